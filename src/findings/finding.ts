@@ -1,0 +1,56 @@
+import { formatPath, type Place } from './place';
+
+/** An error stops the render. A warning stops it under `--strict`. An info never does. */
+export type Severity = 'error' | 'warning' | 'info';
+
+/** Something that the user should know about their input. */
+export interface Finding {
+  /** The id of the rule, as listed in docs/rules.md. */
+  readonly rule: string;
+  readonly severity: Severity;
+  /** The cause, then the fix. */
+  readonly message: string;
+  /** The place in the file, such as `environments.prod.instances[0].spec.image.tag`. */
+  readonly path?: string;
+  readonly file?: string;
+  readonly line?: number;
+  readonly column?: number;
+}
+
+/** A finding before its line is looked up and waivers are applied. */
+export interface Problem {
+  readonly rule: string;
+  readonly severity: Severity;
+  readonly message: string;
+  readonly place?: Place | undefined;
+  /** What it is about, as `namespace/name`. It heads the message, and a waiver can name it. */
+  readonly subject?: string | undefined;
+}
+
+export type Report = (problem: Problem) => void;
+
+/** A report that marks all it is given as being about one object. */
+export function about(subject: string | undefined, report: Report): Report {
+  return (problem) => report({ subject, ...problem });
+}
+
+export function describeProblem({ subject, message }: Problem): string {
+  return subject === undefined ? message : `${subject}: ${message}`;
+}
+
+export function toFinding(problem: Problem): Finding {
+  const { rule, severity, place } = problem;
+  const hasPath = place !== undefined && place.path.length > 0;
+  return {
+    rule,
+    severity,
+    message: describeProblem(problem),
+    ...(hasPath && { path: formatPath(place.path) }),
+    ...(place?.source && { file: place.source.file }),
+    ...(place?.position ?? (hasPath ? place.source?.locate(place.path) : undefined)),
+  };
+}
+
+export function hasErrors(findings: readonly { readonly severity: Severity }[]): boolean {
+  return findings.some((finding) => finding.severity === 'error');
+}

@@ -1,0 +1,44 @@
+export type PathStep = string | number;
+export type Path = readonly PathStep[];
+
+export interface Position {
+  readonly line: number;
+  readonly column: number;
+}
+
+/** One document of an input file. Positions are worked out on demand, since a clean run needs none. */
+export interface Source {
+  readonly file: string;
+  /** Where the path is written, or else its nearest parent. */
+  locate(path: Path): Position | undefined;
+}
+
+/** Where a value was written. Props given to a construct have a path and no source. */
+export interface Place {
+  readonly source?: Source | undefined;
+  readonly path: Path;
+  /** Known outright for text that could not be parsed, which has no path. */
+  readonly position?: Position | undefined;
+}
+
+/** Maps a path inside some value to the place where the user wrote it. */
+export type Origin = (...path: PathStep[]) => Place;
+
+export function originIn(source: Source | undefined): Origin {
+  return (...path) => ({ source, path });
+}
+
+export function within(origin: Origin, ...prefix: PathStep[]): Origin {
+  return (...path) => origin(...prefix, ...path);
+}
+
+/** `spec.env[0].name`, with brackets around a key that a dot would garble. */
+export function formatPath(path: Path): string {
+  return path
+    .map((step, index) => {
+      if (typeof step === 'number') return `[${step}]`;
+      if (!/^[\w$-]+$/.test(step)) return `[${JSON.stringify(step)}]`;
+      return index === 0 ? step : `.${step}`;
+    })
+    .join('');
+}

@@ -1,0 +1,42 @@
+import type { NetworkPolicySpec } from '../../imports/k8s';
+
+export type Labels = Readonly<Record<string, string>>;
+
+export interface Metadata {
+  readonly name: string;
+  readonly namespace?: string | undefined;
+  readonly labels?: Labels | undefined;
+  readonly annotations?: Labels | undefined;
+  readonly [field: string]: unknown;
+}
+
+/** Any Kubernetes object, as plain data. A field that is undefined is not written. */
+export interface KubeObject {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: Metadata;
+  readonly [field: string]: unknown;
+}
+
+export const POLICY_API_VERSION = 'networking.k8s.io/v1';
+
+export interface NetworkPolicy extends KubeObject {
+  readonly apiVersion: typeof POLICY_API_VERSION;
+  readonly kind: 'NetworkPolicy';
+  readonly spec: NetworkPolicySpec;
+}
+
+/** Calico has a kind of the same name, so the API version counts too. */
+export function isNetworkPolicy(object: KubeObject): object is NetworkPolicy {
+  return object.kind === 'NetworkPolicy' && object.apiVersion === POLICY_API_VERSION;
+}
+
+/** The API group: empty for `v1`. */
+export function groupOf({ apiVersion }: Pick<KubeObject, 'apiVersion'>): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+}
+
+/** `namespace/name`, or the name alone for an object outside any namespace. */
+export function qualifiedName({ name, namespace }: Pick<Metadata, 'name' | 'namespace'>): string {
+  return namespace === undefined ? name : `${namespace}/${name}`;
+}

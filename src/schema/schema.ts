@@ -1,0 +1,111 @@
+import type { ConstraintName } from './constraints';
+
+/** The part of OpenAPI that a CRD uses. */
+export interface OpenApiKeywords<Child> {
+  readonly type?: 'object' | 'array' | 'string' | 'integer' | 'number' | 'boolean';
+  readonly description?: string;
+  readonly properties?: Readonly<Record<string, Child>>;
+  readonly additionalProperties?: Child | boolean;
+  readonly required?: readonly string[];
+  readonly items?: Child;
+  readonly anyOf?: readonly Child[];
+  readonly enum?: readonly unknown[];
+  readonly default?: unknown;
+  readonly format?: string;
+  readonly pattern?: string;
+  readonly nullable?: boolean;
+  readonly minimum?: number;
+  readonly maximum?: number;
+  readonly minLength?: number;
+  readonly maxLength?: number;
+  readonly minItems?: number;
+  readonly maxItems?: number;
+  readonly minProperties?: number;
+  readonly maxProperties?: number;
+  readonly 'x-kubernetes-int-or-string'?: boolean;
+  readonly 'x-kubernetes-preserve-unknown-fields'?: boolean;
+  readonly 'x-kubernetes-list-type'?: 'atomic' | 'set' | 'map';
+  readonly 'x-kubernetes-list-map-keys'?: readonly string[];
+  readonly 'x-kubernetes-map-type'?: 'atomic' | 'granular';
+  readonly 'x-kubernetes-validations'?: readonly { readonly rule: string; readonly message?: string }[];
+}
+
+/** What we know about a value beyond OpenAPI. None of it is written into a CRD. */
+export interface Annotations {
+  /** The name of the generated TypeScript type. */
+  readonly typeName?: string;
+  /** A TypeScript type to use in place of the generated one. */
+  readonly tsType?: string;
+  /** A format that OpenAPI leaves open. */
+  readonly constraint?: ConstraintName;
+  /** The same for the keys of a map. */
+  readonly keyConstraint?: ConstraintName;
+  /** What `${NAME}` means at and below this value. Unless set, it is a substitution that never happened. */
+  readonly variables?: 'literal' | 'suspect';
+  /** A key with nothing after it counts as absent, unless absence would widen access. */
+  readonly whenNull?: 'error' | 'empty';
+  /** The fix to offer when the value is empty or missing. */
+  readonly emptyFix?: string;
+  /** Why a key that people try is not a field here, and what to do instead. */
+  readonly nonFields?: Readonly<Record<string, string>>;
+  /** The schema may be older than the value, so an unknown field passes through with a warning. */
+  readonly mayBeNewer?: boolean;
+  /** Turns a value that only TypeScript can write into plain data. */
+  readonly adapt?: (value: unknown) => unknown;
+}
+
+/** One description of a value, from which its CRD, its TypeScript type, its JSON Schema and its validation follow. */
+export interface Schema extends OpenApiKeywords<Schema>, Annotations {}
+
+/** A copy of one node with each of its direct children transformed. */
+export function mapChildren(schema: Schema, transform: (child: Schema, key?: string) => Schema): Schema {
+  const { properties, additionalProperties, items, anyOf } = schema;
+  return {
+    ...schema,
+    ...(properties && {
+      properties: Object.fromEntries(Object.entries(properties).map(([key, child]) => [key, transform(child, key)])),
+    }),
+    ...(typeof additionalProperties === 'object' && { additionalProperties: transform(additionalProperties) }),
+    ...(items && { items: transform(items) }),
+    ...(anyOf && { anyOf: anyOf.map((branch) => transform(branch)) }),
+  };
+}
+
+/** A node's keywords apart from our annotations. */
+export function splitAnnotations(schema: Schema): { keywords: Schema; annotations: Annotations } {
+  const {
+    typeName,
+    tsType,
+    constraint,
+    keyConstraint,
+    variables,
+    whenNull,
+    emptyFix,
+    nonFields,
+    mayBeNewer,
+    adapt,
+    ...keywords
+  } = schema;
+  const annotations = Object.fromEntries(Object.entries(schema).filter(([key]) => !(key in keywords)));
+  return { keywords, annotations };
+}
+
+/** The schema as a CRD holds it. */
+export function toOpenApi(schema: Schema): Schema {
+  return mapChildren(splitAnnotations(schema).keywords, toOpenApi);
+}
+
+/** The schema of the field at a path of keys. */
+export function schemaAt(schema: Schema | undefined, path: readonly string[]): Schema | undefined {
+  return path.reduce(
+    (parent, key) => (parent?.properties && Object.hasOwn(parent.properties, key) ? parent.properties[key] : undefined),
+    schema,
+  );
+}
+
+/** The same schema with no field required, except inside lists: for values that are merged with others. */
+export function allOptional(schema: Schema): Schema {
+  if (!schema.properties) return schema;
+  const { required, typeName, constraint, ...rest } = schema;
+  return mapChildren(rest, allOptional);
+}
