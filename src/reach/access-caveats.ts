@@ -1,0 +1,50 @@
+import { PortSet } from '../net/port-set';
+import { type Caveat, caveatAbout, foreignCaveat, mayCoverPods, policyName, restsOnUnknownLabels } from './caveat';
+import { DIRECTIONS, type Workload } from './model';
+import type { Peer, Rule } from './rule';
+import type { World } from './world';
+
+function selectsByNamespaceLabel(peer: Peer): boolean {
+  return peer.kind === 'pods' && peer.pods.namespaceLabels.terms.size > 0;
+}
+
+/** What could change a listing of these workloads' access: their grants, their connections or a diff of them. */
+export function accessCaveats(world: World, workloads: readonly Workload[] = world.parts.workloads): Caveat[] {
+  const policies = [...new Set(workloads.flatMap((workload) => world.policiesSelecting(workload)))];
+  const rules = policies.flatMap((policy) => DIRECTIONS.flatMap((direction) => world.rulesOf(policy, direction)));
+  const policiesWith = (test: (rule: Rule) => boolean): string[] =>
+    rules.filter(test).map(({ policy }) => policyName(policy));
+  const peers = [...new Set(rules.flatMap((rule) => rule.peers))];
+  const coveringPods = new Set(peers.filter((peer) => mayCoverPods(world, peer)));
+  const byLabel = peers.filter(selectsByNamespaceLabel);
+  const unlabelled = [...new Set(world.parts.workloads.map(({ namespace }) => namespace))].filter((namespace) =>
+    byLabel.some((peer) => restsOnUnknownLabels(world, peer, namespace)),
+  );
+  const listed = new Set(workloads);
+  const onHost = world.parts.workloads.filter(
+    (workload) =>
+      workload.hostNetwork &&
+      ((listed.has(workload) && world.policiesSelecting(workload).length > 0) ||
+        peers.some((peer) => peer.kind === 'pods' && world.contains(peer.pods, workload))),
+  );
+  const namesSctp = ({ ports, namedPorts }: Rule): boolean =>
+    (ports.overlaps(PortSet.every('SCTP')) && !ports.equals(PortSet.ALL)) ||
+    namedPorts.some(({ protocol }) => protocol === 'SCTP');
+  return [
+    ...caveatAbout(
+      'ip-block',
+      policiesWith((rule) => rule.peers.some((peer) => coveringPods.has(peer))),
+    ),
+    ...caveatAbout(
+      'host-network',
+      onHost.map((workload) => world.nameOf(workload)),
+    ),
+    ...caveatAbout('sctp', policiesWith(namesSctp)),
+    ...caveatAbout(
+      'end-port',
+      policiesWith(({ portsByEndPort }) => !portsByEndPort.isEmpty),
+    ),
+    ...caveatAbout('namespace-labels', unlabelled),
+    ...foreignCaveat(world, new Set(workloads.map(({ namespace }) => namespace))),
+  ];
+}

@@ -1,0 +1,115 @@
+import { LabelSet } from '../net/label-set';
+import { PodSet } from '../net/pod-set';
+import type { Port } from '../net/port-set';
+import {
+  type Caveat,
+  caveatAbout,
+  type CaveatKind,
+  foreignCaveat,
+  mayCoverPods,
+  policyName,
+  restsOnUnknownLabels,
+} from './caveat';
+import { groupBy } from './maps';
+import { type Direction, DIRECTIONS, type End, isPod, type Pod, type Workload } from './model';
+import { admits } from './ports-between';
+import { type Peer, portsOn, possiblePorts, type Rule } from './rule';
+import type { World } from './world';
+
+interface Question {
+  readonly from: End;
+  readonly to: End;
+  readonly port: Port;
+}
+
+/** A reason why one side could answer otherwise, and what it is about. */
+type Doubt = readonly [CaveatKind, string];
+
+/** One side of a question: the rules of the pod that it belongs to, and the other end. */
+interface Stand {
+  readonly world: World;
+  readonly rules: readonly Rule[];
+  readonly other: End;
+  readonly destination: Pod | undefined;
+  readonly port: Port;
+}
+
+function describePod(world: World, pod: Pod): string {
+  if ('kind' in pod) return world.nameOf(pod as Workload);
+  return String(PodSet.inNamespace(pod.namespace, LabelSet.of({ matchLabels: pod.labels })));
+}
+
+function isUncertain({ world, other }: Stand, peer: Peer): boolean {
+  if (!isPod(other) || other.namespaceLabels || peer.kind !== 'pods') return false;
+  return restsOnUnknownLabels(world, peer, other.namespace) && peer.pods.labels.matches(other.labels);
+}
+
+/** An allowed connection is in doubt only if every way in which it is allowed is. */
+function doubtsOfAllowing(stand: Stand): Doubt[] {
+  const { world, rules, other, destination, port } = stand;
+  const ways = rules
+    .filter((rule) => portsOn(rule, destination).has(port))
+    .flatMap((rule) =>
+      rule.peers
+        .filter((peer) => admits(world, peer, other))
+        .map((peer) => {
+          const doubts: Doubt[] = [];
+          if (rule.portsByEndPort.has(port)) doubts.push(['end-port', policyName(rule.policy)]);
+          if (!isPod(other)) return doubts;
+          if (other.hostNetwork && peer.kind === 'pods') doubts.push(['host-network', describePod(world, other)]);
+          if (isUncertain(stand, peer)) doubts.push(['namespace-labels', other.namespace]);
+          return doubts;
+        }),
+    );
+  return ways.every((doubts) => doubts.length > 0) ? ways.flat() : [];
+}
+
+function doubtsOfDenying(stand: Stand): Doubt[] {
+  const { world, rules, other, destination, port } = stand;
+  const doubts: Doubt[] = [];
+  // Traffic from a pod's own node is always let through.
+  if (isPod(other) && other.hostNetwork) doubts.push(['host-network', describePod(world, other)]);
+  for (const rule of rules) {
+    const isOpen = portsOn(rule, destination).has(port);
+    if (!isOpen && !(destination && !destination.ports && possiblePorts(rule).has(port))) continue;
+    for (const peer of rule.peers) {
+      if (!isOpen && admits(world, peer, other)) doubts.push(['named-port', policyName(rule.policy)]);
+      if (!isPod(other)) continue;
+      if (mayCoverPods(world, peer)) doubts.push(['ip-block', policyName(rule.policy)]);
+      if (isUncertain(stand, peer)) doubts.push(['namespace-labels', other.namespace]);
+    }
+  }
+  return doubts;
+}
+
+function doubtsOfSide(world: World, { from, to, port }: Question, direction: Direction, allowed: boolean): Doubt[] {
+  const [subject, other] = direction === 'egress' ? [from, to] : [to, from];
+  if (!isPod(subject)) return [];
+  const policies = world.policiesSelecting(subject, direction);
+  const rules = policies.flatMap((policy) => world.rulesOf(policy, direction));
+  const stand = { world, rules, other, destination: isPod(to) ? to : undefined, port };
+  const doubts = allowed ? doubtsOfAllowing(stand) : doubtsOfDenying(stand);
+  if (port.protocol === 'SCTP') doubts.push(...policies.map((policy): Doubt => ['sctp', policyName(policy)]));
+  if (!allowed && subject.hostNetwork) doubts.push(['host-network', describePod(world, subject)]);
+  if (!allowed && from === to) doubts.push(['self', describePod(world, subject)]);
+  return doubts;
+}
+
+/** Only what could turn this answer round. A denial stands if one side denies beyond doubt. */
+export function verdictCaveats(world: World, question: Question, allowed: Record<Direction, boolean>): Caveat[] {
+  const denying = DIRECTIONS.filter((direction) => !allowed[direction]);
+  const sides = (denying.length > 0 ? denying : DIRECTIONS).map((direction) =>
+    doubtsOfSide(world, question, direction, allowed[direction]),
+  );
+  const doubts = denying.length > 0 && sides.some((side) => side.length === 0) ? [] : sides.flat();
+  const namespaces = new Set([question.from, question.to].filter(isPod).map(({ namespace }) => namespace));
+  return [
+    ...[...groupBy(doubts, ([kind]) => kind)].flatMap(([kind, group]) =>
+      caveatAbout(
+        kind,
+        group.map(([, about]) => about),
+      ),
+    ),
+    ...foreignCaveat(world, namespaces),
+  ];
+}
