@@ -46,6 +46,12 @@ export class PodSet {
     return PodSet.split(this.namespaces.intersect(other.namespaces), this.labels.intersect(other.labels));
   }
 
+  /** What is left without these namespaces. */
+  outside(names: readonly string[]): PodSet[] {
+    const others = LabelSet.ALL.with(NAMESPACE_NAME_LABEL, { negated: true, values: names });
+    return PodSet.split(this.namespaces.intersect(others), this.labels);
+  }
+
   /** What is left, as sets that do not overlap. */
   subtract(other: PodSet): PodSet[] {
     const [shared] = this.intersect(other);

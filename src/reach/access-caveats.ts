@@ -8,7 +8,7 @@ function selectsByNamespaceLabel(peer: Peer): boolean {
   return peer.kind === 'pods' && peer.pods.namespaceLabels.terms.size > 0;
 }
 
-/** What could change a listing of these workloads' access: their grants, their connections or a diff of them. */
+/** What could change a listing of these workloads' access: their grants or their connections. */
 export function accessCaveats(world: World, workloads: readonly Workload[] = world.parts.workloads): Caveat[] {
   const policies = [...new Set(workloads.flatMap((workload) => world.policiesSelecting(workload)))];
   const rules = policies.flatMap((policy) => DIRECTIONS.flatMap((direction) => world.rulesOf(policy, direction)));

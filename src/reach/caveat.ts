@@ -2,7 +2,7 @@ import { series } from '../findings/wording';
 import { type NetworkPolicy, qualifiedName } from '../manifest/object';
 import { AddressSet } from '../net/address-set';
 import { compareText } from '../net/names';
-import { namespaceOf } from './model';
+import { type ForeignPolicy, namespaceOf } from './model';
 import type { Peer } from './rule';
 import type { World } from './world';
 
@@ -21,6 +21,7 @@ const SENTENCES = {
   'namespace-labels': (namespaces: string) =>
     `A policy selects namespaces by label, and no manifest gives the labels of ${namespaces}. Only the name label is assumed.`,
   'foreign-policy': (policies: string) => `Not evaluated, and able to allow or deny more: ${policies}.`,
+  'foreign-change': (policies: string) => `Changed, but not evaluated: ${policies}. Review that change by hand.`,
   'unknown-pods': (policies: string) =>
     `The change to ${policies} may also affect pods that are in no manifest. Too many selectors overlap to list how.`,
 };
@@ -48,6 +49,10 @@ export function policyName(policy: NetworkPolicy): string {
   return `${namespaceOf(policy)}/${policy.metadata.name}`;
 }
 
+export function foreignName({ object, namespace }: ForeignPolicy): string {
+  return `${object.kind} ${qualifiedName({ name: object.metadata.name, namespace })}`;
+}
+
 export function mayCoverPods(world: World, peer: Peer): boolean {
   if (peer.kind !== 'addresses') return false;
   const { podCidrs } = world.parts;
@@ -58,7 +63,7 @@ export function mayCoverPods(world: World, peer: Peer): boolean {
 export function foreignCaveat(world: World, namespaces: ReadonlySet<string>): Caveat[] {
   const names = world.parts.foreignPolicies
     .filter(({ namespace }) => (namespace === undefined ? namespaces.size > 0 : namespaces.has(namespace)))
-    .map(({ object, namespace }) => `${object.kind} ${qualifiedName({ name: object.metadata.name, namespace })}`);
+    .map(foreignName);
   return caveatAbout('foreign-policy', names);
 }
 

@@ -1,7 +1,6 @@
 import { AddressSet } from '../net/address-set';
 import type { AddressRange } from '../net/cidr';
 import { PortSet } from '../net/port-set';
-import { cached } from './maps';
 import { type Direction, type End, isPod, type Pod } from './model';
 import { type Allowance, type Peer, portsOn } from './rule';
 import type { World } from './world';
@@ -11,7 +10,7 @@ export interface AddressAccess {
   readonly ports: PortSet;
 }
 
-function addressesOf(peer: Peer): AddressSet {
+export function addressesOf(peer: Peer): AddressSet {
   if (peer.kind === 'pods') return AddressSet.NONE;
   return peer.kind === 'anywhere' ? AddressSet.ALL : peer.addresses;
 }
@@ -22,31 +21,33 @@ export function admits(world: World, peer: Peer, end: End): boolean {
   return peer.kind === 'anywhere' || (peer.kind === 'pods' && world.contains(peer.pods, end));
 }
 
-/** All addresses, parted by the ports that the rules open to them. `destination` is the pod itself, for ingress. */
-export function addressAccess(rules: readonly Allowance[], destination: Pod | undefined): AddressAccess[] {
+/** All addresses, parted by the ports that the overlapping entries open to them. No two parts have the same ports. */
+export function partAddresses(entries: readonly AddressAccess[]): AddressAccess[] {
   let parts: AddressAccess[] = [{ addresses: AddressSet.ALL, ports: PortSet.NONE }];
-  for (const rule of rules) {
-    const admitted = rule.peers.reduce((all, peer) => all.union(addressesOf(peer)), AddressSet.NONE);
-    if (admitted.isEmpty) continue;
-    const opened = portsOn(rule, destination);
-    parts = mergeByPorts(
-      parts.flatMap(({ addresses, ports }) => [
-        { addresses: addresses.intersect(admitted), ports: ports.union(opened) },
-        { addresses: addresses.subtract(admitted), ports },
-      ]),
-    );
+  for (const entry of entries.filter(({ addresses }) => !addresses.isEmpty)) {
+    const byPorts = new Map<string, AddressAccess>();
+    const add = (addresses: AddressSet, ports: PortSet): void => {
+      if (addresses.isEmpty) return;
+      const key = String(ports);
+      byPorts.set(key, { addresses: byPorts.get(key)?.addresses.union(addresses) ?? addresses, ports });
+    };
+    for (const { addresses, ports } of parts) {
+      add(addresses.intersect(entry.addresses), ports.union(entry.ports));
+      add(addresses.subtract(entry.addresses), ports);
+    }
+    parts = [...byPorts.values()];
   }
   return parts;
 }
 
-/** Joins the parts that have the same ports, and drops those without addresses. */
-export function mergeByPorts(parts: readonly AddressAccess[]): AddressAccess[] {
-  const merged = new Map<string, { addresses: AddressSet; ports: PortSet }>();
-  for (const { addresses, ports } of parts.filter((part) => !part.addresses.isEmpty)) {
-    const entry = cached(merged, String(ports), () => ({ addresses, ports }));
-    entry.addresses = entry.addresses.union(addresses);
-  }
-  return [...merged.values()];
+/** What rules open to addresses. `destination` is the pod itself, for ingress. */
+export function addressAccess(rules: readonly Allowance[], destination: Pod | undefined): AddressAccess[] {
+  return partAddresses(
+    rules.map((rule) => ({
+      addresses: rule.peers.reduce((all, peer) => all.union(addressesOf(peer)), AddressSet.NONE),
+      ports: portsOn(rule, destination),
+    })),
+  );
 }
 
 function portsForRange(rules: readonly Allowance[], destination: Pod | undefined, range: AddressRange): PortSet {

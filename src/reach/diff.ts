@@ -1,0 +1,74 @@
+import type { NetworkPolicy } from '../manifest/object';
+import { compareText } from '../net/names';
+import { type Caveat, caveatAbout, policyName } from './caveat';
+import { type Change, changesOf } from './change';
+import { Comparison } from './comparison';
+import { diffCaveats } from './diff-caveats';
+import { type Direction, namespaceOf, type Workload } from './model';
+import { UnknownPodGains } from './unknown-pod-gains';
+import { WorkloadGains } from './workload-gains';
+import type { World } from './world';
+
+export interface IsolationChange {
+  readonly workload: Workload;
+  readonly direction: Direction;
+}
+
+/**
+ * An entry between two workloads is exact. One with a selector at an end is what the policies of one end newly
+ * allow: other policies may still refuse some of those pods.
+ */
+export interface AccessDiff {
+  readonly gained: readonly Change[];
+  readonly lost: readonly Change[];
+  /** Workloads of the new world. */
+  readonly added: readonly Workload[];
+  /** Workloads of the old world. */
+  readonly removed: readonly Workload[];
+  /** Workloads of the new world that the old one isolated. */
+  readonly lostIsolation: readonly IsolationChange[];
+  /** Workloads of the old world that the new one isolates. */
+  readonly gainedIsolation: readonly IsolationChange[];
+  readonly caveats: readonly Caveat[];
+}
+
+/** The policies of either world whose spec the other does not have in that namespace, under any name. */
+function changedPolicies(before: World, after: World): NetworkPolicy[] {
+  const [earlier, later] = [bySpec(before), bySpec(after)];
+  const changed: NetworkPolicy[] = [];
+  for (const [key, policy] of earlier) if (!later.delete(key)) changed.push(policy);
+  return [...changed, ...later.values()];
+}
+
+function bySpec(world: World): Map<string, NetworkPolicy> {
+  return new Map(world.parts.policies.map((policy) => [namespaceOf(policy) + JSON.stringify(policy.spec), policy]));
+}
+
+function compareWorkloads(a: Workload, b: Workload): number {
+  return compareText(a.namespace, b.namespace) || compareText(a.name, b.name) || compareText(a.kind, b.kind);
+}
+
+function newcomers(comparison: Comparison): Workload[] {
+  return comparison.after.parts.workloads.filter((workload) => !comparison.earlier(workload)).sort(compareWorkloads);
+}
+
+/** Access gained and lost, by meaning: a rewrite that allows the same is no change. */
+export function diff(oldWorld: World, newWorld: World): AccessDiff {
+  const forward = new Comparison(oldWorld, newWorld);
+  const backward = new Comparison(newWorld, oldWorld);
+  const changed = [...changedPolicies(oldWorld, newWorld), ...forward.policiesCrossed(), ...backward.policiesCrossed()];
+  const [added, removed] = [newcomers(forward), newcomers(backward)];
+  const unpaired = new Set([...added, ...removed]);
+  const unresolved: string[] = [];
+  const gainsOf = (comparison: Comparison): [Change[], IsolationChange[]] => {
+    const known = new WorkloadGains(comparison, changed);
+    const unknown = new UnknownPodGains(comparison, known, changed, unpaired);
+    for (const policy of unknown.unresolved) unresolved.push(policyName(policy));
+    const exposed = known.exposed.toSorted((a, b) => compareWorkloads(a.workload, b.workload));
+    return [changesOf([...known.gains, ...unknown.gains]), exposed];
+  };
+  const [gained, lostIsolation] = gainsOf(forward);
+  const [lost, gainedIsolation] = gainsOf(backward);
+  const caveats = [...caveatAbout('unknown-pods', unresolved), ...diffCaveats(forward, [...gained, ...lost])];
+  return { gained, lost, added, removed, lostIsolation, gainedIsolation, caveats };
+}
