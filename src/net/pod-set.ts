@@ -5,6 +5,8 @@ import { compareText, NAMESPACE_NAME_LABEL } from './names';
 export class PodSet {
   static readonly ALL = new PodSet(LabelSet.ALL, LabelSet.ALL);
 
+  #text: string | undefined;
+
   private constructor(
     readonly namespaces: LabelSet,
     readonly labels: LabelSet,
@@ -64,6 +66,10 @@ export class PodSet {
 
   /** `portal`, `portal:app=web`, `*` for any namespace, `*{team=a}:app=web` for namespaces by label. */
   toString(): string {
+    return (this.#text ??= this.describe());
+  }
+
+  private describe(): string {
     const { namespace } = this;
     const condition = String(namespace === undefined ? this.namespaces : this.namespaceLabels);
     const labels = String(this.labels);

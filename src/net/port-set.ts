@@ -27,6 +27,8 @@ export class PortSet {
   static readonly NONE = new PortSet([]);
   static readonly ALL = PortSet.unionOf(PROTOCOLS.map((protocol) => PortSet.every(protocol)));
 
+  #text: string | undefined;
+
   private constructor(private readonly edges: Edges<number>) {}
 
   static of(protocol: Protocol, first: number, last = first): PortSet {
@@ -81,6 +83,10 @@ export class PortSet {
 
   /** `80, 8000-8100, 53/UDP, all/SCTP`, or `all`, or `none`. A number without a protocol is TCP, as in Kubernetes. */
   toString(): string {
+    return (this.#text ??= this.describe());
+  }
+
+  private describe(): string {
     if (this.isEmpty) return 'none';
     if (this.equals(PortSet.ALL)) return 'all';
     const ranges = this.toJSON();

@@ -1,10 +1,10 @@
-import type { NetworkPolicy } from '../manifest/object';
 import { compareText } from '../net/names';
 import { type Caveat, caveatAbout, policyName } from './caveat';
 import { type Change, changesOf } from './change';
+import { changedPolicies } from './changed-policies';
 import { Comparison } from './comparison';
 import { diffCaveats } from './diff-caveats';
-import { type Direction, namespaceOf, type Workload } from './model';
+import { type Direction, type Workload } from './model';
 import { UnknownPodGains } from './unknown-pod-gains';
 import { WorkloadGains } from './workload-gains';
 import type { World } from './world';
@@ -30,18 +30,6 @@ export interface AccessDiff {
   /** Workloads of the old world that the new one isolates. */
   readonly gainedIsolation: readonly IsolationChange[];
   readonly caveats: readonly Caveat[];
-}
-
-/** The policies of either world whose spec the other does not have in that namespace, under any name. */
-function changedPolicies(before: World, after: World): NetworkPolicy[] {
-  const [earlier, later] = [bySpec(before), bySpec(after)];
-  const changed: NetworkPolicy[] = [];
-  for (const [key, policy] of earlier) if (!later.delete(key)) changed.push(policy);
-  return [...changed, ...later.values()];
-}
-
-function bySpec(world: World): Map<string, NetworkPolicy> {
-  return new Map(world.parts.policies.map((policy) => [namespaceOf(policy) + JSON.stringify(policy.spec), policy]));
 }
 
 function compareWorkloads(a: Workload, b: Workload): number {

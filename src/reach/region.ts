@@ -44,7 +44,6 @@ export function regionsOf(rules: readonly Allowance[], direction: Direction, sub
 
 /** The peers that two regions share, and those that only the first has. */
 function cut({ peer: a }: Region, { peer: b }: Region): Record<'shared' | 'rest', Region['peer'][]> {
-  if (a === b) return { shared: [a], rest: [] };
   if (a instanceof PodSet && b instanceof PodSet) return { shared: a.intersect(b), rest: a.subtract(b) };
   if (a instanceof AddressSet && b instanceof AddressSet) {
     const [shared = [], rest = []] = [a.intersect(b), a.subtract(b)].map((set) => (set.isEmpty ? [] : [set]));
@@ -65,11 +64,15 @@ function subtractOne(region: Region, other: Region): Region[] {
   ];
 }
 
+function keyOf({ peer, ports, portName }: Region): string {
+  const peers = peer instanceof PodSet ? peer : peer.ranges().map(({ family, first, last }) => [family, first, last]);
+  return [String(peers), String(ports), portName].join('\n');
+}
+
 export function subtractRegions(regions: readonly Region[], others: readonly Region[]): Region[] {
-  // Most regions are covered whole by one other. Dropping those first saves cutting them into pieces.
-  const covers = (other: Region, region: Region): boolean =>
-    other.peer === region.peer && other.portName === region.portName && other.ports.equals(region.ports);
-  const changed = regions.filter((region) => !others.some((other) => covers(other, region)));
+  // Most regions are on both sides. Dropping those first saves cutting each by every other.
+  const same = new Set(others.map(keyOf));
+  const changed = regions.filter((region) => !same.has(keyOf(region)));
   return others.reduce((left, other) => left.flatMap((region) => subtractOne(region, other)), changed);
 }
 
