@@ -17,14 +17,15 @@ const LAYERS = [
   'doctor',
   'init',
   'report',
+  'index',
   'cli',
 ];
 
 /** Folders that compute and nothing else: no files, no processes, no terminal. */
 const PURE = ['net', 'findings', 'schema', 'reach', 'openclaw', 'checks'];
 
-const layerRules = LAYERS.map((layer, index) => {
-  const above = [...LAYERS.slice(index + 1), 'index'];
+const layerRules = LAYERS.slice(0, -1).map((layer, index) => {
+  const above = LAYERS.slice(index + 1);
   const patterns = [
     { regex: `^(\\.\\./)+(${above.join('|')})(/|$)`, message: `src/${layer} may import only the layers below it.` },
   ];

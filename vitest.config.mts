@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
 /** Suites that need more than Node and npm. Each has a folder under test/ and a script of its own. */
@@ -5,13 +6,17 @@ const SUITES = ['reference', 'cluster', 'package'];
 
 const shared = { globalSetup: ['test/support/build-command.ts'], testTimeout: 120_000, hookTimeout: 300_000 };
 
+/** The config imports the package by name, as it does in a repository that installs it. */
+const resolve = { alias: { 'cdk8s-openclaw': fileURLToPath(new URL('src/index.ts', import.meta.url)) } };
+
 export default defineConfig({
   test: {
     projects: [
       {
+        resolve,
         test: { ...shared, name: 'unit', include: ['test/**/*.test.ts'], exclude: SUITES.map((s) => `test/${s}/**`) },
       },
-      ...SUITES.map((name) => ({ test: { ...shared, name, include: [`test/${name}/**/*.test.ts`] } })),
+      ...SUITES.map((name) => ({ resolve, test: { ...shared, name, include: [`test/${name}/**/*.test.ts`] } })),
     ],
   },
 });

@@ -25,6 +25,8 @@ export interface Problem {
   readonly place?: Place | undefined;
   /** What it is about, as `namespace/name`. It heads the message, and a waiver can name it. */
   readonly subject?: string | undefined;
+  /** The instance that it concerns, where the subject is something else. A waiver can name this too. */
+  readonly instance?: string | undefined;
 }
 
 export type Report = (problem: Problem) => void;

@@ -2,6 +2,9 @@ import type { NetworkPolicySpec } from '../../imports/k8s';
 
 export type Labels = Readonly<Record<string, string>>;
 
+export const NAME_LABEL = 'app.kubernetes.io/name';
+export const INSTANCE_LABEL = 'app.kubernetes.io/instance';
+
 export interface Metadata {
   readonly name: string;
   readonly namespace?: string | undefined;

@@ -1,7 +1,7 @@
 import type { NetworkPolicy } from '../manifest/object';
 import { PodSet } from '../net/pod-set';
 import type { Comparison } from './comparison';
-import { append, groupBy } from './maps';
+import { append, groupBy } from '../net/maps';
 import type { Direction, Workload } from './model';
 import { portsOn, type Rule } from './rule';
 import { SelectorIndex } from './selector-index';

@@ -2,7 +2,7 @@ import type { NetworkPolicy } from '../manifest/object';
 import { LabelSet } from '../net/label-set';
 import { compareText } from '../net/names';
 import { type Comparison, MAX_OVERLAPPING } from './comparison';
-import { groupBy } from './maps';
+import { groupBy } from '../net/maps';
 
 /** Pods of one namespace that the same policies select, and that therefore have the same access. */
 export interface Cell {

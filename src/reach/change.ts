@@ -2,7 +2,7 @@ import { AddressSet, formatRange } from '../net/address-set';
 import { compareText } from '../net/names';
 import { PortSet, PROTOCOLS } from '../net/port-set';
 import { compareConnections, type Connection, oriented } from './connections';
-import { groupBy } from './maps';
+import { groupBy } from '../net/maps';
 import type { Direction } from './model';
 import { partAddresses } from './ports-between';
 import { isPodRegion, type Region, simplify } from './region';

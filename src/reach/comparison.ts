@@ -2,7 +2,7 @@ import type { Labels, NetworkPolicy } from '../manifest/object';
 import { LabelSet } from '../net/label-set';
 import { PodSet } from '../net/pod-set';
 import { PortSet } from '../net/port-set';
-import { cached } from './maps';
+import { cached } from '../net/maps';
 import { type Direction, DIRECTIONS, opposite, type Workload } from './model';
 import { isPodRegion, type Region, subtractRegions } from './region';
 import { governs, type Peer, possiblePorts } from './rule';

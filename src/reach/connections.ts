@@ -1,7 +1,7 @@
 import { formatRange } from '../net/address-set';
 import { compareText } from '../net/names';
 import type { PortRanges } from '../net/port-set';
-import { cached } from './maps';
+import { cached } from '../net/maps';
 import { type Direction, DIRECTIONS, type Workload } from './model';
 import { PeerFinder } from './peer-finder';
 import { type AddressAccess, addressAccess, portsBetween } from './ports-between';

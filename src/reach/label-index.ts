@@ -1,6 +1,6 @@
 import type { Labels } from '../manifest/object';
 import { labelOf, type LabelSet } from '../net/label-set';
-import { cached, groupBy } from './maps';
+import { cached, groupBy } from '../net/maps';
 
 /** Finds the things whose labels a selector matches. A label is indexed when a selector first names it. */
 export class LabelIndex<T extends { readonly labels: Labels }> {

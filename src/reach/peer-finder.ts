@@ -1,6 +1,6 @@
 import { PodSet } from '../net/pod-set';
 import { PortSet } from '../net/port-set';
-import { cached } from './maps';
+import { cached } from '../net/maps';
 import { type Direction, opposite, type Workload } from './model';
 import { portsOn, possiblePorts } from './rule';
 import type { World } from './world';

@@ -1,7 +1,7 @@
 import { AddressSet } from '../net/address-set';
 import { PodSet } from '../net/pod-set';
 import { PortSet } from '../net/port-set';
-import { groupBy } from './maps';
+import { groupBy } from '../net/maps';
 import type { Direction, Pod } from './model';
 import { addressesOf } from './ports-between';
 import { type Allowance, portsOn } from './rule';

@@ -1,6 +1,6 @@
 import type { Labels } from '../manifest/object';
 import { labelOf, type LabelSet } from '../net/label-set';
-import { append, cached } from './maps';
+import { append, cached } from '../net/maps';
 
 interface Entry<T> {
   readonly item: T;

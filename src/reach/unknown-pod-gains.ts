@@ -6,7 +6,7 @@ import { bySelector, type Cell, cellsOf } from './cells';
 import { type Gain, type Opening, openingsOf } from './change';
 import type { Comparison } from './comparison';
 import { oriented } from './connections';
-import { groupBy } from './maps';
+import { groupBy } from '../net/maps';
 import { type Direction, DIRECTIONS, namespaceOf, type Workload } from './model';
 import { admits } from './ports-between';
 import { portRegions, type Region, regionsOf, subtractRegions } from './region';

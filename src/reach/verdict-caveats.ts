@@ -10,7 +10,7 @@ import {
   policyName,
   restsOnUnknownLabels,
 } from './caveat';
-import { groupBy } from './maps';
+import { groupBy } from '../net/maps';
 import { type Direction, DIRECTIONS, type End, isPod, type Pod, type Workload } from './model';
 import { admits } from './ports-between';
 import { type Peer, portsOn, possiblePorts, type Rule } from './rule';

@@ -3,7 +3,7 @@ import { PortSet } from '../net/port-set';
 import { type Gain, openingsOf } from './change';
 import { type Comparison, sameLabels } from './comparison';
 import { oriented } from './connections';
-import { cached } from './maps';
+import { cached } from '../net/maps';
 import { type Direction, DIRECTIONS, namespaceOf, type Workload } from './model';
 import { PeerFinder } from './peer-finder';
 import { portsBetween } from './ports-between';

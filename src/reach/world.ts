@@ -3,7 +3,7 @@ import { LabelSet } from '../net/label-set';
 import { NAMESPACE_NAME_LABEL } from '../net/names';
 import type { PodSet } from '../net/pod-set';
 import { LabelIndex } from './label-index';
-import { cached, groupBy } from './maps';
+import { cached, groupBy } from '../net/maps';
 import { type Direction, namespaceOf, type Pod, type Service, type Workload, type WorldParts } from './model';
 import { type Allowance, compileRule, EVERYTHING, governs, type Rule, writtenRules } from './rule';
 import { SelectorIndex } from './selector-index';

@@ -1,7 +1,8 @@
+import { CONFIG_CONSTRAINTS } from './config-constraints';
 import { POLICY_CONSTRAINTS } from './policy-constraints';
 import { TEXT_CONSTRAINTS } from './text-constraints';
 
-const TABLE = { ...TEXT_CONSTRAINTS, ...POLICY_CONSTRAINTS };
+const TABLE = { ...TEXT_CONSTRAINTS, ...POLICY_CONSTRAINTS, ...CONFIG_CONSTRAINTS };
 
 export type ConstraintName = keyof typeof TABLE;
 

@@ -59,3 +59,22 @@ export function describeType(value: unknown): string {
   if (typeof value === 'boolean') return String(value);
   return typeof value === 'object' ? 'an instance of a class' : `a ${typeof value}`;
 }
+
+/** The fields that hold something: Helm's `with` skips empty text, lists and maps. */
+export function withoutEmpty<T extends Data>(fields: T): Partial<T> {
+  const holdsSomething = ([, value]: [string, unknown]): boolean => Object.keys(value ?? '').length > 0;
+  return Object.fromEntries(Object.entries(fields).filter(holdsSomething)) as Partial<T>;
+}
+
+/** A copy with no empty list at any depth, since the API server drops them and each apply would then be a change. */
+export function withoutEmptyLists<T>(value: T, keep: (key: string) => boolean = () => false): T {
+  if (isList(value)) return value.map((item) => withoutEmptyLists(item, keep)) as T;
+  if (!isData(value)) return value;
+  const copy: Record<string, unknown> = {};
+  for (const key in value) {
+    const child = value[key];
+    if (keep(key)) setKey(copy, key, child);
+    else if (!isList(child) || child.length > 0) setKey(copy, key, withoutEmptyLists(child, keep));
+  }
+  return copy as T;
+}

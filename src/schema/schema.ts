@@ -33,7 +33,7 @@ export interface OpenApiKeywords<Child> {
 /** What we know about a value beyond OpenAPI. None of it is written into a CRD. */
 export interface Annotations {
   /** The name of the generated TypeScript type. */
-  readonly typeName?: string;
+  readonly typeName?: string | undefined;
   /** A TypeScript type to use in place of the generated one. */
   readonly tsType?: string;
   /** A format that OpenAPI leaves open. */
@@ -46,6 +46,10 @@ export interface Annotations {
   readonly whenNull?: 'error' | 'empty';
   /** The fix to offer when the value is empty or missing. */
   readonly emptyFix?: string;
+  /** Follows the path of an unknown key at or below this value: what it is not, and what would become of it. */
+  readonly whenUnknown?: string;
+  /** Checked later, by whoever knows more about it. */
+  readonly deferred?: boolean;
   /** Why a key that people try is not a field here, and what to do instead. */
   readonly nonFields?: Readonly<Record<string, string>>;
   /** The schema may be older than the value, so an unknown field passes through with a warning. */
@@ -71,28 +75,28 @@ export function mapChildren(schema: Schema, transform: (child: Schema, key?: str
   };
 }
 
-/** A node's keywords apart from our annotations. */
-export function splitAnnotations(schema: Schema): { keywords: Schema; annotations: Annotations } {
-  const {
-    typeName,
-    tsType,
-    constraint,
-    keyConstraint,
-    variables,
-    whenNull,
-    emptyFix,
-    nonFields,
-    mayBeNewer,
-    adapt,
-    ...keywords
-  } = schema;
-  const annotations = Object.fromEntries(Object.entries(schema).filter(([key]) => !(key in keywords)));
-  return { keywords, annotations };
+const IS_ANNOTATION: Readonly<Record<keyof Annotations, true>> = {
+  typeName: true,
+  tsType: true,
+  constraint: true,
+  keyConstraint: true,
+  variables: true,
+  whenNull: true,
+  emptyFix: true,
+  whenUnknown: true,
+  deferred: true,
+  nonFields: true,
+  mayBeNewer: true,
+  adapt: true,
+};
+
+export function annotationsOf(schema: Schema): Annotations {
+  return Object.fromEntries(Object.entries(schema).filter(([key]) => key in IS_ANNOTATION));
 }
 
 /** The schema as a CRD holds it. */
 export function toOpenApi(schema: Schema): Schema {
-  return mapChildren(splitAnnotations(schema).keywords, toOpenApi);
+  return mapChildren(Object.fromEntries(Object.entries(schema).filter(([key]) => !(key in IS_ANNOTATION))), toOpenApi);
 }
 
 /** The schema of the field at a path of keys. */
@@ -106,6 +110,6 @@ export function schemaAt(schema: Schema | undefined, path: readonly string[]): S
 /** The same schema with no field required, except inside lists: for values that are merged with others. */
 export function allOptional(schema: Schema): Schema {
   if (!schema.properties) return schema;
-  const { required, typeName, constraint, ...rest } = schema;
+  const { required, typeName, constraint, 'x-kubernetes-validations': rules, ...rest } = schema;
   return mapChildren(rest, allOptional);
 }

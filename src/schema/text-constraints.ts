@@ -1,6 +1,7 @@
 import { quote } from '../findings/wording';
 import { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from '../net/names';
 import { cronFault } from './cron';
+import { durationSeconds } from './duration';
 
 type TextConstraint = (text: string) => string | undefined;
 
@@ -21,6 +22,12 @@ const KEY_FIX =
 
 const quantity = unlessBlank(mustBe('a quantity', QUANTITY, 'Write a number and a unit, such as 500m, 512Mi or 10Gi.'));
 
+const logLevel = mustBe(
+  'a log level',
+  /^(debug|info|error|panic|[1-9]\d*)$/i,
+  'Use debug, info, error, panic or a number from 1.',
+);
+
 /** Formats of text that a schema leaves open. */
 export const TEXT_CONSTRAINTS = {
   dnsLabel: mustBe('a valid name', isDnsLabel, LABEL_FIX),
@@ -29,6 +36,17 @@ export const TEXT_CONSTRAINTS = {
   objectName: unlessBlank(
     mustBe("an object's name", isDnsSubdomain, 'Use at most 253 lower-case letters, digits, dashes and dots.'),
   ),
+  pathSegment: mustBe(
+    "an object's name",
+    /^(?!\.\.?$)[^/%\p{Cc}]{1,253}$/u,
+    'Use 1 to 253 characters, with no slash or percent sign.',
+  ),
+  apiVersion: mustBe(
+    'an API version',
+    /^([a-z0-9][a-z0-9.-]*\/)?[a-z][a-z0-9]*$/,
+    'Write v1, or a group and a version such as apps/v1.',
+  ),
+  kind: mustBe('a kind', /^[A-Z][A-Za-z0-9]{0,62}$/, 'Write it as Kubernetes does, such as ConfigMap.'),
   namespacedName: mustBe(
     'a namespace and a name',
     (text) => /^[^/]+\/[^/]+$/.test(text) && isDnsLabel(text.slice(0, text.indexOf('/'))),
@@ -72,6 +90,21 @@ export const TEXT_CONSTRAINTS = {
     (text) => /^(|[\w.-]+|\[[0-9a-f:]+\]):[1-9]\d*$/i.test(text) && Number(text.split(':').at(-1)) <= 65535,
     'Write :8443. To serve no metrics, set metrics.enabled to false.',
   ),
+  goDuration: unlessBlank(
+    mustBe(
+      'a duration',
+      (text) => durationSeconds(text) !== undefined,
+      'Use h, m and s, such as 24h or 90m. There is no d.',
+    ),
+  ),
+  accessMode: mustBe(
+    'an access mode',
+    /^(ReadWriteOnce|ReadOnlyMany|ReadWriteMany|ReadWriteOncePod)$/,
+    'Use ReadWriteOnce, ReadOnlyMany, ReadWriteMany or ReadWriteOncePod.',
+  ),
+  logLevel: (value: string | number): string | undefined => logLevel(String(value)),
+  tagOrDigest: ({ tag, digest }: { tag?: string; digest?: string }): string | undefined =>
+    tag === '' && !digest ? 'has an empty tag and no digest. Set one of them.' : undefined,
   version: mustBe('a release number', /^v?\d+\.\d+\.\d+(-[\w.]+)?$/, 'Write all three parts, such as 0.38.3.'),
   cron: unlessBlank((text) => {
     const fault = cronFault(text);

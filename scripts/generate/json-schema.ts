@@ -1,0 +1,53 @@
+import { mapChildren, type Schema } from '../../src/schema/schema';
+
+const KEPT_KEYWORDS = [
+  'description',
+  'enum',
+  'default',
+  'pattern',
+  'required',
+  'minimum',
+  'maximum',
+  'minLength',
+  'maxLength',
+  'minItems',
+  'maxItems',
+  'minProperties',
+  'maxProperties',
+  'type',
+  'properties',
+  'additionalProperties',
+  'items',
+  'anyOf',
+];
+
+/** A JSON Schema (draft 7) for editors, in which each named schema is defined once. */
+export function toJsonSchema(root: Schema, title: string): object {
+  const definitions: Record<string, object> = {};
+
+  function spelledOut(schema: Schema): object {
+    const converted = mapChildren(schema, (child, key) => {
+      const mayBeBlank = key !== undefined && child.whenNull !== 'error' && !schema.required?.includes(key);
+      return mayBeBlank ? orNull(child) : reference(child);
+    });
+    const keywords = Object.entries(converted).filter(([keyword]) => KEPT_KEYWORDS.includes(keyword));
+    return { ...Object.fromEntries(keywords), ...(schema.properties && { additionalProperties: false }) };
+  }
+
+  function reference(schema: Schema): object {
+    const { typeName, description } = schema;
+    if (typeName === undefined) return spelledOut(schema);
+    definitions[typeName] ??= spelledOut({ ...schema, default: undefined });
+    return { description, allOf: [{ $ref: `#/definitions/${typeName}` }] };
+  }
+
+  /** A key with nothing after it counts as absent, so an editor should not mark it. */
+  function orNull(schema: Schema): object {
+    const converted = reference(schema);
+    if (schema.typeName === undefined && schema.type && !schema.enum)
+      return { ...converted, type: [schema.type, 'null'] };
+    return { description: schema.description, default: schema.default, anyOf: [converted, { type: 'null' }] };
+  }
+
+  return { $schema: 'http://json-schema.org/draft-07/schema#', title, ...spelledOut(root), definitions };
+}

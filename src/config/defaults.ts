@@ -1,0 +1,60 @@
+import { LIMITS } from '../findings/limits';
+import type { Origin, Path } from '../findings/place';
+import { isData, isList, setKey, textAt, valueAt } from '../schema/data';
+import type { Located } from './model';
+
+const POLICIES = 'supplementalPolicies';
+
+/** Maps merge and all else replaces. A key with nothing after it inherits, except in `raw`, where null is a value. */
+function merge(base: unknown, own: unknown, depth = 0, isRaw = false): unknown {
+  if (own === undefined || (own === null && !isRaw)) return base ?? own;
+  if (!isData(base) || !isData(own) || depth > LIMITS.depth) return own;
+  const merged = { ...base };
+  for (const key in own)
+    setKey(merged, key, merge(valueAt(base, [key]), own[key], depth + 1, isRaw || (key === 'raw' && depth === 2)));
+  return merged;
+}
+
+/** Whether a path in the merged value leads to something that `own` wrote, or to nothing that either did. */
+function isOwn(base: unknown, own: unknown, [step, ...rest]: Path): boolean {
+  if (own === undefined || own === null) return base === undefined;
+  if (step === undefined || !isData(base) || !isData(own)) return true;
+  return isOwn(valueAt(base, [step]), valueAt(own, [step]), rest);
+}
+
+function mergeLocated(base: Located<unknown>, own: Located<unknown>): Located<unknown> {
+  return {
+    value: merge(base.value, own.value),
+    origin: (...path) => (isOwn(base.value, own.value, path) ? own : base).origin(...path),
+  };
+}
+
+function policiesOf({ value, origin }: Located<unknown>): Located<unknown>[] | undefined {
+  const policies = valueAt(value, [POLICIES]);
+  if (!isList(policies)) return undefined;
+  return policies.map((policy, index) => ({ value: policy, origin: (...path) => origin(POLICIES, index, ...path) }));
+}
+
+function mergePolicies(inherited: readonly Located<unknown>[], own: readonly Located<unknown>[]): Located<unknown>[] {
+  const nameOf = ({ value }: Located<unknown>): string | undefined => textAt(value, ['name']);
+  const merged = own.map((policy) => {
+    const base = inherited.find((candidate) => nameOf(candidate) === nameOf(policy));
+    return base ? mergeLocated(base, policy) : policy;
+  });
+  return [...merged, ...inherited.filter((base) => !own.some((policy) => nameOf(policy) === nameOf(base)))];
+}
+
+/** An instance as written, over `instanceDefaults`. Neither has been checked yet. */
+export function withDefaults(defaults: Located<unknown> | undefined, instance: Located<unknown>): Located<unknown> {
+  if (!defaults || !isData(instance.value)) return instance;
+  const merged = mergeLocated(defaults, instance);
+  const [inherited, own] = [policiesOf(defaults), policiesOf(instance)];
+  if (!inherited || !own) return merged;
+  const policies = mergePolicies(inherited, own);
+  const origin: Origin = (...path) => {
+    const [key, index, ...rest] = path;
+    const policy = key === POLICIES && typeof index === 'number' ? policies[index] : undefined;
+    return policy ? policy.origin(...rest) : merged.origin(...path);
+  };
+  return { value: { ...(merged.value as object), [POLICIES]: policies.map(({ value }) => value) }, origin };
+}

@@ -1,0 +1,45 @@
+import type { InstanceConfig } from '../../imports/config';
+import { about, type Report } from '../findings/finding';
+import { qualifiedName } from '../manifest/object';
+import { INSTANCE_KIND } from '../openclaw/kinds';
+import type { Release } from '../openclaw/release';
+import { textAt } from '../schema/data';
+import type { Schema } from '../schema/schema';
+import { validate } from '../schema/validate';
+import type { Located, ResolvedInstance, Surroundings } from './model';
+import { instance as instanceSchema } from './schema/instance';
+
+/** A schema that has an instance's `spec`, with that spec as one release takes it. */
+export function forRelease(schema: Schema, release: Release): Schema {
+  return { ...schema, properties: { ...schema.properties, spec: release.specs[INSTANCE_KIND] } };
+}
+
+const schemas = new WeakMap<Release, Schema>();
+
+function schemaFor(release: Release): Schema {
+  const schema = schemas.get(release) ?? { ...forRelease(instanceSchema, release), required: ['name', 'namespace'] };
+  schemas.set(release, schema);
+  return schema;
+}
+
+/** `namespace/name` of an instance that may not be valid. */
+export function writtenId(value: unknown): string | undefined {
+  const name = textAt(value, ['name']);
+  return name && qualifiedName({ name, namespace: textAt(value, ['namespace']) });
+}
+
+/** Undefined if it has no usable name or namespace. Other faults are reported and left out. */
+export function resolveInstance(
+  { value, origin }: Located<unknown>,
+  { operator, cluster }: Surroundings,
+  report: Report,
+): ResolvedInstance | undefined {
+  const config = validate(value, schemaFor(operator.release), {
+    origin,
+    report: about(writtenId(value), report),
+    noun: 'An instance',
+  }) as (InstanceConfig & { readonly namespace: string }) | undefined;
+  if (!config) return undefined;
+  const { policy = 'static', spec = {} } = config;
+  return { ...config, id: qualifiedName(config), policy, spec, operator, cluster, origin };
+}

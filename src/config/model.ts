@@ -1,0 +1,76 @@
+import type { ClusterConfig, EnvironmentConfig, Expectation, InstanceConfig, Waiver } from '../../imports/config';
+import type { ClusterDefaultsSpec, InstanceSpec } from '../../imports/openclaw';
+import type { Origin } from '../findings/place';
+import type { KubeObject } from '../manifest/object';
+import type { LocatedObject } from '../manifest/objects';
+import type { Installation } from '../openclaw/chart/installation';
+import type { Release } from '../openclaw/release';
+
+// The config after it is checked and its defaults are applied. Each part keeps the way back to its lines.
+
+export interface Located<T> {
+  readonly value: T;
+  readonly origin: Origin;
+}
+
+export interface ResolvedOperator extends Installation {
+  readonly install: boolean;
+  readonly release: Release;
+  /** The CRDs from `operator.crds`. */
+  readonly suppliedCrds: readonly KubeObject[];
+  /** `operator` as the user wrote it, to tell a choice from a default. Its `values` are not checked. */
+  readonly written: Readonly<Record<string, unknown>>;
+  readonly origin: Origin;
+}
+
+/** What an instance takes from its surroundings. */
+export interface Surroundings {
+  readonly operator: ResolvedOperator;
+  readonly cluster: ClusterConfig;
+}
+
+export interface ResolvedInstance extends InstanceConfig, Surroundings {
+  /** `namespace/name`. */
+  readonly id: string;
+  readonly namespace: string;
+  readonly policy: 'static' | 'operator';
+  /** As written, with the fields that go into policies still in it. */
+  readonly spec: InstanceSpec;
+  /** Takes a path in the instance's config, and leads to `instanceDefaults` for what came from there. */
+  readonly origin: Origin;
+}
+
+export interface ResolvedEnvironment
+  extends Surroundings, Pick<EnvironmentConfig, 'argocd' | 'createNamespaces' | 'namespaces'> {
+  readonly name: string;
+  readonly origin: Origin;
+  readonly hasInstanceDefaults: boolean;
+  readonly clusterDefaults: Located<ClusterDefaultsSpec> | undefined;
+  /** From `instances` and from `include` alike. */
+  readonly instances: readonly ResolvedInstance[];
+  /** All else from `include`. */
+  readonly included: readonly LocatedObject[];
+  readonly expectations: readonly Located<Expectation>[];
+  readonly waivers: readonly Located<Waiver>[];
+}
+
+/** Why an object is in the render. `included` also covers the other objects of a library user's chart. */
+export type Role =
+  | 'operator'
+  | 'namespace'
+  | 'clusterDefaults'
+  | 'instance'
+  | 'base'
+  | 'metrics'
+  | 'supplemental'
+  | 'included'
+  | 'argocd';
+
+/** One object of the output. Its `origin` takes a path in the object. */
+export interface RenderedObject<T extends KubeObject = KubeObject> extends LocatedObject<T> {
+  readonly role: Role;
+  /** Relative to the environment's folder. */
+  readonly file: string;
+  /** The instance that it is, or whose policy it is. */
+  readonly instance?: ResolvedInstance | undefined;
+}

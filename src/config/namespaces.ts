@@ -1,0 +1,27 @@
+import { isNamespace } from '../manifest/scopes';
+import { valueAt } from '../schema/data';
+import type { ResolvedEnvironment } from './model';
+
+/** Namespaces that every cluster has, and that are not ours to claim unless asked. */
+export function isBuiltInNamespace(name: string): boolean {
+  return ['default', 'kube-system', 'kube-public', 'kube-node-lease'].includes(name);
+}
+
+/** The namespaces that instances and the operator's objects go into. */
+export function usedNamespaces({ operator, instances }: ResolvedEnvironment): Set<string> {
+  const { rbac, watchNamespaces = [] } = operator.values;
+  const operators = operator.install ? [operator.namespace, ...(rbac.create ? watchNamespaces : [])] : [];
+  return new Set([...operators, ...instances.map(({ namespace }) => namespace)]);
+}
+
+/** The namespaces to render: those in use and those listed, less those that are included or managed elsewhere. */
+export function renderedNamespaces(environment: ResolvedEnvironment): string[] {
+  const { namespaces = {}, createNamespaces = true, included } = environment;
+  const supplied = new Set(
+    included.filter(({ object }) => isNamespace(object)).map(({ object }) => object.metadata.name),
+  );
+  return [...new Set([...usedNamespaces(environment), ...Object.keys(namespaces)])].filter((name) => {
+    const asked = valueAt(namespaces, [name, 'create']) as boolean | undefined;
+    return asked ?? (createNamespaces && !isBuiltInNamespace(name) && !supplied.has(name));
+  });
+}

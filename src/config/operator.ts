@@ -1,0 +1,40 @@
+import type { OperatorConfig } from '../../imports/config';
+import type { MergedChartValues } from '../../imports/openclaw';
+import type { Report } from '../findings/finding';
+import { within, type Origin } from '../findings/place';
+import { CHART_NAME, DEFAULT_NAMESPACE } from '../openclaw/chart/installation';
+import { DEFAULT_VALUES, mergeValues } from '../openclaw/chart/merge';
+import { chartValues } from '../openclaw/chart/values';
+import { describeRelease } from '../openclaw/release';
+import { BUILT_IN_VERSION } from '../openclaw/versions';
+import { withoutEmptyLists } from '../schema/data';
+import { validate } from '../schema/validate';
+import type { FileScope } from './files';
+import type { ResolvedOperator } from './model';
+import { operator as operatorSchema } from './schema/environment';
+import { suppliedCrds } from './supplied-crds';
+
+/** What is wrong is reported and falls back to its default, so that the instances can still be checked. */
+export function resolveOperator(written: unknown, origin: Origin, files: FileScope, report: Report): ResolvedOperator {
+  const config = (validate(written ?? {}, operatorSchema, { origin, report, label: ['operator'] }) ??
+    {}) as OperatorConfig;
+  const values = validate(mergeValues(DEFAULT_VALUES, config.values), chartValues, {
+    origin: within(origin, 'values'),
+    report,
+    label: ['operator', 'values'],
+  }) as MergedChartValues | undefined;
+  const version = config.version?.replace(/^v/, '') ?? BUILT_IN_VERSION;
+  const install = config.install ?? true;
+  const crds = suppliedCrds({ version, install, patterns: config.crds ?? [] }, origin, files, report);
+  return {
+    version,
+    install,
+    releaseName: config.release ?? CHART_NAME,
+    namespace: config.namespace ?? DEFAULT_NAMESPACE,
+    values: withoutEmptyLists(values ?? DEFAULT_VALUES),
+    release: describeRelease(version, crds),
+    suppliedCrds: crds,
+    written: { ...config },
+    origin,
+  };
+}

@@ -1,0 +1,32 @@
+import type { IPBlock, LabelSelector, NetworkPolicyPeer } from '../../imports/k8s';
+import { NAMESPACE_NAME_LABEL } from '../net/names';
+import type { PlusPeer } from './written-types';
+
+/** What cdk8s-plus itself reads from a peer. Matched by shape: the user's copy of the library is not ours. */
+interface PlusPeerConfig {
+  readonly ipBlock?: { _toKube(): IPBlock };
+  readonly podSelector?: {
+    readonly labelSelector: { _toKube(): LabelSelector };
+    readonly namespaces?: { readonly names?: readonly string[]; readonly labelSelector?: { _toKube(): LabelSelector } };
+  };
+}
+
+function isPlusPeer(value: unknown): value is PlusPeer {
+  return typeof (value as Partial<PlusPeer> | null | undefined)?.toNetworkPolicyPeerConfig === 'function';
+}
+
+function toRawPeer({ ipBlock, podSelector: pods }: PlusPeerConfig): NetworkPolicyPeer {
+  if (!pods) return { ipBlock: ipBlock?._toKube() };
+  const podSelector = pods.labelSelector._toKube();
+  if (!pods.namespaces) return { podSelector };
+  const { names, labelSelector } = pods.namespaces;
+  const { matchLabels, matchExpressions = [] } = labelSelector?._toKube() ?? {};
+  // An empty list of names stays in the selector, where it is an error, and so never becomes "every namespace".
+  const byName = names ? [{ key: NAMESPACE_NAME_LABEL, operator: 'In', values: names }] : [];
+  return { namespaceSelector: { matchLabels, matchExpressions: [...matchExpressions, ...byName] }, podSelector };
+}
+
+/** Turns a cdk8s-plus peer into the Kubernetes peer that it stands for. Any other value is returned as it is. */
+export function adaptPlusPeer(value: unknown): unknown {
+  return isPlusPeer(value) ? toRawPeer(value.toNetworkPolicyPeerConfig() as PlusPeerConfig) : value;
+}

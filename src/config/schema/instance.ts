@@ -1,0 +1,85 @@
+import { instanceSpec } from '../../openclaw/schema/instance-spec';
+import { withLaterFields } from '../../openclaw/schema/later-fields';
+import { annotations, choice, flag, formatted, keyedBy, labels, list, object, text } from '../../schema/build';
+import type { Schema } from '../../schema/schema';
+import { egressRule, ingressRule, peerList } from './peers';
+
+export const writtenInstanceSpec: Schema = { ...withLaterFields(instanceSpec), typeName: 'InstanceSpec' };
+
+export const waiverFields = {
+  rule: text('The id of the rule, as a finding shows it.'),
+  reason: formatted('Why the finding is fine here.', 'notBlank', { variables: 'literal' }),
+};
+
+export const supplementalPolicy = object(
+  "More access for an instance, in a policy of its own. It can only add to the base policy's.",
+  {
+    name: formatted(
+      "The policy is named INSTANCE.NAME. An instance's policy merges with a default one of this name.",
+      'dnsLabel',
+    ),
+    enabled: flag('Render it. Set it to false to drop a policy that `instanceDefaults` gives.', true),
+    ingress: list('Who else may reach the instance.', ingressRule),
+    egress: list('What else the instance may reach.', egressRule),
+  },
+  { typeName: 'SupplementalPolicyConfig', required: ['name'] },
+);
+
+const egress = object(
+  'Narrows the destinations that the base policy leaves open. It needs `policy: static`.',
+  {
+    dns: {
+      ...peerList('Where DNS may go. `cluster` is `cluster.dns`, or else kube-dns.', 'anywhere', 'cluster'),
+      default: 'anywhere',
+    },
+    https: {
+      ...peerList(
+        'Where port 443 may go. `public` leaves out private, link-local and cluster ranges.',
+        'anywhere',
+        'public',
+        'none',
+      ),
+      default: 'anywhere',
+    },
+    apiServer: choice(
+      'Where port 6443 may go, under selfConfigure or tailscale. `cluster` is `cluster.apiServer`.',
+      ['anywhere', 'cluster'],
+      'anywhere',
+    ),
+  },
+  { typeName: 'EgressConfig' },
+);
+
+const DEFAULTABLE_FIELDS = {
+  namespace: formatted('Its namespace.', 'namespace', {
+    emptyFix: 'A guess could put the agent in the wrong place. Set it here, or in instanceDefaults.',
+  }),
+  policy: choice(
+    'Who makes the base policy: this render, or the operator in the cluster.',
+    ['static', 'operator'],
+    'static',
+  ),
+  egress,
+  spec: writtenInstanceSpec,
+  supplementalPolicies: list('More access, each in a policy of its own.', supplementalPolicy, keyedBy('name')),
+  labels: labels('Labels for the OpenClawInstance. They do not reach the pods.'),
+  annotations: annotations('Annotations for the OpenClawInstance.'),
+  application: formatted("Puts it in an Argo CD Application of this name, in place of its namespace's.", 'dnsLabel'),
+  prune: flag('Let Argo CD delete it and its base policy when they leave Git.', false),
+  waive: list(
+    'Findings about this instance that are fine.',
+    object('One waiver.', waiverFields, { required: ['rule', 'reason'] }),
+  ),
+};
+
+export const instanceDefaults = object(
+  'What every instance starts from. Maps merge, lists replace, and supplemental policies merge by name.',
+  DEFAULTABLE_FIELDS,
+  { typeName: 'InstanceDefaults' },
+);
+
+export const instance = object(
+  'One agent, with its policies.',
+  { name: formatted('Its name, which its StatefulSet and Service take too.', 'instanceName'), ...DEFAULTABLE_FIELDS },
+  { typeName: 'InstanceConfig', required: ['name'] },
+);

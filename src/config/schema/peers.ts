@@ -1,0 +1,129 @@
+import * as k8s from '../../../imports/k8s-schemas';
+import { PORT_ROLES } from '../../openclaw/pods';
+import { choice, described, formatted, labels, list, object, text, textList } from '../../schema/build';
+import type { Schema } from '../../schema/schema';
+import { adaptPlusPeer } from '../plus-peer';
+
+/** The entries of `cluster` that can stand as a peer. */
+export const CLUSTER_PEERS = [
+  'ingressController',
+  'prometheus',
+  'dns',
+  'apiServer',
+  'podCIDRs',
+  'serviceCIDRs',
+] as const;
+
+/** An empty value here would select more than was meant, so it is never taken for an absent one. */
+const neverEmpty = (emptyFix: string): Schema => ({ whenNull: 'error', emptyFix });
+
+export const podLabels = labels('Only pods with all of these labels.', {
+  minProperties: 1,
+  ...neverEmpty('Give it a label, or remove it to mean every pod of the namespace.'),
+});
+
+const namespaceList = (description: string): Schema =>
+  textList(description, 'namespace', { minItems: 1, ...neverEmpty('Name at least one namespace.') });
+
+const podsIn = (description: string, key: string, namespaces: Schema): Schema =>
+  object(description, { [key]: namespaces, podLabels }, { required: [key] });
+
+export const namespacePeer = podsIn('Pods in one namespace.', 'namespace', formatted('The namespace.', 'namespace'));
+
+export const instancePeer = object(
+  "An instance's pods.",
+  { instance: formatted('The instance, as NAMESPACE/NAME.', 'namespacedName') },
+  { required: ['instance'] },
+);
+
+const rawPeerFields = Object.entries(k8s.NetworkPolicyPeer.properties ?? {}).map(
+  ([key, field]) => [key, { ...field, ...neverEmpty('Fill it in, or remove it.') }] as const,
+);
+
+export const peer: Schema = {
+  typeName: 'Peer',
+  description: 'The other end of a connection. A name from `cluster` stands for what is set there.',
+  adapt: adaptPlusPeer,
+  anyOf: [
+    choice('Anywhere, or a name from `cluster`.', ['anywhere', ...CLUSTER_PEERS]),
+    namespacePeer,
+    podsIn('Pods in any of these namespaces.', 'namespaces', namespaceList('The namespaces.')),
+    podsIn('Pods in every other namespace.', 'allNamespacesExcept', namespaceList('The namespaces to leave out.')),
+    podsIn(
+      'Pods in the namespaces that have these labels.',
+      'namespaceLabels',
+      labels("The namespaces' labels.", { minProperties: 1, ...neverEmpty('Give it a label.') }),
+    ),
+    object("Pods in the instance's own namespace.", { podLabels }, { required: ['podLabels'] }),
+    instancePeer,
+    object(
+      'A range of addresses.',
+      {
+        cidr: formatted('The range.', 'cidr'),
+        except: textList('Ranges inside it to leave out.', 'cidr', neverEmpty('List a range, or remove it.')),
+      },
+      { required: ['cidr'], constraint: 'ipBlock' },
+    ),
+    {
+      ...described('A peer as Kubernetes writes it.', k8s.NetworkPolicyPeer),
+      typeName: undefined,
+      properties: Object.fromEntries(rawPeerFields),
+      tsType: 'RawPeer | PlusPeer',
+    },
+  ],
+};
+
+export const port: Schema = {
+  typeName: 'Port',
+  description: `4317, "53/UDP", "8000-8100", "all", a Kubernetes port, or an instance's pod port by role: ${PORT_ROLES.join(', ')}.`,
+  anyOf: [
+    { type: 'integer', constraint: 'port' },
+    text('A port, a range, "all" or a role.', { tsType: "PortText | PortRole | 'all'" }),
+    {
+      ...k8s.NetworkPolicyPort,
+      typeName: undefined,
+      properties: {
+        ...k8s.NetworkPolicyPort.properties,
+        port: {
+          ...k8s.NetworkPolicyPort.properties?.port,
+          ...neverEmpty('Without it the rule would open every port.'),
+        },
+      },
+      minProperties: 1,
+      emptyFix: 'It would open every TCP port. Name a port, or write all.',
+    },
+  ],
+};
+
+export function peerList(description: string, ...words: [string, ...string[]]): Schema {
+  const emptyFix = `Kubernetes would take that for everyone. List a peer, or write ${words.join(' or ')}.`;
+  return {
+    description,
+    emptyFix,
+    anyOf: [list(description, peer, { minItems: 1, emptyFix }), choice(description, words)],
+  };
+}
+
+function portList(description: string): Schema {
+  const emptyFix = 'Kubernetes would take that for every port. List a port, or write all.';
+  return {
+    description,
+    emptyFix,
+    anyOf: [list(description, port, { minItems: 1, emptyFix }), choice(description, ['all'])],
+  };
+}
+
+export const ingressRule = object(
+  'Admits any of the peers to any of the ports.',
+  { from: peerList('Who may connect.', 'anywhere'), ports: portList("The instance's ports that they may reach.") },
+  { typeName: 'IngressRule', required: ['from', 'ports'] },
+);
+
+export const egressRule = object(
+  'Lets the instance reach any of the peers on any of the ports.',
+  {
+    to: peerList('What it may reach.', 'anywhere'),
+    ports: portList("The peers' ports. A role needs peers that are instances."),
+  },
+  { typeName: 'EgressRule', required: ['to', 'ports'] },
+);

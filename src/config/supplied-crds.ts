@@ -1,0 +1,104 @@
+import type { Report } from '../findings/finding';
+import { inputProblem } from '../findings/input-rules';
+import { within, type Origin } from '../findings/place';
+import { series } from '../findings/wording';
+import type { KubeObject } from '../manifest/object';
+import type { LocatedObject } from '../manifest/objects';
+import { isCrd } from '../manifest/scopes';
+import { OPENCLAW_KINDS } from '../openclaw/crds';
+import { API_VERSION, INSTANCE_KIND } from '../openclaw/kinds';
+import { specSchemaOf } from '../openclaw/release';
+import { BUILT_IN_VERSION } from '../openclaw/versions';
+import { choice, list, map, object, text, textList } from '../schema/build';
+import type { Schema } from '../schema/schema';
+import { validate } from '../schema/validate';
+import { withoutServerFields } from './exports';
+import { readMatchingObjects, type FileScope } from './files';
+
+/** The keywords that validation relies on. It refers to itself, as a schema of schemas must. */
+const keywords: Record<string, Schema> = {};
+const OPEN_API = object('A schema.', keywords, { 'x-kubernetes-preserve-unknown-fields': true, variables: 'literal' });
+Object.assign(keywords, {
+  type: choice('', ['object', 'array', 'string', 'integer', 'number', 'boolean']),
+  properties: map('', OPEN_API),
+  additionalProperties: { anyOf: [OPEN_API, { type: 'boolean' }] },
+  items: OPEN_API,
+  anyOf: list('', OPEN_API),
+  required: textList(''),
+  enum: list('', {}),
+  pattern: text(''),
+  'x-kubernetes-list-map-keys': textList(''),
+});
+
+function isUsable({ object: crd, origin }: LocatedObject, report: Report): boolean {
+  if (!isCrd(crd)) {
+    report(
+      inputProblem(
+        'operator-crds',
+        `This ${crd.kind} is not a CRD. Move it from operator.crds to include.`,
+        origin('kind'),
+      ),
+    );
+    return false;
+  }
+  const faults: string[] = [];
+  for (const kind of OPENCLAW_KINDS) {
+    const schema = specSchemaOf([crd], kind);
+    if (schema) validate(schema, OPEN_API, { origin, report: ({ message }) => faults.push(message) });
+    if (
+      JSON.stringify(schema ?? {}, (key, value: unknown) => (key === 'default' ? undefined : value)).includes('":null')
+    ) {
+      faults.push('A key has nothing after it.');
+    }
+  }
+  for (const fault of faults) {
+    report(
+      inputProblem(
+        'operator-crds',
+        `The schema of this CRD is broken: ${fault} Download the file again.`,
+        origin('spec'),
+      ),
+    );
+  }
+  return faults.length === 0;
+}
+
+interface Request {
+  readonly version: string;
+  readonly install: boolean;
+  readonly patterns: readonly string[];
+}
+
+/** The CRDs in `operator.crds`, with a finding if the release needs them and they are not there. */
+export function suppliedCrds(
+  { version, install, patterns }: Request,
+  origin: Origin,
+  files: FileScope,
+  report: Report,
+): KubeObject[] {
+  if (patterns.length === 0) {
+    if (install && version !== BUILT_IN_VERSION) {
+      const message = `Only the CRDs of ${BUILT_IN_VERSION} are built in. Name the CRD files of ${version} in operator.crds, or set operator.install to false.`;
+      report(inputProblem('operator-crds', message, origin('version')));
+    }
+    return [];
+  }
+  const objects = readMatchingObjects(patterns, files, within(origin, 'crds'), report);
+  const crds = objects
+    .filter((located) => isUsable(located, report))
+    .map(({ object: crd }) => withoutServerFields(crd).object);
+  const missing = OPENCLAW_KINDS.filter((kind) => !specSchemaOf(crds, kind));
+  if (missing.includes(INSTANCE_KIND)) {
+    report(
+      inputProblem(
+        'operator-crds',
+        `operator.crds has no CRD for ${INSTANCE_KIND} in ${API_VERSION}. Add its file.`,
+        origin('crds'),
+      ),
+    );
+  } else if (missing.length > 0 && install) {
+    const message = `operator.crds has no CRD for ${series(missing, 'or')}, so that of ${BUILT_IN_VERSION} is used. Add the release's own.`;
+    report({ ...inputProblem('operator-crds', message, origin('crds')), severity: 'warning' });
+  }
+  return crds;
+}

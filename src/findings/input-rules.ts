@@ -1,0 +1,93 @@
+import type { Problem, Severity } from './finding';
+import type { Place } from './place';
+
+export interface RuleDescription {
+  readonly severity: Severity;
+  /** What it finds and why that matters, in Markdown, for the page of rules. */
+  readonly description: string;
+}
+
+/** What is found while input is read, before any check runs. An error among these cannot be waived. */
+export const INPUT_RULES = {
+  'parse-error': {
+    severity: 'error',
+    description:
+      'A file cannot be read as YAML, JSON or TypeScript. A repeated key and a tab as indentation count, as they do for kubectl.',
+  },
+  'limit-exceeded': {
+    severity: 'error',
+    description: 'A file is too large, nests too deeply, or has aliases that expand without reason.',
+  },
+  'ambiguous-value': {
+    severity: 'warning',
+    description:
+      'An unquoted value such as `on`, `no`, `0755` or `1.10` may not mean what it looks like. It is read as kubectl reads it.',
+  },
+  'unknown-field': {
+    severity: 'error',
+    description:
+      'A key is misspelt, in the wrong place, or from a newer operator. Helm or the cluster would drop it in silence.',
+  },
+  'missing-field': { severity: 'error', description: 'A required key is missing, or has nothing after it.' },
+  'invalid-value': {
+    severity: 'error',
+    description:
+      'A value has the wrong type or format: a CIDR, name, label, quantity, port, duration or schedule, a repeated item, or an empty list of peers or ports.',
+  },
+  'unexpanded-variable': {
+    severity: 'error',
+    description:
+      'A `${NAME}` is left from a substitution that Argo CD does not do. It is a warning in annotations and `env` values, and is fine in `config.raw`, workspace files and commands.',
+  },
+  'unchecked-field': {
+    severity: 'warning',
+    description:
+      'A field passes through without a full check, because the CRD of that operator release is not at hand or has a rule that only the API server can run.',
+  },
+  'no-such-file': { severity: 'error', description: 'An entry of `include` or `operator.crds` matches no file.' },
+  'operator-crds': {
+    severity: 'error',
+    description:
+      'The operator release has no built-in CRDs and `operator.crds` does not supply them, or supplies something else.',
+  },
+  'wrong-api-version': {
+    severity: 'error',
+    description:
+      "An included NetworkPolicy, or one of the operator's kinds, has an old or unknown API version. Passing it through would skip every check.",
+  },
+  'dropped-from-export': {
+    severity: 'info',
+    description:
+      'An included `kubectl get` export held status, server-set metadata or an object that an instance owns. It is left out.',
+  },
+  'unknown-scope': {
+    severity: 'warning',
+    description: 'An included object of an unknown kind has no namespace, so it is taken to be cluster-scoped.',
+  },
+  'unknown-peer': {
+    severity: 'error',
+    description:
+      'A peer or a narrowing names an entry of `cluster` that is not set, or an instance that does not exist.',
+  },
+  'unknown-port': {
+    severity: 'error',
+    description:
+      'A port is named by a role that the instance does not have, or in an egress rule whose peers are not all instances.',
+  },
+  'unused-waiver': {
+    severity: 'warning',
+    description: 'A waiver matches no finding. Remove it, or it will hide the next one.',
+  },
+  'foreign-file': {
+    severity: 'error',
+    description:
+      'The output folder holds a manifest that `synth` did not write. It will neither delete it nor let it ship unchecked.',
+  },
+  drift: { severity: 'error', description: 'Under `synth --check`, a file would be added, changed or removed.' },
+} as const satisfies Record<string, RuleDescription>;
+
+export type InputRuleId = keyof typeof INPUT_RULES;
+
+export function inputProblem(rule: InputRuleId, message: string, place: Place | undefined): Problem {
+  return { rule, severity: INPUT_RULES[rule].severity, message, place };
+}

@@ -1,0 +1,45 @@
+import type { KubeObject } from './object';
+
+export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+export const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
+export const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
+
+/** The order inside one Application. All else, the operator and included objects among it, is in wave 0. */
+export const WAVES = { setup: -1, policy: -1, customResource: 1, project: 1 } as const;
+
+export interface SyncSettings {
+  readonly wave?: number;
+  /** Kept when it leaves Git, and when its Application is deleted. */
+  readonly keep?: boolean;
+  /** Its CRD comes from another Application, which may not have synced yet. */
+  readonly crdElsewhere?: boolean;
+}
+
+export function listedOptions(annotation: string | undefined): string[] {
+  return (
+    annotation
+      ?.split(',')
+      .map((option) => option.trim())
+      .filter(Boolean) ?? []
+  );
+}
+
+/** A user's own value for an option wins. */
+function withOptions(annotation: string | undefined, options: readonly string[]): string {
+  const own = listedOptions(annotation);
+  const isUnset = (option: string): boolean => !own.some((other) => other.split('=')[0] === option.split('=')[0]);
+  return [...own, ...options.filter(isUnset)].join(',');
+}
+
+export function withSyncSettings<T extends KubeObject>(object: T, { wave, keep, crdElsewhere }: SyncSettings): T {
+  const annotations = { ...object.metadata.annotations };
+  const options = [
+    ...(keep ? ['Prune=false', 'Delete=false'] : []),
+    ...(crdElsewhere ? ['SkipDryRunOnMissingResource=true'] : []),
+  ];
+  if (wave !== undefined) annotations[SYNC_WAVE] ??= String(wave);
+  if (options.length > 0) annotations[SYNC_OPTIONS] = withOptions(annotations[SYNC_OPTIONS], options);
+  // Without this, a kept object that has left Git holds its Application out of sync for ever.
+  if (keep) annotations[COMPARE_OPTIONS] = withOptions(annotations[COMPARE_OPTIONS], ['IgnoreExtraneous']);
+  return { ...object, metadata: { ...object.metadata, annotations } };
+}

@@ -1,0 +1,63 @@
+import { API_GROUP, CLUSTER_DEFAULTS_KIND, INSTANCE_KIND, PLURALS, SELF_CONFIG_KIND } from '../kinds';
+
+export interface Permission {
+  readonly group: string;
+  readonly resources: readonly string[];
+  readonly verbs: readonly string[];
+}
+
+export const READ = ['get', 'list', 'watch'];
+export const MANAGE = [...READ, 'create', 'update', 'patch', 'delete'];
+
+const may = (verbs: readonly string[], group: string, ...resources: string[]): Permission => ({
+  group,
+  resources,
+  verbs,
+});
+
+const OWN_KINDS = [PLURALS[INSTANCE_KIND], PLURALS[SELF_CONFIG_KIND]];
+const RECORD_EVENTS = may(['create', 'patch'], '', 'events');
+
+export const onOwnKinds = (verbs: readonly string[]): Permission => may(verbs, API_GROUP, ...OWN_KINDS);
+
+/** What the operator needs in each namespace that it watches. */
+export const IN_WATCHED_NAMESPACES: readonly Permission[] = [
+  may(MANAGE, '', 'configmaps', 'services', 'serviceaccounts', 'persistentvolumeclaims'),
+  may([...READ, 'create', 'update', 'patch'], '', 'secrets'),
+  RECORD_EVENTS,
+  may(READ, '', 'pods'),
+  may(MANAGE, 'apps', 'statefulsets'),
+  may([...READ, 'delete'], 'apps', 'deployments'),
+  may([...READ, 'create', 'delete'], 'batch', 'jobs'),
+  may(MANAGE, 'batch', 'cronjobs'),
+  may(MANAGE, 'rbac.authorization.k8s.io', 'roles', 'rolebindings'),
+  may(MANAGE, 'networking.k8s.io', 'networkpolicies', 'ingresses'),
+  may(MANAGE, 'gateway.networking.k8s.io', 'httproutes'),
+  may(MANAGE, 'policy', 'poddisruptionbudgets'),
+  may(MANAGE, 'autoscaling', 'horizontalpodautoscalers'),
+  may(MANAGE, 'monitoring.coreos.com', 'servicemonitors', 'prometheusrules'),
+  onOwnKinds(MANAGE),
+  may(['get', 'update', 'patch'], API_GROUP, ...OWN_KINDS.map((plural) => `${plural}/status`)),
+  may(['update'], API_GROUP, ...OWN_KINDS.map((plural) => `${plural}/finalizers`)),
+  // Not in the chart: basic auth on a Traefik Ingress is a Middleware.
+  may(['get', 'create', 'update'], 'traefik.io', 'middlewares'),
+];
+
+/** Not in the chart: under `watchNamespaces` the operator also caches its own namespace, and waits until it can. */
+export const IN_OWN_NAMESPACE: readonly Permission[] = IN_WATCHED_NAMESPACES.filter(({ verbs }) =>
+  verbs.includes('watch'),
+).map((permission) => ({ ...permission, verbs: READ }));
+
+export const CLUSTER_SCOPED: readonly Permission[] = [may(READ, API_GROUP, PLURALS[CLUSTER_DEFAULTS_KIND])];
+
+/** Not in the chart: with `metrics.secure`, the operator asks the API server about each scrape's token. */
+export const FOR_SECURE_METRICS: readonly Permission[] = [
+  may(['create'], 'authentication.k8s.io', 'tokenreviews'),
+  may(['create'], 'authorization.k8s.io', 'subjectaccessreviews'),
+];
+
+export const FOR_LEADER_ELECTION: readonly Permission[] = [
+  may(MANAGE, '', 'configmaps'),
+  may(MANAGE, 'coordination.k8s.io', 'leases'),
+  RECORD_EVENTS,
+];

@@ -1,0 +1,50 @@
+import * as k8s from '../../../imports/k8s-schemas';
+import { annotations, choice, flag, list, object, text, textList } from '../../schema/build';
+import { config, selfConfigure, skills, workspace } from './agent';
+import { agentImage, environmentVariables, registry, resources, runtimeDeps } from './containers';
+import { gateway, networking } from './networking';
+import { autoUpdate, availability, backup, observability, probes, storage } from './operations';
+import { security } from './security';
+import { chromium, ollama, tailscale, webTerminal } from './sidecars';
+
+/** The spec of an OpenClawInstance in the built-in release. */
+export const instanceSpec = object('One agent.', {
+  image: agentImage,
+  registry,
+  config,
+  workspace,
+  skills,
+  skillPackUpdatePolicy: choice(
+    "Whether a skill pack's files follow its updates.",
+    ['Replace', 'CreateOnly'],
+    'Replace',
+  ),
+  plugins: textList('Plugins to install.', undefined, { maxItems: 20 }),
+  env: environmentVariables("Environment variables of the agent's container."),
+  envFrom: list('Secrets and ConfigMaps whose keys become environment variables.', k8s.EnvFromSource),
+  resources,
+  runtimeDeps,
+  selfConfigure,
+  security,
+  networking,
+  gateway,
+  storage,
+  backup,
+  restoreFrom: text('A backup to restore. The operator clears this when it is done.'),
+  autoUpdate,
+  availability,
+  probes,
+  observability,
+  chromium,
+  ollama,
+  tailscale,
+  webTerminal,
+  initContainers: list("Init containers to run after the operator's own.", k8s.Container, { maxItems: 10 }),
+  sidecars: list('Further containers in the pod.', k8s.Container),
+  sidecarVolumes: list('Volumes for those containers.', k8s.Volume),
+  extraVolumes: list('Further volumes in the pod.', k8s.Volume, { maxItems: 10 }),
+  extraVolumeMounts: list("Further mounts in the agent's container.", k8s.VolumeMount, { maxItems: 10 }),
+  podAnnotations: annotations('Annotations for the pods.'),
+  shareProcessNamespace: flag("Let the pod's containers see each other's processes.", true),
+  suspended: flag('Stop the pods and keep all else.', false),
+});

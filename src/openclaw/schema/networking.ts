@@ -1,0 +1,96 @@
+import {
+  annotations,
+  choice,
+  flag,
+  formatted,
+  int32,
+  list,
+  object,
+  portNumber,
+  text,
+  textList,
+} from '../../schema/build';
+
+const servicePort = object(
+  'One port of the Service.',
+  {
+    name: formatted("The port's name.", 'dnsLabel', { minLength: 1 }),
+    port: portNumber('The port that the Service listens on.'),
+    targetPort: portNumber('The pod port behind it. The same number, if left out.'),
+    protocol: choice('The protocol.', ['TCP', 'UDP', 'SCTP'], 'TCP'),
+  },
+  { required: ['name', 'port'] },
+);
+
+const ingressPath = object('One path.', {
+  path: text('The URL path.', { default: '/' }),
+  pathType: choice('How the path is matched.', ['Prefix', 'Exact', 'ImplementationSpecific'], 'Prefix'),
+  port: portNumber("The Service port to send to. The gateway's, if left out."),
+});
+
+const ingress = object('An Ingress in front of the Service.', {
+  enabled: flag('Create the Ingress.', false),
+  className: formatted('The IngressClass.', 'objectName'),
+  annotations: annotations('Annotations for the Ingress.'),
+  hosts: list(
+    'Hosts to serve.',
+    object(
+      'One host.',
+      { host: formatted('The host name.', 'hostname'), paths: list('Paths to serve.', ingressPath) },
+      { required: ['host'] },
+    ),
+  ),
+  tls: list(
+    'Certificates.',
+    object('One certificate.', {
+      hosts: textList('Hosts that it covers.', 'hostname'),
+      secretName: formatted('The Secret that holds it.', 'objectName'),
+    }),
+  ),
+  security: object('Protections that the ingress controller applies.', {
+    forceHTTPS: flag('Redirect HTTP to HTTPS.', true),
+    enableHSTS: flag('Send the Strict-Transport-Security header.', true),
+    rateLimiting: object('A cap on requests.', {
+      enabled: flag('Apply the cap.', true),
+      requestsPerSecond: int32('Requests a second.', { default: 10 }),
+    }),
+    basicAuth: object('HTTP basic authentication.', {
+      enabled: flag('Ask for a password.', false),
+      existingSecret: formatted('A Secret with an htpasswd file, in place of a generated password.', 'objectName'),
+      username: text('The user name.', { default: 'openclaw', maxLength: 64 }),
+      realm: text('The realm that browsers show.', { default: 'OpenClaw' }),
+    }),
+  }),
+});
+
+const parentRef = object(
+  'One Gateway.',
+  {
+    name: formatted("The Gateway's name.", 'objectName', { minLength: 1 }),
+    namespace: formatted("The Gateway's namespace. The instance's, if left out.", 'optionalDnsLabel'),
+    sectionName: text('One listener of the Gateway.'),
+  },
+  { required: ['name'] },
+);
+
+export const networking = object('How clients reach the agent.', {
+  service: object("The instance's Service.", {
+    type: choice('The type of Service.', ['ClusterIP', 'LoadBalancer', 'NodePort'], 'ClusterIP'),
+    annotations: annotations('Annotations for the Service.'),
+    ports: list('Ports that replace the usual ones, in the Service and in the policy.', servicePort, { maxItems: 20 }),
+  }),
+  ingress,
+  httpRoute: object('A Gateway API HTTPRoute in front of the Service.', {
+    enabled: flag('Create the HTTPRoute.', false),
+    parentRefs: list('Gateways to attach to.', parentRef),
+    hostnames: textList('Hosts to serve.', 'hostname'),
+    annotations: annotations('Annotations for the HTTPRoute.'),
+    port: portNumber("The Service port to send to. The gateway's, if left out."),
+  }),
+});
+
+export const gateway = object("The agent's gateway.", {
+  enabled: flag('Put a proxy sidecar in front of the gateway and the canvas. This moves their pod ports.', true),
+  existingSecret: formatted('A Secret with the gateway token, in place of a generated one.', 'objectName'),
+  controlUiOrigins: textList('Further origins that may load the control UI.', undefined, { maxItems: 20 }),
+});

@@ -1,0 +1,67 @@
+import * as k8s from '../../../imports/k8s-schemas';
+import {
+  annotations,
+  choice,
+  described,
+  flag,
+  formatted,
+  int64,
+  list,
+  object,
+  text,
+  textList,
+} from '../../schema/build';
+
+const networkPolicy = object(
+  "The instance's base NetworkPolicy.",
+  {
+    enabled: flag('Isolate the pods with a base policy.', true),
+    allowedIngressNamespaces: textList('Namespaces whose pods may reach the application ports.', 'namespace'),
+    allowedIngressCIDRs: textList('Address ranges that may reach the application ports.', 'cidr'),
+    allowedEgressCIDRs: textList('Address ranges that the pods may reach, on every port.', 'cidr'),
+    allowDNS: flag('Let the pods look up names.', true),
+    additionalEgress: list('Further egress rules, as Kubernetes writes them.', k8s.NetworkPolicyEgressRule),
+  },
+  {
+    nonFields: {
+      allowedEgressNamespaces:
+        'No release has it. Add a supplemental policy with egress to {namespace: NAME} and the ports it needs.',
+      additionalIngress: 'No release has it. Add a supplemental policy with an ingress rule.',
+    },
+  },
+);
+
+const rbacRule = object(
+  'One rule of the Role.',
+  { apiGroups: textList('API groups.'), resources: textList('Resources.'), verbs: textList('Verbs.') },
+  { required: ['apiGroups', 'resources', 'verbs'] },
+);
+
+export const security = object("The pods' identity, privileges and network access.", {
+  networkPolicy,
+  podSecurityContext: object('Settings for the whole pod.', {
+    runAsUser: int64('User ID.', { default: 1000 }),
+    runAsGroup: int64('Group ID.', { default: 1000 }),
+    runAsNonRoot: flag('Refuse to start as root.', true),
+    fsGroup: int64('Group that owns the volumes.', { default: 1000 }),
+    fsGroupChangePolicy: choice("When the volumes' ownership is rewritten.", ['OnRootMismatch', 'Always']),
+  }),
+  containerSecurityContext: object("Settings for the agent's container.", {
+    allowPrivilegeEscalation: flag('Let a process gain privileges.', false),
+    readOnlyRootFilesystem: flag('Mount the root file system read-only.', true),
+    capabilities: described('Linux capabilities to add or drop.', k8s.Capabilities),
+    runAsNonRoot: flag('Refuse to start as root.'),
+    runAsUser: int64('User ID.'),
+  }),
+  rbac: object("The pods' ServiceAccount and Role.", {
+    createServiceAccount: flag('Create a ServiceAccount, Role and RoleBinding.', true),
+    serviceAccountName: formatted('An existing ServiceAccount to run as.', 'objectName'),
+    serviceAccountAnnotations: annotations('Annotations for the created ServiceAccount.'),
+    additionalRules: list('Further rules for the created Role.', rbacRule),
+  }),
+  caBundle: object('Extra certificate authorities to trust, from a ConfigMap or a Secret.', {
+    configMapName: formatted('The ConfigMap that holds the bundle.', 'objectName'),
+    secretName: formatted('The Secret that holds the bundle.', 'objectName'),
+    key: text('The key that holds the bundle.', { default: 'ca-bundle.crt' }),
+  }),
+});

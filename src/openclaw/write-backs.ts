@@ -1,0 +1,26 @@
+import type { InstanceSpec } from '../../imports/openclaw';
+
+/** A field of an instance that the operator changes in the cluster. */
+export interface WriteBack {
+  readonly path: readonly string[];
+  readonly cause: 'autoUpdate' | 'restoreFrom' | 'selfConfigure';
+}
+
+const SELF_CONFIGURED_FIELDS = {
+  skills: ['skills'],
+  config: ['config', 'raw'],
+  workspaceFiles: ['workspace', 'initialFiles'],
+  envVars: ['env'],
+} as const;
+
+/** The fields of the spec that the operator writes back under these settings. */
+export function writeBacks({ autoUpdate, image, restoreFrom, selfConfigure }: InstanceSpec): WriteBack[] {
+  const fields: WriteBack[] = [];
+  if (autoUpdate?.enabled && !image?.digest) fields.push({ path: ['image', 'tag'], cause: 'autoUpdate' });
+  if (restoreFrom) fields.push({ path: ['restoreFrom'], cause: 'restoreFrom' });
+  for (const action of new Set(selfConfigure?.enabled ? selfConfigure.allowedActions : [])) {
+    // A supplied CRD may know actions that this table does not.
+    if (action in SELF_CONFIGURED_FIELDS) fields.push({ path: SELF_CONFIGURED_FIELDS[action], cause: 'selfConfigure' });
+  }
+  return fields;
+}

@@ -1,0 +1,38 @@
+import { series } from '../findings/wording';
+import { isData, type Data } from './data';
+import { hasType } from './keywords';
+import { schemaAt, type Schema } from './schema';
+
+/** The branches of a union, with those of unions inside it. */
+export function branchesOf(schema: Schema): readonly Schema[] {
+  return schema.anyOf?.flatMap(branchesOf) ?? [schema];
+}
+
+function fit(value: Data, branch: Schema): number {
+  const matching = Object.keys(value).filter((key) => schemaAt(branch, [key])).length;
+  const complete = (branch.required ?? []).every((key) => key in value);
+  return matching * 2 + (complete ? 1 : 0);
+}
+
+/** Keys of the other shapes become known here, so that a mix of two shapes gets a message that says so. */
+function withRivalKeys(chosen: Schema, shapes: readonly Schema[], value: Data): Schema {
+  const own = Object.keys(value).filter((key) => schemaAt(chosen, [key]));
+  if (own.length === Object.keys(value).length) return chosen;
+  const allKeys = Object.assign({}, ...shapes.map((shape) => shape.properties)) as Record<string, Schema>;
+  if (own.length === 0) return { ...chosen, properties: allKeys };
+  const fix = `It cannot stand beside ${series(own, 'and')}. Make it an item of its own.`;
+  return { ...chosen, nonFields: Object.fromEntries(Object.keys(allKeys).map((key) => [key, fix])) };
+}
+
+const flattened = new WeakMap<Schema, readonly Schema[]>();
+
+/** The branch that a value was meant to be: by its type, and among maps by its keys. */
+export function chooseBranch(value: unknown, union: Schema): Schema | undefined {
+  const branches = flattened.get(union) ?? branchesOf(union);
+  flattened.set(union, branches);
+  const candidates = branches.filter((branch) => hasType(value, branch.type));
+  if (candidates.length < 2 || !isData(value)) return candidates[0];
+  const fits = candidates.map((branch) => fit(value, branch));
+  const best = candidates[fits.indexOf(Math.max(...fits))];
+  return best && withRivalKeys(best, candidates, value);
+}

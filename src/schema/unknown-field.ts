@@ -1,0 +1,50 @@
+import { formatPath, type Path } from '../findings/place';
+import { closest } from '../findings/suggest';
+import { series } from '../findings/wording';
+import { textAt } from './data';
+import type { Schema } from './schema';
+
+const MAX_KEYS_TO_LIST = 8;
+const MAX_PLACES_TO_LIST = 3;
+
+/** The paths at which a key of this name is a field, with `[]` for a list's items and `*` for a map's. */
+function* placesOf(key: string, schema: Schema, path: string): Generator<string> {
+  for (const [name, child] of Object.entries(schema.properties ?? {})) {
+    const childPath = path === '' ? name : `${path}.${name}`;
+    if (name === key) yield childPath;
+    yield* placesOf(key, child, childPath);
+  }
+  for (const branch of schema.anyOf ?? []) yield* placesOf(key, branch, path);
+  if (schema.items) yield* placesOf(key, schema.items, `${path}[]`);
+  if (typeof schema.additionalProperties === 'object') yield* placesOf(key, schema.additionalProperties, `${path}.*`);
+}
+
+/** The places nearest to where the key was written, by steps up and then down. */
+function nearestPlaces(key: string, root: Schema, parent: Path): string[] {
+  const here = formatPath(parent)
+    .replace(/\[\d+\]/g, '[]')
+    .split('.');
+  const distances = [...new Set(placesOf(key, root, ''))].map((place) => {
+    const steps = place.split('.');
+    const shared = steps.findIndex((step, index) => step !== here[index] && step !== '*');
+    return { place, distance: steps.length - 2 * Math.max(shared, 0) };
+  });
+  const least = Math.min(...distances.map(({ distance }) => distance));
+  return distances.filter(({ distance }) => distance === least).map(({ place }) => place);
+}
+
+/** How to mend a key that `schema` lacks. `parent` is that schema's path below `root`. */
+export function unknownFieldFix(key: string, schema: Schema, root: Schema, parent: Path): string {
+  const known = Object.keys(schema.properties ?? {});
+  const explained = textAt(schema.nonFields, [key]);
+  if (explained !== undefined) return explained;
+  if (key.includes('.') && known.includes(key.slice(0, key.indexOf('.'))))
+    return 'Write each part as a key of its own.';
+  const similar = closest(key, known);
+  const places = nearestPlaces(key, root, parent).slice(0, MAX_PLACES_TO_LIST);
+  if (places.length > 0) return `Did you mean ${series(similar === undefined ? places : [similar, ...places], 'or')}?`;
+  if (similar !== undefined) return `Did you mean ${similar}?`;
+  return known.length > 0 && known.length <= MAX_KEYS_TO_LIST
+    ? `The keys here are ${series(known, 'and')}.`
+    : 'Remove it.';
+}
