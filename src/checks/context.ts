@@ -1,0 +1,54 @@
+import type { InstanceSpec } from '../../imports/openclaw';
+import { isInstanceWorkload, networkOf, type InstanceWorkload } from '../access/network';
+import type { RenderedObject, ResolvedEnvironment, ResolvedInstance } from '../config/model';
+import { isNetworkPolicy, type NetworkPolicy } from '../manifest/object';
+import type { World } from '../reach/world';
+
+/** What only the command knows, since a library user's app has no output folder of ours. */
+export interface OutputFacts {
+  /** The text of each file, by its path below the environment's folder. */
+  readonly files: ReadonlyMap<string, string>;
+  /** The spec, by `namespace/name`, of each instance whose file this render changes, moves or removes. */
+  readonly previousSpecs: ReadonlyMap<string, InstanceSpec>;
+  /** The output folder from the root of its Git repository, where that is known. */
+  readonly pathInRepository?: string | undefined;
+}
+
+export interface CheckInput {
+  readonly environment: ResolvedEnvironment;
+  readonly objects: readonly RenderedObject[];
+  readonly output?: OutputFacts;
+}
+
+/** All that a rule may look at. What is costly is worked out on first use, and shared. */
+export class CheckContext implements CheckInput {
+  readonly environment: ResolvedEnvironment;
+  readonly objects: readonly RenderedObject[];
+  readonly output: OutputFacts | undefined;
+  readonly policies: readonly RenderedObject<NetworkPolicy>[];
+  private builtNetwork: World | undefined;
+
+  constructor({ environment, objects, output }: CheckInput) {
+    this.environment = environment;
+    this.objects = objects;
+    this.output = output;
+    this.policies = objects.filter((rendered): rendered is RenderedObject<NetworkPolicy> =>
+      isNetworkPolicy(rendered.object),
+    );
+  }
+
+  get network(): World {
+    const { operator, cluster } = this.environment;
+    const options = { operatorVersion: operator.version, podCidrs: cluster.podCIDRs };
+    return (this.builtNetwork ??= networkOf(
+      this.objects.map(({ object }) => object),
+      options,
+    ));
+  }
+
+  workloadOf({ id }: ResolvedInstance): InstanceWorkload {
+    const workload = this.network.find(id).find(isInstanceWorkload);
+    if (!workload) throw new Error(`The instance ${id} is not among the rendered objects.`);
+    return workload;
+  }
+}

@@ -1,0 +1,66 @@
+import type { RenderedObject, ResolvedInstance } from '../config/model';
+import type { Problem, Severity } from '../findings/finding';
+import type { RuleDescription } from '../findings/input-rules';
+import type { Path } from '../findings/place';
+import { qualifiedName, type KubeObject } from '../manifest/object';
+import type { CheckContext } from './context';
+
+interface RuleHeader extends RuleDescription {
+  readonly id: string;
+  /** For a fault that the cluster would refuse or that no reason can make work. */
+  readonly waivable?: false;
+}
+
+/** A rule's finding. Its severity is the rule's unless it says otherwise. */
+export type RuleFinding = Omit<Problem, 'rule' | 'severity'> & { readonly severity?: Severity | undefined };
+
+/** One check: a pure function, with its id, severity and description beside it. */
+export interface Rule extends RuleHeader {
+  check(context: CheckContext, report: (finding: RuleFinding) => void): void;
+}
+
+/** Raises a finding at a path. The message gives the cause, then the fix. */
+export type Flag = (path: Path, message: string, severity?: Severity) => void;
+
+/** A rule that looks at one instance at a time. Paths are in the instance's config: `['spec', 'image', 'tag']`. */
+export function instanceRule({
+  check,
+  ...header
+}: RuleHeader & { readonly check: (instance: ResolvedInstance, flag: Flag, context: CheckContext) => void }): Rule {
+  return {
+    ...header,
+    check(context, report) {
+      for (const instance of context.environment.instances) {
+        check(
+          instance,
+          (path, message, severity) =>
+            report({ subject: instance.id, place: instance.origin(...path), message, severity }),
+          context,
+        );
+      }
+    },
+  };
+}
+
+/** A rule that looks at some of the rendered objects, one at a time. Paths are in the object. */
+export function objectRule<T extends KubeObject>({
+  select,
+  check,
+  ...header
+}: RuleHeader & {
+  readonly select: (context: CheckContext) => readonly RenderedObject<T>[];
+  readonly check: (rendered: RenderedObject<T>, flag: Flag, context: CheckContext) => void;
+}): Rule {
+  return {
+    ...header,
+    check(context, report) {
+      for (const rendered of select(context)) {
+        const flag: Flag = (path, message, severity) => {
+          const subject = rendered.instance?.id ?? qualifiedName(rendered.object.metadata);
+          report({ subject, place: rendered.origin(...path), message, severity });
+        };
+        check(rendered, flag, context);
+      }
+    },
+  };
+}

@@ -1,0 +1,72 @@
+import type { Waiver } from '../../imports/config';
+import type { Located, ResolvedEnvironment } from '../config/model';
+import type { Problem } from '../findings/finding';
+import { INPUT_RULES, inputProblem } from '../findings/input-rules';
+import { formatPath, within } from '../findings/place';
+import { didYouMean } from '../findings/suggest';
+import { groupBy } from '../net/maps';
+import type { Rule } from './rule';
+
+/** The environment's waivers and those that instances carry. */
+function allWaivers({ waivers, instances }: ResolvedEnvironment): Located<Waiver>[] {
+  const carried = instances.flatMap(({ id, waive = [], origin }) =>
+    waive.map((waiver, index) => ({ value: { ...waiver, instance: id }, origin: within(origin, 'waive', index) })),
+  );
+  return [...waivers, ...carried];
+}
+
+/** One waiver in `instanceDefaults` reaches many instances, and is used if any of them uses it. */
+function writtenAt({ origin }: Located<Waiver>, instance: string | undefined): string {
+  const { source, path } = origin();
+  return `${source?.file ?? (path[0] === 'waive' ? (instance ?? '') : '')}:${formatPath(path)}`;
+}
+
+function covers({ instance, object }: Waiver, problem: Problem): boolean {
+  const isOfInstance = instance === undefined || instance === problem.subject || instance === problem.instance;
+  return isOfInstance && (object === undefined || object === problem.subject);
+}
+
+/** The problems that no waiver accepts, and one more for each waiver that accepts nothing. */
+export function applyWaivers(
+  problems: readonly Problem[],
+  environment: ResolvedEnvironment,
+  rules: readonly Rule[],
+): Problem[] {
+  const waivers = allWaivers(environment);
+  if (waivers.length === 0) return [...problems];
+  const byRule = groupBy(waivers, ({ value }) => `${value.rule} ${value.instance ?? ''}`);
+  const isFirm = (id: string): boolean =>
+    Object.hasOwn(INPUT_RULES, id) || rules.some((rule) => rule.id === id && rule.waivable === false);
+  const [used, refused] = [new Set<string>(), new Set<string>()];
+
+  const remaining = problems.filter((problem) => {
+    const candidates = [...new Set(['', problem.subject, problem.instance])].flatMap(
+      (id) => byRule.get(`${problem.rule} ${id ?? ''}`) ?? [],
+    );
+    const matching = candidates.filter(({ value }) => covers(value, problem));
+    const stands = problem.severity === 'error' && isFirm(problem.rule);
+    for (const waiver of matching) (stands ? refused : used).add(writtenAt(waiver, waiver.value.instance));
+    return stands || matching.length === 0;
+  });
+
+  const known = [...rules.map(({ id }) => id), ...Object.keys(INPUT_RULES)];
+  const unused = waivers.flatMap((waiver) => {
+    const { rule, instance } = waiver.value;
+    const key = writtenAt(waiver, instance);
+    if (used.has(key)) return [];
+    used.add(key);
+    if (!known.includes(rule))
+      return [
+        inputProblem(
+          'invalid-value',
+          `There is no rule ${rule} to waive.${didYouMean(rule, known)}`,
+          waiver.origin('rule'),
+        ),
+      ];
+    const why = refused.has(key)
+      ? 'has no effect, since this error cannot be waived'
+      : `matches no finding${instance === undefined ? '' : ` about ${instance}`}`;
+    return [inputProblem('unused-waiver', `The waiver of ${rule} ${why}. Remove it.`, waiver.origin())];
+  });
+  return [...remaining, ...unused];
+}

@@ -1,0 +1,69 @@
+import { cpSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { Command, Option } from 'commander';
+import { displayPath } from '../../config/files';
+import { counted } from '../../findings/wording';
+import * as library from '../../index';
+import { tally } from '../../report/findings';
+import { withExamples } from '../examples';
+import { formatOf, printFindings, withFindingsFlags, type FindingsFlags } from '../findings-output';
+import { EXIT_NO, note, print, progressOnTerminal } from '../terminal';
+import { watch } from '../watch';
+
+type Flags = FindingsFlags &
+  Pick<library.SynthOptions, 'env' | 'out' | 'strict' | 'check'> & { readonly watch?: boolean };
+
+const CHANGES = ['added', 'changed', 'removed'] as const;
+
+function summary(result: library.SynthResult, isCheck = false): string {
+  const out = displayPath(result.out);
+  const findings = result.findings.filter(({ rule }) => rule !== 'drift');
+  const changes = CHANGES.filter((change) => result[change].length > 0)
+    .map((change) => `${counted(result[change].length, 'file')} ${change}`)
+    .join(', ');
+  const found = findings.some(({ severity }) => severity !== 'info') ? `${tally(findings)}. ` : '';
+  if (isCheck && changes !== '') return `${found}${out} is out of date. Run synth, and commit the result.`;
+  if (!result.ok) return `${found}Nothing was written.`;
+  return changes === '' ? `${found}${out} is up to date.` : `${found}${out}: ${changes}.`;
+}
+
+/** For people, drift is a list of files and not a finding each. */
+function printResult(result: library.SynthResult, flags: Flags): void {
+  const listsDrift = flags.check && formatOf(flags) === 'text';
+  printFindings(listsDrift ? result.findings.filter(({ rule }) => rule !== 'drift') : result.findings, flags);
+  for (const change of listsDrift ? CHANGES : []) {
+    print(result[change].map((path) => `${change.padEnd(8)} ${displayPath(resolve(result.out, path))}\n`).join(''));
+  }
+  note(summary(result, flags.check));
+}
+
+function run(config: string | undefined, flags: Flags): void {
+  if (flags.watch) {
+    watch(config, flags.out);
+    return;
+  }
+  const result = library.synth({ ...flags, config, library, progress: progressOnTerminal() });
+  if (!result.ok) process.exitCode = EXIT_NO;
+  printResult(result, flags);
+  // `cdk8s synth` empties a folder of its own, runs this command, and fails unless that folder is filled.
+  const mirror = process.env.CDK8S_OUTDIR;
+  if (result.ok && !flags.check && mirror && resolve(mirror) !== result.out)
+    cpSync(result.out, mirror, { recursive: true });
+}
+
+export function synthCommand(): Command {
+  const command = new Command('synth')
+    .description('Check a config and render it to dist/.')
+    .argument('[config]', 'the config file; the nearest openclaw.config.* by default')
+    .option('--out <dir>', 'the output folder, in place of dist')
+    .option('--env <name>', 'render this environment, and leave the others alone')
+    .option('--check', 'write nothing, and fail if the output is out of date')
+    .option('--strict', 'fail on warnings too')
+    .addOption(new Option('--watch', 'render again on every save').conflicts('check'))
+    .action(run);
+  return withExamples(withFindingsFlags(command), {
+    synth: 'Render every environment',
+    'synth --check': 'In CI: fail if the committed output is not what the config gives',
+    'synth --env prod --watch': 'Render one environment on every save',
+  });
+}

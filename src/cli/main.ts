@@ -1,0 +1,22 @@
+import { CommanderError } from 'commander';
+import { CommandError, errorMessage } from '../findings/command-error';
+import { createProgram } from './program';
+import { endQuietlyOnClosedPipe, EXIT_COULD_NOT_RUN, note } from './terminal';
+
+function fail(error: unknown): void {
+  // Commander has printed its own message, or the help that was asked for.
+  if (error instanceof CommanderError && error.exitCode === 0) return;
+  process.exitCode = EXIT_COULD_NOT_RUN;
+  if (error instanceof CommanderError) return;
+  if (error instanceof CommandError) {
+    for (const line of `error: ${error.message}`.split('\n')) note(line);
+  } else if (process.env.CDK8S_OPENCLAW_DEBUG) {
+    console.error(error);
+  } else {
+    note(`error: ${errorMessage(error)}`);
+    note('This is a bug in cdk8s-openclaw. Run again with CDK8S_OPENCLAW_DEBUG=1 for a trace, and please report it.');
+  }
+}
+
+endQuietlyOnClosedPipe();
+createProgram().parseAsync().catch(fail);

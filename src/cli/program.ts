@@ -1,0 +1,21 @@
+import { Command } from 'commander';
+import { description, version } from '../../package.json';
+import { checkCommand } from './commands/check';
+import { synthCommand } from './commands/synth';
+import { COMMAND_NAME, withExamples } from './examples';
+
+const COMMANDS = [synthCommand, checkCommand];
+
+export function createProgram(): Command {
+  const program = new Command(COMMAND_NAME)
+    .description(description)
+    .version(version)
+    .showHelpAfterError('Add --help to see how it is used.')
+    .exitOverride();
+  for (const create of COMMANDS) program.addCommand(create().copyInheritedSettings(program));
+  return withExamples(program, {
+    init: 'Start a GitOps repository here',
+    synth: 'Check the config and render it to dist/',
+    'reach portal agents/support gateway': 'Ask whether a connection is allowed, and why',
+  });
+}

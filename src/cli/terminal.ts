@@ -1,0 +1,57 @@
+import { errorCode } from '../findings/command-error';
+import type { Progress } from '../render/environment';
+import { painter, printable, type Paint } from '../report/style';
+
+/** The answer is no: an error finding, drift, a denied connection, changed access. */
+export const EXIT_NO = 1;
+export const EXIT_COULD_NOT_RUN = 2;
+
+const PROGRESS_DELAY_MS = 1000;
+const CLEAR_LINE = '\r\u001b[K';
+
+let isShowingProgress = false;
+
+const isCapable = (stream: NodeJS.WriteStream): boolean => stream.isTTY && process.env.TERM !== 'dumb';
+
+export function paintFor(stream: NodeJS.WriteStream): Paint {
+  return painter(isCapable(stream) && !process.env.NO_COLOR);
+}
+
+function clearProgress(): void {
+  if (isShowingProgress) process.stderr.write(CLEAR_LINE);
+  isShowingProgress = false;
+}
+
+/** A result, on standard output. */
+export function print(text: string): void {
+  clearProgress();
+  if (text !== '') process.stdout.write(text);
+}
+
+export function printJson(value: unknown): void {
+  print(`${JSON.stringify(value, null, 2)}\n`);
+}
+
+/** One line of anything else, on standard error. */
+export function note(line: string): void {
+  clearProgress();
+  process.stderr.write(`${printable(line)}\n`);
+}
+
+/** Shows the current step on a terminal, once a run has taken long enough to need it or is `knownToBeLong`. */
+export function progressOnTerminal(knownToBeLong = false): Progress | undefined {
+  if (!isCapable(process.stderr)) return undefined;
+  const started = performance.now();
+  return (step) => {
+    if (!knownToBeLong && performance.now() - started < PROGRESS_DELAY_MS) return;
+    isShowingProgress = true;
+    process.stderr.write(`${CLEAR_LINE}${printable(step)}...`);
+  };
+}
+
+/** A reader that stops early, as `head` does, is not an error. */
+export function endQuietlyOnClosedPipe(): void {
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on('error', (error) => process.exit(errorCode(error) === 'EPIPE' ? process.exitCode : EXIT_COULD_NOT_RUN));
+  }
+}

@@ -1,0 +1,87 @@
+import { posix } from 'node:path';
+import type { ArgoCdConfig } from '../../../imports/config';
+import type { PlannedApplication } from '../../config/applications';
+import { ARGOCD_FOLDER, PLATFORM_FOLDER } from '../../config/layout';
+import type { RenderedObject } from '../../config/model';
+import { ARGOCD_DEFAULTS } from '../../config/schema/environment';
+import { COMPARE_OPTIONS } from '../../manifest/argocd';
+import type { KubeObject } from '../../manifest/object';
+import { compareText } from '../../net/names';
+import { API_GROUP, INSTANCE_KIND } from '../../openclaw/kinds';
+import { writeBacks } from '../../openclaw/write-backs';
+import { unlessEmpty } from '../../schema/data';
+
+export const ARGOCD_GROUP = 'argoproj.io';
+export const ARGOCD_API_VERSION = `${ARGOCD_GROUP}/v1alpha1`;
+
+export interface Destination {
+  readonly server?: string;
+  readonly name?: string;
+  readonly namespace: string;
+}
+
+/** What all of an environment's Argo CD objects share. */
+export interface Site extends ArgoCdConfig {
+  readonly environment: string;
+  readonly project: string;
+  readonly namespace: string;
+}
+
+/** When a namespace leaves Git, this revokes its policies. In the foreground it would destroy a pruned instance's volume. */
+const DELETE_IN_BACKGROUND = 'resources-finalizer.argocd.argoproj.io/background';
+
+const SYNC_OPTIONS = ['ServerSideApply=true', 'ApplyOutOfSyncOnly=true', 'PrunePropagationPolicy=background'];
+
+/** About twenty minutes, for the operator's Application to bring the CRDs. Endless retries would block the next commit. */
+const RETRY = { limit: 10, backoff: { duration: '10s', factor: 2, maxDuration: '3m' } };
+
+function ignoreDifferences(objects: readonly RenderedObject[]): object[] {
+  return objects
+    .flatMap(({ role, instance }) => (role === 'instance' && instance ? [instance] : []))
+    .sort((a, b) => compareText(a.id, b.id))
+    .flatMap(({ name, namespace, spec }) => {
+      const jsonPointers = writeBacks(spec).map(({ path }) => `/spec/${path.join('/')}`);
+      return jsonPointers.length > 0 ? [{ group: API_GROUP, kind: INSTANCE_KIND, name, namespace, jsonPointers }] : [];
+    });
+}
+
+export function application(
+  site: Site,
+  { name, folder, objects }: PlannedApplication,
+  destination: Destination,
+): KubeObject {
+  const isRoot = folder === ARGOCD_FOLDER;
+  const ignored = unlessEmpty(ignoreDifferences(objects));
+  return {
+    apiVersion: ARGOCD_API_VERSION,
+    kind: 'Application',
+    metadata: {
+      name,
+      namespace: site.namespace,
+      // The default diff shows a CRD default inside a list as drift for ever.
+      annotations: { [COMPARE_OPTIONS]: 'ServerSideDiff=true' },
+      finalizers: isRoot || folder === PLATFORM_FOLDER ? undefined : [DELETE_IN_BACKGROUND],
+    },
+    spec: {
+      project: site.project,
+      destination,
+      source: {
+        repoURL: site.repoURL,
+        targetRevision: site.revision ?? ARGOCD_DEFAULTS.revision,
+        path: posix.join(site.path ?? ARGOCD_DEFAULTS.path, site.environment, folder),
+        directory: { recurse: true },
+      },
+      ignoreDifferences: ignored,
+      syncPolicy: {
+        automated: { prune: true, selfHeal: true },
+        retry: RETRY,
+        // The root prunes first: an Application can delete its policies only while the project still has its namespace.
+        syncOptions: [
+          ...SYNC_OPTIONS,
+          ...(isRoot ? [] : ['PruneLast=true']),
+          ...(ignored ? ['RespectIgnoreDifferences=true'] : []),
+        ],
+      },
+    },
+  };
+}

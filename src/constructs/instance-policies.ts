@@ -1,0 +1,74 @@
+import type { Construct } from 'constructs';
+import { instanceFile } from '../config/layout';
+import type { ResolvedInstance } from '../config/model';
+import { policyName } from '../config/policies/base';
+import type { PolicyScope } from '../config/policies/peers';
+import { about } from '../findings/finding';
+import type { Origin } from '../findings/place';
+import { SYNC_WAVE, WAVES, withSyncSettings } from '../manifest/argocd';
+import { POLICY_API_VERSION, type NetworkPolicy } from '../manifest/object';
+import { ruleSource, type PolicyRules } from '../manifest/policy';
+import { instancePolicy } from '../openclaw/instance-policy';
+import { withoutEmptyLists } from '../schema/data';
+import { Inventory } from './inventory';
+import { Manifest } from './manifest';
+import { placed } from './placement';
+
+interface PolicyPlan {
+  readonly role: 'base' | 'metrics' | 'supplemental';
+  readonly suffix: string;
+  /** Called once every instance exists, since a peer may name one that is made later. */
+  readonly rules: (scope: PolicyScope) => PolicyRules;
+  /** Takes a path in the policy's spec. Left out where each rule's source is a path in the instance. */
+  readonly origin?: Origin;
+}
+
+/** Leads from a rule of a base or metrics policy to the field that the rule came from. */
+function sourceOrigin(policy: () => NetworkPolicy, instance: ResolvedInstance): Origin {
+  return (direction, index, ...rest) => {
+    const isRule = (direction === 'ingress' || direction === 'egress') && typeof index === 'number';
+    const [source = ''] = (isRule && ruleSource(policy(), direction, index))?.toString().split(',') ?? [];
+    const steps = /^(spec|egress)\./.test(source) ? (source.match(/\w+/g) ?? []) : [];
+    const path = steps.map((step) => (/^\d+$/.test(step) ? Number(step) : step));
+    return instance.origin(...path, ...(typeof path.at(-1) === 'number' ? rest : []));
+  };
+}
+
+/** Before the instance, even one that a user has moved to an earlier wave. */
+function policyWave({ annotations }: ResolvedInstance): number {
+  const instanceWave = Number(annotations?.[SYNC_WAVE]);
+  return Number.isInteger(instanceWave) ? Math.min(WAVES.policy, instanceWave - 1) : WAVES.policy;
+}
+
+/** Adds one policy on an instance's pods. Only the base policy outlives Git, as the instance does. */
+export function addPolicy(
+  scope: Construct,
+  id: string,
+  instance: ResolvedInstance,
+  { role, suffix, rules, origin }: PolicyPlan,
+): void {
+  const { nameable, report } = Inventory.of(scope);
+  const name = policyName(instance.name, suffix);
+  let built: NetworkPolicy | undefined;
+  const policy = (): NetworkPolicy => {
+    built ??= withSyncSettings(
+      withoutEmptyLists(
+        instancePolicy(instance, name, rules({ instance, instances: nameable, report: about(instance.id, report) })),
+      ),
+      { wave: policyWave(instance), keep: role === 'base' && !instance.prune },
+    );
+    return built;
+  };
+  const header = {
+    apiVersion: POLICY_API_VERSION,
+    kind: 'NetworkPolicy',
+    metadata: { name, namespace: instance.namespace },
+  };
+  const inSpec = origin ?? sourceOrigin(policy, instance);
+  placed(new Manifest(scope, id, header, policy), {
+    role,
+    instance,
+    file: instanceFile(instance),
+    origin: (key, ...path) => (key === 'spec' ? inSpec(...path) : inSpec()),
+  });
+}

@@ -1,0 +1,48 @@
+import { ApiObject, JsonPatch } from 'cdk8s';
+import type { Construct } from 'constructs';
+import type { KubeObject, Labels, Metadata } from '../manifest/object';
+import { withoutEmpty } from '../schema/data';
+
+type Header = Pick<KubeObject, 'apiVersion' | 'kind' | 'metadata'>;
+
+/**
+ * An ApiObject that is written as it is given. cdk8s's own drops nulls, which `config.raw` must keep,
+ * and fails on a map with a key named `constructor`.
+ */
+export class Manifest extends ApiObject {
+  private readonly edits: JsonPatch[] = [];
+
+  /** `complete` defers the content until all constructs exist, for an object that refers to others. */
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly header: Header,
+    private readonly complete?: () => KubeObject,
+  ) {
+    super(scope, id, { apiVersion: header.apiVersion, kind: header.kind, metadata: { name: header.metadata.name } });
+  }
+
+  override addJsonPatch(...operations: JsonPatch[]): void {
+    this.edits.push(...operations);
+  }
+
+  override toJson(): KubeObject {
+    const object = this.complete?.() ?? this.header;
+    const whole = { ...object, metadata: this.withAdditions(object.metadata) };
+    return this.edits.length === 0
+      ? whole
+      : (JsonPatch.apply(JSON.parse(JSON.stringify(whole)), ...this.edits) as KubeObject);
+  }
+
+  /** Keeps cdk8s's order: the chart's labels, then the object's own, then what was added through `metadata`. */
+  private withAdditions({ labels, annotations, ...own }: Metadata): Metadata {
+    const { namespace, labels: outer = {}, annotations: added, ...rest } = this.metadata.toJson() as Metadata;
+    const inherited: Labels = this.chart.labels;
+    const addedLabels = Object.fromEntries(Object.entries(outer).filter(([key, value]) => inherited[key] !== value));
+    return {
+      ...rest,
+      ...own,
+      ...withoutEmpty({ labels: { ...outer, ...labels, ...addedLabels }, annotations: { ...annotations, ...added } }),
+    };
+  }
+}

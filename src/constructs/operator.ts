@@ -1,0 +1,109 @@
+import { Construct } from 'constructs';
+import type { ClusterConfig, OperatorConfig } from '../../imports/config';
+import { objectFile, operatorFile } from '../config/layout';
+import type { ResolvedOperator, Surroundings } from '../config/model';
+import { isBuiltInNamespace } from '../config/namespaces';
+import { clusterPeers } from '../config/policies/cluster';
+import type { Origin } from '../findings/place';
+import { WAVES, withSyncSettings } from '../manifest/argocd';
+import type { KubeObject } from '../manifest/object';
+import { buildPolicy, tcp } from '../manifest/policy';
+import { operatorDeployment } from '../openclaw/chart/deployment';
+import { metricsPort, operatorSelector, workloadMetadata } from '../openclaw/chart/installation';
+import { metricsService, serviceMonitor } from '../openclaw/chart/metrics';
+import { builtInCrds } from '../openclaw/crds';
+import { Inventory } from './inventory';
+import { Manifest } from './manifest';
+import { addNamespace } from './namespace';
+import { OperatorRbac } from './operator-rbac';
+import { placed, type Placement } from './placement';
+import { clusterFromProps, isResolved, operatorFromProps } from './standalone';
+
+export interface OperatorProps extends OperatorConfig {
+  /** Facts about the cluster. Instances that are made later in the same chart use them too. */
+  readonly cluster?: ClusterConfig;
+  /**
+   * Render the operator's Namespace.
+   * @default true
+   */
+  readonly createNamespace?: boolean;
+}
+
+/** @internal */
+export interface ResolvedOperatorProps extends Surroundings {
+  readonly origin: Origin;
+  readonly syncedByArgoCd: boolean;
+}
+
+/** The OpenClaw operator: what its Helm chart renders, under the same names, with its CRDs. */
+export class Operator extends Construct {
+  /** @internal */
+  readonly surroundings: Surroundings;
+
+  constructor(scope: Construct, id: string, props?: OperatorProps);
+  /** @internal */
+  constructor(scope: Construct, id: string, props: ResolvedOperatorProps);
+  constructor(scope: Construct, id: string, props: OperatorProps | ResolvedOperatorProps = {}) {
+    super(scope, id);
+    const inventory = Inventory.of(this);
+    const resolved = isResolved<ResolvedOperatorProps>(props) ? props : this.resolve(props, inventory);
+    this.surroundings = inventory.surroundings = resolved;
+    const { operator } = resolved;
+    if (!operator.install) return;
+
+    if (operator.values.crds.install) this.addCrds(operator);
+    placed(new OperatorRbac(this, 'Rbac', operator), this.placement(operatorFile('rbac')));
+    this.add(operatorDeployment(operator), operatorFile('deployment'));
+    if (operator.values.metrics.enabled) this.addMetrics(resolved);
+    if (operator.values.networkPolicy.enabled) this.addPolicy(resolved);
+  }
+
+  private resolve(
+    { cluster, createNamespace, ...config }: OperatorProps,
+    { report }: Inventory,
+  ): ResolvedOperatorProps {
+    const operator = operatorFromProps(config, report);
+    if (operator.install && (createNamespace ?? !isBuiltInNamespace(operator.namespace))) {
+      addNamespace(this, operator.namespace, {}, operator.origin);
+    }
+    return { operator, cluster: clusterFromProps(cluster, report), origin: operator.origin, syncedByArgoCd: false };
+  }
+
+  private placement(file: string): Placement {
+    return { role: 'operator', file, origin: () => this.surroundings.operator.origin() };
+  }
+
+  private add(object: KubeObject, file: string): void {
+    placed(new Manifest(this, `${object.kind}.${this.node.children.length}`, object), this.placement(file));
+  }
+
+  private addCrds({ suppliedCrds, values }: ResolvedOperator): void {
+    const isSupplied = (crd: KubeObject): boolean =>
+      suppliedCrds.some(({ metadata }) => metadata.name === crd.metadata.name);
+    for (const crd of [...suppliedCrds, ...builtInCrds().filter((builtIn) => !isSupplied(builtIn))]) {
+      this.add(withSyncSettings(crd, { wave: WAVES.setup, keep: values.crds.keep }), objectFile(crd));
+    }
+  }
+
+  private addMetrics({ operator, syncedByArgoCd }: ResolvedOperatorProps): void {
+    const file = operatorFile('metrics');
+    this.add(metricsService(operator), file);
+    if (!operator.values.metrics.serviceMonitor.enabled) return;
+    const monitor = serviceMonitor(operator, { byRelease: !syncedByArgoCd });
+    this.add(withSyncSettings(monitor, { crdElsewhere: syncedByArgoCd }), file);
+  }
+
+  /** Open to anywhere until the scraper is known, so that a takeover from Helm cuts off none. Probes need no rule. */
+  private addPolicy({ operator, cluster }: Surroundings): void {
+    const port = metricsPort(operator);
+    const scrapers = clusterPeers(cluster, 'prometheus');
+    const source = scrapers ? 'cluster.prometheus' : 'operator.values.metrics.enabled';
+    const ingress =
+      port === undefined ? [] : [{ source, peers: scrapers ?? ('anywhere' as const), ports: [tcp(port)] }];
+    const rules = { source: 'operator.values.networkPolicy.enabled', ingress };
+    this.add(
+      buildPolicy(workloadMetadata(operator), operatorSelector(operator), rules),
+      operatorFile('network-policy'),
+    );
+  }
+}

@@ -1,0 +1,54 @@
+import { App } from 'cdk8s';
+import type { OutputFacts } from '../checks/context';
+import { runChecks } from '../checks/run';
+import { resolveEnvironment } from '../config/environment';
+import type { FileScope } from '../config/files';
+import type { Located, RenderedObject, ResolvedEnvironment } from '../config/model';
+import { Environment } from '../constructs/environment';
+import { CommandError } from '../findings/command-error';
+import type { Problem } from '../findings/finding';
+import { didYouMean } from '../findings/suggest';
+import { series } from '../findings/wording';
+import { filesOf } from './files';
+
+/** Told of each step as it starts. */
+export type Progress = (step: string) => void;
+
+export interface RenderedEnvironment {
+  readonly environment: ResolvedEnvironment;
+  readonly objects: readonly RenderedObject[];
+  readonly files: ReadonlyMap<string, string>;
+  /** Runs the checks. What was found on the way in comes with it. */
+  check(output: Omit<OutputFacts, 'files'>): Problem[];
+}
+
+/** The one rendering path: config, then constructs, then files. A fault is a problem, and the rest still renders. */
+export function renderEnvironment(
+  name: string,
+  written: Located<unknown>,
+  scope: FileScope,
+  progress?: Progress,
+): RenderedEnvironment {
+  const problems: Problem[] = [];
+  progress?.(`${name}: checking the config`);
+  const environment = resolveEnvironment(name, written, scope, (problem) => problems.push(problem));
+  progress?.(`${name}: building the objects`);
+  const { objects, problems: unresolved } = new Environment(new App(), environment);
+  progress?.(`${name}: writing YAML`);
+  const files = filesOf(name, objects);
+  const check = (output: Omit<OutputFacts, 'files'>): Problem[] => {
+    progress?.(`${name}: running the checks`);
+    return runChecks({ environment, objects, output: { ...output, files } }, [...problems, ...unresolved]);
+  };
+  return { environment, objects, files, check };
+}
+
+/** All the environments, or the one that is asked for. */
+export function selectEnvironments<T>(environments: ReadonlyMap<string, T>, wanted: string | undefined): [string, T][] {
+  const selected = [...environments].filter(([name]) => wanted === undefined || name === wanted);
+  if (wanted === undefined || selected.length > 0 || environments.size === 0) return selected;
+  const names = [...environments.keys()];
+  throw new CommandError(
+    `There is no environment ${wanted}.${didYouMean(wanted, names)} The config has ${series(names, 'and')}.`,
+  );
+}

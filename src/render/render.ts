@@ -1,0 +1,44 @@
+import { resolve } from 'node:path';
+import type { Config } from '../../imports/config';
+import { environmentsOf } from '../config/load/read-config';
+import type { Finding, Problem } from '../findings/finding';
+import { originIn } from '../findings/place';
+import { settle } from '../findings/settle';
+import { hasErrors } from '../findings/finding';
+import { renderEnvironment, selectEnvironments } from './environment';
+
+export interface RenderOptions {
+  /**
+   * The one environment to render.
+   * @default - all
+   */
+  readonly env?: string;
+  /**
+   * Where `include` and `operator.crds` start from.
+   * @default - the working directory
+   */
+  readonly directory?: string;
+}
+
+export interface RenderResult {
+  /** The text of each file, by its path below the output folder. Empty if any finding is an error. */
+  readonly files: Readonly<Record<string, string>>;
+  readonly findings: readonly Finding[];
+}
+
+/** Checks and renders a config in memory, as for a snapshot test. It writes nothing. */
+export function render(config: Config, { env, directory = '.' }: RenderOptions = {}): RenderResult {
+  const problems: Problem[] = [];
+  const environments = environmentsOf({ value: config, origin: originIn(undefined) }, (problem) =>
+    problems.push(problem),
+  );
+  const scope = { directory: resolve(directory), excluded: [resolve(directory, 'dist')] };
+  const rendered = selectEnvironments(environments, env).map(([name, written]) =>
+    renderEnvironment(name, written, scope),
+  );
+  const findings = settle([...problems, ...rendered.flatMap((each) => each.check({ previousSpecs: new Map() }))]);
+  const files = rendered.flatMap(({ environment, files: own }) =>
+    [...own].map(([path, text]) => [`${environment.name}/${path}`, text] as const),
+  );
+  return { files: hasErrors(findings) ? {} : Object.fromEntries(files), findings };
+}

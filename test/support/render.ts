@@ -1,0 +1,49 @@
+import { parseAllDocuments } from 'yaml';
+import { networkOf } from '../../src/access/network';
+import { render, type Finding } from '../../src/index';
+import { tempFolder } from './command';
+
+/** The least that raises no warning. */
+export const QUIET_SPEC = { envFrom: [{ secretRef: { name: 'api-keys' } }] };
+
+/** The instance agents/support. */
+export const support = (spec: object = {}, more: object = {}) => ({
+  name: 'support',
+  namespace: 'agents',
+  spec: { ...QUIET_SPEC, ...spec },
+  ...more,
+});
+
+/** Read with another parser than the product's own. */
+export const objectsIn = (text: string): any[] =>
+  parseAllDocuments(text, { version: '1.1' }).map((document) => document.toJS());
+
+/** Renders one environment named prod, in memory. `files` are written beside it, for `include`. */
+export function renderEnv(environment: object, files?: Record<string, unknown>) {
+  const result = render({ environments: { prod: environment } } as any, files && { directory: tempFolder(files) });
+  let parsed: any[] | undefined;
+  const objects = () => {
+    const errors = result.findings.filter(({ severity }) => severity === 'error');
+    if (errors.length > 0) throw new Error(`The render failed:\n${errors.map(({ message }) => message).join('\n')}`);
+    // The CRDs are large, and most tests never look at them.
+    const texts = Object.entries(result.files).filter(([path]) => !path.includes('customresourcedefinition.openclaw'));
+    return (parsed ??= texts.flatMap(([, text]) => objectsIn(text)));
+  };
+  return {
+    ...result,
+    /** Every object but the operator's CRDs. */
+    get objects() {
+      return objects();
+    },
+    get crds() {
+      const texts = Object.entries(result.files).filter(([path]) => path.includes('customresourcedefinition.'));
+      return texts.flatMap(([, text]) => objectsIn(text));
+    },
+    get network() {
+      return networkOf(objects());
+    },
+    find: (kind: string, name?: string) =>
+      objects().find((o) => o.kind === kind && (name === undefined || o.metadata.name === name)),
+    of: (rule: string): Finding[] => result.findings.filter((finding) => finding.rule === rule),
+  };
+}
