@@ -260,7 +260,7 @@ export const SleepAction: Schema = {
   "type": "object",
   "required": ["seconds"],
   "properties": {
-    "seconds": {"type":"integer","format":"int32"},
+    "seconds": {"type":"integer","format":"int64"},
   },
 };
 

@@ -35,6 +35,7 @@ export const INT64_FIELDS: ReadonlySet<string> = new Set([
   'observedGeneration',
   'runAsGroup',
   'runAsUser',
+  'seconds',
   'supplementalGroups',
   'terminationGracePeriodSeconds',
   'tolerationSeconds',

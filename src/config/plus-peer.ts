@@ -28,5 +28,7 @@ function toRawPeer({ ipBlock, podSelector: pods }: PlusPeerConfig): NetworkPolic
 
 /** Turns a cdk8s-plus peer into the Kubernetes peer that it stands for. Any other value is returned as it is. */
 export function adaptPlusPeer(value: unknown): unknown {
-  return isPlusPeer(value) ? toRawPeer(value.toNetworkPolicyPeerConfig() as PlusPeerConfig) : value;
+  if (!isPlusPeer(value)) return value;
+  // Through JSON, to shed the keys that cdk8s-plus leaves undefined.
+  return JSON.parse(JSON.stringify(toRawPeer(value.toNetworkPolicyPeerConfig() as PlusPeerConfig)));
 }

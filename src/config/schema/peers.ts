@@ -1,7 +1,7 @@
 import * as k8s from '../../../imports/k8s-schemas';
 import { PORT_ROLES } from '../../openclaw/pods';
 import { choice, described, formatted, labels, list, object, text, textList } from '../../schema/build';
-import type { Schema } from '../../schema/schema';
+import { mapChildren, type Schema } from '../../schema/schema';
 import { adaptPlusPeer } from '../plus-peer';
 
 /** The entries of `cluster` that can stand as a peer. */
@@ -36,9 +36,10 @@ export const instancePeer = object(
   { required: ['instance'] },
 );
 
-const rawPeerFields = Object.entries(k8s.NetworkPolicyPeer.properties ?? {}).map(
-  ([key, field]) => [key, { ...field, ...neverEmpty('Fill it in, or remove it.') }] as const,
-);
+/** A Kubernetes peer in which no key may be left with nothing after it. */
+function neverBlank(schema: Schema): Schema {
+  return mapChildren(schema, (child) => ({ ...neverBlank(child), ...neverEmpty('Fill it in, or remove it.') }));
+}
 
 export const peer: Schema = {
   typeName: 'Peer',
@@ -65,9 +66,8 @@ export const peer: Schema = {
       { required: ['cidr'], constraint: 'ipBlock' },
     ),
     {
-      ...described('A peer as Kubernetes writes it.', k8s.NetworkPolicyPeer),
+      ...described('A peer as Kubernetes writes it.', neverBlank(k8s.NetworkPolicyPeer)),
       typeName: undefined,
-      properties: Object.fromEntries(rawPeerFields),
       tsType: 'RawPeer | PlusPeer',
     },
   ],

@@ -1965,7 +1965,7 @@ spec:
                               sleep:
                                 properties:
                                   seconds:
-                                    format: int32
+                                    format: int64
                                     type: integer
                                 required:
                                   - seconds
@@ -2025,7 +2025,7 @@ spec:
                               sleep:
                                 properties:
                                   seconds:
-                                    format: int32
+                                    format: int64
                                     type: integer
                                 required:
                                   - seconds
@@ -4204,7 +4204,7 @@ spec:
                               sleep:
                                 properties:
                                   seconds:
-                                    format: int32
+                                    format: int64
                                     type: integer
                                 required:
                                   - seconds
@@ -4264,7 +4264,7 @@ spec:
                               sleep:
                                 properties:
                                   seconds:
-                                    format: int32
+                                    format: int64
                                     type: integer
                                 required:
                                   - seconds
