@@ -18,6 +18,8 @@ export interface RenderedEnvironment {
   readonly environment: ResolvedEnvironment;
   readonly objects: readonly RenderedObject[];
   readonly files: ReadonlyMap<string, string>;
+  /** What was found on the way in, before any check. */
+  readonly problems: readonly Problem[];
   /** Runs the checks. What was found on the way in comes with it. */
   check(output: Omit<OutputFacts, 'files'>): Problem[];
 }
@@ -40,7 +42,7 @@ export function renderEnvironment(
     progress?.(`${name}: running the checks`);
     return runChecks({ environment, objects, output: { ...output, files } }, [...problems, ...unresolved]);
   };
-  return { environment, objects, files, check };
+  return { environment, objects, files, problems: [...problems, ...unresolved], check };
 }
 
 /** All the environments, or the one that is asked for. */

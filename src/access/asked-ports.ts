@@ -1,0 +1,98 @@
+import type { Port } from '../../imports/config';
+import type { NetworkPolicyPort } from '../../imports/k8s';
+import { isPortFault, resolvePort } from '../config/policies/ports';
+import { didYouMean } from '../findings/suggest';
+import { quote, series } from '../findings/wording';
+import { PortSet, protocolOf, PROTOCOLS } from '../net/port-set';
+import { isPortRole, ROLE_SWITCHES, rolePort, rolePorts } from '../openclaw/pods';
+import { isPod, type End, type Pod, type Service, type ServicePort } from '../reach/model';
+import { podPortOf } from '../reach/services';
+import type { World } from '../reach/world';
+import { describeEnd } from './ends';
+import { isInstanceWorkload } from './network';
+import type { Fault } from './scene';
+
+/** The pod ports that a question is about, on one destination. */
+export interface AskedPorts {
+  readonly ports: PortSet;
+  /** How a Service's port became these. */
+  readonly note?: string;
+}
+
+const setOf = ({ protocol, port }: { protocol: ServicePort['protocol']; port: number }): PortSet =>
+  PortSet.of(protocol, port);
+
+/** The inverse of `PortSet.toJSON`. */
+export function portSetOf(ranges: ReturnType<PortSet['toJSON']>): PortSet {
+  return PortSet.unionOf(PROTOCOLS.flatMap((protocol) => ranges[protocol].map((run) => PortSet.of(protocol, ...run))));
+}
+
+function numbered({ protocol, port, endPort }: NetworkPolicyPort): PortSet {
+  const known = protocolOf(protocol) ?? 'TCP';
+  return typeof port === 'number' ? PortSet.of(known, port, endPort ?? port) : PortSet.every(known);
+}
+
+function throughService(
+  services: readonly Service[],
+  pod: Pod,
+  isMeant: (port: ServicePort) => boolean,
+): AskedPorts | Fault | undefined {
+  for (const { namespace, name, ports } of services) {
+    const servicePort = ports.find(isMeant);
+    if (!servicePort) continue;
+    const subject = `Port ${String(setOf(servicePort))} of the Service ${namespace}/${name}`;
+    const podPort = podPortOf(servicePort, pod);
+    if (!podPort) {
+      return {
+        fault: `${subject} leads to the port named ${servicePort.targetPort}, which no manifest gives a number. Name the pods and their port.`,
+      };
+    }
+    if (podPort.port === servicePort.port) return { ports: setOf(podPort) };
+    return { ports: setOf(podPort), note: `${subject} is pod port ${podPort.port}, which is what policies see.` };
+  }
+  return undefined;
+}
+
+function containerPorts(pod: Pod | undefined, name: string, protocol?: string): AskedPorts | undefined {
+  const found = pod?.ports?.filter((port) => port.name === name && port.protocol === (protocol ?? port.protocol));
+  return found?.length ? { ports: PortSet.unionOf(found.map(setOf)) } : undefined;
+}
+
+function unknownPort(world: World, text: string, to: End, services: readonly Service[]): Fault {
+  const declared = [...(isPod(to) ? (to.ports ?? []) : []), ...services.flatMap(({ ports }) => ports)];
+  const roles = isInstanceWorkload(to) ? rolePorts(to.spec).map(({ role }) => role) : [];
+  const names = [...new Set([...roles, ...declared.flatMap(({ name }) => name ?? [])])];
+  const forms = series(['a number up to 65535', '53/UDP', '8000-8100', 'all', ...names], 'or');
+  return { fault: `${describeEnd(world, to)} has no port ${quote(text)}.${didYouMean(text, names)} Write ${forms}.` };
+}
+
+/**
+ * A role comes first, then a container port's name, then a Service port's. One number is a Service's port where a
+ * Service has it. A range, and a port as Kubernetes writes it, are always pod ports.
+ */
+export function resolveAskedPorts(world: World, written: Port, to: End, named?: Service): AskedPorts | Fault {
+  const pod = isPod(to) ? to : undefined;
+  const isNamesake = ({ name }: Service): number => Number('name' in to && to.name === name);
+  const services = named ? [named] : pod ? world.servicesOf(pod).toSorted((a, b) => isNamesake(b) - isNamesake(a)) : [];
+  if (typeof written === 'object') {
+    const { port, protocol = 'TCP' } = written;
+    if (typeof port !== 'string') return { ports: numbered(written) };
+    return containerPorts(pod, port, protocol) ?? unknownPort(world, port, to, []);
+  }
+  const text = String(written);
+  if (isPortRole(text) && isInstanceWorkload(to)) {
+    const found = rolePort(to.spec, text);
+    if (found) return { ports: PortSet.of('TCP', found.podPort) };
+    return { fault: `${describeEnd(world, to)} has no ${text} port. It needs ${ROLE_SWITCHES[text] ?? ''}: true.` };
+  }
+  const parsed = resolvePort(text as Port, undefined);
+  if (parsed === 'all') return { ports: PortSet.ALL };
+  if (!isPortFault(parsed)) {
+    const ports = numbered(parsed);
+    const isMeant = (port: ServicePort): boolean => !text.includes('-') && ports.has(port);
+    return (pod && throughService(services, pod, isMeant)) ?? { ports };
+  }
+  const ofService = pod && throughService(services, pod, ({ name }) => name === text);
+  const ofContainer = containerPorts(pod, text);
+  return (named ? (ofService ?? ofContainer) : (ofContainer ?? ofService)) ?? unknownPort(world, text, to, services);
+}

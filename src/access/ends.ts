@@ -1,0 +1,139 @@
+import type { ConnectionEnd } from '../../imports/config';
+import { clusterPeers, type ClusterPeerName } from '../config/policies/cluster';
+import { CLUSTER_PEERS } from '../config/schema/peers';
+import { didYouMean } from '../findings/suggest';
+import { quote, series } from '../findings/wording';
+import type { Labels } from '../manifest/object';
+import { AddressSet } from '../net/address-set';
+import { parseAddress, parseCidr, type AddressRange } from '../net/cidr';
+import { LabelSet } from '../net/label-set';
+import { isDnsLabel, isLabelKey, isLabelValue, NAMESPACE_NAME_LABEL } from '../net/names';
+import { PodSet } from '../net/pod-set';
+import { isPod, type End, type Pod, type Service, type Workload } from '../reach/model';
+import type { World } from '../reach/world';
+import { isInstanceWorkload } from './network';
+import type { Fault, Scene } from './scene';
+
+/** What one end of a question stands for. A Service or a name from `cluster` can be several things. */
+export interface Party {
+  readonly name: string;
+  readonly ends: readonly End[];
+  /** Where it was named by its Service. */
+  readonly service?: Service;
+}
+
+const FORMS = 'Write NAMESPACE/NAME, NAMESPACE, NAMESPACE:key=value or an address.';
+
+export const isWorkload = (end: End): end is Workload => 'kind' in end;
+
+export const podSetOf = ({ namespace, labels }: Pod): PodSet =>
+  PodSet.inNamespace(namespace, LabelSet.of({ matchLabels: labels }));
+
+export function describeEnd(world: World, end: End): string {
+  if (!isPod(end)) return AddressSet.of(end).cidrs().join(', ');
+  return isWorkload(end) ? world.nameOf(end) : String(podSetOf(end));
+}
+
+function parseRange(text: string): AddressRange | undefined {
+  const address = parseAddress(text);
+  return address ? { family: address.family, first: address.value, last: address.value } : parseCidr(text);
+}
+
+function podsParty(namespace: string, labels: Labels = {}): Party {
+  const pod = { namespace, labels };
+  return { name: String(podSetOf(pod)), ends: [pod] };
+}
+
+function unknownName(world: World, name: string, noun: string, known: readonly Workload[]): Fault {
+  const names = known.map((workload) => world.nameOf(workload));
+  const elsewhere = names.filter((other) => other.endsWith(`/${name.slice(name.lastIndexOf('/') + 1)}`));
+  const fix =
+    didYouMean(name, names) ||
+    (elsewhere.length === 1 ? ` Did you mean ${elsewhere.join()}?` : '') ||
+    ' For a pod that is in no manifest, write NAMESPACE:key=value.';
+  return { fault: `There is no ${noun} ${name} in the manifests.${fix}` };
+}
+
+function findInstance(world: World, name: string): Party | Fault {
+  const instance = world.find(name).find(isInstanceWorkload);
+  if (instance) return { name, ends: [instance] };
+  return unknownName(world, name, 'instance', world.parts.workloads.filter(isInstanceWorkload));
+}
+
+/** The instance or workload of that name. */
+export function findWorkload(world: World, name: string): Workload | Fault {
+  const found = world.find(name);
+  const workload = found.length === 1 ? found[0] : found.find(isInstanceWorkload);
+  if (workload) return workload;
+  if (found.length === 0) return unknownName(world, name, 'instance or workload', world.parts.workloads);
+  const choices = found.map((each) => world.nameOf(each));
+  return { fault: `Several workloads are called ${name}. Write ${series(choices, 'or')}.` };
+}
+
+function namedParty(world: World, name: string): Party | Fault {
+  const service =
+    world.find(name).length === 0 && world.parts.services.find((each) => `${each.namespace}/${each.name}` === name);
+  if (!service) {
+    const workload = findWorkload(world, name);
+    return 'fault' in workload ? workload : { name, ends: [workload] };
+  }
+  if (Object.keys(service.selector).length === 0) {
+    return { fault: `The Service ${name} has no selector, so its pods are not known. Name them, or their address.` };
+  }
+  const behind = world.workloadsBehind(service);
+  const ends = behind.length > 0 ? behind : [{ namespace: service.namespace, labels: service.selector }];
+  return { name, service, ends };
+}
+
+function clusterParty({ environment }: Scene, name: ClusterPeerName): Party | undefined {
+  const peers = environment && clusterPeers(environment.cluster, name);
+  const ends = peers?.flatMap(({ ipBlock, namespaceSelector, podSelector }): End[] => {
+    if (ipBlock) return AddressSet.ofCidrs([ipBlock.cidr]).ranges();
+    const namespace = namespaceSelector?.matchLabels?.[NAMESPACE_NAME_LABEL];
+    return namespace === undefined ? [] : [{ namespace, labels: podSelector?.matchLabels ?? {} }];
+  });
+  return ends?.length ? { name, ends } : undefined;
+}
+
+function parseLabels(text: string): Map<string, string> | Fault {
+  const labels = new Map<string, string>();
+  for (const pair of text === '' ? [] : text.split(',')) {
+    const [key = '', value, ...extra] = pair.split('=');
+    if (value === undefined || extra.length > 0 || !isLabelKey(key) || !isLabelValue(value)) {
+      return { fault: `${quote(pair)} is not a label. Write key=value, with commas between several.` };
+    }
+    if (labels.has(key)) return { fault: `The label ${key} is given twice, and a pod has one value. Keep one.` };
+    labels.set(key, value);
+  }
+  return labels;
+}
+
+function parseText(scene: Scene, text: string): Party | Fault {
+  const range = parseRange(text);
+  if (range) return { name: text, ends: [range] };
+  if (/^\d+\.[\d./]*$|^[\da-f]*:[\da-f]*:[\da-f:./]*$/i.test(text)) {
+    return { fault: `${quote(text)} is not an address or a CIDR. Write one such as 10.0.0.7 or 10.0.0.0/8.` };
+  }
+  const clusterName = CLUSTER_PEERS.find((name) => name === text);
+  const fromCluster = clusterName && clusterParty(scene, clusterName);
+  if (fromCluster) return fromCluster;
+  if (clusterName && !isDnsLabel(text)) {
+    const fix = scene.environment ? 'Set it.' : 'Name the config with --config.';
+    return { fault: `${text} stands for cluster.${text} of a config, which is not set. ${fix}` };
+  }
+  const [namespace = '', labelText] = text.split(/:(.*)/s);
+  if (labelText === undefined && text.includes('/')) return namedParty(scene.world, text);
+  if (!isDnsLabel(namespace)) {
+    return { fault: `${quote(namespace)} is not a namespace.${didYouMean(text, CLUSTER_PEERS)} ${FORMS}` };
+  }
+  const labels = parseLabels(labelText ?? '');
+  return labels instanceof Map ? podsParty(namespace, Object.fromEntries(labels)) : labels;
+}
+
+/** FROM or TO as the command line has it, or an end as `expect` has it. */
+export function resolveEnd(scene: Scene, written: ConnectionEnd): Party | Fault {
+  if (typeof written === 'string') return parseText(scene, written);
+  if ('instance' in written) return findInstance(scene.world, written.instance);
+  if ('workload' in written) return namedParty(scene.world, written.workload);
+  return 'cidr' in written ? parseText(scene, written.cidr) : podsParty(written.namespace, written.podLabels);
+}

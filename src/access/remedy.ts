@@ -1,0 +1,152 @@
+import type { Peer, Port, SupplementalPolicyConfig } from '../../imports/config';
+import type { NetworkPolicyPeer, NetworkPolicyPort } from '../../imports/k8s';
+import { policyName as suffixed } from '../config/policies/base';
+import { POLICY_API_VERSION, qualifiedName, type Labels, type NetworkPolicy } from '../manifest/object';
+import { cidrPeer, namespacePeer } from '../manifest/policy';
+import { AddressSet } from '../net/address-set';
+import { PortSet, PROTOCOLS } from '../net/port-set';
+import { rolePorts, selectorLabels } from '../openclaw/pods';
+import { isPod, type Direction, type End, type Pod } from '../reach/model';
+import { describeEnd, isWorkload } from './ends';
+import { isInstanceWorkload, type InstanceWorkload } from './network';
+import { standOf, type Passage } from './passage';
+import type { Scene } from './scene';
+import { snippet } from './snippet';
+
+/** What to add so that one side lets the connection through. */
+export interface Remedy {
+  readonly direction: Direction;
+  /** The instance or the pods that it is for. */
+  readonly subject: string;
+  /** For an instance: one more entry of its `supplementalPolicies`. */
+  readonly supplementalPolicy?: SupplementalPolicyConfig;
+  /** For what no config declares. An instance that was not rendered here gets both. */
+  readonly networkPolicy?: NetworkPolicy;
+  /** Where the config declares the instance. */
+  readonly file?: string;
+  readonly line?: number;
+  /** The supplemental policy in the config's own syntax, or else the NetworkPolicy as YAML. */
+  readonly lines: string;
+}
+
+/** Labels that change with a rollout. A policy that named one would stop matching. */
+const PASSING_LABEL = /(-hash|\/version|\/chart|controller-uid|pod-name|pod-index|template-generation)$/;
+const MAX_STEM_LENGTH = 40;
+
+function lastingLabels(pod: Pod): Labels {
+  if (isInstanceWorkload(pod)) return selectorLabels(pod.name);
+  const lasting = Object.entries(pod.labels).filter(([key]) => !PASSING_LABEL.test(key));
+  return isWorkload(pod) && lasting.length > 0 ? Object.fromEntries(lasting) : pod.labels;
+}
+
+const unlessBare = (labels: Labels): Labels | undefined => (Object.keys(labels).length > 0 ? labels : undefined);
+
+function configPeers(end: End): Peer[] {
+  if (!isPod(end)) return Array.from(AddressSet.of(end).cidrs(), (cidr) => ({ cidr }));
+  if (isInstanceWorkload(end)) return [{ instance: qualifiedName(end) }];
+  const podLabels = unlessBare(lastingLabels(end));
+  return [{ namespace: end.namespace, ...(podLabels && { podLabels }) }];
+}
+
+function rawPeers(end: End): NetworkPolicyPeer[] {
+  if (!isPod(end)) return AddressSet.of(end).cidrs().map(cidrPeer);
+  const matchLabels = unlessBare(lastingLabels(end));
+  return [namespacePeer(end.namespace, matchLabels && { matchLabels })];
+}
+
+function rawPorts(ports: PortSet): (NetworkPolicyPort & { readonly port: number })[] {
+  const ranges = ports.toJSON();
+  return PROTOCOLS.flatMap((protocol) =>
+    ranges[protocol].map(([port, endPort]) => ({ protocol, port, ...(endPort > port && { endPort }) })),
+  );
+}
+
+function configPorts({ to, ports }: Passage): Port[] | 'all' {
+  if (ports.equals(PortSet.ALL)) return 'all';
+  const roles = isInstanceWorkload(to) ? rolePorts(to.spec) : [];
+  return rawPorts(ports).map(({ protocol = 'TCP', port, endPort }) => {
+    if (protocol === 'TCP' && !endPort) return roles.find(({ podPort }) => podPort === port)?.role ?? port;
+    return `${port}${endPort ? `-${endPort}` : ''}${protocol === 'TCP' ? '' : `/${protocol}`}` as Port;
+  });
+}
+
+/** `from-portal` or `to-research`, with a number if that is taken. */
+function freeName(direction: Direction, other: End, isTaken: (name: string) => boolean): string {
+  const peer = isWorkload(other) ? other.name : isPod(other) ? other.namespace : 'addresses';
+  const stem = `${direction === 'ingress' ? 'from' : 'to'}-${peer}`
+    .slice(0, MAX_STEM_LENGTH)
+    .replace(/[^a-z0-9]+/g, '-')
+    .replace(/-$/, '');
+  let name = stem;
+  for (let count = 2; isTaken(name); count++) name = `${stem}-${count}`;
+  return name;
+}
+
+function supplementalPolicy(
+  name: string,
+  direction: Direction,
+  passages: readonly Passage[],
+): SupplementalPolicyConfig {
+  const rules = passages.map((passage) => ({
+    [direction === 'ingress' ? 'from' : 'to']: configPeers(standOf(passage, direction)[1]),
+    ports: configPorts(passage),
+  }));
+  return { name, [direction]: rules };
+}
+
+function plainPolicy(name: string, pod: Pod, direction: Direction, passages: readonly Passage[]): NetworkPolicy {
+  const matchLabels = unlessBare(lastingLabels(pod));
+  const rules = passages.map((passage) => ({
+    [direction === 'ingress' ? 'from' : 'to']: rawPeers(standOf(passage, direction)[1]),
+    ...(!passage.ports.equals(PortSet.ALL) && { ports: rawPorts(passage.ports) }),
+  }));
+  return {
+    apiVersion: POLICY_API_VERSION,
+    kind: 'NetworkPolicy',
+    metadata: { name, namespace: pod.namespace },
+    spec: {
+      podSelector: matchLabels ? { matchLabels } : {},
+      policyTypes: [direction === 'ingress' ? 'Ingress' : 'Egress'],
+      [direction]: rules,
+    },
+  };
+}
+
+/** `passages` are those that this side of the pod refuses. */
+export function remedyFor(
+  scene: Scene,
+  pod: Pod,
+  direction: Direction,
+  passages: readonly [Passage, ...Passage[]],
+): Remedy {
+  const { world, environment } = scene;
+  const subject = describeEnd(world, pod);
+  const instance: InstanceWorkload | undefined = isInstanceWorkload(pod) ? pod : undefined;
+  const declared = instance && environment?.instances.find(({ id }) => id === qualifiedName(instance));
+  const fullName = (name: string): string => (isWorkload(pod) ? suffixed(pod.name, name) : name);
+  const taken = new Set([
+    ...world.parts.policies.flatMap(({ metadata }) =>
+      (metadata.namespace ?? 'default') === pod.namespace ? metadata.name : [],
+    ),
+    ...(declared?.supplementalPolicies ?? []).map(({ name }) => fullName(name)),
+  ]);
+  const name = freeName(direction, standOf(passages[0], direction)[1], (each) => taken.has(fullName(each)));
+  const networkPolicy = plainPolicy(fullName(name), pod, direction, passages);
+  const place = declared?.origin('name');
+  // An instance from `include` has no place for a supplemental policy.
+  if (!instance || (environment && (!place || !place.path.includes('instances')))) {
+    return { direction, subject, networkPolicy, lines: snippet(networkPolicy) };
+  }
+  const policy = supplementalPolicy(name, direction, passages);
+  const isRendered = declared !== undefined || taken.has(fullName('base'));
+  const line = place?.source?.locate(place.path)?.line;
+  return {
+    direction,
+    subject,
+    supplementalPolicy: policy,
+    ...(!isRendered && { networkPolicy }),
+    ...(place?.source && { file: place.source.file }),
+    ...(line !== undefined && { line }),
+    lines: snippet({ supplementalPolicies: [policy] }, environment?.origin().source?.file),
+  };
+}

@@ -1,0 +1,21 @@
+import type { ResolvedEnvironment } from '../config/model';
+import type { LocatedObject } from '../manifest/objects';
+import type { World } from '../reach/world';
+
+/** What a question is asked of. The more it has, the more the answer can point to. */
+export interface Scene {
+  readonly world: World;
+  /** The objects that the world was made of. They give each rule its file and line. */
+  readonly objects?: readonly LocatedObject[] | undefined;
+  /** Gives the names in `cluster` their meaning. */
+  readonly environment?: ResolvedEnvironment | undefined;
+}
+
+/** Why a part of a question cannot be understood: the cause, then the fix. */
+export interface Fault {
+  readonly fault: string;
+}
+
+export function isFault(result: object): result is Fault {
+  return 'fault' in result;
+}

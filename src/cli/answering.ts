@@ -1,0 +1,58 @@
+import type { Command } from 'commander';
+import type { Finding } from '../findings/finding';
+import { InvalidInput } from '../findings/invalid-input';
+import { counted, series } from '../findings/wording';
+import * as library from '../index';
+import { loadManifestSet, type ManifestSet } from '../render/manifest-set';
+import { findingsAsText, tally } from '../report/findings';
+import { EXIT_COULD_NOT_RUN, note, paintFor, printJson } from './terminal';
+
+export interface ManifestFlags {
+  readonly env?: string;
+  readonly config?: string;
+  readonly json?: boolean;
+  readonly format?: string;
+}
+
+const MAX_FILES_TO_NAME = 3;
+
+export const wantsJson = ({ json = false, format }: ManifestFlags): boolean => json || format === 'json';
+
+/** Adds PATH... and the options that choose the manifests. */
+export function withManifestFlags(command: Command): Command {
+  return command
+    .argument('[path...]', 'files or folders of manifests; by default the config, rendered in memory')
+    .option('--env <name>', 'the environment, where there are several')
+    .option('--config <file>', 'the config file; the nearest openclaw.config.* if no path is given');
+}
+
+function noteFindings(findings: readonly Finding[]): void {
+  if (findings.length > 0) process.stderr.write(findingsAsText(findings, paintFor(process.stderr)));
+}
+
+/** What came up while reading, on standard error. */
+export function noteReading({ findings, passedOver }: Pick<ManifestSet, 'findings' | 'passedOver'>): void {
+  noteFindings(findings);
+  const unnamed = passedOver.length - MAX_FILES_TO_NAME;
+  const files = unnamed > 0 ? [...passedOver.slice(0, MAX_FILES_TO_NAME), counted(unnamed, 'more file')] : passedOver;
+  if (files.length > 0) note(`Passed over, as not Kubernetes objects: ${series(files, 'and')}.`);
+}
+
+export function manifestsFor(paths: readonly string[], { env, config }: ManifestFlags): ManifestSet {
+  const manifests = loadManifestSet({ paths, env, config, library });
+  noteReading(manifests);
+  return manifests;
+}
+
+/** Runs a command that answers a question. Input with errors gets its findings, and no answer. */
+export function answering(flags: ManifestFlags, answer: () => void): void {
+  try {
+    answer();
+  } catch (error) {
+    if (!(error instanceof InvalidInput)) throw error;
+    process.exitCode = EXIT_COULD_NOT_RUN;
+    if (wantsJson(flags)) printJson({ findings: error.findings });
+    else noteFindings(error.findings);
+    note(`${tally(error.findings)}. There is no answer until the errors are corrected.`);
+  }
+}

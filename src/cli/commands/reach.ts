@@ -1,0 +1,32 @@
+import { Command } from 'commander';
+import { ask } from '../../access/question';
+import { isFault } from '../../access/scene';
+import { CommandError } from '../../findings/command-error';
+import { answerAsText } from '../../report/answer';
+import { answering, manifestsFor, withManifestFlags, type ManifestFlags } from '../answering';
+import { withExamples } from '../examples';
+import { EXIT_NO, paintFor, print, printJson } from '../terminal';
+
+function run(from: string, to: string, port: string, paths: string[], flags: ManifestFlags): void {
+  answering(flags, () => {
+    const answer = ask(manifestsFor(paths, flags), { from, to, port });
+    if (isFault(answer)) throw new CommandError(answer.fault);
+    if (!answer.allowed) process.exitCode = EXIT_NO;
+    if (flags.json) printJson(answer);
+    else print(answerAsText(answer, paintFor(process.stdout)));
+  });
+}
+
+export function reachCommand(): Command {
+  const command = new Command('reach')
+    .description('Say whether a connection is allowed: by which rule, or what is missing. Exits 1 if it is not.')
+    .argument('<from>', 'NS/NAME (an instance, workload or Service), NS, NS:key=value,..., an address or a CIDR')
+    .argument('<to>', "the same; either may also be a name from the config's cluster, such as prometheus")
+    .argument('<port>', '4317, 53/UDP, 8000-8100, all, a role such as gateway, or a port name');
+  withManifestFlags(command).option('--json', 'print {"allowed": true, ...}').action(run);
+  return withExamples(command, {
+    'reach portal:app=web agents/support gateway --env prod': 'May the portal talk to this agent?',
+    'reach agents/support 169.254.0.0/16 all --env prod': 'Can the agent reach any cloud metadata address?',
+    'reach shop/frontend shop/cart 7070 manifests/': 'Ask about any folder of manifests',
+  });
+}

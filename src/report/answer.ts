@@ -1,0 +1,12 @@
+import { answerText, VERDICTS } from '../access/answer-text';
+import type { Answer, Extent } from '../access/question';
+import { printable, type Colour, type Paint } from './style';
+
+const COLOURS: Readonly<Record<Extent, Colour>> = { all: 'green', some: 'yellow', none: 'red' };
+
+/** The answer of `reach`, for a terminal. */
+export function answerAsText(answer: Answer, paint: Paint): string {
+  const verdict = VERDICTS[answer.extent];
+  const text = answerText(answer).split('\n').map(printable).join('\n');
+  return paint(COLOURS[answer.extent], verdict) + text.slice(verdict.length);
+}
