@@ -1,10 +1,11 @@
 import { Command } from 'commander';
 import { description, version } from '../../package.json';
 import { checkCommand } from './commands/check';
+import { reachCommand } from './commands/reach';
 import { synthCommand } from './commands/synth';
 import { COMMAND_NAME, withExamples } from './examples';
 
-const COMMANDS = [synthCommand, checkCommand];
+const COMMANDS = [synthCommand, checkCommand, reachCommand];
 
 export function createProgram(): Command {
   const program = new Command(COMMAND_NAME)
