@@ -1,21 +1,63 @@
 // Bundles the command into one file. Finding and compiling hundreds of modules would take longer than a render.
-import { chmodSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { buildSync } from 'esbuild';
+import { build, type BuildOptions, type Plugin } from 'esbuild';
 
 const root = join(__dirname, '..');
-const outfile = join(root, 'lib/bin.js');
 
-buildSync({
+/** Modules that cdk8s and others import at the top, and that a render never calls. */
+const SELDOM_USED = /^(yaml|(node:)?(child_process|crypto|os))$/;
+
+/** Stands a module of getters in for each, which loads the real module when one of its exports is first read. */
+const loadOnFirstUse: Plugin = {
+  name: 'load-on-first-use',
+  setup(bundler) {
+    bundler.onResolve({ filter: SELDOM_USED }, ({ path, namespace }) =>
+      namespace === 'deferred' ? { path, external: true } : { path, namespace: 'deferred' },
+    );
+    bundler.onLoad({ filter: /./, namespace: 'deferred' }, async ({ path }) => {
+      const names = Object.keys((await import(path)) as object).filter((name) => name !== 'default');
+      const getter = `{ enumerable: true, get: () => require(${JSON.stringify(path)})[name] }`;
+      return {
+        contents: `exports.__esModule = true;
+          for (const name of ${JSON.stringify(names)}) Object.defineProperty(exports, name, ${getter});`,
+      };
+    });
+  },
+};
+
+const common: BuildOptions = {
   absWorkingDir: root,
-  entryPoints: ['src/cli/main.ts'],
-  outfile,
-  banner: { js: '#!/usr/bin/env node' },
   bundle: true,
   minify: true,
   platform: 'node',
   target: 'node20',
-  mainFields: ['module', 'main'],
   logLevel: 'warning',
-});
-chmodSync(outfile, 0o755);
+};
+
+async function main(): Promise<void> {
+  const [command, bin] = [join(root, 'lib/command.js'), join(root, 'lib/bin.js')];
+  await build({
+    ...common,
+    entryPoints: ['src/cli/main.ts'],
+    outfile: command,
+    mainFields: ['module', 'main'],
+    plugins: [loadOnFirstUse],
+    // src/cli/launch.ts calls this function.
+    banner: { js: '(function (require, __filename, __dirname) {' },
+    footer: { js: '})' },
+  });
+  const digest = createHash('sha256').update(readFileSync(command)).digest('hex').slice(0, 16);
+  await build({
+    ...common,
+    entryPoints: ['src/cli/launch.ts'],
+    outfile: bin,
+    define: { BUNDLE_DIGEST: JSON.stringify(digest) },
+    banner: { js: '#!/usr/bin/env node' },
+  });
+  chmodSync(bin, 0o755);
+  rmSync(join(root, 'lib/.cache'), { recursive: true, force: true });
+}
+
+void main();

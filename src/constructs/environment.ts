@@ -33,7 +33,7 @@ export class Environment extends Chart {
     instances.forEach((instance, index) => new Instance(this, `Instance${index}`, instance));
     included.forEach((located, index) => addIncluded(this, `Included${index}`, located, syncedByArgoCd));
 
-    const manifests = collectObjects(this);
+    const manifests = collectObjects(this, { mayBeEdited: false });
     const applications = argocd ? collectObjects(new ArgoCd(this, 'ArgoCd', { environment, argocd, manifests })) : [];
     this.objects = [...manifests, ...applications];
     this.problems = Inventory.of(this).problems;

@@ -5,6 +5,8 @@ import { withoutEmpty } from '../schema/data';
 
 type Header = Pick<KubeObject, 'apiVersion' | 'kind' | 'metadata'>;
 
+const isEmptyMap = (map: Labels | undefined): boolean => map !== undefined && Object.keys(map).length === 0;
+
 /**
  * An ApiObject that is written as it is given. cdk8s's own drops nulls, which `config.raw` must keep,
  * and fails on a map with a key named `constructor`.
@@ -26,8 +28,16 @@ export class Manifest extends ApiObject {
     this.edits.push(...operations);
   }
 
-  override toJson(): KubeObject {
+  /** The object as it was given, without what was added through cdk8s afterwards. */
+  get given(): KubeObject {
     const object = this.complete?.() ?? this.header;
+    if (!isEmptyMap(object.metadata.labels) && !isEmptyMap(object.metadata.annotations)) return object;
+    const { labels, annotations, ...rest } = object.metadata;
+    return { ...object, metadata: { ...rest, ...withoutEmpty({ labels, annotations }) } };
+  }
+
+  override toJson(): KubeObject {
+    const object = this.given;
     const whole = { ...object, metadata: this.withAdditions(object.metadata) };
     return this.edits.length === 0
       ? whole

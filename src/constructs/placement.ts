@@ -17,23 +17,34 @@ export function placed<T extends IConstruct>(construct: T, placement: Placement)
   return construct;
 }
 
-function collect(construct: IConstruct, inherited: Placement | undefined, into: RenderedObject[]): void {
-  const placement = placements.get(construct) ?? inherited;
-  if (ApiObject.isApiObject(construct)) {
-    const json = construct.toJson() as KubeObject;
-    // cdk8s-plus writes empty lists, which the API server drops.
-    const object = construct instanceof Manifest || !placement ? json : withoutEmptyLists(json);
-    into.push({
-      ...(placement ?? { role: 'included', file: objectFile(object), origin: originIn(undefined) }),
-      object,
-    });
-  }
-  for (const child of construct.node.children) if (!Chart.isChart(child)) collect(child, placement, into);
+const usersOwn = (object: KubeObject): Placement => ({
+  role: 'included',
+  file: objectFile(object),
+  origin: originIn(undefined),
+});
+
+function objectOf(apiObject: ApiObject, isOurs: boolean, mayBeEdited: boolean): KubeObject {
+  if (apiObject instanceof Manifest) return mayBeEdited ? apiObject.toJson() : apiObject.given;
+  const object = apiObject.toJson() as KubeObject;
+  // cdk8s-plus writes empty lists, which the API server drops.
+  return isOurs ? withoutEmptyLists(object) : object;
 }
 
-/** Every object below a construct, in one walk. `App.synth()` takes several, and most of a plain cdk8s app's time. */
-export function collectObjects(scope: IConstruct): RenderedObject[] {
+/**
+ * Every object below a construct, in one walk. `App.synth()` takes several, and most of a plain cdk8s app's time.
+ * Where no user's code holds the constructs, nothing `mayBeEdited`, and looking for edits would be a tenth of a render.
+ */
+export function collectObjects(scope: IConstruct, { mayBeEdited = true } = {}): RenderedObject[] {
   const objects: RenderedObject[] = [];
-  collect(scope, undefined, objects);
+  const collect = (construct: IConstruct, inherited: Placement | undefined): void => {
+    const placement = placements.get(construct) ?? inherited;
+    if (ApiObject.isApiObject(construct)) {
+      const object = objectOf(construct, placement !== undefined, mayBeEdited);
+      const { role, file, origin, instance } = placement ?? usersOwn(object);
+      objects.push({ object, role, file, origin, instance });
+    }
+    for (const child of construct.node.children) if (!Chart.isChart(child)) collect(child, placement);
+  };
+  collect(scope, undefined);
   return objects;
 }

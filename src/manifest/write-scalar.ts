@@ -24,16 +24,17 @@ export function inlineText(text: string): string {
 }
 
 /** Text of several lines as a literal block, so that a diff shows the line that changed. Undefined where that is unsafe. */
-export function blockText(text: string, pad: string): string | undefined {
+export function blockText(text: string, newLine: string): string | undefined {
   if (UNSAFE_IN_BLOCK.test(text) || text.search(NEEDS_ESCAPE) >= 0 || text.includes(ARGOCD_SKIP_MARKER))
     return undefined;
   const endsLine = text.endsWith('\n');
   const lines = (endsLine ? text.slice(0, -1) : text).split('\n');
-  return `${endsLine ? '|' : '|-'}\n${lines.map((line) => (line === '' ? '' : pad + line)).join('\n')}`;
+  return (endsLine ? '|' : '|-') + lines.map((line) => (line === '' ? '\n' : newLine + line)).join('');
 }
 
 /** YAML 1.1 takes an exponent for a number only after a decimal point. */
 export function numberText(value: number): string {
-  const text = Number.isInteger(value) && !Number.isSafeInteger(value) ? value.toExponential() : String(value);
+  if (Number.isSafeInteger(value)) return String(value);
+  const text = Number.isInteger(value) ? value.toExponential() : String(value);
   return text.replace(/^(-?\d+)e/, '$1.0e');
 }

@@ -19,47 +19,85 @@ const LEADING_KEYS = [
   'to',
   'port',
 ];
-const RANKS = new Map(LEADING_KEYS.map((key, rank) => [key, rank]));
 
 /** YAML allows a key of 1,024 characters, unless it is marked with a question mark. */
 const MAX_IMPLICIT_KEY_LENGTH = 1000;
 
-function compareKeys(a: string, b: string): number {
-  return (RANKS.get(a) ?? RANKS.size) - (RANKS.get(b) ?? RANKS.size) || compareText(a, b);
+/** A fleet repeats a few keys many times over. Users' keys can be endless, so only so many are remembered. */
+const MAX_REMEMBERED_KEYS = 10_000;
+
+interface Key {
+  readonly name: string;
+  readonly rank: number;
+  /** As written, with its colon. Undefined for a key that is too long to stand before one. */
+  readonly label: string | undefined;
 }
 
-function scalar(value: unknown, pad: string): string {
-  if (typeof value === 'string') return (value.includes('\n') ? blockText(value, pad) : undefined) ?? inlineText(value);
+const knownKeys = new Map<string, Key>();
+
+function describeKey(name: string): Key {
+  let key = knownKeys.get(name);
+  if (key) return key;
+  const written = inlineText(name);
+  const rank = LEADING_KEYS.includes(name) ? LEADING_KEYS.indexOf(name) : LEADING_KEYS.length;
+  key = { name, rank, label: Buffer.byteLength(written) > MAX_IMPLICIT_KEY_LENGTH ? undefined : `${written}:` };
+  if (knownKeys.size < MAX_REMEMBERED_KEYS) knownKeys.set(name, key);
+  return key;
+}
+
+const compareKeys = (a: Key, b: Key): number => a.rank - b.rank || compareText(a.name, b.name);
+
+function sortedKeys(map: Data): Key[] {
+  const keys: Key[] = [];
+  let isSorted = true;
+  let previous: Key | undefined;
+  for (const name in map) {
+    if (map[name] === undefined) continue;
+    const key = describeKey(name);
+    if (previous && compareKeys(previous, key) > 0) isSorted = false;
+    keys.push((previous = key));
+  }
+  return isSorted ? keys : keys.sort(compareKeys);
+}
+
+const lineStarts: string[] = [];
+
+/** A line end and the indentation after it. */
+const newLine = (depth: number): string => (lineStarts[depth] ??= `\n${'  '.repeat(depth)}`);
+
+function scalar(value: unknown, depth: number): string {
+  if (typeof value === 'string')
+    return (value.includes('\n') ? blockText(value, newLine(depth)) : undefined) ?? inlineText(value);
   if (typeof value === 'number') return numberText(value);
   return typeof value === 'boolean' ? String(value) : 'null';
 }
 
-/** A map or a list with no indentation on its first line. Empty text if it has no entries. */
-function collection(value: object, pad: string): string {
-  const inner = `${pad}  `;
-  let text = '';
+/** Adds a value to the text so far. `start` goes before the first entry of a map or a list. */
+function append(text: string, value: unknown, depth: number, start: string): string {
+  if (typeof value !== 'object' || value === null) return `${text} ${scalar(value, depth)}`;
+  const line = newLine(depth);
+  let before = start;
   if (isList(value)) {
-    for (const item of value) text += `${text === '' ? '' : pad}-${child(item, ' ', inner)}`;
-    return text;
+    for (const item of value) {
+      text = append(`${text}${before}-`, item, depth + 1, ' ');
+      before = line;
+    }
+    return value.length > 0 ? text : `${text} []`;
   }
-  for (const key of Object.keys(value).sort(compareKeys)) {
-    const item = (value as Data)[key];
-    if (item === undefined) continue;
-    const name = inlineText(key);
-    const label = Buffer.byteLength(name) > MAX_IMPLICIT_KEY_LENGTH ? `? ${name}\n${pad}` : name;
-    text += `${text === '' ? '' : pad}${label}:${child(item, `\n${inner}`, inner)}`;
+  const keys = sortedKeys(value as Data);
+  for (const { name, label } of keys) {
+    text = append(
+      text + before + (label ?? `? ${inlineText(name)}${line}:`),
+      (value as Data)[name],
+      depth + 1,
+      newLine(depth + 1),
+    );
+    before = line;
   }
-  return text;
-}
-
-function child(value: unknown, beforeCollection: string, pad: string): string {
-  if (typeof value !== 'object' || value === null) return ` ${scalar(value, pad)}\n`;
-  const entries = collection(value, pad);
-  if (entries === '') return isList(value) ? ' []\n' : ' {}\n';
-  return beforeCollection + entries;
+  return keys.length > 0 ? text : `${text} {}`;
 }
 
 /** One YAML document. The same data gives the same bytes, whatever the order of its keys. */
 export function toYaml(document: Data): string {
-  return collection(document, '') || '{}\n';
+  return `${append('', document, 0, '').trimStart()}\n`;
 }

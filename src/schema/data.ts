@@ -66,8 +66,16 @@ export function withoutEmpty<T extends Data>(fields: T): Partial<T> {
   return Object.fromEntries(Object.entries(fields).filter(holdsSomething)) as Partial<T>;
 }
 
-/** A copy with no empty list at any depth, since the API server drops them and each apply would then be a change. */
+function holdsEmptyList(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  if (isList(value)) return value.length === 0 || value.some(holdsEmptyList);
+  for (const key in value) if (holdsEmptyList((value as Data)[key])) return true;
+  return false;
+}
+
+/** The value with no empty list at any depth, since the API server drops them and each apply would then be a change. */
 export function withoutEmptyLists<T>(value: T, keep: (key: string) => boolean = () => false): T {
+  if (!holdsEmptyList(value)) return value;
   if (isList(value)) return value.map((item) => withoutEmptyLists(item, keep)) as T;
   if (!isData(value)) return value;
   const copy: Record<string, unknown> = {};

@@ -64,15 +64,15 @@ export interface Schema extends OpenApiKeywords<Schema>, Annotations {}
 /** A copy of one node with each of its direct children transformed. */
 export function mapChildren(schema: Schema, transform: (child: Schema, key?: string) => Schema): Schema {
   const { properties, additionalProperties, items, anyOf } = schema;
-  return {
-    ...schema,
-    ...(properties && {
-      properties: Object.fromEntries(Object.entries(properties).map(([key, child]) => [key, transform(child, key)])),
-    }),
-    ...(typeof additionalProperties === 'object' && { additionalProperties: transform(additionalProperties) }),
-    ...(items && { items: transform(items) }),
-    ...(anyOf && { anyOf: anyOf.map((branch) => transform(branch)) }),
-  };
+  const copy: { -readonly [Keyword in keyof Schema]: Schema[Keyword] } = { ...schema };
+  if (properties)
+    copy.properties = Object.fromEntries(
+      Object.entries(properties).map(([key, child]) => [key, transform(child, key)]),
+    );
+  if (typeof additionalProperties === 'object') copy.additionalProperties = transform(additionalProperties);
+  if (items) copy.items = transform(items);
+  if (anyOf) copy.anyOf = anyOf.map((branch) => transform(branch));
+  return copy;
 }
 
 const IS_ANNOTATION: Readonly<Record<keyof Annotations, true>> = {
@@ -94,9 +94,17 @@ export function annotationsOf(schema: Schema): Annotations {
   return Object.fromEntries(Object.entries(schema).filter(([key]) => key in IS_ANNOTATION));
 }
 
-/** The schema as a CRD holds it. */
+const asOpenApi = new WeakMap<Schema, Schema>();
+
+/** The schema as a CRD holds it. A type that is embedded many times is converted once. */
 export function toOpenApi(schema: Schema): Schema {
-  return mapChildren(Object.fromEntries(Object.entries(schema).filter(([key]) => !(key in IS_ANNOTATION))), toOpenApi);
+  let converted = asOpenApi.get(schema);
+  if (!converted) {
+    const keywords: Record<string, unknown> = {};
+    for (const key in schema) if (!(key in IS_ANNOTATION)) keywords[key] = schema[key as keyof Schema];
+    asOpenApi.set(schema, (converted = mapChildren(keywords, toOpenApi)));
+  }
+  return converted;
 }
 
 /** The schema of the field at a path of keys. */
