@@ -1,3 +1,42 @@
 import type { Rule } from '../../rule';
+import { allowlistsGrantMetrics } from './allowlists-grant-metrics';
+import { apiServerUnreachable } from './api-server-unreachable';
+import { backupCutOff } from './backup-cut-off';
+import { cannotNarrow } from './cannot-narrow';
+import { emptyListAllowsAll } from './empty-list-allows-all';
+import { everyAddress } from './every-address';
+import { ingressNotAdmitted } from './ingress-not-admitted';
+import { metricsExposed } from './metrics-exposed';
+import { noDns } from './no-dns';
+import { noEgress } from './no-egress';
+import { notIsolated } from './not-isolated';
+import { notThePodPort } from './not-the-pod-port';
+import { prometheusNotAdmitted } from './prometheus-not-admitted';
+import { refusedByPeer } from './refused-by-peer';
+import { routeWithoutPort } from './route-without-port';
+import { selectsNothing } from './selects-nothing';
+import { serviceNotAdmitted } from './service-not-admitted';
+import { strayDash } from './stray-dash';
+import { unsetNamespaceLabel } from './unset-namespace-label';
 
-export const ACCESS_RULES: readonly Rule[] = [];
+export const ACCESS_RULES: readonly Rule[] = [
+  ingressNotAdmitted,
+  routeWithoutPort,
+  serviceNotAdmitted,
+  prometheusNotAdmitted,
+  noEgress,
+  refusedByPeer,
+  apiServerUnreachable,
+  noDns,
+  notThePodPort,
+  selectsNothing,
+  unsetNamespaceLabel,
+  backupCutOff,
+  notIsolated,
+  emptyListAllowsAll,
+  everyAddress,
+  strayDash,
+  cannotNarrow,
+  metricsExposed,
+  allowlistsGrantMetrics,
+];

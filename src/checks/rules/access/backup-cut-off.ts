@@ -1,0 +1,42 @@
+import { series } from '../../../findings/wording';
+import { cached, groupBy } from '../../../net/maps';
+import { MANAGED_BY_OPERATOR } from '../../../openclaw/pods';
+import { namespaceOf } from '../../../reach/model';
+import { governs, possiblePorts } from '../../../reach/rule';
+import type { Rule } from '../../rule';
+import { includedPolicies } from './authored-rules';
+import { tcpPort } from './openings';
+
+export const backupCutOff: Rule = {
+  id: 'backup-cut-off',
+  severity: 'warning',
+  description:
+    "A namespace-wide policy isolates the egress of backup Jobs. They lack the instance's labels, so its policies do not let them reach S3.",
+  check(context, report) {
+    const egressPolicies = includedPolicies(context)
+      .map(({ object }) => object)
+      .filter((policy) => governs(policy, 'egress'));
+    const byNamespace = groupBy(egressPolicies, namespaceOf);
+    const blockers = new Map<string, string[]>();
+    const blockersIn = (namespace: string): string[] => {
+      const world = context.network;
+      const isolating = world.policiesSelecting({ namespace, labels: MANAGED_BY_OPERATOR }, 'egress');
+      // A policy that selects no known pod may be for the Jobs, by their other labels.
+      const possible = byNamespace.get(namespace)?.filter((policy) => world.workloadsSelectedBy(policy).length === 0);
+      const isOpen = [...isolating, ...(possible ?? [])]
+        .flatMap((policy) => world.rulesOf(policy, 'egress'))
+        .some((rule) => possiblePorts(rule).has(tcpPort(443)));
+      return isOpen ? [] : isolating.map(({ metadata }) => metadata.name);
+    };
+    for (const { id, namespace, spec, origin } of context.environment.instances) {
+      if (!spec.backup?.schedule || !byNamespace.has(namespace)) continue;
+      const names = cached(blockers, namespace, () => blockersIn(namespace));
+      if (names.length === 0) continue;
+      report({
+        subject: id,
+        place: origin('spec', 'backup', 'schedule'),
+        message: `The backup Jobs are isolated by ${series(names, 'and')}, and the instance's own policies do not select them, so they cannot reach S3 on 443. Include a policy that lets the Jobs' pods out to DNS and to the storage.`,
+      });
+    }
+  },
+};

@@ -1,0 +1,92 @@
+import { isInstanceWorkload, type InstanceWorkload } from '../../../access/network';
+import { policyName } from '../../../config/policies/base';
+import { qualifiedName } from '../../../manifest/object';
+import { LabelSet } from '../../../net/label-set';
+import { PortSet } from '../../../net/port-set';
+import { DIRECTIONS, type Direction } from '../../../reach/model';
+import { regionsOf, subtractRegions, type Region } from '../../../reach/region';
+import { compileRule, governs, writtenRules } from '../../../reach/rule';
+import type { World } from '../../../reach/world';
+import type { Rule } from '../../rule';
+import { eachAuthoredRule, includedPolicies, peersOf, type AuthoredRule } from './authored-rules';
+
+const FIXES: Readonly<Record<Direction, string>> = {
+  ingress: 'To narrow, use allowSameNamespaceIngress: false, the allowlists or metricsIngress, with policy: static.',
+  egress: "To narrow, use the instance's egress.https, egress.dns or allowedEgressCIDRs, with policy: static.",
+};
+
+const DNS = PortSet.of('TCP', 53).union(PortSet.of('UDP', 53));
+
+/** What an instance's own settings allow: its base and metrics policies, and the operator's. */
+function ownRegions(world: World, pod: InstanceWorkload, direction: Direction): Region[] {
+  const names = [pod.name, policyName(pod.name, 'base'), policyName(pod.name, 'metrics')];
+  const own = world.policiesSelecting(pod, direction).filter(({ metadata }) => names.includes(metadata.name));
+  return regionsOf(
+    own.flatMap((policy) => world.rulesOf(policy, direction)),
+    direction,
+    pod,
+  );
+}
+
+/** The ports of a rule that adds nothing, because the instance opens them to more peers already. */
+function narrowedPorts(world: World, pod: InstanceWorkload, { written, policy, direction }: AuthoredRule): PortSet {
+  const own = ownRegions(world, pod, direction);
+  const regions = regionsOf([compileRule(written, policy)], direction, pod);
+  const isInside = (region: Region, wider: Region): boolean =>
+    subtractRegions([region], [wider]).length === 0 &&
+    subtractRegions([{ ...region, peer: wider.peer }], regions).length > 0;
+  const addsNothing = regions.every((region) => own.some((wider) => isInside(region, wider)));
+  return addsNothing ? PortSet.unionOf(regions.map(({ ports }) => ports)) : PortSet.NONE;
+}
+
+/** An instance opens egress to pods only on 443 and 53 or so, which spares most rules the question. */
+function mayNarrow(rule: AuthoredRule): boolean {
+  if (rule.kind === 'additionalEgress' || LabelSet.of(rule.policy.spec.podSelector).terms.size === 0) return false;
+  const isUsual = rule.written.ports?.every(({ port }) => port === 443 || port === 53) ?? false;
+  return rule.direction === 'ingress' || isUsual || peersOf(rule).some(({ ipBlock }) => ipBlock);
+}
+
+const checkRules = eachAuthoredRule((rule, flag, context) => {
+  if (!mayNarrow(rule)) return;
+  const { policy, direction, kind } = rule;
+  const pods = context.network.workloadsSelectedBy(policy);
+  let ports = PortSet.NONE;
+  // A rule that some selected pod needs is there for that pod.
+  for (const pod of pods) {
+    ports = isInstanceWorkload(pod) ? narrowedPorts(context.network, pod, rule) : PortSet.NONE;
+    if (ports.isEmpty) return;
+  }
+  // People add DNS to any egress policy out of habit.
+  if (ports.isEmpty || (ports.subtract(DNS).isEmpty && writtenRules(policy, direction).length > 1)) return;
+  const name = kind === 'included' ? policy.metadata.name : policy.metadata.name.replace(/^[^.]*\./, '');
+  flag(
+    [],
+    `This rule of ${name} adds nothing, and policies cannot narrow one another: the instance's own ${direction} keeps ${String(ports)} open to more than the rule lists. ${FIXES[direction]}`,
+    kind === 'supplemental' && direction === 'ingress' ? 'info' : 'warning',
+  );
+});
+
+export const cannotNarrow: Rule = {
+  id: 'cannot-narrow',
+  severity: 'warning',
+  description:
+    "An added policy denies, or lists fewer peers than the instance's own policy allows. Policies only add, so the wider access stays. It is a notice for a namespace-wide default deny, and for a supplemental ingress rule.",
+  check(context, report) {
+    checkRules(context, report);
+    for (const { object: policy, origin } of includedPolicies(context)) {
+      const denied = DIRECTIONS.filter((each) => governs(policy, each) && writtenRules(policy, each).length === 0);
+      for (const direction of denied) {
+        const pods = context.network.workloadsSelectedBy(policy).filter(isInstanceWorkload);
+        const pod = pods.find((each) => ownRegions(context.network, each, direction).length > 0);
+        if (!pod) continue;
+        const ports = PortSet.unionOf(ownRegions(context.network, pod, direction).map((region) => region.ports));
+        report({
+          subject: qualifiedName(policy.metadata),
+          place: origin('spec', direction),
+          severity: LabelSet.of(policy.spec.podSelector).terms.size === 0 ? 'info' : 'warning',
+          message: `${policy.metadata.name} allows no ${direction}, but policies only add: ${qualifiedName(pod)} keeps what its own policy opens, on ${String(ports)}. ${FIXES[direction]}`,
+        });
+      }
+    }
+  },
+};

@@ -1,0 +1,55 @@
+import { qualifiedName } from '../../../manifest/object';
+import { AddressSet } from '../../../net/address-set';
+import { ADDRESS_BITS, parseAddress } from '../../../net/cidr';
+import type { Service } from '../../../reach/model';
+import type { World } from '../../../reach/world';
+import { podsIn, type Party } from './openings';
+
+/** What a host name could stand for. */
+export interface Destination {
+  readonly parties: readonly Party[];
+  /** The peer that would allow it, as a supplemental policy writes it. */
+  readonly peer: string;
+  readonly isInCluster: boolean;
+  /** Where the render has it. */
+  readonly service?: Service | undefined;
+}
+
+const servicesByWorld = new WeakMap<World, ReadonlyMap<string, Service>>();
+
+function serviceNamed(world: World, namespace: string, name: string): Service | undefined {
+  const services = servicesByWorld.get(world) ?? new Map(world.parts.services.map((s) => [qualifiedName(s), s]));
+  servicesByWorld.set(world, services);
+  return services.get(qualifiedName({ namespace, name }));
+}
+
+function inCluster(world: World, namespace: string, name: string): Destination {
+  const service = serviceNamed(world, namespace, name);
+  return {
+    parties: [podsIn(namespace, service?.selector)],
+    peer: `{namespace: ${namespace}}`,
+    isInCluster: true,
+    service,
+  };
+}
+
+const OUTSIDE: Destination = { parties: [AddressSet.ALL], peer: '{cidr: ITS_RANGE}', isInCluster: false };
+const USUAL_TOP_LEVEL_DOMAIN = /^([a-z]{2}|com|org|net|edu|gov|dev|app|info|cloud|local|lan|internal)$/;
+
+/** Resolves a host as the DNS of a pod in `ownNamespace` would. */
+export function destinationOf(world: World, host: string, ownNamespace: string): Destination {
+  const address = parseAddress(host);
+  if (address) {
+    const cidr = `${host}/${ADDRESS_BITS[address.family]}`;
+    return { parties: [AddressSet.ofCidrs([cidr])], peer: `{cidr: ${cidr}}`, isInCluster: false };
+  }
+  const [, service, serviceNamespace] = /([^.]+)\.([^.]+)\.svc(?:\.cluster\.local)?$/.exec(host) ?? [];
+  if (service && serviceNamespace) return inCluster(world, serviceNamespace, service);
+  const [name = '', namespace, ...more] = host.split('.');
+  if (more.length > 0) return OUTSIDE;
+  const local = inCluster(world, namespace ?? ownNamespace, name);
+  if (namespace === undefined || local.service || world.declares(namespace)) return local;
+  // `vllm.ai` may be a Service or a domain, so a rule for either reading counts.
+  if (!USUAL_TOP_LEVEL_DOMAIN.test(namespace)) return local;
+  return { ...OUTSIDE, parties: [...OUTSIDE.parties, ...local.parties] };
+}

@@ -1,0 +1,42 @@
+import type { ResolvedInstance } from '../../../config/model';
+import { series } from '../../../findings/wording';
+import { servicePorts } from '../../../openclaw/pods';
+import { instanceRule } from '../../rule';
+import { anyoneOutside, opensTo, partiesOf, podsIn, tcpPort } from './openings';
+import { routesOf, type Route } from './routes';
+
+function gatewayNamespaces({ kind }: Route, { spec, namespace }: ResolvedInstance): string[] {
+  const parents = kind === 'HTTPRoute' ? (spec.networking?.httpRoute?.parentRefs ?? []) : [];
+  return [...new Set(parents.map((parent) => (parent.namespace?.length ? parent.namespace : namespace)))];
+}
+
+export const ingressNotAdmitted = instanceRule({
+  id: 'ingress-not-admitted',
+  severity: 'warning',
+  description:
+    "An Ingress or HTTPRoute whose controller no policy admits, so every request times out. The controller is `cluster.ingressController` or the Gateway's namespace. Where neither is known, anything outside the instance's namespace counts.",
+  check(instance, flag, context) {
+    const controller = instance.cluster.ingressController;
+    for (const route of routesOf(instance.spec)) {
+      const podPort = servicePorts(instance.spec).find(({ port }) => port === route.servicePort)?.targetPort;
+      if (podPort === undefined) continue;
+      const gateways = gatewayNamespaces(route, instance);
+      const known = [...(controller ? partiesOf(controller) : []), ...gateways.map((name) => podsIn(name))];
+      const parties = known.length > 0 ? known : anyoneOutside(instance.namespace);
+      if (opensTo(context.network, context.workloadOf(instance), 'ingress', parties, tcpPort(podPort))) continue;
+
+      const namespaces = gateways.length > 0 ? gateways : controller?.namespace ? [controller.namespace] : [];
+      const who = known.length > 0 ? 'its controller' : "anything outside the instance's namespace";
+      const fix =
+        namespaces.length > 0
+          ? `Add ${series(namespaces, 'and')} to spec.security.networkPolicy.allowedIngressNamespaces`
+          : controller
+            ? "Add the controller's addresses to spec.security.networkPolicy.allowedIngressCIDRs"
+            : "Add the controller's namespace to spec.security.networkPolicy.allowedIngressNamespaces";
+      flag(
+        route.path,
+        `The ${route.kind} sends to pod port ${podPort}, where no policy admits ${who}, so every request would time out. ${fix}, or admit it in a supplemental policy.`,
+      );
+    }
+  },
+});

@@ -1,0 +1,19 @@
+import { AddressSet } from '../../../net/address-set';
+import { PodSet } from '../../../net/pod-set';
+import { instanceRule } from '../../rule';
+import { opensTo } from './openings';
+
+export const noDns = instanceRule({
+  id: 'no-dns',
+  severity: 'info',
+  description: '`allowDNS` is false and no other rule opens DNS, so the agent can resolve no name.',
+  check(instance, flag, context) {
+    if (instance.spec.security?.networkPolicy?.allowDNS !== false) return;
+    const port = { protocol: 'UDP', port: instance.cluster.dns?.port ?? 53 } as const;
+    if (opensTo(context.network, context.workloadOf(instance), 'egress', [PodSet.ALL, AddressSet.ALL], port)) return;
+    flag(
+      ['spec', 'security', 'networkPolicy', 'allowDNS'],
+      'allowDNS is false and no other rule opens DNS, so the agent can resolve no name. To allow only the DNS of the cluster, remove it and set egress.dns to cluster.',
+    );
+  },
+});

@@ -1,0 +1,78 @@
+import { isInstanceWorkload } from '../../../access/network';
+import { cached } from '../../../net/maps';
+import { protocolOf, type Port } from '../../../net/port-set';
+import { applicationPorts, isPortRole, rolePorts } from '../../../openclaw/pods';
+import type { Workload } from '../../../reach/model';
+import { readParts } from '../../../reach/read-parts';
+import { compileRule, portsOn } from '../../../reach/rule';
+import { podPortOf } from '../../../reach/services';
+import type { World } from '../../../reach/world';
+import type { CheckContext } from '../../context';
+import type { Rule } from '../../rule';
+import { eachAuthoredRule } from './authored-rules';
+
+/** The numbers that some Service translates. A rule with none of them needs no closer look. */
+function translatedPorts({ environment }: CheckContext): Set<number> {
+  const custom = environment.instances.filter(({ spec }) => spec.networking?.service?.ports);
+  const ports = [
+    ...applicationPorts({}),
+    ...custom.flatMap(({ spec }) => applicationPorts(spec)),
+    ...readParts(environment.included.map(({ object }) => object)).services.flatMap((service) => service.ports),
+  ];
+  return new Set(ports.filter(({ port, targetPort }) => port !== targetPort).map(({ port }) => port));
+}
+
+/** The pod port that is meant, if what is written leads to none of the pods but stands in front of one. */
+function portBehind(world: World, pods: readonly Workload[], written: number | string, protocol: string): Port | null {
+  let meant: Port | undefined;
+  for (const pod of pods) {
+    const roles = isInstanceWorkload(pod) && protocol === 'TCP' ? rolePorts(pod.spec) : [];
+    const role = roles.find(({ role, servicePort }) => written === role || written === servicePort);
+    const number = role?.servicePort ?? written;
+    const mappings = world.servicesOf(pod).flatMap(({ ports }) => ports.filter((each) => each.protocol === protocol));
+    if (role?.podPort === number || mappings.some((each) => podPortOf(each, pod)?.port === number)) return null;
+    const mapping = mappings.find(({ port }) => port === number);
+    meant ??= mapping ? podPortOf(mapping, pod) : role && { protocol: 'TCP', port: role.podPort };
+  }
+  return meant ?? null;
+}
+
+export const notThePodPort: Rule = {
+  id: 'not-the-pod-port',
+  severity: 'warning',
+  description:
+    'A rule names a Service port, or the container port `gateway` or `canvas` behind the proxy. Policies see the pod port that the Service sends to.',
+  check(context, report) {
+    const translated = translatedPorts(context);
+    const answers = new Map<string, Port | null>();
+    eachAuthoredRule(({ written, policy, direction }, flag) => {
+      written.ports?.forEach(({ port, endPort, protocol: field }, index) => {
+        if (port === undefined || endPort || !(typeof port === 'string' ? isPortRole(port) : translated.has(port)))
+          return;
+        const [world, protocol] = [context.network, protocolOf(field) ?? 'TCP'];
+        const allowance = compileRule(written, policy);
+        const sets = allowance.peers.flatMap((peer) => (peer.kind === 'pods' ? [peer.pods] : []));
+        const meant =
+          direction === 'ingress'
+            ? portBehind(world, world.workloadsSelectedBy(policy), port, protocol)
+            : cached(answers, [port, protocol, ...sets].join(' '), () =>
+                portBehind(
+                  world,
+                  sets.flatMap((pods) => world.workloadsIn(pods)),
+                  port,
+                  protocol,
+                ),
+              );
+        if (!meant || portsOn(allowance, undefined).has(meant)) return;
+        const cause =
+          typeof port === 'string'
+            ? `The port named ${port} is the container's own, behind the proxy`
+            : `Port ${port} is a Service port`;
+        flag(
+          ['ports', index],
+          `${cause}. Policies see the pod port, which is ${meant.port}, so this rule lets nothing useful through. Write ${meant.port}.`,
+        );
+      });
+    })(context, report);
+  },
+};

@@ -1,0 +1,40 @@
+import { isInstanceWorkload } from '../../../access/network';
+import { INSTANCE_LABEL } from '../../../manifest/object';
+import { PortSet } from '../../../net/port-set';
+import { oriented } from '../../../reach/connections';
+import { opposite } from '../../../reach/model';
+import { portsOfSide } from '../../../reach/ports-between';
+import { compileRule, portsOn } from '../../../reach/rule';
+import type { Rule } from '../../rule';
+import { eachAuthoredRule, PEERS_KEY, peersOf } from './authored-rules';
+
+export const refusedByPeer: Rule = {
+  id: 'refused-by-peer',
+  severity: 'warning',
+  description:
+    "A supplemental rule names another instance, whose own policies refuse the connection. It needs the source's egress and the destination's ingress.",
+  check: eachAuthoredRule((rule, flag, context) => {
+    const { kind, direction, subject, written, policy } = rule;
+    if (kind !== 'supplemental' || !peersOf(rule).some(({ podSelector }) => podSelector?.matchLabels?.[INSTANCE_LABEL]))
+      return;
+    const world = context.network;
+    const own = world.find(subject).find(isInstanceWorkload);
+    const allowance = compileRule(written, policy);
+    const others = allowance.peers
+      .flatMap((peer) => (peer.kind === 'pods' && peer.pods.labels.valuesOf(INSTANCE_LABEL) ? [peer.pods] : []))
+      .flatMap((pods) => world.workloadsIn(pods).filter(isInstanceWorkload));
+    for (const other of others) {
+      if (!own || other === own) continue;
+      const [from, to] = oriented(own, direction, other);
+      const wanted = portsOn(allowance, to);
+      const refused = wanted.subtract(portsOfSide(world, from, to, opposite(direction)));
+      // `all` asks for whatever the other side offers.
+      if (refused.isEmpty || (wanted.equals(PortSet.ALL) && !refused.equals(wanted))) continue;
+      const [side, name] = [opposite(direction), world.nameOf(other)];
+      flag(
+        [PEERS_KEY[direction]],
+        `The rule names ${name}, whose own ${side} refuses the connection on ${String(refused)}. Give ${name} a supplemental policy with ${side}: [{${PEERS_KEY[side]}: [{instance: ${subject}}], ports: [${String(refused)}]}].`,
+      );
+    }
+  }),
+};

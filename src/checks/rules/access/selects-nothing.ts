@@ -1,0 +1,38 @@
+import { didYouMean } from '../../../findings/suggest';
+import { INSTANCE_LABEL, NAME_LABEL, qualifiedName } from '../../../manifest/object';
+import { LabelSet } from '../../../net/label-set';
+import { groupBy } from '../../../net/maps';
+import { namespaceOf } from '../../../reach/model';
+import type { Rule } from '../../rule';
+import { includedPolicies } from './authored-rules';
+
+export const selectsNothing: Rule = {
+  id: 'selects-nothing',
+  severity: 'warning',
+  description:
+    "An included policy selects no pod of the render, though it is in a namespace of instances or its labels name OpenClaw. An instance's pods have three labels, and users cannot add any.",
+  check(context, report) {
+    const policies = includedPolicies(context);
+    if (policies.length === 0) return;
+    const byNamespace = groupBy(context.environment.instances, ({ namespace }) => namespace);
+    for (const { object: policy, origin } of policies) {
+      const selector = LabelSet.of(policy.spec.podSelector);
+      const neighbours = byNamespace.get(namespaceOf(policy)) ?? [];
+      const namesOpenClaw = [...selector.terms.keys()].some((key) => selector.valuesOf(key)?.includes('openclaw'));
+      if (selector.terms.size === 0 || (neighbours.length === 0 && !namesOpenClaw)) continue;
+      if (context.network.workloadsSelectedBy(policy).length > 0) continue;
+      const [wanted] = selector.valuesOf(INSTANCE_LABEL) ?? [];
+      const names = neighbours.map(({ name }) => name);
+      const guess = wanted === undefined || names.includes(wanted) ? '' : didYouMean(wanted, names);
+      const fix =
+        neighbours.length === 0
+          ? `No instance is in ${namespaceOf(policy)}: move the policy to the namespace of its instance.`
+          : `Select an instance by ${NAME_LABEL}: openclaw and ${INSTANCE_LABEL}: NAME.${guess}`;
+      report({
+        subject: qualifiedName(policy.metadata),
+        place: origin('spec', 'podSelector'),
+        message: `The podSelector ${String(selector)} matches no instance and no other pod of this render. ${fix} If it is for pods that are deployed elsewhere, waive this.`,
+      });
+    }
+  },
+};
