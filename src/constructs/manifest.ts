@@ -56,3 +56,8 @@ export class Manifest extends ApiObject {
     };
   }
 }
+
+/** Not `instanceof`, which cdk8s makes true of every ApiObject. */
+export function isManifest(apiObject: ApiObject): apiObject is Manifest {
+  return 'given' in apiObject;
+}

@@ -5,7 +5,7 @@ import type { RenderedObject } from '../config/model';
 import { originIn } from '../findings/place';
 import type { KubeObject } from '../manifest/object';
 import { withoutEmptyLists } from '../schema/data';
-import { Manifest } from './manifest';
+import { isManifest } from './manifest';
 
 /** Why the objects at and below a construct exist, and which file they go to. */
 export type Placement = Omit<RenderedObject, 'object'>;
@@ -24,7 +24,7 @@ const usersOwn = (object: KubeObject): Placement => ({
 });
 
 function objectOf(apiObject: ApiObject, isOurs: boolean, mayBeEdited: boolean): KubeObject {
-  if (apiObject instanceof Manifest) return mayBeEdited ? apiObject.toJson() : apiObject.given;
+  if (isManifest(apiObject)) return mayBeEdited ? apiObject.toJson() : apiObject.given;
   const object = apiObject.toJson() as KubeObject;
   // cdk8s-plus writes empty lists, which the API server drops.
   return isOurs ? withoutEmptyLists(object) : object;

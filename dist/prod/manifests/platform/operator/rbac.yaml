@@ -11,7 +11,6 @@ metadata:
 rules:
   - apiGroups:
       - openclaw.rocks
-    resourceNames: []
     resources:
       - openclawinstances
     verbs:
@@ -24,7 +23,6 @@ rules:
       - delete
   - apiGroups:
       - openclaw.rocks
-    resourceNames: []
     resources:
       - openclawselfconfigs
     verbs:
@@ -48,7 +46,6 @@ metadata:
 rules:
   - apiGroups:
       - openclaw.rocks
-    resourceNames: []
     resources:
       - openclawinstances
     verbs:
@@ -61,7 +58,6 @@ rules:
       - delete
   - apiGroups:
       - openclaw.rocks
-    resourceNames: []
     resources:
       - openclawselfconfigs
     verbs:
@@ -85,7 +81,6 @@ metadata:
 rules:
   - apiGroups:
       - openclaw.rocks
-    resourceNames: []
     resources:
       - openclawinstances
     verbs:
@@ -94,7 +89,6 @@ rules:
       - watch
   - apiGroups:
       - openclaw.rocks
-    resourceNames: []
     resources:
       - openclawselfconfigs
     verbs:
@@ -113,7 +107,6 @@ metadata:
 rules:
   - apiGroups:
       - ""
-    resourceNames: []
     resources:
       - configmaps
     verbs:
@@ -126,7 +119,6 @@ rules:
       - delete
   - apiGroups:
       - ""
-    resourceNames: []
     resources:
       - services
     verbs:
@@ -139,7 +131,6 @@ rules:
       - delete
   - apiGroups:
       - ""
-    resourceNames: []
     resources:
       - serviceaccounts
     verbs:
@@ -152,7 +143,6 @@ rules:
       - delete
   - apiGroups:
       - ""
-    resourceNames: []
     resources:
       - persistentvolumeclaims
     verbs:
@@ -165,7 +155,6 @@ rules:
       - delete
   - apiGroups:
       - ""
-    resourceNames: []
     resources:
       - secrets
     verbs:
@@ -177,7 +166,6 @@ rules:
       - patch
   - apiGroups:
       - ""
-    resourceNames: []
     resources:
       - events
     verbs:
@@ -185,7 +173,6 @@ rules:
       - patch
   - apiGroups:
       - ""
-    resourceNames: []
     resources:
       - pods
     verbs:
@@ -194,7 +181,6 @@ rules:
       - watch
   - apiGroups:
       - apps
-    resourceNames: []
     resources:
       - statefulsets
     verbs:
@@ -207,7 +193,6 @@ rules:
       - delete
   - apiGroups:
       - apps
-    resourceNames: []
     resources:
       - deployments
     verbs:
@@ -217,7 +202,6 @@ rules:
       - delete
   - apiGroups:
       - batch
-    resourceNames: []
     resources:
       - jobs
     verbs:
@@ -228,7 +212,6 @@ rules:
       - delete
   - apiGroups:
       - batch
-    resourceNames: []
     resources:
       - cronjobs
     verbs:
@@ -241,7 +224,6 @@ rules:
       - delete
   - apiGroups:
       - rbac.authorization.k8s.io
-    resourceNames: []
     resources:
       - roles
     verbs:
@@ -254,7 +236,6 @@ rules:
       - delete
   - apiGroups:
       - rbac.authorization.k8s.io
-    resourceNames: []
     resources:
       - rolebindings
     verbs:
@@ -267,7 +248,6 @@ rules:
       - delete
   - apiGroups:
       - networking.k8s.io
-    resourceNames: []
     resources:
       - networkpolicies
     verbs:
@@ -280,7 +260,6 @@ rules:
       - delete
   - apiGroups:
       - networking.k8s.io
-    resourceNames: []
     resources:
       - ingresses
     verbs:
@@ -293,7 +272,6 @@ rules:
       - delete
   - apiGroups:
       - gateway.networking.k8s.io
-    resourceNames: []
     resources:
       - httproutes
     verbs:
@@ -306,7 +284,6 @@ rules:
       - delete
   - apiGroups:
       - policy
-    resourceNames: []
     resources:
       - poddisruptionbudgets
     verbs:
@@ -319,7 +296,6 @@ rules:
       - delete
   - apiGroups:
       - autoscaling
-    resourceNames: []
     resources:
       - horizontalpodautoscalers
     verbs:
@@ -332,7 +308,6 @@ rules:
       - delete
   - apiGroups:
       - monitoring.coreos.com
-    resourceNames: []
     resources:
       - servicemonitors
     verbs:
@@ -345,7 +320,6 @@ rules:
       - delete
   - apiGroups:
       - monitoring.coreos.com
-    resourceNames: []
     resources:
       - prometheusrules
     verbs:
@@ -358,7 +332,6 @@ rules:
       - delete
   - apiGroups:
       - openclaw.rocks
-    resourceNames: []
     resources:
       - openclawinstances
     verbs:
@@ -371,7 +344,6 @@ rules:
       - delete
   - apiGroups:
       - openclaw.rocks
-    resourceNames: []
     resources:
       - openclawselfconfigs
     verbs:
@@ -384,7 +356,6 @@ rules:
       - delete
   - apiGroups:
       - openclaw.rocks
-    resourceNames: []
     resources:
       - openclawinstances/status
     verbs:
@@ -393,7 +364,6 @@ rules:
       - patch
   - apiGroups:
       - openclaw.rocks
-    resourceNames: []
     resources:
       - openclawselfconfigs/status
     verbs:
@@ -402,21 +372,18 @@ rules:
       - patch
   - apiGroups:
       - openclaw.rocks
-    resourceNames: []
     resources:
       - openclawinstances/finalizers
     verbs:
       - update
   - apiGroups:
       - openclaw.rocks
-    resourceNames: []
     resources:
       - openclawselfconfigs/finalizers
     verbs:
       - update
   - apiGroups:
       - traefik.io
-    resourceNames: []
     resources:
       - middlewares
     verbs:
@@ -425,7 +392,6 @@ rules:
       - update
   - apiGroups:
       - openclaw.rocks
-    resourceNames: []
     resources:
       - openclawclusterdefaults
     verbs:
@@ -461,14 +427,12 @@ metadata:
 rules:
   - apiGroups:
       - authentication.k8s.io
-    resourceNames: []
     resources:
       - tokenreviews
     verbs:
       - create
   - apiGroups:
       - authorization.k8s.io
-    resourceNames: []
     resources:
       - subjectaccessreviews
     verbs:

@@ -11,7 +11,6 @@ metadata:
 rules:
   - apiGroups:
       - openclaw.rocks
-    resourceNames: []
     resources:
       - openclawinstances
     verbs:
@@ -24,7 +23,6 @@ rules:
       - delete
   - apiGroups:
       - openclaw.rocks
-    resourceNames: []
     resources:
       - openclawselfconfigs
     verbs:
@@ -48,7 +46,6 @@ metadata:
 rules:
   - apiGroups:
       - openclaw.rocks
-    resourceNames: []
     resources:
       - openclawinstances
     verbs:
@@ -61,7 +58,6 @@ rules:
       - delete
   - apiGroups:
       - openclaw.rocks
-    resourceNames: []
     resources:
       - openclawselfconfigs
     verbs:
@@ -85,7 +81,6 @@ metadata:
 rules:
   - apiGroups:
       - openclaw.rocks
-    resourceNames: []
     resources:
       - openclawinstances
     verbs:
@@ -94,7 +89,6 @@ rules:
       - watch
   - apiGroups:
       - openclaw.rocks
-    resourceNames: []
     resources:
       - openclawselfconfigs
     verbs:
@@ -113,7 +107,6 @@ metadata:
 rules:
   - apiGroups:
       - openclaw.rocks
-    resourceNames: []
     resources:
       - openclawclusterdefaults
     verbs:
@@ -149,14 +142,12 @@ metadata:
 rules:
   - apiGroups:
       - authentication.k8s.io
-    resourceNames: []
     resources:
       - tokenreviews
     verbs:
       - create
   - apiGroups:
       - authorization.k8s.io
-    resourceNames: []
     resources:
       - subjectaccessreviews
     verbs:
