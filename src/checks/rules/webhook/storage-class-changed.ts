@@ -1,0 +1,27 @@
+import { quote } from '../../../findings/wording';
+import { textAt } from '../../../schema/data';
+import { instanceRule } from '../../rule';
+
+const PATH = ['storage', 'persistence', 'storageClass'];
+
+export const storageClassChanged = instanceRule({
+  id: 'storage-class-changed',
+  severity: 'error',
+  description:
+    "`storage.persistence.storageClass` differs from the one in the output folder. A volume keeps its class for life. It is a warning when one of the two is not set, since that may be the cluster's default class. Waive it for one run if the instance was never applied.",
+  check({ id, spec }, flag, { output }) {
+    const previous = output?.previousSpecs.get(id);
+    if (!previous) return;
+    const [before, now] = [textAt(previous, PATH), textAt(spec, PATH)];
+    const { enabled, existingClaim } = spec.storage?.persistence ?? {};
+    if (before === now) return;
+    const areBothSet = before !== undefined && now !== undefined;
+    if (!areBothSet && (enabled === false || existingClaim || previous.storage?.persistence?.enabled === false)) return;
+    const [was, is] = [before, now].map((name) => (name === undefined ? 'not set' : quote(name)));
+    flag(
+      ['spec', ...PATH],
+      `spec.${PATH.join('.')} was ${was ?? ''} in the last render and is now ${is ?? ''}, but a volume cannot change its class. Put it back, or copy the data to a new claim and name that in existingClaim.`,
+      areBothSet ? 'error' : 'warning',
+    );
+  },
+});
