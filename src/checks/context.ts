@@ -10,6 +10,8 @@ export interface OutputFacts {
   readonly files: ReadonlyMap<string, string>;
   /** The spec, by `namespace/name`, of each instance whose file this render changes, moves or removes. */
   readonly previousSpecs: ReadonlyMap<string, InstanceSpec>;
+  /** Those of them that nothing protected from pruning. */
+  readonly previouslyPrunable?: ReadonlySet<string>;
   /** The output folder from the root of its Git repository, where that is known. */
   readonly pathInRepository?: string | undefined;
 }

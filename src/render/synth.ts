@@ -8,7 +8,7 @@ import { settle } from '../findings/settle';
 import { renderEnvironment, selectEnvironments, type Progress } from './environment';
 import { applyPlans, recover } from './output/apply';
 import { planFolder, planStaleFolders, type FolderPlan } from './output/plan';
-import { pathInRepository, previousSpecs } from './output/previous';
+import { pathInRepository, previousInstances } from './output/previous';
 import { openProject, type ProjectOptions } from './project';
 
 export interface CheckOptions extends ProjectOptions {
@@ -84,7 +84,7 @@ function review(
     const plan = usingOutput(out, () => planFolder(out, name, rendered.files));
     return {
       plan,
-      problems: rendered.check({ previousSpecs: previousSpecs(plan.replacedTexts), pathInRepository: inRepository }),
+      problems: rendered.check({ ...previousInstances(plan.replacedTexts), pathInRepository: inRepository }),
     };
   });
   return {

@@ -1,24 +1,31 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import type { InstanceSpec } from '../../../imports/openclaw';
+import type { OutputFacts } from '../../checks/context';
+import { listedOptions, SYNC_OPTIONS } from '../../manifest/argocd';
 import { subjectOf } from '../../manifest/objects';
 import { readDocuments } from '../../manifest/read';
 import { INSTANCE_KIND } from '../../openclaw/kinds';
-import { isData, valueAt } from '../../schema/data';
+import { isData, textAt, valueAt } from '../../schema/data';
 import { DOCUMENT_SEPARATOR } from '../files';
 
 /** The instances in files that are about to be replaced. Each is the last document of its file. */
-export function previousSpecs(replacedTexts: readonly string[]): Map<string, InstanceSpec> {
-  const specs = new Map<string, InstanceSpec>();
+export function previousInstances(
+  replacedTexts: readonly string[],
+): Pick<OutputFacts, 'previousSpecs' | 'previouslyPrunable'> {
+  const [specs, prunable] = [new Map<string, InstanceSpec>(), new Set<string>()];
   for (const text of replacedTexts) {
     const last = text.slice(text.lastIndexOf(`\n${DOCUMENT_SEPARATOR}`) + 1);
     if (!last.includes(`\nkind: ${INSTANCE_KIND}\n`)) continue;
     // A file that was edited past reading says nothing about the cluster, and is replaced all the same.
     const [document] = readDocuments('previous.yaml', () => undefined, Buffer.from(last)) ?? [];
     const [id, spec] = [subjectOf(document?.value), valueAt(document?.value, ['spec'])];
-    if (id !== undefined && isData(spec)) specs.set(id, spec);
+    if (id === undefined || !isData(spec)) continue;
+    specs.set(id, spec);
+    const options = listedOptions(textAt(document?.value, ['metadata', 'annotations', SYNC_OPTIONS]));
+    if (!options.includes('Prune=false')) prunable.add(id);
   }
-  return specs;
+  return { previousSpecs: specs, previouslyPrunable: prunable };
 }
 
 /** A folder's path from the root of the Git repository around it, if there is one. */
