@@ -24,7 +24,7 @@ export class ClusterDefaults extends Construct {
       ? props
       : resolveClusterDefaults(
           { value: props, origin: PROPS },
-          inventory.surroundings.operator.release,
+          inventory.surroundingsOf(this).operator.release,
           inventory.report,
         );
     if (!defaults) return;

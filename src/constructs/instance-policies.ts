@@ -47,18 +47,15 @@ export function addPolicy(
   instance: ResolvedInstance,
   { role, suffix, rules, origin }: PolicyPlan,
 ): void {
-  const { nameable, report } = Inventory.of(scope);
   const name = policyName(instance.name, suffix);
-  let built: NetworkPolicy | undefined;
-  const policy = (): NetworkPolicy => {
-    built ??= withSyncSettings(
+  const policy = Inventory.of(scope).deferred((instances, report) =>
+    withSyncSettings(
       withoutEmptyLists(
-        instancePolicy(instance, name, rules({ instance, instances: nameable, report: about(instance.id, report) })),
+        instancePolicy(instance, name, rules({ instance, instances, report: about(instance.id, report) })),
       ),
       { wave: policyWave(instance), keep: role === 'base' && !instance.prune },
-    );
-    return built;
-  };
+    ),
+  );
   const header = {
     apiVersion: POLICY_API_VERSION,
     kind: 'NetworkPolicy',

@@ -1,7 +1,7 @@
 import { Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import type { ClusterConfig, InstanceConfig } from '../../imports/config';
-import { resolveInstance } from '../config/instance';
+import { resolveInstance, writtenId } from '../config/instance';
 import { instanceFile } from '../config/layout';
 import type { ResolvedInstance } from '../config/model';
 import { baseRules, deployedSpec, metricsRules } from '../config/policies/base';
@@ -55,6 +55,7 @@ function instanceObject(instance: ResolvedInstance): KubeObject {
 
 /** One agent: its NetworkPolicies, then its OpenClawInstance. A mistake in its props fails `app.synth()`. */
 export class Instance extends Construct {
+  /** The name of the OpenClawInstance. */
   readonly name: string;
   /** @internal Undefined when the props have no usable name or namespace. */
   readonly resolved: ResolvedInstance | undefined;
@@ -72,7 +73,7 @@ export class Instance extends Construct {
     if (!instance) return;
 
     inventory.add(instance);
-    this.node.addValidation({ validate: () => inventory.errorsAbout(instance.id) });
+    inventory.reportOn(this, instance.id);
     this.addPolicies(instance);
     placed(new Manifest(this, 'Resource', instanceObject(instance)), {
       role: 'instance',
@@ -83,10 +84,12 @@ export class Instance extends Construct {
   }
 
   private resolve({ operator, cluster, ...config }: InstanceProps, inventory: Inventory): ResolvedInstance | undefined {
-    const outer = operator?.surroundings ?? inventory.surroundings;
+    const outer = operator?.surroundings ?? inventory.surroundingsOf(this);
     const surroundings = { ...outer, ...(cluster && { cluster: clusterFromProps(cluster, inventory.report) }) };
     const value = { ...config, namespace: config.namespace ?? Chart.of(this).namespace };
-    return resolveInstance({ value, origin: PROPS }, surroundings, inventory.report);
+    const instance = resolveInstance({ value, origin: PROPS }, surroundings, inventory.report);
+    if (!instance) inventory.reportOn(this, writtenId(value));
+    return instance;
   }
 
   private addPolicies(instance: ResolvedInstance): void {

@@ -4,30 +4,37 @@ import { runChecks } from '../checks/run';
 import type { ResolvedInstance, Surroundings } from '../config/model';
 import { describeProblem, toFinding, type Finding, type Problem, type Report } from '../findings/finding';
 import { originIn } from '../findings/place';
-import { defaultOperator } from './standalone';
+import { nameableInstances, operatorProblems, type ChartContents } from './neighbours';
 import { collectObjects } from './placement';
+import { defaultOperator } from './standalone';
+import { unwritableText } from './unwritable-text';
+
+type Nameable = ReadonlyMap<string, ResolvedInstance>;
 
 const inventories = new WeakMap<Chart, Inventory>();
-const instancesByApp = new WeakMap<IConstruct, Map<string, ResolvedInstance>>();
+const inventoriesByApp = new WeakMap<IConstruct, Inventory[]>();
 
 /** What our constructs in one chart know, gathered so that the checks can see them together. */
-export class Inventory {
+export class Inventory implements ChartContents {
   readonly instances: ResolvedInstance[] = [];
-  readonly problems: Problem[] = [];
-  /** The instances of the whole app, which a peer may name. */
-  readonly nameable: Map<string, ResolvedInstance>;
-  readonly report: Report = (problem) => this.problems.push(problem);
-  private declared: Surroundings | undefined;
-  private inspection: readonly Problem[] | undefined;
+  readonly operators: Surroundings[] = [];
+  readonly assuming: string[] = [];
+  readonly report: Report = (problem) => this.found.push(problem);
+  private readonly found: Problem[] = [];
+  private readonly app: Inventory[];
+  /** The subjects whose errors a construct of their own reports. */
+  private readonly claimed = new Set<string | undefined>();
+  /** What peers were last resolved against, and what that found. Gone once the app gets another instance. */
+  private resolution: { readonly nameable: Nameable; readonly problems: Problem[] } | undefined;
+  private inspection: { readonly problems: readonly Problem[]; readonly asked: Set<IConstruct> } | undefined;
 
   private constructor(private readonly chart: Chart) {
-    const app = chart.node.root;
-    this.nameable = instancesByApp.get(app) ?? new Map<string, ResolvedInstance>();
-    instancesByApp.set(app, this.nameable);
+    this.app = inventoriesByApp.get(chart.node.root) ?? [];
+    this.app.push(this);
+    inventoriesByApp.set(chart.node.root, this.app);
     // A chart is validated before its children, which reuse this inspection and report their own errors.
-    const isAnInstances = ({ subject }: Problem): boolean => subject !== undefined && this.nameable.has(subject);
     chart.node.addValidation({
-      validate: () => errorLines(this.inspect().filter((problem) => !isAnInstances(problem))),
+      validate: () => errorLines(this.inspect().filter(({ subject }) => !this.claimed.has(subject))),
     });
   }
 
@@ -39,24 +46,51 @@ export class Inventory {
     return inventory;
   }
 
-  /** Those of the chart's Operator, once there is one. */
-  get surroundings(): Surroundings {
-    return this.declared ?? { operator: defaultOperator(), cluster: {} };
+  /** What has come up while props were checked and peers resolved. */
+  get problems(): Problem[] {
+    return [...this.found, ...(this.resolution?.problems ?? [])];
   }
 
-  set surroundings(surroundings: Surroundings) {
-    this.declared = surroundings;
+  /** Those of the chart's Operator. Without one, the construct is noted, in case the app turns out to have one. */
+  surroundingsOf(construct: IConstruct): Surroundings {
+    if (this.operators.length === 0) this.assuming.push(construct.node.path);
+    return this.operators[0] ?? { operator: defaultOperator(), cluster: {} };
   }
 
   add(instance: ResolvedInstance): void {
     this.instances.push(instance);
-    this.nameable.set(instance.id, instance);
+    for (const inventory of this.app) inventory.resolution = inventory.inspection = undefined;
+  }
+
+  /** Builds on first use, since a peer may name an instance that is made later, and again if one is. */
+  deferred<T>(build: (instances: Nameable, report: Report) => T): () => T {
+    let built: { readonly value: T; readonly resolution: object } | undefined;
+    return () => {
+      const resolution = (this.resolution ??= { nameable: nameableInstances(this, this.app), problems: [] });
+      if (built?.resolution !== resolution)
+        built = { resolution, value: build(resolution.nameable, (problem) => resolution.problems.push(problem)) };
+      return built.value;
+    };
+  }
+
+  /** Makes a construct's validation fail with the errors about one subject. */
+  reportOn(construct: IConstruct, subject: string | undefined): void {
+    this.claimed.add(subject);
+    construct.node.addValidation({
+      validate: () => {
+        // One inspection serves each construct once. Whoever asks again may have changed the chart since.
+        const isCurrent = this.inspection?.asked.has(construct) === false;
+        const problems = (isCurrent && this.inspection?.problems) || this.inspect();
+        this.inspection?.asked.add(construct);
+        return errorLines(problems.filter((problem) => problem.subject === subject));
+      },
+    });
   }
 
   /** Runs the checks that the command runs, on the chart as it is now. */
   inspect(): readonly Problem[] {
     const objects = collectObjects(this.chart);
-    const { operator, cluster } = this.declared ?? this.instances[0] ?? this.surroundings;
+    const { operator = defaultOperator(), cluster = {} } = this.operators[0] ?? this.instances[0] ?? {};
     const environment = {
       name: this.chart.node.id,
       origin: originIn(undefined),
@@ -69,12 +103,9 @@ export class Inventory {
       expectations: [],
       waivers: [],
     };
-    this.inspection = runChecks({ environment, objects }, this.problems);
-    return this.inspection;
-  }
-
-  errorsAbout(subject: string): string[] {
-    return errorLines((this.inspection ?? this.inspect()).filter((problem) => problem.subject === subject));
+    const earlier = [...this.problems, ...operatorProblems(this, this.app), ...unwritableText(objects)];
+    this.inspection = { problems: runChecks({ environment, objects }, earlier), asked: new Set() };
+    return this.inspection.problems;
   }
 }
 

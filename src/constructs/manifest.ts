@@ -26,7 +26,8 @@ export class Manifest extends ApiObject {
     private readonly header: Header,
     private readonly complete?: () => KubeObject,
   ) {
-    super(scope, id, { apiVersion: header.apiVersion, kind: header.kind, metadata: { name: header.metadata.name } });
+    const { name, namespace } = header.metadata;
+    super(scope, id, { apiVersion: header.apiVersion, kind: header.kind, metadata: { name, namespace } });
   }
 
   override addJsonPatch(...operations: JsonPatch[]): void {
@@ -44,9 +45,8 @@ export class Manifest extends ApiObject {
   override toJson(): KubeObject {
     const object = this.given;
     const whole = { ...object, metadata: this.withAdditions(object.metadata) };
-    return this.edits.length === 0
-      ? whole
-      : (JsonPatch.apply(JSON.parse(JSON.stringify(whole)), ...this.edits) as KubeObject);
+    // A copy, since cdk8s would write a field that is undefined as null, and a value that is used twice as an alias.
+    return JsonPatch.apply(JSON.parse(JSON.stringify(whole)), ...this.edits) as KubeObject;
   }
 
   /** Keeps cdk8s's order: the chart's labels, then the object's own, then what was added through `metadata`. */

@@ -7,6 +7,12 @@ import { Construct } from 'constructs';
 import { commonLabels, serviceAccountName, type Installation } from '../openclaw/chart/installation';
 import { operatorRoles, type RoleSpec } from '../openclaw/chart/roles';
 
+/** cdk8s gives a chart's namespace to every object in it, even a cluster-scoped one. */
+function keepOutOfNamespace(resource: Construct): void {
+  const object = ApiObject.of(resource);
+  if (object.metadata.namespace !== undefined) object.addJsonPatch(JsonPatch.remove('/metadata/namespace'));
+}
+
 /** The operator's ServiceAccount, roles and bindings. Only the modules of cdk8s-plus that these need are loaded. */
 export class OperatorRbac extends Construct {
   constructor(
@@ -45,6 +51,10 @@ export class OperatorRbac extends Construct {
       role.allow([...verbs], ...resources.map((resourceType) => ApiResource.custom({ apiGroup: group, resourceType })));
     }
     if (role instanceof ClusterRole) role.allow(['get'], ...urls.map((url) => NonApiResource.of(url)));
+    // cdk8s-plus makes a rule for each resource, with an empty list that the API server drops.
+    const rules = permissions.flatMap(({ resources }) => resources);
+    ApiObject.of(role).addJsonPatch(...rules.map((_, index) => JsonPatch.remove(`/rules/${index}/resourceNames`)));
+    if (namespace === undefined) keepOutOfNamespace(role);
     if (binding === undefined) return;
     const props = { metadata: { name: binding, namespace, labels: common }, role };
     const bound =
@@ -54,5 +64,6 @@ export class OperatorRbac extends Construct {
     bound.addSubjects(account);
     // The API server drops an empty apiGroup, which is what cdk8s-plus gives a ServiceAccount.
     ApiObject.of(bound).addJsonPatch(JsonPatch.remove('/subjects/0/apiGroup'));
+    if (namespace === undefined) keepOutOfNamespace(bound);
   }
 }

@@ -47,7 +47,8 @@ export class Operator extends Construct {
     super(scope, id);
     const inventory = Inventory.of(this);
     const resolved = isResolved<ResolvedOperatorProps>(props) ? props : this.resolve(props, inventory);
-    this.surroundings = inventory.surroundings = resolved;
+    this.surroundings = resolved;
+    inventory.operators.push(resolved);
     const { operator } = resolved;
     if (!operator.install) return;
 

@@ -4,7 +4,6 @@ import { objectFile } from '../config/layout';
 import type { RenderedObject } from '../config/model';
 import { originIn } from '../findings/place';
 import type { KubeObject } from '../manifest/object';
-import { withoutEmptyLists } from '../schema/data';
 import { isManifest } from './manifest';
 
 /** Why the objects at and below a construct exist, and which file they go to. */
@@ -23,13 +22,6 @@ const usersOwn = (object: KubeObject): Placement => ({
   origin: originIn(undefined),
 });
 
-function objectOf(apiObject: ApiObject, isOurs: boolean, mayBeEdited: boolean): KubeObject {
-  if (isManifest(apiObject)) return mayBeEdited ? apiObject.toJson() : apiObject.given;
-  const object = apiObject.toJson() as KubeObject;
-  // cdk8s-plus writes empty lists, which the API server drops.
-  return isOurs ? withoutEmptyLists(object) : object;
-}
-
 /**
  * Every object below a construct, in one walk. `App.synth()` takes several, and most of a plain cdk8s app's time.
  * Where no user's code holds the constructs, nothing `mayBeEdited`, and looking for edits would be a tenth of a render.
@@ -39,7 +31,7 @@ export function collectObjects(scope: IConstruct, { mayBeEdited = true } = {}): 
   const collect = (construct: IConstruct, inherited: Placement | undefined): void => {
     const placement = placements.get(construct) ?? inherited;
     if (ApiObject.isApiObject(construct)) {
-      const object = objectOf(construct, placement !== undefined, mayBeEdited);
+      const object = !mayBeEdited && isManifest(construct) ? construct.given : (construct.toJson() as KubeObject);
       const { role, file, origin, instance } = placement ?? usersOwn(object);
       objects.push({ object, role, file, origin, instance });
     }

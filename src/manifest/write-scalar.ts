@@ -1,5 +1,5 @@
 /** Argo CD skips any file that holds this text, and then prunes the file's objects. */
-const ARGOCD_SKIP_MARKER = '+argocd:skip-file-rendering';
+export const ARGOCD_SKIP_MARKER = '+argocd:skip-file-rendering';
 
 /** Text that no YAML version takes for anything else: no leading digit, and no colon or hash that could end it. */
 const PLAIN = /^(?:[A-Za-z/]|--[a-z])(?:[\w./@=+()',;-]|:(?=[^ ])| (?=[^ #]))*$/;
