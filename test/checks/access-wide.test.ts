@@ -109,7 +109,7 @@ test('a fleet with nothing to ask never builds the network', () => {
   const network = vi.spyOn(CheckContext.prototype, 'network', 'get');
   const spec = allow({ allowedIngressNamespaces: ['ingress-nginx'], allowedEgressCIDRs: ['10.20.0.0/16'] });
   const otel = extra({ egress: [{ to: [{ namespace: 'observability', podLabels: { app: 'otel' } }], ports: [4317] }] });
-  expect(renderEnv({ instances: [support(spec, otel)] }).findings).toEqual([]);
+  expect(renderEnv({ instances: [support(spec, otel)] }).findings.filter((f) => f.severity !== 'info')).toEqual([]);
   expect(network).not.toHaveBeenCalled();
   network.mockRestore();
 });

@@ -1,0 +1,30 @@
+# Teaches Argo CD the health of an OpenClawInstance:
+#   kubectl patch configmap argocd-cm -n argocd --type merge --patch-file argocd-cm.patch.yaml
+data:
+  resource.customizations.health.openclaw.rocks_OpenClawInstance: |
+    -- Argo CD runs this as Lua 5.1, without the standard libraries.
+    local status = obj.status or {}
+    local phase = status.phase
+
+    local message = phase or "Waiting for the operator"
+    local conditions = status.conditions or {}
+    for index = 1, #conditions do
+      local condition = conditions[index]
+      if condition.type == "Ready" and condition.message and condition.message ~= "" then
+        message = condition.message
+      end
+    end
+
+    -- A failing pass never sets observedGeneration, so this comes first.
+    if phase == "Failed" then
+      return { status = "Degraded", message = message }
+    end
+
+    local generation = obj.metadata.generation or 0
+    if (status.observedGeneration or 0) < generation then
+      local waiting = "Waiting for the operator to apply generation " .. generation
+      return { status = "Progressing", message = phase and waiting .. " (" .. phase .. ")" or waiting }
+    end
+
+    local settled = { Running = "Healthy", Degraded = "Degraded", Suspended = "Suspended" }
+    return { status = settled[phase or ""] or "Progressing", message = message }
