@@ -1,5 +1,6 @@
 import { series } from '../findings/wording';
-import { portSetOf } from './asked-ports';
+import { World } from '../reach/world';
+import { linksOf } from './links';
 import type { Answer, Extent, SideAnswer } from './question';
 import { placeText, type Reason } from './reasons';
 import type { Remedy } from './remedy';
@@ -38,7 +39,7 @@ function sideLines({ direction, subject, extent, isolatedBy, allowedBy }: SideAn
 
 function openLines({ extent, open }: Answer): string[] {
   if (extent !== 'some') return [];
-  const lines = open.map(({ from, to, allowed }) => `  ${from} -> ${to} on ${String(portSetOf(allowed))}`);
+  const lines = linksOf(new World({}), open).map(({ from, to, ports }) => `  ${from.name} -> ${to.name} on ${ports}`);
   const more = lines.length > MAX_OPEN_PARTS ? [`  and ${lines.length - MAX_OPEN_PARTS} more`] : [];
   return ['Allowed are only:', ...lines.slice(0, MAX_OPEN_PARTS), ...more];
 }

@@ -3,7 +3,7 @@ import type { NetworkPolicyPort } from '../../imports/k8s';
 import { isPortFault, resolvePort } from '../config/policies/ports';
 import { didYouMean } from '../findings/suggest';
 import { quote, series } from '../findings/wording';
-import { PortSet, protocolOf, PROTOCOLS } from '../net/port-set';
+import { PortSet, protocolOf } from '../net/port-set';
 import { isPortRole, ROLE_SWITCHES, rolePort, rolePorts } from '../openclaw/pods';
 import { isPod, type End, type Pod, type Service, type ServicePort } from '../reach/model';
 import { podPortOf } from '../reach/services';
@@ -21,11 +21,6 @@ export interface AskedPorts {
 
 const setOf = ({ protocol, port }: { protocol: ServicePort['protocol']; port: number }): PortSet =>
   PortSet.of(protocol, port);
-
-/** The inverse of `PortSet.toJSON`. */
-export function portSetOf(ranges: ReturnType<PortSet['toJSON']>): PortSet {
-  return PortSet.unionOf(PROTOCOLS.flatMap((protocol) => ranges[protocol].map((run) => PortSet.of(protocol, ...run))));
-}
 
 function numbered({ protocol, port, endPort }: NetworkPolicyPort): PortSet {
   const known = protocolOf(protocol) ?? 'TCP';

@@ -4,7 +4,7 @@ import { CLUSTER_PEERS } from '../config/schema/peers';
 import { didYouMean } from '../findings/suggest';
 import { quote, series } from '../findings/wording';
 import type { Labels } from '../manifest/object';
-import { AddressSet } from '../net/address-set';
+import { AddressSet, formatRange } from '../net/address-set';
 import { parseAddress, parseCidr, type AddressRange } from '../net/cidr';
 import { LabelSet } from '../net/label-set';
 import { isDnsLabel, isLabelKey, isLabelValue, NAMESPACE_NAME_LABEL } from '../net/names';
@@ -12,7 +12,7 @@ import { PodSet } from '../net/pod-set';
 import { isPod, type End, type Pod, type Service, type Workload } from '../reach/model';
 import type { World } from '../reach/world';
 import { isInstanceWorkload } from './network';
-import type { Fault, Scene } from './scene';
+import { isFault, type Fault, type Scene } from './scene';
 
 /** What one end of a question stands for. A Service or a name from `cluster` can be several things. */
 export interface Party {
@@ -22,6 +22,7 @@ export interface Party {
   readonly service?: Service;
 }
 
+const MAX_NAMES_TO_LIST = 5;
 const FORMS = 'Write NAMESPACE/NAME, NAMESPACE, NAMESPACE:key=value or an address.';
 
 export const isWorkload = (end: End): end is Workload => 'kind' in end;
@@ -29,8 +30,9 @@ export const isWorkload = (end: End): end is Workload => 'kind' in end;
 export const podSetOf = ({ namespace, labels }: Pod): PodSet =>
   PodSet.inNamespace(namespace, LabelSet.of({ matchLabels: labels }));
 
+/** As a connection has it. */
 export function describeEnd(world: World, end: End): string {
-  if (!isPod(end)) return AddressSet.of(end).cidrs().join(', ');
+  if (!isPod(end)) return formatRange(end);
   return isWorkload(end) ? world.nameOf(end) : String(podSetOf(end));
 }
 
@@ -47,10 +49,11 @@ function podsParty(namespace: string, labels: Labels = {}): Party {
 function unknownName(world: World, name: string, noun: string, known: readonly Workload[]): Fault {
   const names = known.map((workload) => world.nameOf(workload));
   const elsewhere = names.filter((other) => other.endsWith(`/${name.slice(name.lastIndexOf('/') + 1)}`));
+  const some = names.length > MAX_NAMES_TO_LIST ? [...names.slice(0, MAX_NAMES_TO_LIST), 'others'] : names;
   const fix =
     didYouMean(name, names) ||
-    (elsewhere.length === 1 ? ` Did you mean ${elsewhere.join()}?` : '') ||
-    ' For a pod that is in no manifest, write NAMESPACE:key=value.';
+    (elsewhere.length > 0 ? ` Did you mean ${series(elsewhere.slice(0, MAX_NAMES_TO_LIST), 'or')}?` : '') ||
+    ` They have ${series(some, 'and') || 'none'}.`;
   return { fault: `There is no ${noun} ${name} in the manifests.${fix}` };
 }
 
@@ -75,7 +78,9 @@ function namedParty(world: World, name: string): Party | Fault {
     world.find(name).length === 0 && world.parts.services.find((each) => `${each.namespace}/${each.name}` === name);
   if (!service) {
     const workload = findWorkload(world, name);
-    return 'fault' in workload ? workload : { name, ends: [workload] };
+    if (!isFault(workload)) return { name, ends: [workload] };
+    const isUnknown = world.find(name).length === 0;
+    return isUnknown ? { fault: `${workload.fault} For other pods, write NAMESPACE:key=value.` } : workload;
   }
   if (Object.keys(service.selector).length === 0) {
     return { fault: `The Service ${name} has no selector, so its pods are not known. Name them, or their address.` };

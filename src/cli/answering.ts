@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import type { Finding } from '../findings/finding';
 import { InvalidInput } from '../findings/invalid-input';
 import { counted, series } from '../findings/wording';
@@ -24,6 +24,13 @@ export function withManifestFlags(command: Command): Command {
     .argument('[path...]', 'files or folders of manifests; by default the config, rendered in memory')
     .option('--env <name>', 'the environment, where there are several')
     .option('--config <file>', 'the config file; the nearest openclaw.config.* if no path is given');
+}
+
+/** Adds --json, and --format with text, json and some more. */
+export function withFormats(command: Command, jsonShape: string, more: readonly string[]): Command {
+  return command
+    .addOption(new Option('--json', `print ${jsonShape}`).conflicts('format'))
+    .addOption(new Option('--format <format>', 'how to print it').choices(['text', 'json', ...more]));
 }
 
 function noteFindings(findings: readonly Finding[]): void {

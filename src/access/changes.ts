@@ -1,0 +1,82 @@
+import { listedOptions, SYNC_OPTIONS } from '../manifest/argocd';
+import type { KubeObject } from '../manifest/object';
+import { isInstanceObject } from '../openclaw/kinds';
+import type { Caveat } from '../reach/caveat';
+import type { Change } from '../reach/change';
+import { diff, type IsolationChange } from '../reach/diff';
+import { namespaceOf, type Direction, type Workload } from '../reach/model';
+import type { World } from '../reach/world';
+import { linksOf, type Link } from './links';
+import { isInstanceWorkload, networkOf } from './network';
+
+export interface WorkloadChange {
+  readonly workload: string;
+  readonly kind: string;
+  /** For a removed instance: whether Argo CD is told not to prune it, so that it keeps running. */
+  readonly protected?: boolean;
+}
+
+interface Isolation {
+  readonly workload: string;
+  readonly direction: Direction;
+}
+
+/** What differs between two sets of manifests for one cluster. */
+export interface AccessChanges {
+  readonly gained: readonly Change[];
+  readonly lost: readonly Change[];
+  readonly lostIsolation: readonly Isolation[];
+  readonly gainedIsolation: readonly Isolation[];
+  readonly added: readonly WorkloadChange[];
+  readonly removed: readonly WorkloadChange[];
+  readonly caveats: readonly Caveat[];
+}
+
+export interface EnvironmentChanges {
+  /** Undefined for manifests that are not of one rendered environment. */
+  readonly environment: string | undefined;
+  readonly changes: AccessChanges;
+  /** `gained` and `lost`, for people. */
+  readonly links: Readonly<Record<'gained' | 'lost', readonly Link[]>>;
+}
+
+function protectedInstances(objects: readonly KubeObject[]): Set<string> {
+  const isProtected = ({ metadata }: KubeObject): boolean =>
+    listedOptions(metadata.annotations?.[SYNC_OPTIONS]).includes('Prune=false');
+  const instances = objects.filter((object) => isInstanceObject(object) && isProtected(object));
+  return new Set(instances.map((object) => `${namespaceOf(object)}/${object.metadata.name}`));
+}
+
+export function changesBetween(
+  oldObjects: readonly KubeObject[],
+  newObjects: readonly KubeObject[],
+  environment: string | undefined,
+): EnvironmentChanges {
+  const [before, after] = [networkOf(oldObjects), networkOf(newObjects)];
+  const found = diff(before, after);
+  const kept = protectedInstances(oldObjects);
+  const named = (world: World, workload: Workload): WorkloadChange => ({
+    workload: world.nameOf(workload),
+    kind: workload.kind,
+  });
+  const isolation = (world: World, entries: readonly IsolationChange[]): Isolation[] =>
+    entries.map(({ workload, direction }) => ({ workload: world.nameOf(workload), direction }));
+  const changes = {
+    gained: found.gained,
+    lost: found.lost,
+    lostIsolation: isolation(after, found.lostIsolation),
+    gainedIsolation: isolation(before, found.gainedIsolation),
+    added: found.added.map((workload) => named(after, workload)),
+    removed: found.removed.map((workload) => ({
+      ...named(before, workload),
+      ...(isInstanceWorkload(workload) && { protected: kept.has(`${workload.namespace}/${workload.name}`) }),
+    })),
+    caveats: found.caveats,
+  };
+  return { environment, changes, links: { gained: linksOf(after, found.gained), lost: linksOf(before, found.lost) } };
+}
+
+/** A caveat alone counts: it stands for a change that could not be evaluated. */
+export function hasChanged({ changes }: EnvironmentChanges): boolean {
+  return Object.values<readonly unknown[]>({ ...changes }).some((entries) => entries.length > 0);
+}

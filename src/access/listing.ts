@@ -1,0 +1,62 @@
+import { CommandError } from '../findings/command-error';
+import { didYouMean } from '../findings/suggest';
+import { cached } from '../net/maps';
+import { compareText } from '../net/names';
+import type { PodSet } from '../net/pod-set';
+import { accessCaveats } from '../reach/access-caveats';
+import type { Caveat } from '../reach/caveat';
+import { changesOf, openingsOf, type Change } from '../reach/change';
+import { connections, type Connection } from '../reach/connections';
+import { DIRECTIONS, type Direction } from '../reach/model';
+import { isPodRegion, regionsOf } from '../reach/region';
+import type { World } from '../reach/world';
+
+export interface AccessListing {
+  /** All that is allowed between the workloads of the manifests, and between them and addresses. */
+  readonly connections: readonly Connection[];
+  /** What the workloads' policies allow with selectors that match no workload. Those pods' own policies may refuse it. */
+  readonly outside: readonly Change[];
+  /** Workloads that no policy isolates in a direction. */
+  readonly unisolated: readonly { readonly workload: string; readonly direction: Direction }[];
+  readonly workloads: readonly string[];
+  readonly caveats: readonly Caveat[];
+}
+
+function outsideAccess(world: World): Change[] {
+  const emptiness = new Map<string, boolean>();
+  const isOutside = (pods: PodSet): boolean =>
+    cached(emptiness, String(pods), () => world.workloadsIn(pods).length === 0);
+  return changesOf(
+    world.parts.workloads.flatMap((workload) =>
+      DIRECTIONS.flatMap((direction) => {
+        const regions = regionsOf(world.allowancesOf(workload, direction), direction, workload);
+        const outside = regions.filter((region) => isPodRegion(region) && isOutside(region.peer));
+        return openingsOf(outside).map((opening) => ({ subject: world.nameOf(workload), direction, opening }));
+      }),
+    ),
+  );
+}
+
+/** Every allowed connection, or those with an end among the workloads of one namespace. */
+export function listAccess(world: World, namespace?: string): AccessListing {
+  const workloads = world.parts.workloads.filter((each) => each.namespace === (namespace ?? each.namespace));
+  if (namespace !== undefined && workloads.length === 0) {
+    const known = new Set(world.parts.workloads.map((each) => each.namespace));
+    throw new CommandError(`The manifests have no workload in ${namespace}.${didYouMean(namespace, known)}`);
+  }
+  const names = new Set(workloads.map((workload) => world.nameOf(workload)));
+  const isListed = ({ from, to }: Connection): boolean => names.has(from) || names.has(to);
+  const unisolated = workloads.flatMap((workload) =>
+    DIRECTIONS.filter((direction) => !world.isIsolated(workload, direction)).map((direction) => ({
+      workload: world.nameOf(workload),
+      direction,
+    })),
+  );
+  return {
+    connections: connections(world).filter(isListed),
+    outside: outsideAccess(world).filter(isListed),
+    unisolated: unisolated.sort((a, b) => compareText(a.workload, b.workload)),
+    workloads: [...names].sort(compareText),
+    caveats: accessCaveats(world, workloads),
+  };
+}

@@ -1,0 +1,36 @@
+import { Command } from 'commander';
+import { hasChanged } from '../../access/changes';
+import { diffAccess, type DiffOptions } from '../../render/access-diff';
+import { diffAsJson, diffAsText } from '../../report/diff';
+import { diffAsMarkdown } from '../../report/diff-markdown';
+import { answering, noteReading, wantsJson, withFormats, type ManifestFlags } from '../answering';
+import { withExamples } from '../examples';
+import { EXIT_NO, note, paintFor, print, printJson } from '../terminal';
+
+function run(oldName: string, newName: string, flags: ManifestFlags & DiffOptions): void {
+  answering(flags, () => {
+    const { environments, empty, ...reading } = diffAccess(oldName, newName, flags);
+    noteReading(reading);
+    for (const name of empty) note(`${name} has no manifests, so it is taken to be empty.`);
+    if (environments.some(hasChanged)) process.exitCode = EXIT_NO;
+    if (wantsJson(flags)) printJson(diffAsJson(environments));
+    else if (flags.format === 'markdown') print(diffAsMarkdown(environments));
+    else print(diffAsText(environments, paintFor(process.stdout)));
+  });
+}
+
+export function diffCommand(): Command {
+  const command = new Command('diff')
+    .description('Show the access gained and lost between two folders or Git revisions. Exits 1 if there is any.')
+    .argument('<old>', 'a file or folder of manifests, a revision (for its committed output), or REVISION:PATH')
+    .argument('<new>', 'the same')
+    .option('--env <name>', 'compare this environment alone; by default each in turn')
+    .option('--out <dir>', 'the output folder of a revision, in place of dist')
+    .option('--config <file>', 'the config beside which a revision has its dist');
+  withFormats(command, '{"gained": [...], "lost": [...], ...}', ['markdown']).action(run);
+  return withExamples(command, {
+    'diff HEAD dist': 'After synth: what would this commit change?',
+    'diff origin/main dist --format markdown': 'The same for a pull request',
+    'diff dist/staging dist/prod': 'How two environments differ',
+  });
+}

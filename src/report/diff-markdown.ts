@@ -1,0 +1,80 @@
+import type { EnvironmentChanges } from '../access/changes';
+import type { Link } from '../access/links';
+import { grouped } from '../findings/wording';
+import { groupBy } from '../net/maps';
+import { calloutsOf, legendOf, summaryOf } from './diff';
+import { printable } from './style';
+import { paragraphs } from './table';
+
+/** GitHub takes 65,536 characters in a comment. This leaves room for a heading of the user's own. */
+const MAX_LENGTH = 60_000;
+const MAX_ROWS = 100;
+const MAX_NAMES_IN_CELL = 3;
+const CUT_SHORT = '\n\nCut short. Run the diff command for all of it.\n';
+
+const prose = (text: string): string =>
+  printable(text).replace(/[\\`*_[\]<>&|~#@$!]/g, (character) => `&#${character.charCodeAt(0)};`);
+
+/** No escape holds in a code span, so text that could end one, or end its cell, goes in an element. */
+const code = (text: string): string =>
+  /[`|\\<]/.test(printable(text)) ? `<code>${prose(text)}</code>` : `\`${text}\``;
+
+function bounded(lines: readonly string[], max: number): string[] {
+  if (lines.length <= max) return [...lines];
+  return [...lines.slice(0, max), '', `And ${grouped(lines.length - max)} more. Run the diff command for all of them.`];
+}
+
+function cell(names: readonly string[]): string {
+  const distinct = [...new Set(names)];
+  const unnamed = distinct.length - MAX_NAMES_IN_CELL;
+  return (
+    distinct.slice(0, MAX_NAMES_IN_CELL).map(code).join(', ') + (unnamed > 0 ? ` and ${grouped(unnamed)} more` : '')
+  );
+}
+
+/** A change to a whole fleet becomes one row, and comes last, so that it cannot push an odd one out of sight. */
+function folded(links: readonly Link[]): Link[][] {
+  const keysOf = ({ from, to, ports }: Link): [string, string] => [
+    `from ${from.name} ${ports}`,
+    `to ${to.name} ${ports}`,
+  ];
+  const sizes = groupBy(links.flatMap(keysOf), (key) => key);
+  const sizeOf = (key: string): number => sizes.get(key)?.length ?? 0;
+  const groups = groupBy(links, (link) => keysOf(link).reduce((a, b) => (sizeOf(a) < sizeOf(b) ? b : a)));
+  return [...groups.values()].sort((a, b) => a.length - b.length);
+}
+
+function linkSection(title: string, links: readonly Link[], maxRows: number): string[][] {
+  if (links.length === 0) return [];
+  const rows = (links.length > maxRows ? folded(links) : links.map((link) => [link])).map((group) => {
+    const cells = [group.map(({ from }) => from.name), group.map(({ to }) => to.name), group.map(({ ports }) => ports)];
+    return `| ${cells.map(cell).join(' | ')} |`;
+  });
+  return [[`#### ${title}`], ['| From | To | Ports |', '| --- | --- | --- |', ...bounded(rows, maxRows)]];
+}
+
+function environmentSection(result: EnvironmentChanges, maxRows: number): string[][] {
+  const { environment, changes, links } = result;
+  return [
+    [`### Network access${environment === undefined ? '' : ` in ${code(environment)}`}`],
+    [`**${summaryOf(result)}**`],
+    ...linkSection('Gained', links.gained, maxRows),
+    ...calloutsOf(changes).flatMap(({ title, isWarning, items }) => [
+      [`#### ${isWarning ? '⚠️ ' : ''}${title}`],
+      bounded(
+        items.map(({ name, remark }) => `- ${code(name)}: ${prose(remark)}`),
+        maxRows,
+      ),
+    ]),
+    ...linkSection('Lost', links.lost, maxRows),
+    ...[...legendOf(result), ...changes.caveats.map(({ message }) => message)].map((text) => [`> ${prose(text)}`]),
+  ];
+}
+
+/** For a pull request. Lists are shortened until it fits in a comment; the counts are always whole. */
+export function diffAsMarkdown(results: readonly EnvironmentChanges[], maxRows = MAX_ROWS): string {
+  const text = paragraphs(results.flatMap((result) => environmentSection(result, maxRows)));
+  if (text.length <= MAX_LENGTH) return text;
+  if (maxRows > 0) return diffAsMarkdown(results, Math.floor(maxRows / 2));
+  return text.slice(0, text.lastIndexOf('\n', MAX_LENGTH - CUT_SHORT.length)) + CUT_SHORT;
+}

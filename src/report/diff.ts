@@ -1,0 +1,102 @@
+import { hasChanged, type AccessChanges, type EnvironmentChanges, type WorkloadChange } from '../access/changes';
+import { counted } from '../findings/wording';
+import { printable, type Colour, type Paint } from './style';
+import { caveatLines, linkTable, paragraphs } from './table';
+
+/** Something to say about workloads, apart from their connections. */
+export interface Callout {
+  readonly title: string;
+  readonly isWarning: boolean;
+  readonly items: readonly { readonly name: string; readonly remark: string }[];
+}
+
+const OPENED = {
+  ingress: 'no policy isolates its ingress any more, so anyone can reach it on any port',
+  egress: 'no policy isolates its egress any more, so it can reach anything on any port',
+} as const;
+
+const isInstance = (change: WorkloadChange): boolean => change.protected !== undefined;
+
+function fateOf(instance: WorkloadChange): string {
+  return instance.protected
+    ? 'it is protected from pruning, so it keeps running in the cluster, with the access of its base policy, until someone deletes it'
+    : 'it is not protected from pruning, so a sync that prunes deletes it';
+}
+
+export function calloutsOf({ lostIsolation, gainedIsolation, added, removed }: AccessChanges): Callout[] {
+  const callout = <T extends { readonly workload: string }>(
+    title: string,
+    entries: readonly T[],
+    remarkOn: (entry: T) => string,
+    isWarning = false,
+  ): Callout => ({
+    title,
+    isWarning,
+    items: entries.map((entry) => ({ name: entry.workload, remark: remarkOn(entry) })),
+  });
+  return [
+    callout('Lost isolation', lostIsolation, ({ direction }) => OPENED[direction], true),
+    callout('Removed instances', removed.filter(isInstance), fateOf, true),
+    callout(
+      'Removed workloads',
+      removed.filter((each) => !isInstance(each)),
+      ({ kind }) => kind,
+    ),
+    callout('Added', added, ({ kind }) => kind),
+    callout('Newly isolated', gainedIsolation, ({ direction }) => direction),
+  ].filter(({ items }) => items.length > 0);
+}
+
+/** `2 connections gained, 0 lost, 1 instance removed.` */
+export function summaryOf(result: EnvironmentChanges): string {
+  if (!hasChanged(result)) return 'No change in access.';
+  const { changes, links } = result;
+  const opened = new Set(changes.lostIsolation.map(({ workload }) => workload)).size;
+  const removed = changes.removed.filter(isInstance).length;
+  const parts = [
+    `${counted(links.gained.length, 'connection')} gained`,
+    counted(links.lost.length, 'lost', 'lost'),
+    ...(opened > 0 ? [`${counted(opened, 'workload')} no longer isolated`] : []),
+    ...(removed > 0 ? [`${counted(removed, 'instance')} removed`] : []),
+    ...(changes.caveats.length > 0 ? [counted(changes.caveats.length, 'caveat')] : []),
+  ];
+  return `${parts.join(', ')}.`;
+}
+
+/** What `*` means, where it occurs. */
+export function legendOf({ links }: EnvironmentChanges): string[] {
+  const hasStar = [...links.gained, ...links.lost].some(
+    ({ from, to }) => from.name.startsWith('*') || to.name.startsWith('*'),
+  );
+  return hasStar ? ['* stands for pods in any namespace.'] : [];
+}
+
+export function diffAsText(results: readonly EnvironmentChanges[], paint: Paint): string {
+  return paragraphs(
+    results.flatMap((result) => {
+      const { environment, changes, links } = result;
+      const section = (title: string, colour: Colour, key: keyof typeof links): string[] =>
+        links[key].length > 0 ? [paint(colour, title), ...linkTable(links[key], paint)] : [];
+      return [
+        [paint('bold', printable(`${environment === undefined ? '' : `${environment}: `}${summaryOf(result)}`))],
+        section('Gained', 'yellow', 'gained'),
+        ...calloutsOf(changes).map(({ title, isWarning, items }) => [
+          paint(isWarning ? 'red' : 'cyan', title),
+          ...items.map(({ name, remark }) => printable(`  ${name}: ${remark}`)),
+        ]),
+        section('Lost', 'cyan', 'lost'),
+        [...legendOf(result), ...caveatLines(changes.caveats, paint)],
+      ];
+    }),
+  );
+}
+
+/** One object for all the environments. Where there are several, each entry names its own. */
+export function diffAsJson(results: readonly EnvironmentChanges[]): object {
+  const all = (key: keyof AccessChanges): object[] =>
+    results.flatMap(({ environment, changes }) =>
+      changes[key].map((entry) => (results.length > 1 ? { environment, ...entry } : entry)),
+    );
+  const keys = ['gained', 'lost', 'lostIsolation', 'gainedIsolation', 'added', 'removed', 'caveats'] as const;
+  return { changed: results.some(hasChanged), ...Object.fromEntries(keys.map((key) => [key, all(key)])) };
+}

@@ -1,0 +1,65 @@
+import type { Explanation } from '../access/explanation';
+import { linksOf } from '../access/links';
+import { placeText } from '../access/reasons';
+import { grouped, series } from '../findings/wording';
+import { DIRECTIONS, type Direction } from '../reach/model';
+import type { World } from '../reach/world';
+import { printable, type Paint } from './style';
+import { caveatLines, linkTable, paragraphs, table } from './table';
+
+const MAX_LINKS = 20;
+
+const WORDS = {
+  ingress: { title: 'Who can reach it', peer: 'FROM', open: 'Anyone', closed: 'Nobody' },
+  egress: { title: 'What it can reach', peer: 'TO', open: 'Anything', closed: 'Nothing' },
+} as const;
+
+function headingLines({ name, kind, operatorVersion, policies }: Explanation, paint: Paint): string[] {
+  const names = policies.map(({ metadata }) => metadata.name);
+  const ownName = name.slice(name.lastIndexOf('/') + 1);
+  return [
+    `${paint('bold', printable(name))} (${kind})`,
+    printable(`Policies: ${series(names, 'and') || 'none'}.`),
+    ...(operatorVersion === undefined
+      ? []
+      : [printable(`The policy ${ownName} is in no manifest: operator ${operatorVersion} makes it in the cluster.`)]),
+  ];
+}
+
+function directionLines(explanation: Explanation, direction: Direction, paint: Paint): string[] {
+  const { title, peer, open, closed } = WORDS[direction];
+  const rows = explanation[direction];
+  const heading = paint('bold', title);
+  if (!explanation.isolated[direction]) {
+    return [heading, `  ${paint('red', `${open}, on any port: no policy isolates its ${direction}.`)}`];
+  }
+  if (rows.length === 0) return [heading, `  ${closed}: its policies have no ${direction} rule that opens a port.`];
+  const hasFields = rows.every(({ field }) => field !== undefined);
+  const cells = rows.map((row) => {
+    const policy = row.policy.slice(row.policy.indexOf('/') + 1);
+    return [row.peer, row.ports, policy, (hasFields ? row.field : placeText(row)) ?? row.field ?? row.rule];
+  });
+  return [heading, ...table([peer, 'PORTS', 'POLICY', hasFields ? 'FIELD' : 'WRITTEN AT'], cells, paint)];
+}
+
+function workloadLines({ connections }: Explanation, world: World, paint: Paint): string[] {
+  const links = linksOf(world, connections).filter(
+    ({ from, to }) => from.kind !== 'addresses' && to.kind !== 'addresses',
+  );
+  if (links.length === 0) return [];
+  const more = links.length > MAX_LINKS ? [`  and ${grouped(links.length - MAX_LINKS)} more, which --json lists`] : [];
+  return [
+    paint('bold', 'With other workloads in the manifests, as both ends allow'),
+    ...linkTable(links.slice(0, MAX_LINKS), paint),
+    ...more,
+  ];
+}
+
+export function explanationAsText(explanation: Explanation, world: World, paint: Paint): string {
+  return paragraphs([
+    headingLines(explanation, paint),
+    ...DIRECTIONS.map((direction) => directionLines(explanation, direction, paint)),
+    workloadLines(explanation, world, paint),
+    caveatLines(explanation.caveats, paint),
+  ]);
+}

@@ -1,0 +1,33 @@
+import { linksOf } from '../access/links';
+import type { AccessListing } from '../access/listing';
+import { counted, grouped, series } from '../findings/wording';
+import { DIRECTIONS } from '../reach/model';
+import type { World } from '../reach/world';
+import { printable, type Paint } from './style';
+import { caveatLines, linkTable, paragraphs } from './table';
+
+const MAX_NAMED = 5;
+
+/** A sentence for each direction in which some workloads are open. */
+export function unisolatedSentences({ unisolated }: AccessListing): string[] {
+  return DIRECTIONS.flatMap((direction) => {
+    const names = unisolated.filter((each) => each.direction === direction).map(({ workload }) => workload);
+    const shown =
+      names.length > MAX_NAMED ? [...names.slice(0, MAX_NAMED), `${grouped(names.length - MAX_NAMED)} more`] : names;
+    return names.length === 0 ? [] : `No policy isolates the ${direction} of ${series(shown, 'and')}.`;
+  });
+}
+
+export function listingAsText(listing: AccessListing, world: World, paint: Paint): string {
+  const [inside, outside] = [linksOf(world, listing.connections), linksOf(world, listing.outside)];
+  return paragraphs([
+    [
+      paint('bold', `Allowed among ${counted(listing.workloads.length, 'workload')} and addresses`),
+      ...(inside.length > 0 ? linkTable(inside, paint) : ['  Nothing.']),
+    ],
+    outside.length > 0
+      ? [paint('bold', 'Allowed with pods that are in no manifest'), ...linkTable(outside, paint)]
+      : [],
+    [...unisolatedSentences(listing).map(printable), ...caveatLines(listing.caveats, paint)],
+  ]);
+}
