@@ -6,6 +6,7 @@ import type { Change } from '../reach/change';
 import { diff, type IsolationChange } from '../reach/diff';
 import { namespaceOf, type Direction, type Workload } from '../reach/model';
 import type { World } from '../reach/world';
+import { selectorOf } from './ends';
 import { linksOf, type Link } from './links';
 import { isInstanceWorkload, networkOf } from './network';
 
@@ -47,6 +48,28 @@ function protectedInstances(objects: readonly KubeObject[]): Set<string> {
   return new Set(instances.map((object) => `${namespaceOf(object)}/${object.metadata.name}`));
 }
 
+/** An instance that a rule names comes twice: as itself, and as any other pod with its labels. People need one. */
+function readable(world: World, changes: readonly Change[]): Link[] {
+  const asSelector = (end: string): string => {
+    const instance = world.find(end).find(isInstanceWorkload);
+    return instance ? selectorOf(instance) : end;
+  };
+  const keyOf = ({ from, to, allowed, namedPorts }: Change): string => JSON.stringify([from, to, allowed, namedPorts]);
+  const echoes = new Set(
+    changes
+      .filter(({ from, to }) => world.find(from).length > 0 && world.find(to).length > 0)
+      .flatMap((change) =>
+        (['from', 'to'] as const)
+          .filter((end) => asSelector(change[end]) !== change[end])
+          .map((end) => keyOf({ ...change, [end]: asSelector(change[end]) })),
+      ),
+  );
+  return linksOf(
+    world,
+    changes.filter((change) => !echoes.has(keyOf(change))),
+  );
+}
+
 export function changesBetween(
   oldObjects: readonly KubeObject[],
   newObjects: readonly KubeObject[],
@@ -73,7 +96,7 @@ export function changesBetween(
     })),
     caveats: found.caveats,
   };
-  return { environment, changes, links: { gained: linksOf(after, found.gained), lost: linksOf(before, found.lost) } };
+  return { environment, changes, links: { gained: readable(after, found.gained), lost: readable(before, found.lost) } };
 }
 
 /** A caveat alone counts: it stands for a change that could not be evaluated. */

@@ -9,9 +9,10 @@ import { parseAddress, parseCidr, type AddressRange } from '../net/cidr';
 import { LabelSet } from '../net/label-set';
 import { isDnsLabel, isLabelKey, isLabelValue, NAMESPACE_NAME_LABEL } from '../net/names';
 import { PodSet } from '../net/pod-set';
+import { selectorLabels } from '../openclaw/pods';
 import { isPod, type End, type Pod, type Service, type Workload } from '../reach/model';
 import type { World } from '../reach/world';
-import { isInstanceWorkload } from './network';
+import { isInstanceWorkload, type InstanceWorkload } from './network';
 import { isFault, type Fault, type Scene } from './scene';
 
 /** What one end of a question stands for. A Service or a name from `cluster` can be several things. */
@@ -29,6 +30,10 @@ export const isWorkload = (end: End): end is Workload => 'kind' in end;
 
 export const podSetOf = ({ namespace, labels }: Pod): PodSet =>
   PodSet.inNamespace(namespace, LabelSet.of({ matchLabels: labels }));
+
+/** The selector by which policies name an instance, as text. */
+export const selectorOf = ({ namespace, name }: InstanceWorkload): string =>
+  String(podSetOf({ namespace, labels: selectorLabels(name) }));
 
 /** As a connection has it. */
 export function describeEnd(world: World, end: End): string {

@@ -4,7 +4,6 @@ import { AddressSet } from '../net/address-set';
 import { groupBy } from '../net/maps';
 import type { PodSet } from '../net/pod-set';
 import type { PortRanges } from '../net/port-set';
-import { selectorLabels } from '../openclaw/pods';
 import { accessCaveats } from '../reach/access-caveats';
 import type { Caveat } from '../reach/caveat';
 import { connections, type Connection } from '../reach/connections';
@@ -14,7 +13,7 @@ import { addressesOf } from '../reach/ports-between';
 import { describeNamedPort, describePeer } from '../reach/rule';
 import type { World } from '../reach/world';
 import { describeAddresses } from './addresses';
-import { findWorkload, podSetOf } from './ends';
+import { findWorkload, selectorOf } from './ends';
 import { describePorts } from './links';
 import { isInstanceWorkload, type InstanceWorkload } from './network';
 import { reasonFor, type Reason } from './reasons';
@@ -48,9 +47,10 @@ export interface Explanation {
 
 /** The instance whose pods a selector was written for. */
 function instanceMeantBy(world: World, pods: PodSet): InstanceWorkload | undefined {
-  const isMeant = ({ namespace, name }: Workload): boolean =>
-    String(podSetOf({ namespace, labels: selectorLabels(name) })) === String(pods);
-  return world.workloadsIn(pods).filter(isInstanceWorkload).find(isMeant);
+  return world
+    .workloadsIn(pods)
+    .filter(isInstanceWorkload)
+    .find((instance) => selectorOf(instance) === String(pods));
 }
 
 /** `grants` is one grant, or all the address blocks of one rule. */

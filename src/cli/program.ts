@@ -1,11 +1,14 @@
 import { Command } from 'commander';
 import { description, version } from '../../package.json';
+import { accessCommand } from './commands/access';
 import { checkCommand } from './commands/check';
+import { diffCommand } from './commands/diff';
+import { explainCommand } from './commands/explain';
 import { reachCommand } from './commands/reach';
 import { synthCommand } from './commands/synth';
 import { COMMAND_NAME, withExamples } from './examples';
 
-const COMMANDS = [synthCommand, checkCommand, reachCommand];
+const COMMANDS = [synthCommand, checkCommand, reachCommand, explainCommand, accessCommand, diffCommand];
 
 export function createProgram(): Command {
   const program = new Command(COMMAND_NAME)

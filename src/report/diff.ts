@@ -68,7 +68,7 @@ export function legendOf({ links }: EnvironmentChanges): string[] {
   const hasStar = [...links.gained, ...links.lost].some(
     ({ from, to }) => from.name.startsWith('*') || to.name.startsWith('*'),
   );
-  return hasStar ? ['* stands for pods in any namespace.'] : [];
+  return hasStar ? ['An asterisk stands for pods in any namespace.'] : [];
 }
 
 export function diffAsText(results: readonly EnvironmentChanges[], paint: Paint): string {
