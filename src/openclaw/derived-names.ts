@@ -1,7 +1,98 @@
 import type { InstanceSpec } from '../../imports/openclaw';
 import { orElse } from './chart/installation';
 
+/** An object that the operator names after an instance. */
+export interface DerivedObject {
+  readonly group: string;
+  readonly kind: string;
+  readonly suffix: string;
+  /** Whether the operator claims the name. Most it claims even for a feature that is off, by deleting what has it. */
+  readonly isClaimed: (spec: InstanceSpec) => boolean;
+  /** The field through which users bring their own in its place. */
+  readonly ownField?: string;
+}
+
+const derived = (
+  group: string,
+  kind: string,
+  suffix = '',
+  isClaimed: (spec: InstanceSpec) => unknown = () => true,
+): DerivedObject => ({ group, kind, suffix, isClaimed: (spec) => Boolean(isClaimed(spec)) });
+
+const DATA_SUFFIX = '-data';
+export const CONFIG_SUFFIX = '-config';
+export const WORKSPACE_SUFFIX = '-workspace';
+
+const createsRole = ({ security }: InstanceSpec): boolean => security?.rbac?.createServiceAccount !== false;
+
+function makesDataClaim({ storage, availability }: InstanceSpec): boolean {
+  const { enabled = true, existingClaim } = storage?.persistence ?? {};
+  return enabled && !existingClaim && !availability?.autoScaling?.enabled;
+}
+
+function makesBrowserClaim({ chromium }: InstanceSpec): unknown {
+  return chromium?.enabled && chromium.persistence?.enabled && !chromium.persistence.existingClaim;
+}
+
+function makesBasicAuth({ networking }: InstanceSpec): unknown {
+  const auth = networking?.ingress?.security?.basicAuth;
+  return networking?.ingress?.enabled && auth?.enabled && !auth.existingSecret;
+}
+
+/** All but the NetworkPolicy, which is named as the instance too. */
+export const DERIVED_OBJECTS: readonly DerivedObject[] = [
+  derived('apps', 'StatefulSet'),
+  derived('', 'Service'),
+  derived('', 'Service', '-cdp'),
+  derived('', 'ServiceAccount', '', createsRole),
+  derived('rbac.authorization.k8s.io', 'Role', '', createsRole),
+  derived('rbac.authorization.k8s.io', 'RoleBinding', '', createsRole),
+  derived('networking.k8s.io', 'Ingress'),
+  derived('gateway.networking.k8s.io', 'HTTPRoute'),
+  derived('policy', 'PodDisruptionBudget'),
+  derived('autoscaling', 'HorizontalPodAutoscaler'),
+  derived(
+    'monitoring.coreos.com',
+    'ServiceMonitor',
+    '',
+    (spec) => spec.observability?.metrics?.serviceMonitor?.enabled,
+  ),
+  derived('monitoring.coreos.com', 'PrometheusRule', '-alerts'),
+  ...[CONFIG_SUFFIX, WORKSPACE_SUFFIX, '-dashboard-operator', '-dashboard-instance'].map((suffix) =>
+    derived('', 'ConfigMap', suffix),
+  ),
+  {
+    ...derived('', 'PersistentVolumeClaim', DATA_SUFFIX, makesDataClaim),
+    ownField: 'storage.persistence.existingClaim',
+  },
+  {
+    ...derived('', 'PersistentVolumeClaim', '-chromium-data', makesBrowserClaim),
+    ownField: 'chromium.persistence.existingClaim',
+  },
+  {
+    ...derived('', 'Secret', '-gateway-token', (spec) => !spec.gateway?.existingSecret),
+    ownField: 'gateway.existingSecret',
+  },
+  {
+    ...derived('', 'Secret', '-basic-auth', makesBasicAuth),
+    ownField: 'networking.ingress.security.basicAuth.existingSecret',
+  },
+  derived('', 'Secret', '-ts-state', (spec) => spec.tailscale?.enabled),
+  derived('', 'Secret', '-s3-credentials'),
+  derived('batch', 'Job', '-backup'),
+  derived('batch', 'Job', '-restore', (spec) => spec.restoreFrom),
+  derived('batch', 'Job', '-pre-update-backup', (spec) => spec.autoUpdate?.enabled),
+  derived('batch', 'Job', '-rollback-restore', (spec) => spec.autoUpdate?.enabled),
+  derived('batch', 'CronJob', '-backup-periodic'),
+];
+
+/** The features that leave an instance's name less room than usual, the tightest first. */
+export const NAME_LIMITS = [
+  { path: ['backup', 'schedule'], maxLength: 36, makes: 'the CronJob' },
+  { path: ['autoUpdate', 'enabled'], maxLength: 45, makes: 'the Jobs of an update' },
+] as const;
+
 /** The claim that holds the agent's data, when it persists and does not scale. */
 export function dataClaim(name: string, spec: InstanceSpec): string {
-  return orElse(spec.storage?.persistence?.existingClaim, `${name}-data`);
+  return orElse(spec.storage?.persistence?.existingClaim, name + DATA_SUFFIX);
 }

@@ -1,0 +1,43 @@
+import type { RenderedObject } from '../../../config/model';
+import { formatPath } from '../../../findings/place';
+import { groupOf, qualifiedName } from '../../../manifest/object';
+import type { Rule } from '../../rule';
+
+function whereWritten({ origin, role }: RenderedObject): string {
+  const { source, path } = origin('metadata', 'name');
+  if (role === 'operator') return "among the operator's own objects";
+  const line = source?.locate(path)?.line;
+  if (source && line !== undefined) return `at ${source.file}:${line}`;
+  return path.length > 0 ? `at ${formatPath(path)}` : 'elsewhere in the chart';
+}
+
+/** Two instances of one name have policies of one name, and a reserved name has a rule of its own. */
+function isReportedElsewhere(first: RenderedObject, second: RenderedObject): boolean {
+  if (!first.instance || !second.instance || second.role === 'instance') return false;
+  return first.instance !== second.instance || first.role !== 'supplemental';
+}
+
+export const duplicateObject: Rule = {
+  id: 'duplicate-object',
+  severity: 'error',
+  waivable: false,
+  description:
+    'Two objects have the same API group, kind, namespace and name. The cluster would keep only the one applied last.',
+  check({ objects }, report) {
+    const seen = new Map<string, RenderedObject>();
+    for (const rendered of objects) {
+      const { object, origin } = rendered;
+      const subject = qualifiedName(object.metadata);
+      const key = `${subject} ${object.kind} ${groupOf(object)}`;
+      const first = seen.get(key);
+      if (!first) seen.set(key, rendered);
+      else if (!isReportedElsewhere(first, rendered)) {
+        report({
+          subject,
+          place: origin('metadata', 'name'),
+          message: `This ${object.kind} is defined twice, here and ${whereWritten(first)}, and one would overwrite the other. Remove or rename one.`,
+        });
+      }
+    }
+  },
+};

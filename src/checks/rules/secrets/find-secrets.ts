@@ -1,0 +1,66 @@
+import type { Path, PathStep } from '../../../findings/place';
+import type { KubeObject } from '../../../manifest/object';
+import { isData, isList, type Data } from '../../../schema/data';
+import { suspicionOf } from './secret-names';
+import { secretIn } from './secret-values';
+
+export interface FoundSecret {
+  readonly path: Path;
+  /** What it is, with no part of its value. */
+  readonly what: string;
+  /** The environment variable that it is the value of. */
+  readonly variable: string | undefined;
+}
+
+/** Below these, as in a ConfigMap, keys are a program's own settings and not Kubernetes fields. */
+const SETTINGS = new Set(['raw', 'env', 'extraEnv']);
+/** Labels are no place for a value, and a SealedSecret's data is encrypted. */
+const SKIPPED = new Set(['labels', 'matchLabels', 'encryptedData']);
+const FLAG = /^--[\w-]+$/;
+/** Nothing shorter is a secret unless its name says so. */
+const SHORTEST_SECRET = 10;
+
+/** Every text in an object that is or holds a secret. */
+export function findSecrets(object: KubeObject): FoundSecret[] {
+  const found: FoundSecret[] = [];
+  const path: PathStep[] = [];
+
+  function visit(value: unknown, name: string, isSetting: boolean, variable?: string): void {
+    if (typeof value === 'string') {
+      const suspicion = suspicionOf(name, isSetting);
+      const what = suspicion === 'no' && value.length < SHORTEST_SECRET ? undefined : secretIn(value, suspicion);
+      if (what) found.push({ path: [...path], what, variable });
+    } else if (isList(value)) visitList(value, name, isSetting);
+    else if (isData(value)) visitMap(value, name, isSetting);
+  }
+
+  function visitList(list: readonly unknown[], name: string, isSetting: boolean): void {
+    list.forEach((item, index) => {
+      const before = list[index - 1];
+      const isFlagValue =
+        typeof before === 'string' && FLAG.test(before) && typeof item === 'string' && !item.startsWith('-');
+      path.push(index);
+      visit(item, isFlagValue ? before : name, isSetting && !isFlagValue);
+      path.pop();
+    });
+  }
+
+  function visitMap(map: Data, name: string, isSetting: boolean): void {
+    const holdsKeys = /^api_?keys$/i.test(name) && map.source === undefined;
+    for (const key in map) {
+      if (SKIPPED.has(key)) continue;
+      const variable = key === 'value' && typeof map.name === 'string' ? map.name : undefined;
+      path.push(key);
+      visit(
+        map[key],
+        variable ?? (holdsKeys ? name : key),
+        key !== 'annotations' && (isSetting || SETTINGS.has(key)),
+        variable,
+      );
+      path.pop();
+    }
+  }
+
+  visit(object, '', object.kind === 'ConfigMap');
+  return found;
+}

@@ -1,0 +1,37 @@
+import type { RenderedObject } from '../../../config/model';
+import { formatPath } from '../../../findings/place';
+import { isCrd } from '../../../manifest/scopes';
+import { objectRule } from '../../rule';
+import { findSecrets, type FoundSecret } from './find-secrets';
+import { isSecretData } from './secret-data';
+
+/** An instance's policies hold only names and addresses, and a CRD only describes values. */
+const mayHoldSecret = ({ role, instance, object }: RenderedObject): boolean =>
+  instance ? role === 'instance' : !isCrd(object);
+
+function fixFor({ path, variable }: FoundSecret): string {
+  if (path.includes('raw')) return 'Write ${NAME} there, and give the agent NAME from a Secret through envFrom.';
+  return variable === undefined
+    ? 'Move it to a Secret that is made outside Git.'
+    : 'Take it from a Secret, with valueFrom.secretKeyRef.';
+}
+
+export const plainTextSecret = objectRule({
+  id: 'plain-text-secret',
+  severity: 'error',
+  description:
+    'An API key, token, password or private key would be committed: in `env`, `config.raw`, a workspace file, a ConfigMap, an annotation, a command line or a URL. It is known by its name or by its shape, so this is a net and not a proof. `${NAME}`, `$(NAME)` and `{source: env, id: NAME}` are fine. The finding never shows the value.',
+  select: ({ objects }) => objects.filter(mayHoldSecret),
+  check({ object }, flag) {
+    for (const secret of findSecrets(object)) {
+      const { path, what, variable } = secret;
+      if (isSecretData(object, path[0])) continue;
+      // A name that is not a plain word could be the secret itself, pasted in the wrong place.
+      const label = variable !== undefined && /^[\w.-]{1,64}$/.test(variable) ? ` (${variable})` : '';
+      flag(
+        path,
+        `${formatPath(path)}${label} holds ${what} in plain text, which would be committed. ${fixFor(secret)} If it was ever pushed, replace it.`,
+      );
+    }
+  },
+});

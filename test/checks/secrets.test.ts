@@ -1,0 +1,94 @@
+import { describe, expect, it } from 'vitest';
+import { run, tempFolder } from '../support/command';
+import { findingsOf, including, manifest, testsOf, withInstance } from './findings-of';
+
+// Made up, and put together here so that no scanner takes this file for a leak.
+const VALUE = 'q7Zp' + '3vK9'.repeat(8);
+const env = (name: string, value: string) => [{ name, value }];
+const withEnv = (name: string, value: string) => withInstance({ env: env(name, value) });
+const withRaw = (raw: object) => withInstance({ config: { raw } });
+const withFile = (text: string) => withInstance({ workspace: { initialFiles: { NOTES: text } } });
+const secret = (more: object) => including([manifest('v1', 'Secret', 'keys', more)]);
+const container = { name: 'a', image: 'a:1', env: env('DB_PASSWORD', VALUE) };
+
+describe('plain-text-secret', () => {
+  const { accepts } = testsOf('plain-text-secret');
+
+  it.each([
+    ['env', withEnv('ANTHROPIC_API_KEY', VALUE), 'env[0].value'],
+    ['a sidecar', withInstance({ sidecars: [container] }), 'sidecars[0].env[0].value'],
+    ['an init container', withInstance({ initContainers: [container] }), 'initContainers[0].env[0].value'],
+    ['the browser', withInstance({ chromium: { extraEnv: env('TOKEN', VALUE) } }), 'extraEnv[0].value'],
+    ['the cluster defaults', { clusterDefaults: { env: env('JWT_SECRET', VALUE) } }, 'clusterDefaults.env[0].value'],
+    ['a workload', including([manifest('v1', 'Pod', 'a', { spec: { containers: [container] } })]), 'env[0].value'],
+    ['a flag', withInstance({ sidecars: [{ name: 'a', image: 'a:1', args: ['--token', VALUE] }] }), 'args[1]'],
+    ['config.raw', withRaw({ channels: { telegram: { botToken: VALUE } } }), 'botToken'],
+    ['a map of keys', withRaw({ apiKeys: { anthropic: VALUE } }), 'anthropic'],
+    ['a header', withRaw({ headers: { Authorization: `Bearer ${VALUE}` } }), 'Authorization'],
+    ['a key with a vague name', withEnv('DEEPGRAM_KEY', VALUE), 'value'],
+    ['a value beside a reference', withRaw({ apiKey: `\${PREFIX}${VALUE}` }), 'apiKey'],
+    ['a line of a file', withFile(`# Setup\nexport OPENAI_API_KEY=${VALUE}\n`), 'NOTES'],
+    ['a command in a file', withFile(`curl -H 'X: Bearer ${VALUE}'`), 'NOTES'],
+    ['a private key', withFile(`-----BEGIN RSA ${'PRIVATE'} KEY-----\n${VALUE}`), 'NOTES'],
+    ['a known prefix', withEnv('ANYTHING', `ghp_${VALUE}`), 'value'],
+    ['a URL', withEnv('DATABASE_URL', `postgres://app:${VALUE}@db/app`), 'value'],
+    ['a query', withRaw({ url: `https://a.example.com/?b=1&access_token=${VALUE}` }), 'url'],
+    ['an annotation', withInstance({}, { annotations: { 'example.com/api-key': VALUE } }), 'api-key"]'],
+    ['a ConfigMap', including([manifest('v1', 'ConfigMap', 'a', { data: { a: `{"apiKey": "${VALUE}"}` } })]), 'data.a'],
+    ["the operator's pod", { operator: { values: { podAnnotations: { token: VALUE } } } }, 'operator'],
+  ])('finds one in %s, and shows no part of it', (_, environment, path) => {
+    const findings = findingsOf(environment);
+    const found = findings.filter(({ rule }) => rule === 'plain-text-secret');
+    expect(found.map((each) => [each.severity, each.path?.slice(-path.length)])).toEqual([['error', path]]);
+    expect(JSON.stringify(findings)).not.toMatch(/q7Zp|3vK9/);
+  });
+
+  it('finds a short password, and names its variable', () => {
+    expect(findingsOf(withEnv('PGPASSWORD', 'hunter')).map(({ message }) => message)).toContainEqual(
+      expect.stringContaining('(PGPASSWORD)'),
+    );
+  });
+
+  const references = ['${KEY}', '$(KEY)', '$KEY', 'Bearer ${KEY}', '{{ .key }}', 'OPENAI_API_KEY'];
+  for (const value of [...references, '', 'true', '4096', '/run/keys/a', 'ollama-local', 'not-needed'])
+    accepts(`the value "${value}"`, withRaw({ apiKey: value }));
+  const names = ['MAX_TOKENS', 'maxTokens', 'TOKEN_FILE', 'secretName', 'authKeySecretKey', 'tokenizer', 'eos_token'];
+  for (const name of [...names, 'existingSecret', 'publicKey', 'BYPASS', 'SORT_KEY'])
+    accepts(`the name ${name}`, withRaw({ [name]: 'some-word' }));
+  accepts('a reference by source', withRaw({ apiKey: { source: 'env', provider: 'default', id: 'KEY' } }));
+  accepts('a reference in a URL', withEnv('DATABASE_URL', 'postgres://app:$(PASSWORD)@db:5432/app'));
+  accepts('a user in a URL', withEnv('REPOSITORY', 'ssh://git@git.example.com:22/a.git'));
+  accepts('prose and code', withFile('Your token: never share it.\ntoken = os.environ["A1"]\nAPI_KEY=<your key>\n'));
+  accepts('a digest', withInstance({ image: { digest: `sha256:${'a1'.repeat(32)}` } }));
+  accepts("a Secret's name", withInstance({ podAnnotations: { 'nginx.ingress.kubernetes.io/auth-secret': 'login' } }));
+  const sealed = { spec: { encryptedData: { API_KEY: VALUE } } };
+  accepts('a SealedSecret', including([manifest('bitnami.com/v1alpha1', 'SealedSecret', 'a', sealed)]));
+  const external = { spec: { data: [{ secretKey: 'anthropic', remoteRef: { key: 'prod/anthropic' } }] } };
+  accepts('an ExternalSecret', including([manifest('external-secrets.io/v1', 'ExternalSecret', 'a', external)]));
+  const waive = [{ rule: 'plain-text-secret', reason: 'a public demo key' }];
+  accepts('one that is waived', withInstance({ env: env('API_KEY', VALUE) }, { waive }));
+
+  it('stays out of what the command prints', () => {
+    const folder = tempFolder({ 'openclaw.config.json': { environments: { prod: withEnv('API_KEY', VALUE) } } });
+    const { status, stdout, stderr } = run(folder, ['check']);
+    expect(status).toBe(1);
+    expect(stdout + stderr).toContain('API_KEY');
+    expect(stdout + stderr).not.toContain('3vK9');
+  });
+});
+
+describe('secret-data', () => {
+  const { finds, accepts } = testsOf('secret-data');
+  finds('data', secret({ data: { a: 'Yg==' } }), 'error', 'data.a');
+  finds('stringData, even a number', secret({ stringData: { pin: '1234' } }), 'error', 'stringData.pin');
+  accepts('a Secret that a controller fills', secret({ type: 'kubernetes.io/service-account-token' }));
+  accepts('empty values and placeholders', secret({ stringData: { a: '', b: '<path:keys#b>' } }));
+
+  it('tells of a value once, and does not show it', () => {
+    const errors = findingsOf(secret({ stringData: { API_KEY: VALUE } })).filter(
+      ({ severity }) => severity === 'error',
+    );
+    expect(errors).toHaveLength(1);
+    expect(errors[0]?.message).not.toContain('3vK9');
+  });
+});
