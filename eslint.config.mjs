@@ -17,6 +17,7 @@ const LAYERS = [
   'doctor',
   'init',
   'report',
+  'testing',
   'index',
   'cli',
 ];

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { Config } from '../../imports/config';
 import { environmentsOf } from '../config/load/read-config';
+import type { ResolvedEnvironment } from '../config/model';
 import type { Finding, Problem } from '../findings/finding';
 import { originIn } from '../findings/place';
 import { settle } from '../findings/settle';
@@ -26,6 +27,9 @@ export interface RenderResult {
   readonly findings: readonly Finding[];
 }
 
+/** @internal What is behind each result, so that a matcher knows the names in `cluster`. */
+export const environmentsRendered = new WeakMap<RenderResult, readonly ResolvedEnvironment[]>();
+
 /** Checks and renders a config in memory, as for a snapshot test. It writes nothing. */
 export function render(config: Config, { env, directory = '.' }: RenderOptions = {}): RenderResult {
   const problems: Problem[] = [];
@@ -40,5 +44,10 @@ export function render(config: Config, { env, directory = '.' }: RenderOptions =
   const files = rendered.flatMap(({ environment, files: own }) =>
     [...own].map(([path, text]) => [`${environment.name}/${path}`, text] as const),
   );
-  return { files: hasErrors(findings) ? {} : Object.fromEntries(files), findings };
+  const result = { files: hasErrors(findings) ? {} : Object.fromEntries(files), findings };
+  environmentsRendered.set(
+    result,
+    rendered.map(({ environment }) => environment),
+  );
+  return result;
 }

@@ -5,6 +5,7 @@ import { backupCutOff } from './backup-cut-off';
 import { cannotNarrow } from './cannot-narrow';
 import { emptyListAllowsAll } from './empty-list-allows-all';
 import { everyAddress } from './every-address';
+import { expect } from './expect';
 import { ingressNotAdmitted } from './ingress-not-admitted';
 import { metricsExposed } from './metrics-exposed';
 import { noDns } from './no-dns';
@@ -20,6 +21,7 @@ import { strayDash } from './stray-dash';
 import { unsetNamespaceLabel } from './unset-namespace-label';
 
 export const ACCESS_RULES: readonly Rule[] = [
+  expect,
   ingressNotAdmitted,
   routeWithoutPort,
   serviceNotAdmitted,

@@ -1,0 +1,35 @@
+// Imports nothing from vitest at run time, so it loads from CommonJS too.
+import type {} from 'vitest';
+import type { ConnectionEnd } from '../../imports/config';
+import { answerText } from '../access/answer-text';
+import { ask, type Question } from '../access/question';
+import { isFault } from '../access/scene';
+import { sceneOf } from './scene';
+
+type Connection = [from: ConnectionEnd, to: ConnectionEnd, port: Question['port']];
+
+type Matcher = (subject: unknown, ...connection: Connection) => { pass: boolean; message: () => string };
+
+function matcher(wanted: 'allowed' | 'denied'): Matcher {
+  return (subject, from, to, port) => {
+    const answer = ask(sceneOf(subject), { from, to, port });
+    // Thrown, so that a misspelt name fails under `.not` as well.
+    if (isFault(answer)) throw new Error(answer.fault);
+    const pass = answer.extent === (wanted === 'allowed' ? 'all' : 'none');
+    const reason = (): string => answerText(answer, { withRemedies: pass !== (wanted === 'allowed') });
+    return { pass, message: () => `Expected the connection ${pass ? 'not ' : ''}to be ${wanted}.\n\n${reason()}` };
+  };
+}
+
+/** For `expect.extend(matchers)`. The subject is the result of `render`, a path of manifests, or a list of objects. */
+export const matchers = { toAllow: matcher('allowed'), toDeny: matcher('denied') };
+
+declare module 'vitest' {
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any, @typescript-eslint/no-unused-vars -- must repeat vitest's own parameter
+  interface Matchers<T = any> {
+    /** Passes if the connection is allowed on all of its ports and addresses. */
+    toAllow(...connection: Connection): void;
+    /** Passes if no part of the connection is allowed. */
+    toDeny(...connection: Connection): void;
+  }
+}
