@@ -1,0 +1,29 @@
+import { narrowedKeys } from '../../../config/policies/narrowing';
+import { LATER_FIELDS } from '../../../openclaw/schema/later-fields';
+import { valueAt } from '../../../schema/data';
+import { instanceRule } from '../../rule';
+
+export const needsStaticPolicy = instanceRule({
+  id: 'needs-static-policy',
+  severity: 'error',
+  waivable: false,
+  description:
+    "Under `policy: operator`, an instance narrows `egress`, or sets `metricsIngress` or `allowSameNamespaceIngress` for a release that lacks it. An added policy cannot narrow the operator's, so access would stay wider than it reads.",
+  check({ policy, spec, egress, operator }, flag) {
+    if (policy !== 'operator') return;
+    for (const name of ['metricsIngress', 'allowSameNamespaceIngress'] as const) {
+      const { path, since } = LATER_FIELDS[name];
+      if (operator.release.features[name] || valueAt(spec, path) === undefined) continue;
+      flag(
+        ['spec', ...path],
+        `spec.${path.join('.')} came with operator ${since}, and the CRD in use for ${operator.version} would drop it. Use policy: static, which renders it on any release, or upgrade the operator and its CRDs.`,
+      );
+    }
+    for (const key of narrowedKeys(egress)) {
+      flag(
+        ['egress', key],
+        `egress.${key} cannot narrow the policy that the operator makes. Use policy: static, or set it to anywhere.`,
+      );
+    }
+  },
+});
