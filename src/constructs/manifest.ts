@@ -14,11 +14,6 @@ const isEmptyMap = (map: Labels | undefined): boolean => map !== undefined && Ob
 export class Manifest extends ApiObject {
   private readonly edits: JsonPatch[] = [];
 
-  /** The one inherited from cdk8s is true of every ApiObject. */
-  static override [Symbol.hasInstance](value: unknown): boolean {
-    return Function.prototype[Symbol.hasInstance].call(this, value);
-  }
-
   /** `complete` defers the content until all constructs exist, for an object that refers to others. */
   constructor(
     scope: Construct,

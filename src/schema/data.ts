@@ -66,14 +66,19 @@ export function withoutEmpty<T extends Data>(fields: T): Partial<T> {
   return Object.fromEntries(Object.entries(fields).filter(holdsSomething)) as Partial<T>;
 }
 
+/** A selector that is itself empty means something, and stays. */
+const isDropped = (key: string, value: unknown): boolean =>
+  isList(value) ? value.length === 0 : key === 'matchLabels' && isData(value) && Object.keys(value).length === 0;
+
 function holdsEmptyList(value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return false;
   if (isList(value)) return value.length === 0 || value.some(holdsEmptyList);
-  for (const key in value) if (holdsEmptyList((value as Data)[key])) return true;
+  const map = value as Data;
+  for (const key in map) if (isDropped(key, map[key]) || holdsEmptyList(map[key])) return true;
   return false;
 }
 
-/** The value with no empty list at any depth, since the API server drops them and each apply would then be a change. */
+/** The value with no empty list or `matchLabels`: the API server drops them, and each apply would then be a change. */
 export function withoutEmptyLists<T>(value: T, keep: (key: string) => boolean = () => false): T {
   if (!holdsEmptyList(value)) return value;
   if (isList(value)) return value.map((item) => withoutEmptyLists(item, keep)) as T;
@@ -82,7 +87,7 @@ export function withoutEmptyLists<T>(value: T, keep: (key: string) => boolean = 
   for (const key in value) {
     const child = value[key];
     if (keep(key)) setKey(copy, key, child);
-    else if (!isList(child) || child.length > 0) setKey(copy, key, withoutEmptyLists(child, keep));
+    else if (!isDropped(key, child)) setKey(copy, key, withoutEmptyLists(child, keep));
   }
   return copy as T;
 }

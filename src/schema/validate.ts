@@ -82,7 +82,9 @@ class Validator {
   private checkContent(value: unknown, schema: Schema, scope: Scope): unknown {
     if (isList(value))
       return schema.items ? this.checkList(value, schema, schema.items, scope) : this.checkFreeForm(value);
-    const hasFields = schema.properties !== undefined || typeof schema.additionalProperties === 'object';
+    // The API server prunes every key of an object that has no fields and is not marked as open.
+    const isClosed = schema.type === 'object' && !schema['x-kubernetes-preserve-unknown-fields'];
+    const hasFields = isClosed || schema.properties !== undefined || typeof schema.additionalProperties === 'object';
     return hasFields && isData(value) ? this.checkMap(value, schema, scope) : this.checkFreeForm(value);
   }
 

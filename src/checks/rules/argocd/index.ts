@@ -1,5 +1,6 @@
 import type { Rule } from '../../rule';
 import { applicationTooLarge } from './application-too-large';
+import { characterNotApplied } from './character-not-applied';
 import { defaultProject } from './default-project';
 import { destructiveAnnotation } from './destructive-annotation';
 import { ignoredField } from './ignored-field';
@@ -21,4 +22,5 @@ export const ARGOCD_RULES: readonly Rule[] = [
   trackingClash,
   wrongRepositoryPath,
   instanceRemoved,
+  characterNotApplied,
 ];
