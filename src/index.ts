@@ -23,6 +23,7 @@ export { Instance, type InstanceProps } from './constructs/instance';
 export { findingsOf } from './constructs/inventory';
 export { Operator, type OperatorProps } from './constructs/operator';
 export { SupplementalPolicy, type SupplementalPolicyProps } from './constructs/supplemental-policy';
+export { doctor, type DoctorOptions } from './doctor/doctor';
 export { CommandError } from './findings/command-error';
 export type { Finding, Severity } from './findings/finding';
 export { render, type RenderOptions, type RenderResult } from './render/render';

@@ -3,12 +3,13 @@ import { description, version } from '../../package.json';
 import { accessCommand } from './commands/access';
 import { checkCommand } from './commands/check';
 import { diffCommand } from './commands/diff';
+import { doctorCommand } from './commands/doctor';
 import { explainCommand } from './commands/explain';
 import { reachCommand } from './commands/reach';
 import { synthCommand } from './commands/synth';
 import { COMMAND_NAME, withExamples } from './examples';
 
-const COMMANDS = [synthCommand, checkCommand, reachCommand, explainCommand, accessCommand, diffCommand];
+const COMMANDS = [synthCommand, checkCommand, reachCommand, explainCommand, accessCommand, diffCommand, doctorCommand];
 
 export function createProgram(): Command {
   const program = new Command(COMMAND_NAME)

@@ -7,7 +7,7 @@ import { labelsAt, listAt, readPort, readWorkloads } from './read-workloads';
 const CALICO = { NetworkPolicy: 'namespace', GlobalNetworkPolicy: 'cluster' } as const;
 
 /** Kinds that allow or deny traffic and are not evaluated, by group, with how far each reaches. */
-const FOREIGN_KINDS: Readonly<Record<string, Readonly<Record<string, 'namespace' | 'cluster'>>>> = {
+export const FOREIGN_KINDS: Readonly<Record<string, Readonly<Record<string, 'namespace' | 'cluster'>>>> = {
   'cilium.io': { CiliumNetworkPolicy: 'namespace', CiliumClusterwideNetworkPolicy: 'cluster' },
   'projectcalico.org': CALICO,
   'crd.projectcalico.org': CALICO,

@@ -1,0 +1,34 @@
+import { Command } from 'commander';
+import { hasErrors } from '../../findings/finding';
+import { InvalidInput } from '../../findings/invalid-input';
+import * as library from '../../index';
+import { tally } from '../../report/findings';
+import { withManifestFlags } from '../answering';
+import { withExamples } from '../examples';
+import { printFindings, withFindingsFlags, type FindingsFlags } from '../findings-output';
+import { EXIT_NO, note, progressOnTerminal } from '../terminal';
+
+type Flags = FindingsFlags & Pick<library.DoctorOptions, 'env' | 'config' | 'kubeconfig' | 'context'>;
+
+async function run(paths: string[], flags: Flags): Promise<void> {
+  progressOnTerminal(true)?.('reading the cluster');
+  const findings = await library.doctor({ ...flags, paths, library }).catch((error: unknown) => {
+    if (error instanceof InvalidInput) printFindings(error.findings, flags);
+    throw error;
+  });
+  if (hasErrors(findings)) process.exitCode = EXIT_NO;
+  printFindings(findings, flags);
+  note(`${tally(findings)}.`);
+}
+
+export function doctorCommand(): Command {
+  const command = new Command('doctor')
+    .description('Compare a live cluster with the manifests. It only reads, through kubectl.')
+    .option('--kubeconfig <file>', "the kubeconfig; kubectl's own by default")
+    .option('--context <name>', 'a context of the kubeconfig; the current one by default')
+    .action(run);
+  return withExamples(withFindingsFlags(withManifestFlags(command)), {
+    'doctor --env prod --context prod': 'Compare an environment with its cluster',
+    'doctor instance.yaml': 'Ask why the cluster does not do what one manifest says',
+  });
+}

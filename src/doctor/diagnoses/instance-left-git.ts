@@ -1,0 +1,19 @@
+import { listedOptions, SYNC_OPTIONS } from '../../manifest/argocd';
+import type { Diagnosis } from '../diagnosis';
+import { idOf } from '../examination';
+
+export const instanceLeftGit: Diagnosis = {
+  id: 'instance-left-git',
+  severity: 'info',
+  examine({ instances, live }) {
+    const committedIds = new Set(instances.map(({ id }) => id));
+    return live.instances.objects
+      .filter((instance) => !committedIds.has(idOf(instance)) && !instance.metadata.deletionTimestamp)
+      .filter(({ metadata }) => listedOptions(metadata.annotations?.[SYNC_OPTIONS]).includes('Prune=false'))
+      .map((instance) => ({
+        subject: idOf(instance),
+        message:
+          'Not in these manifests, and still in the cluster because it is protected from pruning. To retire it, delete it with --cascade=background, which keeps its volume, and then its base policy.',
+      }));
+  },
+};

@@ -1,0 +1,17 @@
+import { namespaceOf } from '../../reach/model';
+import type { Diagnosis } from '../diagnosis';
+import { covers } from '../snapshot';
+
+export const instanceMissing: Diagnosis = {
+  id: 'instance-missing',
+  severity: 'error',
+  examine: ({ instances, live: snapshot }) =>
+    instances
+      .filter(({ object, live }) => !live && covers(snapshot.instances, namespaceOf(object)))
+      .map(({ id, origin }) => ({
+        subject: id,
+        place: origin(),
+        message:
+          'This instance is committed and is not in the cluster. Sync its Application, and read why if that fails.',
+      })),
+};

@@ -1,0 +1,17 @@
+import { namespaceOf } from '../../reach/model';
+import { someOf, type Diagnosis } from '../diagnosis';
+import { watchedNamespaces, watches } from '../operators';
+
+export const namespaceNotWatched: Diagnosis = {
+  id: 'namespace-not-watched',
+  severity: 'error',
+  examine({ instances, operators }) {
+    const watched = someOf([...new Set(operators.flatMap((operator) => watchedNamespaces(operator) ?? []))]);
+    return instances
+      .filter(({ object }) => operators.length > 0 && !operators.some((each) => watches(each, namespaceOf(object))))
+      .map(({ id, object }) => ({
+        subject: id,
+        message: `The operator watches only ${watched}, so it never sees an instance in ${namespaceOf(object)}. Add that namespace to watchNamespaces, and sync the operator.`,
+      }));
+  },
+};

@@ -1,0 +1,58 @@
+import { isInstanceWorkload, networkOf, type InstanceWorkload } from '../../access/network';
+import type { KubeObject, NetworkPolicy } from '../../manifest/object';
+import { namespacePeer } from '../../manifest/policy';
+import { versionOfOperator } from '../../openclaw/chart/deployment';
+import { instancePolicy } from '../../openclaw/instance-policy';
+import { applicationPorts } from '../../openclaw/pods';
+import { addedAccess } from '../added-access';
+import { someOf, type Diagnosis, type Symptom } from '../diagnosis';
+import type { Examination, Pair } from '../examination';
+import { watches } from '../operators';
+import { covers } from '../snapshot';
+
+const FIELD = ['spec', 'security', 'networkPolicy', 'allowedIngressNamespaces'];
+const FIX = 'Fix any finding above about the operator or this instance, or let policy: static commit the whole policy.';
+
+/** The instance as the operator that runs would see it. */
+function asRunning(live: KubeObject, { operators, renderedVersion }: Examination): InstanceWorkload | undefined {
+  const { name, namespace = '' } = live.metadata;
+  const operator = operators.find((each) => watches(each, namespace));
+  const operatorVersion = (operator && versionOfOperator(operator)) ?? renderedVersion;
+  const { workloads } = networkOf([{ ...live, metadata: { name, namespace } }], { operatorVersion }).parts;
+  return workloads.find(isInstanceWorkload);
+}
+
+/** The listed namespaces that these policies keep from some application port. */
+function shutOut(instance: InstanceWorkload, policies: readonly NetworkPolicy[]): string[] {
+  const ports = applicationPorts(instance.spec).map(({ protocol, targetPort: port }) => ({ protocol, port }));
+  return (instance.spec.security?.networkPolicy?.allowedIngressNamespaces ?? []).filter((namespace) => {
+    const rules = { ingress: [{ source: '', peers: [namespacePeer(namespace)], ports }], egress: [] };
+    return addedAccess(policies, [instancePolicy(instance, instance.name, rules)], instance).length > 0;
+  });
+}
+
+function examineOne({ id: subject, live, origin }: Pair, examination: Examination): Symptom[] {
+  const instance = live && asRunning(live, examination);
+  if (!instance?.operatorPolicy || !covers(examination.live.policies, instance.namespace)) return [];
+  const selecting = examination.livePolicies.policiesSelecting(instance);
+  const own = selecting.filter(({ metadata }) => metadata.name === instance.name);
+  if (own.length === 0) return [{ subject, message: `The operator has made no NetworkPolicy for its pods. ${FIX}` }];
+
+  const namespaces = shutOut(instance, own);
+  if (namespaces.length > 0) {
+    const blocked = shutOut(instance, selecting);
+    const effect =
+      blocked.length > 0 ? `Traffic from ${someOf(blocked)} is blocked.` : 'Another policy still admits that traffic.';
+    const message = `allowedIngressNamespaces lists ${someOf(namespaces)}, which the operator's live NetworkPolicy lacks. ${effect} ${FIX}`;
+    return [{ subject, message, place: origin(...FIELD) }];
+  }
+  const lacking = addedAccess(own, [instance.operatorPolicy], instance);
+  const message = `The operator's live NetworkPolicy lacks ${someOf(lacking)}, which release ${instance.operatorVersion} allows for this spec. ${FIX}`;
+  return lacking.length > 0 ? [{ subject, message }] : [];
+}
+
+export const operatorPolicyStale: Diagnosis = {
+  id: 'operator-policy-stale',
+  severity: 'error',
+  examine: (examination) => examination.instances.flatMap((pair) => examineOne(pair, examination)),
+};

@@ -1,0 +1,18 @@
+import { versionOfOperator } from '../../openclaw/chart/deployment';
+import { compareVersions } from '../../openclaw/versions';
+import type { Diagnosis } from '../diagnosis';
+import { idOf } from '../examination';
+
+export const operatorVersionDiffers: Diagnosis = {
+  id: 'operator-version-differs',
+  severity: 'warning',
+  examine: ({ relevantOperators, renderedVersion: rendered }) =>
+    relevantOperators.flatMap((operator) => {
+      const running = versionOfOperator(operator);
+      if (!running || !rendered || compareVersions(running, rendered) === 0) return [];
+      return {
+        subject: idOf(operator),
+        message: `The operator is at ${running} and the manifests are for ${rendered}, so its fields and its policy may differ from what was checked. Sync the operator, or set operator.version to ${running}.`,
+      };
+    }),
+};

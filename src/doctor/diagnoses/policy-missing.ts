@@ -1,0 +1,30 @@
+import type { NetworkPolicy } from '../../manifest/object';
+import { DIRECTIONS, namespaceOf } from '../../reach/model';
+import { governs } from '../../reach/rule';
+import { someOf, type Diagnosis } from '../diagnosis';
+import type { Examination } from '../examination';
+import { covers } from '../snapshot';
+
+function effectOf(policy: NetworkPolicy, { committed: { world }, livePolicies }: Examination): string {
+  const exposed = world
+    .workloadsSelectedBy(policy)
+    .flatMap((workload) =>
+      DIRECTIONS.filter((direction) => governs(policy, direction) && !livePolicies.isIsolated(workload, direction)).map(
+        (direction) => `the ${direction} of ${world.nameOf(workload)}`,
+      ),
+    );
+  return exposed.length > 0 ? `, so nothing restricts ${someOf(exposed)}` : '';
+}
+
+export const policyMissing: Diagnosis = {
+  id: 'policy-missing',
+  severity: 'error',
+  examine: (examination) =>
+    examination.policies
+      .filter(({ object, live }) => !live && covers(examination.live.policies, namespaceOf(object)))
+      .map(({ id, object, origin }) => ({
+        subject: id,
+        place: origin(),
+        message: `This NetworkPolicy is committed and is not in the cluster${effectOf(object, examination)}. Sync its Application.`,
+      })),
+};

@@ -1,0 +1,18 @@
+import { foreignName } from '../../reach/caveat';
+import { readParts } from '../../reach/read-parts';
+import { someOf, type Diagnosis } from '../diagnosis';
+
+export const policyNotEvaluated: Diagnosis = {
+  id: 'policy-not-evaluated',
+  severity: 'warning',
+  examine({ committed: { world }, live }) {
+    const namespaces = new Set(world.parts.workloads.map(({ namespace }) => namespace));
+    const reviewed = new Set(world.parts.foreignPolicies.map(foreignName));
+    const names = readParts(live.foreignPolicies.objects)
+      .foreignPolicies.filter(({ namespace }) => namespace === undefined || namespaces.has(namespace))
+      .map(foreignName)
+      .filter((name) => !reviewed.has(name));
+    const message = `Not committed, of a kind that is not evaluated, and able to allow or deny more: ${someOf(names)}. Review each by hand, and add it to include if it belongs here.`;
+    return names.length > 0 ? [{ message }] : [];
+  },
+};

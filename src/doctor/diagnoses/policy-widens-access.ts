@@ -1,0 +1,32 @@
+import { isInstanceWorkload } from '../../access/network';
+import type { NetworkPolicy } from '../../manifest/object';
+import type { Workload } from '../../reach/model';
+import { addedAccess } from '../added-access';
+import { someOf, type Diagnosis } from '../diagnosis';
+import { idOf } from '../examination';
+
+function fixFor(policy: NetworkPolicy, workload: Workload): string {
+  return isInstanceWorkload(workload) && policy.metadata.name === workload.name
+    ? "That is the operator's policy, made for another spec or release. Get the operator to finish a pass over the committed spec."
+    : 'Delete that policy, or commit what it allows under supplementalPolicies or include.';
+}
+
+export const policyWidensAccess: Diagnosis = {
+  id: 'policy-widens-access',
+  severity: 'error',
+  examine({ committed: { world }, policies, livePolicies }) {
+    const committedIds = new Set(policies.map(({ id }) => id));
+    return world.parts.workloads.flatMap((workload) =>
+      livePolicies.policiesSelecting(workload).flatMap((policy) => {
+        if (committedIds.has(idOf(policy))) return [];
+        const reviewed = world.policiesSelecting(workload);
+        const added = addedAccess(reviewed, [...reviewed, policy], workload);
+        if (added.length === 0) return [];
+        return {
+          subject: world.nameOf(workload),
+          message: `The NetworkPolicy ${idOf(policy)} is not committed, and adds ${someOf(added)}. ${fixFor(policy, workload)}`,
+        };
+      }),
+    );
+  },
+};

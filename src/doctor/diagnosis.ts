@@ -1,0 +1,30 @@
+import type { Problem, Severity } from '../findings/finding';
+import { grouped, series } from '../findings/wording';
+import { listAt } from '../reach/read-workloads';
+import { textAt } from '../schema/data';
+import type { Examination } from './examination';
+
+/** A diagnosis's finding: the cause, then the fix. Its severity is the diagnosis's unless it says otherwise. */
+export type Symptom = Omit<Problem, 'rule' | 'severity'> & { readonly severity?: Severity };
+
+/** One question about the cluster: a pure function, with its id beside it. */
+export interface Diagnosis {
+  readonly id: string;
+  readonly severity: Severity;
+  readonly examine: (examination: Examination) => Symptom[];
+}
+
+const MAX_NAMED = 5;
+
+/** `a, b and 3 more`. */
+export function someOf(words: readonly string[]): string {
+  const unnamed = words.length - MAX_NAMED;
+  return series(unnamed > 1 ? [...words.slice(0, MAX_NAMED), `${grouped(unnamed)} more`] : words, 'and');
+}
+
+/** The message of an object's condition, quoted, if that condition does not hold. */
+export function complaintOf(object: object, type: string): string | undefined {
+  const condition = listAt(object, ['status', 'conditions']).find((each) => textAt(each, ['type']) === type);
+  const message = textAt(condition, ['message']);
+  return message && textAt(condition, ['status']) !== 'True' ? JSON.stringify(message) : undefined;
+}

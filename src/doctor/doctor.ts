@@ -1,0 +1,26 @@
+import type { Finding } from '../findings/finding';
+import { isNetworkPolicy, type KubeObject } from '../manifest/object';
+import { DEFAULT_NAMESPACE } from '../openclaw/chart/installation';
+import { isInstanceObject } from '../openclaw/kinds';
+import { namespaceOf } from '../reach/model';
+import { loadManifestSet, type ManifestSetOptions } from '../render/manifest-set';
+import { diagnose } from './diagnoses';
+import { isOperator } from './operators';
+import { readCluster, type ClusterOptions } from './read-cluster';
+
+export interface DoctorOptions extends ManifestSetOptions, ClusterOptions {}
+
+/** Compares a live cluster with the manifests, through kubectl. It only reads. */
+export async function doctor(options: DoctorOptions = {}): Promise<Finding[]> {
+  const committed = loadManifestSet(options);
+  const namespacesOf = (isWanted: (object: KubeObject) => boolean): string[] => [
+    ...new Set(committed.objects.flatMap(({ object }) => (isWanted(object) ? [namespaceOf(object)] : []))),
+  ];
+  const [operator = committed.environment?.operator.namespace ?? DEFAULT_NAMESPACE] = namespacesOf(isOperator);
+  const live = await readCluster(options, {
+    instances: namespacesOf(isInstanceObject),
+    policies: namespacesOf((object) => isInstanceObject(object) || isNetworkPolicy(object)),
+    operator: [operator],
+  });
+  return [...committed.findings, ...diagnose(committed, live)];
+}

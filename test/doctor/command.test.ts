@@ -1,0 +1,23 @@
+import { expect, it } from 'vitest';
+import { run, tempFolder } from '../support/command';
+import { support } from '../support/render';
+
+/** With an empty PATH, so that no test here can reach a cluster. */
+function doctor(environments: object, ...args: string[]) {
+  const folder = tempFolder({ 'openclaw.config.json': { environments } });
+  return run(folder, ['doctor', ...args], { PATH: folder });
+}
+
+it('says that it needs kubectl', () => {
+  const { status, stderr } = doctor({ prod: { instances: [support()] } });
+  expect([status, stderr]).toEqual([2, expect.stringMatching(/^error: kubectl is not on PATH\. [^\n]*\n$/)]);
+});
+
+it('asks which of several environments is meant', () => {
+  expect(doctor({ prod: {}, staging: {} })).toMatchObject({ status: 2, stderr: expect.stringContaining('--env') });
+});
+
+it('gives the errors of a config in place of a diagnosis', () => {
+  const { status, json } = doctor({ prod: { instances: [support({ imgae: {} })] } }, '--json');
+  expect([status, json.findings[0].rule]).toEqual([2, 'unknown-field']);
+});
