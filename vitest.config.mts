@@ -16,7 +16,11 @@ export default defineConfig({
         resolve,
         test: { ...shared, name: 'unit', include: ['test/**/*.test.ts'], exclude: SUITES.map((s) => `test/${s}/**`) },
       },
-      ...SUITES.map((name) => ({ resolve, test: { ...shared, name, include: [`test/${name}/**/*.test.ts`] } })),
+      ...SUITES.map((name) => ({
+        resolve,
+        // Each cluster test file starts an API server of its own, so they take turns.
+        test: { ...shared, name, include: [`test/${name}/**/*.test.ts`], fileParallelism: name !== 'cluster' },
+      })),
     ],
   },
 });

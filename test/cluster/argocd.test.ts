@@ -1,0 +1,69 @@
+import { beforeAll, describe, expect, it } from 'vitest';
+import { objectsIn, support } from '../support/render';
+import { namespaceObject, thirdPartyCrds, useCluster } from './support/cluster';
+import { committedFiles, ENVIRONMENTS, nameOf, renderedFiles } from './support/inputs';
+import { lostFields } from './support/lost-fields';
+
+const cluster = useCluster();
+
+beforeAll(async () => {
+  await cluster.install(thirdPartyCrds('applications', 'appprojects'));
+  await cluster.api.put([namespaceObject('argocd')]);
+});
+
+const below = (folder: string, files: Record<string, string>) =>
+  Object.fromEntries(Object.entries(files).map(([path, text]) => [`${folder}/${path}`, text]));
+
+/** Names that could be taken for a folder or a file of ours, and every setting that adds to an Application. */
+const demanding = () =>
+  renderedFiles({
+    argocd: { repoURL: 'git@git.example.com:infra.git' },
+    clusterDefaults: { env: [{ name: 'TZ', value: 'UTC' }] },
+    instances: [
+      support({ autoUpdate: { enabled: true }, image: { tag: '2026.6.1' } }),
+      support({ selfConfigure: { enabled: true, allowedActions: ['skills', 'envVars'] } }, { name: 'kustomization' }),
+      support({ restoreFrom: 'backups/agents/old' }, { name: 'moved', application: 'agents' }),
+      support({}, { namespace: 'agents-2', prune: true }),
+      support({}, { namespace: 'platform', policy: 'operator' }),
+    ],
+  });
+
+const RENDERS: [string, () => Record<string, string>][] = [
+  ...ENVIRONMENTS.map((name): (typeof RENDERS)[number] => [
+    `dist/${name}`,
+    () => below(`dist/${name}`, committedFiles(name)),
+  ]),
+  ['a render with write-backs and awkward names', () => below('dist', demanding())],
+];
+
+/** Whether Argo CD's directory source would read the file. */
+function reads({ spec: { source } }: any, file: string) {
+  expect(Object.keys(source.directory), 'include and exclude are not modelled here').toEqual(['recurse']);
+  if (!file.startsWith(`${source.path}/`) || !/\.(ya?ml|json)$/.test(file)) return false;
+  return source.directory.recurse || !file.slice(source.path.length + 1).includes('/');
+}
+
+describe.each(RENDERS)('%s', (_, load) => {
+  const files = load();
+  const texts = Object.entries(files).flatMap(([path, text]) => (path.split('/')[2] === 'argocd' ? [text] : []));
+  const written = texts.flatMap(objectsIn);
+  const applications = written.filter(({ kind }) => kind === 'Application');
+
+  it("has a project and Applications that Argo CD's CRDs take whole", async () => {
+    cluster.apply(texts);
+    const live = await cluster.api.read(written);
+    expect(new Set(live.map(({ kind }) => kind))).toEqual(new Set(['AppProject', 'Application']));
+    expect(written.flatMap((object, index) => lostFields(object, live[index], nameOf(object)))).toEqual([]);
+  });
+
+  it('has each file in exactly one Application, and no Application without a file', () => {
+    const paths = Object.keys(files);
+    expect(paths.filter((path) => applications.filter((each) => reads(each, path)).length !== 1)).toEqual([]);
+    expect(applications.filter((each) => !paths.some((path) => reads(each, path))).map(nameOf)).toEqual([]);
+  });
+});
+
+it('would refuse a misspelt field of an Application', () => {
+  const text = demanding()['prod/argocd/root.yaml']!;
+  expect(() => cluster.apply([text.replace('selfHeal', 'selfheal')])).toThrow(/selfheal/);
+});

@@ -1,0 +1,132 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { generateKeyPairSync, randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer, type AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Api } from './api';
+import { program } from './programs';
+
+const LOOPBACK = '127.0.0.1';
+const PATIENCE_MS = 120_000;
+
+/** `admin` may do anything. The others may do what a test grants them. */
+const USERS = { admin: 'system:masters', reader: 'people', tenant: 'people', stranger: 'people' };
+
+export type User = keyof typeof USERS;
+
+/** Loopback ports that were free a moment ago. */
+export async function freePorts(count: number) {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, LOOPBACK));
+  await Promise.all(servers.map((server) => once(server, 'listening')));
+  const ports = servers.map((server) => (server.address() as AddressInfo).port);
+  await Promise.all(servers.map((server) => once(server.close(), 'close')));
+  return ports;
+}
+
+export async function until(what: string, holds: () => Promise<boolean>) {
+  const deadline = Date.now() + PATIENCE_MS;
+  while (!(await holds())) {
+    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${what}.`);
+    await sleep(100);
+  }
+}
+
+/** A real etcd and kube-apiserver, on loopback, in a folder of their own. */
+export class Server {
+  readonly folder = mkdtempSync(join(tmpdir(), 'openclaw-cluster-'));
+  private readonly ca = join(this.folder, 'apiserver.crt');
+  private readonly secret = randomUUID();
+  private readonly children = new Map<string, ChildProcess>();
+  private url = '';
+
+  /** Resolves once the server takes requests. Call `stop` whether or not it does. */
+  async start() {
+    process.once('exit', this.discard);
+    const [client, peer, secure] = await freePorts(3);
+    const [clientUrl, peerUrl] = [client, peer].map((port) => `http://${LOOPBACK}:${port}`);
+    const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
+    const key = this.write('signing.key', privateKey.export({ type: 'pkcs1', format: 'pem' }).toString());
+    const tokens = Object.entries(USERS).map(([user, group]) => `${user}-${this.secret},${user},${user},${group}\n`);
+    this.url = `https://${LOOPBACK}:${secure}`;
+    this.launch('etcd', {
+      'data-dir': join(this.folder, 'etcd'),
+      'listen-client-urls': clientUrl,
+      'advertise-client-urls': clientUrl,
+      'listen-peer-urls': peerUrl,
+      'initial-advertise-peer-urls': peerUrl,
+      'initial-cluster': `default=${peerUrl}`,
+      'unsafe-no-fsync': true,
+    });
+    this.launch('kube-apiserver', {
+      'etcd-servers': clientUrl,
+      'bind-address': LOOPBACK,
+      'advertise-address': LOOPBACK,
+      'secure-port': secure,
+      'endpoint-reconciler-type': 'none',
+      'cert-dir': this.folder,
+      'authorization-mode': 'RBAC',
+      'token-auth-file': this.write('tokens.csv', tokens.join('')),
+      'service-account-issuer': this.url,
+      'service-account-key-file': key,
+      'service-account-signing-key-file': key,
+      'service-cluster-ip-range': '10.96.0.0/16',
+    });
+    const api = new Api(this.url, this.ca, `admin-${this.secret}`);
+    for (const path of ['/readyz', '/api/v1/namespaces/default']) {
+      await until(path, async () => {
+        this.assertRunning();
+        return (await api.request('GET', path).catch(() => undefined))?.ok ?? false;
+      });
+    }
+    return api;
+  }
+
+  async stop() {
+    const running = [...this.children.values()].filter((child) => child.pid && !hasEnded(child));
+    await Promise.all(running.map((child) => child.kill('SIGKILL') && once(child, 'exit')));
+    process.off('exit', this.discard);
+    this.discard();
+  }
+
+  /** A kubeconfig that knows this server and no other. */
+  kubeconfig(user: User) {
+    const config = {
+      apiVersion: 'v1',
+      kind: 'Config',
+      clusters: [{ name: 'test', cluster: { server: this.url, 'certificate-authority': this.ca } }],
+      users: [{ name: user, user: { token: `${user}-${this.secret}` } }],
+      contexts: [{ name: 'test', context: { cluster: 'test', user } }],
+      'current-context': 'test',
+    };
+    return this.write(`${user}.kubeconfig`, JSON.stringify(config));
+  }
+
+  private readonly discard = () => {
+    for (const child of this.children.values()) child.kill('SIGKILL');
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
+  };
+
+  private write(name: string, text: string) {
+    writeFileSync(join(this.folder, name), text);
+    return join(this.folder, name);
+  }
+
+  private launch(name: 'etcd' | 'kube-apiserver', flags: Record<string, unknown>) {
+    const log = openSync(join(this.folder, `${name}.log`), 'w');
+    const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
+    this.children.set(name, spawn(program(name), args, { stdio: ['ignore', log, log], env: {} }));
+    closeSync(log);
+  }
+
+  private assertRunning() {
+    for (const [name, child] of this.children) {
+      if (!hasEnded(child)) continue;
+      throw new Error(`${name} ended early:\n${readFileSync(join(this.folder, `${name}.log`), 'utf8').slice(-2000)}`);
+    }
+  }
+}
+
+const hasEnded = (child: ChildProcess) => child.exitCode !== null || child.signalCode !== null;
