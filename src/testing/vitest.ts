@@ -1,5 +1,5 @@
-// Imports nothing from vitest at run time, so it loads from CommonJS too.
-import type {} from 'vitest';
+// Imports nothing from vitest, so it loads from CommonJS too.
+
 import type { ConnectionEnd } from '../../imports/config';
 import { answerText } from '../access/answer-text';
 import { ask, type Question } from '../access/question';
@@ -24,12 +24,16 @@ function matcher(wanted: 'allowed' | 'denied'): Matcher {
 /** For `expect.extend(matchers)`. The subject is the result of `render`, a path of manifests, or a list of objects. */
 export const matchers = { toAllow: matcher('allowed'), toDeny: matcher('denied') };
 
-declare module 'vitest' {
-  // eslint-disable-next-line @typescript-eslint/no-explicit-any, @typescript-eslint/no-unused-vars -- must repeat vitest's own parameter
-  interface Matchers<T = any> {
-    /** Passes if the connection is allowed on all of its ports and addresses. */
-    toAllow(...connection: Connection): void;
-    /** Passes if no part of the connection is allowed. */
-    toDeny(...connection: Connection): void;
+// Vitest's assertions extend this interface. From CommonJS, `declare module 'vitest'` would miss a user's ES modules.
+declare global {
+  // eslint-disable-next-line @typescript-eslint/no-namespace
+  namespace jest {
+    // eslint-disable-next-line @typescript-eslint/no-empty-object-type, @typescript-eslint/no-unused-vars -- the parameters must be Vitest's own
+    interface Matchers<R, T = {}> {
+      /** Passes if the connection is allowed on all of its ports and addresses. */
+      toAllow(...connection: Connection): R;
+      /** Passes if no part of the connection is allowed. */
+      toDeny(...connection: Connection): R;
+    }
   }
 }
