@@ -36,11 +36,6 @@ describe('ingress-not-admitted', () => {
     expect(one(rule, { ...ingress, ...portal }, {}, onHost)).toEqual(saying(/allowedIngressCIDRs/));
     expect(one(rule, { ...ingress, ...allow({ allowedIngressCIDRs: ['10.0.0.0/8'] }) }, {}, onHost)).toEqual([]);
   });
-  test('a route to a port that custom Service ports replaced is reported', () => {
-    const service = { ports: [{ name: 'web', port: 80, targetPort: 18790 }] };
-    expect(one('route-without-port', { networking: { ...ingress.networking, service } })).toEqual(saying(/18789.*80/));
-    expect(one('route-without-port', ingress)).toEqual([]);
-  });
 });
 
 test.each(['LoadBalancer', 'NodePort'])('a %s Service needs an admitted address', (type) => {
@@ -98,6 +93,7 @@ describe('no-egress', () => {
     expect(calls('https://vault.security.svc', narrowed)).toHaveLength(1);
     expect(calls('https://10.0.0.1', narrowed)).toHaveLength(1);
     expect(calls('https://example.com', narrowed)).toEqual([]);
+    expect(calls('https://example.technology', narrowed)).toEqual([]);
   });
   test('prints no credential, path or query', () => {
     const [message] = calls('postgres://alice:hunter2@db.data.svc/ledger?token=abc123');

@@ -3,6 +3,7 @@ import { AddressSet } from '../../../net/address-set';
 import { ADDRESS_BITS, parseAddress } from '../../../net/cidr';
 import type { Service } from '../../../reach/model';
 import type { World } from '../../../reach/world';
+import type { Endpoint } from './endpoints';
 import { podsIn, type Party } from './openings';
 
 /** What a host name could stand for. */
@@ -37,7 +38,7 @@ const OUTSIDE: Destination = { parties: [AddressSet.ALL], peer: '{cidr: ITS_RANG
 const USUAL_TOP_LEVEL_DOMAIN = /^([a-z]{2}|com|org|net|edu|gov|dev|app|info|cloud|local|lan|internal)$/;
 
 /** Resolves a host as the DNS of a pod in `ownNamespace` would. */
-export function destinationOf(world: World, host: string, ownNamespace: string): Destination {
+export function destinationOf(world: World, { host, port }: Endpoint, ownNamespace: string): Destination {
   const address = parseAddress(host);
   if (address) {
     const cidr = `${host}/${ADDRESS_BITS[address.family]}`;
@@ -49,7 +50,7 @@ export function destinationOf(world: World, host: string, ownNamespace: string):
   if (more.length > 0) return OUTSIDE;
   const local = inCluster(world, namespace ?? ownNamespace, name);
   if (namespace === undefined || local.service || world.declares(namespace)) return local;
+  if (port !== 443 && !USUAL_TOP_LEVEL_DOMAIN.test(namespace)) return local;
   // `vllm.ai` may be a Service or a domain, so a rule for either reading counts.
-  if (!USUAL_TOP_LEVEL_DOMAIN.test(namespace)) return local;
   return { ...OUTSIDE, parties: [...OUTSIDE.parties, ...local.parties] };
 }

@@ -14,7 +14,6 @@ import { notIsolated } from './not-isolated';
 import { notThePodPort } from './not-the-pod-port';
 import { prometheusNotAdmitted } from './prometheus-not-admitted';
 import { refusedByPeer } from './refused-by-peer';
-import { routeWithoutPort } from './route-without-port';
 import { selectsNothing } from './selects-nothing';
 import { serviceNotAdmitted } from './service-not-admitted';
 import { strayDash } from './stray-dash';
@@ -23,7 +22,6 @@ import { unsetNamespaceLabel } from './unset-namespace-label';
 export const ACCESS_RULES: readonly Rule[] = [
   expect,
   ingressNotAdmitted,
-  routeWithoutPort,
   serviceNotAdmitted,
   prometheusNotAdmitted,
   noEgress,

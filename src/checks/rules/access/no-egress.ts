@@ -36,7 +36,7 @@ function isRerouted({ host }: Endpoint, isInCluster: boolean, { spec }: Resolved
 
 function faultOf(call: Endpoint, instance: ResolvedInstance, context: CheckContext): string | undefined {
   const [world, source] = [context.network, context.workloadOf(instance)];
-  const { parties, peer, isInCluster, service } = destinationOf(world, call.host, instance.namespace);
+  const { parties, peer, isInCluster, service } = destinationOf(world, call, instance.namespace);
   // A Service without a selector can lead anywhere.
   if (isRerouted(call, isInCluster, instance) || (service && Object.keys(service.selector).length === 0)) return;
   const [pod] = service ? world.workloadsBehind(service) : [];
