@@ -5,11 +5,21 @@ import { checkCommand } from './commands/check';
 import { diffCommand } from './commands/diff';
 import { doctorCommand } from './commands/doctor';
 import { explainCommand } from './commands/explain';
+import { initCommand } from './commands/init';
 import { reachCommand } from './commands/reach';
 import { synthCommand } from './commands/synth';
 import { COMMAND_NAME, withExamples } from './examples';
 
-const COMMANDS = [synthCommand, checkCommand, reachCommand, explainCommand, accessCommand, diffCommand, doctorCommand];
+const COMMANDS = [
+  initCommand,
+  synthCommand,
+  checkCommand,
+  reachCommand,
+  explainCommand,
+  accessCommand,
+  diffCommand,
+  doctorCommand,
+];
 
 export function createProgram(): Command {
   const program = new Command(COMMAND_NAME)

@@ -1,0 +1,29 @@
+name: OpenClaw manifests
+
+on:
+  pull_request:
+  push:
+    branches: [main, master]
+
+permissions:
+  contents: read
+
+jobs:
+  render:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          # A pull request is checked out as a merge, whose first parent is its base.
+          fetch-depth: 2
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: npm ci
+      - name: Check that dist is what the config gives
+        run: npx --no -- cdk8s-openclaw synth --check
+      - name: Put the change in access in the summary
+        if: github.event_name == 'pull_request'
+        # Exit 1 says that access changed, which is for a reviewer to judge. Any other failure fails the job.
+        run: npx --no -- cdk8s-openclaw diff HEAD^1 dist --format markdown >> "$GITHUB_STEP_SUMMARY" || [ $? -eq 1 ]

@@ -1,0 +1,65 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { Command, Option } from 'commander';
+import { displayPath } from '../../config/files';
+import { hasErrors } from '../../findings/finding';
+import * as library from '../../index';
+import { init, type InitResult } from '../../init/init';
+import { DEFAULT_ENVIRONMENT, WRITERS, type ConfigChoices } from '../../init/new-config';
+import { CHART_NAME, DEFAULT_NAMESPACE } from '../../openclaw/chart/installation';
+import { BUILT_IN_VERSION } from '../../openclaw/versions';
+import { tally } from '../../report/findings';
+import { COMMAND_NAME, withExamples } from '../examples';
+import { printFindings } from '../findings-output';
+import { EXIT_NO, note } from '../terminal';
+
+function noteFiles({ files, notices }: InitResult): void {
+  for (const { path, created, advice } of files) {
+    note(created ? `wrote ${displayPath(path)}` : `kept  ${displayPath(path)}, which was there already`);
+    for (const line of advice) note(`      ${line}`);
+  }
+  for (const notice of notices) note(notice);
+}
+
+function nextSteps(folder: string, { findings }: InitResult): string[] {
+  const isInstalled = existsSync(join(folder, 'node_modules', COMMAND_NAME));
+  return [
+    `Next${displayPath(folder) === '.' ? '' : `, in ${displayPath(folder)}`}:`,
+    ...(hasErrors(findings) ? ['  Correct the errors above.'] : []),
+    ...(isInstalled
+      ? []
+      : [`  npm install --save-dev TARBALL_OR_GIT_URL   # of ${COMMAND_NAME}, for the test and the workflow`]),
+    `  npx ${COMMAND_NAME} synth   # then commit dist/ with the rest`,
+  ];
+}
+
+function run(folder: string, choices: ConfigChoices): void {
+  const result = init(folder, choices, library);
+  if (hasErrors(result.findings)) process.exitCode = EXIT_NO;
+  noteFiles(result);
+  printFindings(result.findings, { format: 'text' });
+  if (result.files.length === 0) note(`${tally(result.findings)}. Nothing was written.`);
+  else nextSteps(folder, result).forEach(note);
+}
+
+export function initCommand(): Command {
+  const command = new Command('init')
+    .description('Start a GitOps repository, empty or from Helm values and manifests. No file is overwritten.')
+    .argument('[dir]', 'the folder', '.')
+    .addOption(
+      new Option('--format <format>', 'the language of the config; ts by default').choices(Object.keys(WRITERS)),
+    )
+    .option('--values <file>', "the operator's Helm values, or the output of helm get values")
+    .option('--manifests <path...>', 'files, folders or globs of manifests, hand-written or exported')
+    .option('--release <name>', `the operator's Helm release name; ${CHART_NAME} by default`)
+    .option('--namespace <name>', `the operator's namespace; ${DEFAULT_NAMESPACE} by default`)
+    .option('--operator-version <version>', `the operator's release; ${BUILT_IN_VERSION} by default`)
+    .option('--env <name>', `the name of the environment; ${DEFAULT_ENVIRONMENT} by default`)
+    .option('--repo-url <url>', 'the repository that Argo CD reads; the Git origin by default')
+    .action(run);
+  return withExamples(command, {
+    init: 'Start here, with a TypeScript config',
+    'init infra --format yaml': 'Start in a new folder, with a YAML config',
+    'init --values values.yaml --manifests instances/ --release openclaw': 'Take over from Helm and kubectl',
+  });
+}

@@ -1,0 +1,73 @@
+import type { ArgoCdConfig } from '../../imports/config';
+import { withoutEmpty, unlessEmpty, type Data } from '../schema/data';
+import { commented } from './commented';
+
+/** What a new config says about its one environment. */
+export interface EnvironmentPlan {
+  readonly operator: Data;
+  readonly argocd: ArgoCdConfig | undefined;
+  readonly clusterDefaults?: unknown;
+  readonly instances: readonly Data[];
+  readonly include?: readonly string[];
+}
+
+export const STARTER_INSTANCE: Data = {
+  name: 'assistant',
+  namespace: 'agents',
+  egress: commented('An agent runs code that a model wrote. This one gets cluster DNS and public HTTPS, and no more.', {
+    dns: 'cluster',
+    https: 'public',
+  }),
+  spec: commented('The OpenClawInstance spec, field for field.', {
+    image: { tag: '2026.6.1' },
+    envFrom: commented('Make this Secret outside Git, with the keys of your model providers.', [
+      { secretRef: { name: 'model-keys' } },
+    ]),
+    security: {
+      networkPolicy: {
+        allowedIngressNamespaces: commented('Who may reach it, besides its own namespace: ingress-nginx, say.', []),
+      },
+    },
+  }),
+  supplementalPolicies: commented(
+    `More access, each in a policy of its own. For example:
+{ name: 'portal', ingress: [{ from: [{ namespace: 'portal' }], ports: ['gateway'] }] }`,
+    [],
+  ),
+};
+
+/** The config as data, with its comments. Their examples read as TypeScript and as YAML alike. */
+export function configOutline(name: string, plan: EnvironmentPlan): Data {
+  const { values, install, crds, ...identity } = plan.operator;
+  const environment = {
+    operator: commented('The release name decides the names of objects, as it does in Helm.', {
+      ...identity,
+      install: commented('The operator is not rendered from values. To have that, remove this.', install),
+      crds: commented("This release's own CRDs.", crds),
+      values: commented("The Helm chart's values, key for key.", install === false ? values : (values ?? {})),
+    }),
+    cluster: commented(
+      `Facts that checks and named peers use. For example:
+ingressController: { namespace: 'ingress-nginx' }`,
+      {},
+    ),
+    argocd: commented(
+      'Renders the AppProject and the Applications that sync the output.',
+      plan.argocd && withoutEmpty({ ...plan.argocd }),
+    ),
+    clusterDefaults: commented('The spec of the OpenClawClusterDefaults singleton.', plan.clusterDefaults),
+    instances: commented("The agents. Each one's NetworkPolicies are rendered beside it.", plan.instances),
+    include: commented('Plain manifests, which are checked and rendered with the rest.', unlessEmpty(plan.include)),
+    expect: commented(
+      `Access that must hold, or synth fails. For example:
+{ from: { namespace: 'portal' }, to: { instance: 'agents/assistant' }, port: 'gateway', allowed: false }`,
+      [],
+    ),
+  };
+  const comment = `One environment is one cluster. \`npx cdk8s-openclaw synth\` renders each to dist/NAME/, which you commit.${
+    plan.argocd
+      ? ''
+      : "\nFor Argo CD's Applications too, give it argocd: { repoURL: 'https://git.example.com/infra.git' }"
+  }`;
+  return { environments: commented(comment, { [name]: environment }) };
+}

@@ -1,0 +1,121 @@
+import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { safeSegment } from '../config/layout';
+import { groupOf, qualifiedName, type KubeObject } from '../manifest/object';
+import type { LocatedObject } from '../manifest/objects';
+import { toYaml } from '../manifest/write';
+import { groupBy } from '../net/maps';
+import {
+  API_VERSION,
+  CLUSTER_DEFAULTS_KIND,
+  CLUSTER_DEFAULTS_NAME,
+  isInstanceObject,
+  OPERATOR_VERSION_ANNOTATION,
+} from '../openclaw/kinds';
+import { DOCUMENT_SEPARATOR } from '../render/files';
+import { withoutEmpty, type Data } from '../schema/data';
+import type { EnvironmentPlan } from './config-outline';
+import type { NewFile } from './scaffold';
+
+const COPIES_FOLDER = 'included';
+
+export interface Manifests {
+  /** As the files have them. */
+  readonly written: readonly LocatedObject[];
+  /** Less what the cluster added, and less what the operator makes. */
+  readonly cleaned: readonly LocatedObject[];
+}
+
+export interface Conversion extends Pick<EnvironmentPlan, 'instances' | 'clusterDefaults' | 'include'> {
+  /** The files that are included where they are. */
+  readonly inPlace: readonly string[];
+  readonly copies: readonly NewFile[];
+  readonly notices: readonly string[];
+}
+
+interface Circumstances {
+  readonly directory: string;
+  /** Files that nothing may be copied out of. */
+  readonly untouchable: ReadonlySet<string | undefined>;
+  /** Objects that the render makes from the operator's settings. */
+  readonly rendered: readonly KubeObject[];
+}
+
+export const fileOf = ({ origin }: LocatedObject): string => origin().source?.file ?? '';
+
+export const identityOf = (object: KubeObject): string =>
+  `${groupOf(object)} ${object.kind} ${qualifiedName(object.metadata)}`;
+
+export const isSecret = ({ apiVersion, kind }: KubeObject): boolean => apiVersion === 'v1' && kind === 'Secret';
+
+function instanceEntry({ metadata, spec }: KubeObject): Data {
+  // Only our own render of `policy: operator` has that annotation.
+  const { [OPERATOR_VERSION_ANNOTATION]: renderedFor, ...annotations } = metadata.annotations ?? {};
+  const { name, namespace, labels } = metadata;
+  return { name, namespace, policy: renderedFor && 'operator', ...withoutEmpty({ labels, annotations, spec }) };
+}
+
+/** `clusterDefaults` has no place for labels or annotations. */
+function isBareClusterDefaults({ apiVersion, kind, metadata: { name, ...more } }: KubeObject): boolean {
+  const isSingleton = apiVersion === API_VERSION && kind === CLUSTER_DEFAULTS_KIND && name === CLUSTER_DEFAULTS_NAME;
+  return isSingleton && Object.keys(withoutEmpty(more)).length === 0;
+}
+
+function copyPath({ kind, metadata: { name, namespace } }: KubeObject): string {
+  const folder = namespace === undefined ? [] : [safeSegment(namespace)];
+  return [COPIES_FOLDER, ...folder, `${safeSegment(`${kind.toLowerCase()}.${name}`)}.yaml`].join('/');
+}
+
+/** Turns instances into entries of the config. A file with nothing to change is included where it is; all else is copied. */
+export function convert(
+  { written, cleaned }: Manifests,
+  { directory, untouchable, rendered }: Circumstances,
+): Conversion {
+  const renderedIds = new Set(rendered.map(identityOf));
+  const defaults = cleaned.find(
+    (located) => !untouchable.has(fileOf(located)) && isBareClusterDefaults(located.object),
+  )?.object;
+  const fateOf = (object: KubeObject): 'instance' | 'defaults' | 'secret' | 'rendered' | 'kept' => {
+    if (isInstanceObject(object)) return 'instance';
+    if (object === defaults) return 'defaults';
+    if (isSecret(object)) return 'secret';
+    return renderedIds.has(identityOf(object)) ? 'rendered' : 'kept';
+  };
+  const pathOf = (file: string): string => relative(directory, resolve(file)).replaceAll(sep, '/');
+  const isInside = (file: string): boolean => !pathOf(file).startsWith('../') && !isAbsolute(pathOf(file));
+  const unchanged = new Set(cleaned.map(({ object }) => object).filter((object) => fateOf(object) === 'kept'));
+  const inPlace = [...groupBy(written, fileOf)]
+    .filter(
+      ([file, objects]) =>
+        untouchable.has(file) || (isInside(file) && objects.every(({ object }) => unchanged.has(object))),
+    )
+    .map(([file]) => file);
+
+  const moving = cleaned.filter((located) => !inPlace.includes(fileOf(located))).map(({ object }) => object);
+  const byFate = groupBy(moving, fateOf);
+  const copies = [...groupBy(byFate.get('kept') ?? [], copyPath)].map(([path, objects]) => ({
+    path,
+    text: objects.map(toYaml).join(DOCUMENT_SEPARATOR),
+  }));
+  const replaced = (byFate.get('rendered') ?? []).map(({ kind, metadata }) => `${kind} ${metadata.name}`);
+  return {
+    instances: (byFate.get('instance') ?? []).map(instanceEntry),
+    clusterDefaults: defaults && (defaults.spec ?? {}),
+    // A leading ! would mean "leave out".
+    include: [...inPlace.map((file) => pathOf(file).replace(/^!/, './!')), ...copies.map(({ path }) => path)],
+    inPlace,
+    copies,
+    notices: [
+      ...inPlace
+        .filter((file) => untouchable.has(file))
+        .map(
+          (file) =>
+            `${file} holds a secret or a mistake, so nothing was copied out of it. It is included where it is: correct it there.`,
+        ),
+      ...(byFate.get('secret') ?? []).map(
+        ({ metadata }) =>
+          `The Secret ${qualifiedName(metadata)} is left out, since the output is committed. Keep it in the cluster by other means.`,
+      ),
+      ...(replaced.length > 0 ? [`Now rendered from the operator's settings: ${replaced.join(', ')}.`] : []),
+    ],
+  };
+}

@@ -1,0 +1,36 @@
+import { networkOf } from '../access/network';
+import { hasErrors, type Problem, type Report } from '../findings/finding';
+import { INPUT_RULES } from '../findings/input-rules';
+import type { KubeObject } from '../manifest/object';
+import { diff, type AccessDiff } from '../reach/diff';
+import { renderEnvironment } from '../render/environment';
+import { openProject } from '../render/project';
+import { identityOf } from './convert';
+
+/** Renders a new config in memory, as `synth` will, and compares its access with that of the manifests `before` it. */
+export function review(
+  config: string,
+  before: readonly KubeObject[],
+  library: object,
+  report: Report,
+): AccessDiff | undefined {
+  const { environments, scope } = openProject({ config, library }, report);
+  const [only] = environments;
+  if (!only) return undefined;
+  const rendered = renderEnvironment(...only, scope);
+  const problems: Problem[] = rendered.check({ previousSpecs: new Map() });
+  problems.forEach(report);
+  const isUnderstood = !hasErrors(
+    problems.filter(({ rule }) => Object.hasOwn(INPUT_RULES, rule) && rule !== 'operator-crds'),
+  );
+  if (before.length === 0 || !isUnderstood) return undefined;
+
+  // The operator and the namespaces were in the cluster all along, whether or not the manifests show them.
+  const known = new Set(before.map(identityOf));
+  const presumed = rendered.objects
+    .filter(({ role, object }) => (role === 'operator' || role === 'namespace') && !known.has(identityOf(object)))
+    .map(({ object }) => object);
+  const options = { operatorVersion: rendered.environment.operator.version };
+  const after = rendered.objects.map(({ object }) => object);
+  return diff(networkOf([...before, ...presumed], options), networkOf(after, options));
+}

@@ -1,0 +1,191 @@
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { readConfig } from '../../src/config/load/read-config';
+import * as library from '../../src/index';
+import { typeScriptConfig } from '../../src/init/write-typescript';
+import { yamlConfig } from '../../src/init/write-yaml';
+import AWKWARD from '../support/awkward-strings.json';
+import { readTree, run, tempFolder } from '../support/command';
+import { QUIET_SPEC, renderEnv } from '../support/render';
+
+const KEY = 'made-up-9f8e7d6c5b4a39281706f5e4';
+
+const object = (apiVersion, kind, name, rest = {}, metadata = {}) => ({
+  apiVersion,
+  kind,
+  metadata: { name, namespace: 'agents', ...metadata },
+  ...rest,
+});
+const instance = (spec = {}, metadata = {}) =>
+  object('openclaw.rocks/v1alpha1', 'OpenClawInstance', 'support', { spec: { ...QUIET_SPEC, ...spec } }, metadata);
+const notes = object('v1', 'ConfigMap', 'notes', { data: { a: 'b' } });
+const list = (...items) => ({ apiVersion: 'v1', kind: 'List', items });
+
+function configIn(file: string): any {
+  const problems: unknown[] = [];
+  const config = readConfig(file, (problem) => problems.push(problem), library);
+  expect(problems).toEqual([]);
+  return config!.value;
+}
+
+/** Runs init among some files. `created` is what it wrote. */
+function migrate(files: Record<string, unknown>, ...flags: string[]) {
+  const folder = tempFolder(files);
+  const { status, stdout, stderr } = run(folder, ['init', '--format', 'yaml', ...flags]);
+  const created = Object.fromEntries(Object.entries(readTree(folder)).filter(([path]) => !(path in files)));
+  const environment = () => configIn(join(folder, 'openclaw.config.yaml')).environments.prod;
+  const synth = () => ({ ...run(folder, ['synth']), dist: readTree(folder) });
+  return { status, stdout, stderr, created, environment, synth };
+}
+
+describe('from Helm values', () => {
+  it.each([
+    [
+      'a values file',
+      'replicaCount: 2\nresources:\n  limits: null\n',
+      { replicaCount: 2, resources: { limits: null } },
+    ],
+    ['helm get values', 'USER-SUPPLIED VALUES:\r\nreplicaCount: 2\r\n', { replicaCount: 2 }],
+    ['a release with no values', 'USER-SUPPLIED VALUES:\nnull\n', {}],
+    ['an empty file', '', {}],
+  ])('takes %s, and adds no instance', (_kind, text, values) => {
+    const { status, environment, synth } = migrate({ 'values.yaml': text }, '--values', 'values.yaml');
+    expect(status).toBe(0);
+    expect([environment().operator.values, environment().instances]).toEqual([values, []]);
+    expect(synth().status).toBe(0);
+  });
+
+  it('points at the line of a mistake, and writes nothing', () => {
+    const result = migrate({ 'v.yaml': 'USER-SUPPLIED VALUES:\nreplicas: 2\n' }, '--values', 'v.yaml');
+    expect(result).toMatchObject({ status: 1, stdout: expect.stringContaining('v.yaml:2:1') });
+    expect(result.created).toEqual({});
+  });
+});
+
+describe('from manifests', () => {
+  it('renders what including them would', () => {
+    const spec = {
+      security: { networkPolicy: { allowedIngressNamespaces: ['portal'] } },
+      config: { raw: { a: null } },
+    };
+    const defaults = object(
+      'openclaw.rocks/v1alpha1',
+      'OpenClawClusterDefaults',
+      'cluster',
+      { spec: { registry: 'r.example.com' } },
+      { namespace: undefined },
+    );
+    const files = {
+      'old/a.yaml': list(instance(spec, { labels: { team: 'a' } }), notes, defaults),
+      'more/b.yaml': { ...notes, metadata: { name: 'b', namespace: 'agents' } },
+    };
+    const { environment, synth } = migrate(files, '--manifests', 'old', '--manifests', 'more/*.yaml');
+
+    expect(environment()).toMatchObject({
+      instances: [{ name: 'support', namespace: 'agents', labels: { team: 'a' }, spec }],
+      clusterDefaults: { registry: 'r.example.com' },
+      include: ['more/b.yaml', 'included/agents/configmap.notes.yaml'],
+    });
+    const expected = renderEnv({ include: ['old', 'more'] }, files).files;
+    const { dist } = synth();
+    const paths = Object.keys(expected);
+    expect(Object.keys(dist).filter((path) => path.startsWith('dist/'))).toEqual(
+      paths.map((path) => `dist/${path}`).sort(),
+    );
+    for (const path of paths.filter((file) => !file.includes('openclawclusterdefaults.cluster')))
+      expect(dist[`dist/${path}`]).toBe(expected[path]);
+  });
+
+  it('leaves out what the cluster and the operator added to an export', () => {
+    const owned = { ownerReferences: [{ kind: 'OpenClawInstance', name: 'support' }] };
+    const exported = list(
+      { ...instance({}, { uid: 'the-uid' }), status: { phase: 'Running' } },
+      object('v1', 'Service', 'support', {}, owned),
+    );
+    const { stdout, created, environment } = migrate({ 'export.yaml': exported }, '--manifests', 'export.yaml');
+    expect(environment().instances).toEqual([{ name: 'support', namespace: 'agents', spec: QUIET_SPEC }]);
+    expect(environment().include).toBeUndefined();
+    expect(JSON.stringify(created)).not.toMatch(/the-uid|Running/);
+    expect(stdout).toContain('This Service is left out');
+  });
+
+  it('reports that an allowlist no longer grants the metrics port, and no other change', () => {
+    const files = { 'a.yaml': instance({ security: { networkPolicy: { allowedIngressNamespaces: ['portal'] } } }) };
+    const { status, stdout } = migrate(files, '--manifests', 'a.yaml');
+    expect(status).toBe(0);
+    expect(stdout.split('\n').filter((line) => /^\s*[-+] /.test(line))).toEqual([
+      expect.stringMatching(/- .*portal.*agents\/support.*9090/),
+    ]);
+  });
+
+  it('reports no change where there is none', () => {
+    const { stdout, stderr } = migrate({ 'a.yaml': instance() }, '--manifests', 'a.yaml');
+    expect(stdout + stderr).toMatch(/No change in access|access is unchanged/i);
+  });
+
+  it("keeps the operator's own manifests without values, and renders them anew with values", () => {
+    const old = renderEnv({ operator: { release: 'claw', namespace: 'ops' } }).objects;
+    const files = { 'helm.yaml': list(...old), 'values.yaml': '' };
+    const kept = migrate(files, '--manifests', 'helm.yaml');
+    expect(kept.environment()).toMatchObject({ operator: { install: false }, include: ['helm.yaml'] });
+    const anew = migrate(files, '--manifests', '.', '--values', 'values.yaml');
+    expect(anew.environment()).toMatchObject({
+      operator: { release: 'claw', namespace: 'ops' },
+      include: ['included/namespace.ops.yaml'],
+    });
+    expect([kept.synth().status, anew.synth().status]).toEqual([0, 0]);
+  });
+
+  it('writes nothing if a file cannot be read, or if a copy has no room', () => {
+    expect(migrate({ 'a.yaml': 'a: [' }, '--manifests', 'a.yaml')).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('Nothing was written'),
+    });
+    const files = { 'a.yaml': list(instance(), notes), 'included/agents/configmap.notes.yaml': 'mine' };
+    const { status, created } = migrate(files, '--manifests', 'a.yaml');
+    expect([status, created]).toEqual([2, {}]);
+  });
+});
+
+describe('a secret value', () => {
+  it.each([
+    ['in env', instance({ env: [{ name: 'ANTHROPIC_API_KEY', value: KEY }] })],
+    ['in config.raw', instance({ config: { raw: { models: { providers: { a: { apiKey: KEY } } } } } })],
+    ['under a misspelt field', instance({ envs: [{ name: 'ANTHROPIC_API_KEY', value: KEY }] })],
+  ])('%s stays in its file, which fails synth until it is corrected', (_where, manifest) => {
+    const { status, stdout, stderr, created, environment, synth } = migrate(
+      { 'a.yaml': manifest },
+      '--manifests',
+      'a.yaml',
+    );
+    expect(JSON.stringify([created, stdout, stderr])).not.toContain(KEY);
+    expect(environment().include).toEqual(['a.yaml']);
+    expect([status, synth().status]).toEqual([1, 1]);
+  });
+
+  it('in a Secret is left out with a notice, and the rest is converted', () => {
+    const secret = object('v1', 'Secret', 'api-keys', { stringData: { key: KEY } });
+    const { status, stdout, stderr, created, environment } = migrate(
+      { 'a.yaml': list(secret, instance()) },
+      '--manifests',
+      'a.yaml',
+    );
+    expect(JSON.stringify([created, stdout, stderr])).not.toContain(KEY);
+    expect(stderr).toContain('The Secret agents/api-keys is left out');
+    expect([status, environment().instances.length]).toEqual([0, 1]);
+  });
+});
+
+it.each([
+  ['ts', typeScriptConfig],
+  ['yaml', yamlConfig],
+])("keeps users' text as it is in a %s config", (format, write) => {
+  const texts = [...AWKWARD, '${HOME}\n`a`\n\\n', '*/ // a', "it's"];
+  const config = {
+    texts,
+    keys: Object.fromEntries(texts.map((text) => [text, { [text]: text }])),
+    others: [1e21, 1e-7, -1.5, null, true, [], {}, [[1]]],
+  };
+  const name = `openclaw.config.${format}`;
+  expect(JSON.stringify(configIn(join(tempFolder({ [name]: write(config) }), name)))).toBe(JSON.stringify(config));
+});

@@ -1,0 +1,162 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { chmodSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { workflow, WORKFLOW_FILE } from '../../src/init/workflow';
+import { readTree, ROOT, run, tempFolder } from '../support/command';
+
+const SCAFFOLD = ['.gitattributes', WORKFLOW_FILE, '.gitignore', 'package.json', 'test/render.test.ts'];
+
+function repository(origin: string) {
+  const folder = tempFolder();
+  execFileSync('git', ['init', '-q'], { cwd: folder });
+  execFileSync('git', ['remote', 'add', 'origin', origin], { cwd: folder });
+  return folder;
+}
+
+const environmentIn = (folder: string) =>
+  parse(readFileSync(join(folder, 'openclaw.config.yaml'), 'utf8')).environments.prod;
+
+describe('in an empty folder with nothing installed', () => {
+  it('gives the same render from either format, with no finding', () => {
+    const renders = ['ts', 'yaml'].map((format) => {
+      const folder = tempFolder();
+      expect(run(folder, ['init', '--format', format])).toMatchObject({ status: 0, stdout: '' });
+      expect(Object.keys(readTree(folder)).sort()).toEqual([...SCAFFOLD, `openclaw.config.${format}`].sort());
+      expect(run(folder, ['synth', '--strict', '--json'])).toMatchObject({ status: 0, json: { findings: [] } });
+      return readTree(join(folder, 'dist'));
+    });
+    expect(renders[0]).toHaveProperty(['prod/manifests/workloads/agents/assistant.yaml']);
+    expect(renders[0]).toEqual(renders[1]);
+  });
+
+  it('makes the folder that is named, and takes the flags into the config', () => {
+    const folder = tempFolder();
+    const flags = [
+      '--env',
+      'eu',
+      '--release',
+      'claw',
+      '--namespace',
+      'ops',
+      '--repo-url',
+      'git@git.example.com:a/b.git',
+    ];
+    expect(run(folder, ['init', 'a/b', ...flags]).status).toBe(0);
+    expect(run(join(folder, 'a/b'), ['synth', '--strict']).status).toBe(0);
+    const dist = readTree(join(folder, 'a/b/dist/eu'));
+    expect(dist['manifests/platform/operator/deployment.yaml']).toContain(
+      'name: claw-openclaw-operator\n  namespace: ops',
+    );
+    expect(dist['argocd/project.yaml']).toContain('git@git.example.com:a/b.git');
+  });
+
+  it('renders for a release whose CRDs are not built in, and says what that leaves out', () => {
+    const folder = tempFolder();
+    expect(run(folder, ['init', '--operator-version', 'v0.40.0']).stderr).toContain('install: false');
+    expect(run(folder, ['synth', '--strict']).status).toBe(0);
+  });
+
+  it.each([
+    ['--env', '../up'],
+    ['--namespace', 'Not A Name'],
+    ['--release', 'a b'],
+    ['--operator-version', 'newest'],
+    ['--repo-url', 'nowhere'],
+    ['--manifests', 'missing/'],
+  ])('writes nothing for %s %s', (...flag) => {
+    const folder = tempFolder();
+    expect(run(folder, ['init', ...flag])).toMatchObject({ status: 1, stdout: expect.stringContaining('error') });
+    expect(readTree(folder)).toEqual({});
+  });
+});
+
+describe('the Git origin', () => {
+  it.each([
+    ['https://me:made-up-token@git.example.com/a.git', { repoURL: 'https://git.example.com/a.git' }],
+    ['https://made-up-token@git.example.com/a.git', { repoURL: 'https://git.example.com/a.git' }],
+    ['ssh://git@git.example.com/a.git', { repoURL: 'ssh://git@git.example.com/a.git' }],
+    ['/srv/git/a.git', undefined],
+  ])('%s becomes %j', (origin, argocd) => {
+    const folder = repository(origin);
+    expect(run(folder, ['init', '--format', 'yaml']).status).toBe(0);
+    expect(environmentIn(folder).argocd).toEqual(argocd);
+  });
+
+  it('leads Argo CD and the workflow to a folder below the root', () => {
+    const folder = repository('https://git.example.com/a.git');
+    expect(run(folder, ['init', 'infra/agents', '--format', 'yaml']).stderr).toContain("repository's root");
+    const project = join(folder, 'infra/agents');
+    expect(environmentIn(project).argocd.path).toBe('infra/agents/dist');
+    expect(readTree(project)[WORKFLOW_FILE]).toContain('working-directory: infra/agents');
+    expect(run(project, ['synth', '--strict']).status).toBe(0);
+  });
+});
+
+describe('files that are there already', () => {
+  it('are kept, each with what to add', () => {
+    const before = {
+      ...Object.fromEntries(SCAFFOLD.map((path) => [path, 'mine\n'])),
+      '.gitignore': 'node_modules\ndist\n',
+    };
+    const folder = tempFolder(before);
+    const { status, stderr } = run(folder, ['init']);
+    expect(status).toBe(0);
+    expect(readTree(folder)).toMatchObject(before);
+    for (const path of SCAFFOLD) expect(stderr).toContain(`kept  ${path}`);
+    for (const advice of ['Remove dist from it', '/dist/** text eol=lf', 'synth --check'])
+      expect(stderr).toContain(advice);
+    expect(stderr).not.toContain('/node_modules/');
+  });
+
+  it("get an npm pkg set line that adds the missing scripts, and leaves the user's own", () => {
+    const folder = tempFolder({ 'package.json': { scripts: { test: 'jest' } } });
+    const [line] = /npm pkg set .*/.exec(run(folder, ['init']).stderr)!;
+    expect(spawnSync(line, { cwd: folder, shell: true }).status).toBe(0);
+    expect(JSON.parse(readTree(folder)['package.json']).scripts).toEqual({
+      test: 'jest',
+      synth: 'cdk8s-openclaw synth',
+      check: 'cdk8s-openclaw synth --check',
+    });
+  });
+
+  it.each(['openclaw.config.json', 'openclaw.config.yml', 'openclaw.config.mts'])(
+    'include %s, so no second config is written',
+    (name) => {
+      const folder = tempFolder({ [name]: '{}' });
+      expect(run(folder, ['init', '--env', 'eu']).stderr).toContain('were not applied');
+      expect(Object.keys(readTree(folder)).sort()).toEqual([...SCAFFOLD, name].sort());
+    },
+  );
+
+  it('include a link that leads nowhere, which is not written through', () => {
+    const [folder, elsewhere] = [tempFolder(), tempFolder()];
+    symlinkSync(join(elsewhere, 'target'), join(folder, '.gitignore'));
+    expect(run(folder, ['init']).stderr).toContain('kept  .gitignore');
+    expect(readTree(elsewhere)).toEqual({});
+  });
+
+  it('stop it with a plain message when the folder is a file', () => {
+    const { status, stderr } = run(tempFolder({ infra: '' }), ['init', 'infra']);
+    expect({ status, stderr }).toEqual({ status: 2, stderr: expect.stringMatching(/^error: Cannot write infra.*\n$/) });
+  });
+});
+
+describe('the workflow', () => {
+  it("is this repository's own", () => {
+    expect(readFileSync(join(ROOT, WORKFLOW_FILE), 'utf8')).toBe(workflow());
+  });
+
+  it.each([
+    [0, true],
+    [1, true],
+    [2, false],
+  ])('fills the summary, and when diff exits %i the job passing is %s', (exit, passes) => {
+    const folder = tempFolder({ npx: `#!/bin/sh\necho report\nexit ${exit}\n` });
+    chmodSync(join(folder, 'npx'), 0o755);
+    const env = { PATH: `${folder}:${process.env.PATH}`, GITHUB_STEP_SUMMARY: join(folder, 'summary') };
+    const { status } = spawnSync('sh', ['-ec', parse(workflow()).jobs.render.steps.at(-1).run], { env });
+    expect([status === 0, readTree(folder).summary]).toEqual([passes, 'report\n']);
+  });
+});
