@@ -1,8 +1,9 @@
 // Bundles the command into one file. Finding and compiling hundreds of modules would take longer than a render.
 import { createHash } from 'node:crypto';
-import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build, type BuildOptions, type Plugin } from 'esbuild';
+import { noticesFor } from './notices';
 
 const root = join(__dirname, '..');
 
@@ -38,8 +39,9 @@ const common: BuildOptions = {
 
 async function main(): Promise<void> {
   const [command, bin] = [join(root, 'lib/command.js'), join(root, 'lib/bin.js')];
-  await build({
+  const { metafile } = await build({
     ...common,
+    metafile: true,
     entryPoints: ['src/cli/main.ts'],
     outfile: command,
     mainFields: ['module', 'main'],
@@ -48,6 +50,10 @@ async function main(): Promise<void> {
     banner: { js: '(function (require, __filename, __dirname) {' },
     footer: { js: '})' },
   });
+  writeFileSync(
+    join(root, 'lib/THIRD-PARTY-NOTICES.txt'),
+    noticesFor(Object.keys(metafile.inputs).map((file) => join(root, file))),
+  );
   const digest = createHash('sha256').update(readFileSync(command)).digest('hex').slice(0, 16);
   await build({
     ...common,

@@ -4,6 +4,7 @@ import type { ResolvedInstance } from '../config/model';
 import { supplementalRules } from '../config/policies/supplemental';
 import { supplementalPolicy } from '../config/schema/instance';
 import { about } from '../findings/finding';
+import { inputProblem } from '../findings/input-rules';
 import { within, type Origin, type Path } from '../findings/place';
 import { validate } from '../schema/validate';
 import { addPolicy } from './instance-policies';
@@ -50,13 +51,16 @@ export class SupplementalPolicy extends Construct {
     });
   }
 
-  private resolve({
-    instance: { resolved: instance },
-    ...written
-  }: SupplementalPolicyProps): ResolvedSupplemental | undefined {
+  private resolve({ instance: target, ...written }: SupplementalPolicyProps): ResolvedSupplemental | undefined {
     const path = ['supplementalPolicies', this.node.id];
     const origin = within(PROPS, ...path);
+    const isInstance = Construct.isConstruct(target) && 'resolved' in target;
+    const instance = isInstance ? target.resolved : undefined;
     const report = about(instance?.id, Inventory.of(this).report);
+    if (!isInstance) {
+      const message = `The instance of ${this.node.path} is not an Instance construct. Pass the one that it is for.`;
+      report(inputProblem('invalid-value', message, origin('instance')));
+    }
     const config = validate(written, supplementalPolicy, { origin, report, label: path }) as
       SupplementalPolicyConfig | undefined;
     return instance && config && { instance, config, path, origin };

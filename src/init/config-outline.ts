@@ -1,5 +1,5 @@
 import type { ArgoCdConfig } from '../../imports/config';
-import { withoutEmpty, unlessEmpty, type Data } from '../schema/data';
+import { unlessEmpty, type Data } from '../schema/data';
 import { commented } from './commented';
 
 /** What a new config says about its one environment. */
@@ -51,10 +51,7 @@ export function configOutline(name: string, plan: EnvironmentPlan): Data {
 ingressController: { namespace: 'ingress-nginx' }`,
       {},
     ),
-    argocd: commented(
-      'Renders the AppProject and the Applications that sync the output.',
-      plan.argocd && withoutEmpty({ ...plan.argocd }),
-    ),
+    argocd: commented('Renders the AppProject and the Applications that sync the output.', plan.argocd),
     clusterDefaults: commented('The spec of the OpenClawClusterDefaults singleton.', plan.clusterDefaults),
     instances: commented("The agents. Each one's NetworkPolicies are rendered beside it.", plan.instances),
     include: commented('Plain manifests, which are checked and rendered with the rest.', unlessEmpty(plan.include)),

@@ -15,37 +15,21 @@ import { DOCUMENT_SEPARATOR } from '../render/files';
 import { withoutEmpty, type Data } from '../schema/data';
 import type { EnvironmentPlan } from './config-outline';
 import type { NewFile } from './scaffold';
+import { fileAt, type Survey } from './survey';
 
 const COPIES_FOLDER = 'included';
 
-export interface Manifests {
-  /** As the files have them. */
-  readonly written: readonly LocatedObject[];
-  /** Less what the cluster added, and less what the operator makes. */
-  readonly cleaned: readonly LocatedObject[];
-}
-
-export interface Conversion extends Pick<EnvironmentPlan, 'instances' | 'clusterDefaults' | 'include'> {
+interface Conversion extends Pick<EnvironmentPlan, 'instances' | 'clusterDefaults' | 'include'> {
   /** The files that are included where they are. */
-  readonly inPlace: readonly string[];
+  readonly inPlace: ReadonlySet<string>;
   readonly copies: readonly NewFile[];
   readonly notices: readonly string[];
 }
 
-interface Circumstances {
-  readonly directory: string;
-  /** Files that nothing may be copied out of. */
-  readonly untouchable: ReadonlySet<string | undefined>;
-  /** Objects that the render makes from the operator's settings. */
-  readonly rendered: readonly KubeObject[];
-}
-
-export const fileOf = ({ origin }: LocatedObject): string => origin().source?.file ?? '';
+const fileOf = ({ origin }: LocatedObject): string => fileAt(origin());
 
 export const identityOf = (object: KubeObject): string =>
   `${groupOf(object)} ${object.kind} ${qualifiedName(object.metadata)}`;
-
-export const isSecret = ({ apiVersion, kind }: KubeObject): boolean => apiVersion === 'v1' && kind === 'Secret';
 
 function instanceEntry({ metadata, spec }: KubeObject): Data {
   // Only our own render of `policy: operator` has that annotation.
@@ -65,19 +49,24 @@ function copyPath({ kind, metadata: { name, namespace } }: KubeObject): string {
   return [COPIES_FOLDER, ...folder, `${safeSegment(`${kind.toLowerCase()}.${name}`)}.yaml`].join('/');
 }
 
-/** Turns instances into entries of the config. A file with nothing to change is included where it is; all else is copied. */
+/**
+ * Turns instances into entries of the config. A file with nothing to change is included where it is; all else is copied.
+ * `cleaned` is `written`, less what the cluster added and what the operator makes.
+ */
 export function convert(
-  { written, cleaned }: Manifests,
-  { directory, untouchable, rendered }: Circumstances,
+  written: readonly LocatedObject[],
+  cleaned: readonly LocatedObject[],
+  { untouchable, secrets, rendered }: Survey,
+  directory: string,
 ): Conversion {
-  const renderedIds = new Set(rendered.map(identityOf));
+  const [renderedIds, secretIds] = [new Set(rendered.map(identityOf)), new Set(secrets.map(identityOf))];
   const defaults = cleaned.find(
     (located) => !untouchable.has(fileOf(located)) && isBareClusterDefaults(located.object),
   )?.object;
   const fateOf = (object: KubeObject): 'instance' | 'defaults' | 'secret' | 'rendered' | 'kept' => {
     if (isInstanceObject(object)) return 'instance';
     if (object === defaults) return 'defaults';
-    if (isSecret(object)) return 'secret';
+    if (secretIds.has(identityOf(object))) return 'secret';
     return renderedIds.has(identityOf(object)) ? 'rendered' : 'kept';
   };
   const pathOf = (file: string): string => relative(directory, resolve(file)).replaceAll(sep, '/');
@@ -90,7 +79,8 @@ export function convert(
     )
     .map(([file]) => file);
 
-  const moving = cleaned.filter((located) => !inPlace.includes(fileOf(located))).map(({ object }) => object);
+  const staying = new Set(inPlace);
+  const moving = cleaned.filter((located) => !staying.has(fileOf(located))).map(({ object }) => object);
   const byFate = groupBy(moving, fateOf);
   const copies = [...groupBy(byFate.get('kept') ?? [], copyPath)].map(([path, objects]) => ({
     path,
@@ -102,7 +92,7 @@ export function convert(
     clusterDefaults: defaults && (defaults.spec ?? {}),
     // A leading ! would mean "leave out".
     include: [...inPlace.map((file) => pathOf(file).replace(/^!/, './!')), ...copies.map(({ path }) => path)],
-    inPlace,
+    inPlace: staying,
     copies,
     notices: [
       ...inPlace

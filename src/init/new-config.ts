@@ -1,30 +1,27 @@
 import { join, posix, resolve } from 'node:path';
+import type { ArgoCdConfig } from '../../imports/config';
 import { cleanExports } from '../config/exports';
-import { readMatchingObjects } from '../config/files';
-import {
-  ARGOCD_DEFAULTS,
-  config as configSchema,
-  environment as environmentSchema,
-} from '../config/schema/environment';
+import { readMatchingObjects, type FileScope } from '../config/files';
+import * as schemas from '../config/schema/environment';
 import { hasErrors, type Problem, type Report } from '../findings/finding';
 import { originIn } from '../findings/place';
 import type { KubeObject } from '../manifest/object';
 import { validate } from '../schema/validate';
 import { configOutline, STARTER_INSTANCE } from './config-outline';
-import { convert, fileOf, isSecret } from './convert';
+import { convert } from './convert';
 import { withoutCredentials, type Checkout } from './git';
 import { readHelmValues } from './helm-values';
 import { planOperator, type OperatorChoices } from './operator-plan';
 import type { NewFile } from './scaffold';
-import { survey } from './survey';
+import { fileAt, survey } from './survey';
 import { typeScriptConfig } from './write-typescript';
 import { yamlConfig } from './write-yaml';
 
 export const WRITERS = { ts: typeScriptConfig, yaml: yamlConfig };
 export const DEFAULT_ENVIRONMENT = 'prod';
 
-/** What a folder of manifests may hold once it is a project too. */
-const NOT_MANIFESTS = ['package.json', 'package-lock.json', 'tsconfig.json', ARGOCD_DEFAULTS.path];
+const OUTPUT = schemas.ARGOCD_DEFAULTS.path;
+const FLAGS = originIn(undefined);
 
 export interface ConfigChoices extends OperatorChoices {
   readonly format?: keyof typeof WRITERS | undefined;
@@ -34,13 +31,25 @@ export interface ConfigChoices extends OperatorChoices {
   readonly repoUrl?: string | undefined;
 }
 
-export interface NewConfig {
+interface NewConfig {
   readonly config: NewFile;
   /** Manifests that the config includes. */
   readonly copies: readonly NewFile[];
   readonly notices: readonly string[];
   /** The manifests that it stands in for. */
   readonly before: readonly KubeObject[];
+}
+
+/** Leaves out what a folder of manifests may hold once it is a project too. */
+function manifestScope(directory: string, valuesFile: string | undefined): FileScope {
+  const own = ['package.json', 'package-lock.json', 'tsconfig.json', OUTPUT].map((name) => join(directory, name));
+  return { directory: process.cwd(), excluded: valuesFile === undefined ? own : [...own, resolve(valuesFile)] };
+}
+
+function argocdFor({ origin, prefix }: Checkout, repoUrl: string | undefined): ArgoCdConfig | undefined {
+  const repoURL = repoUrl === undefined ? origin : withoutCredentials(repoUrl);
+  if (repoURL === undefined) return undefined;
+  return prefix === '' ? { repoURL } : { repoURL, path: posix.join(prefix, OUTPUT) };
 }
 
 /** The config that the choices and the files they name amount to. Undefined, with findings, if those cannot be used. */
@@ -52,55 +61,25 @@ export function newConfig(
 ): NewConfig | undefined {
   const { format = 'ts', env = DEFAULT_ENVIRONMENT, manifests = [] } = choices;
   const problems: Problem[] = [];
-  const refuses = (found: readonly Problem[]): boolean => {
-    if (hasErrors(found)) found.forEach(report);
-    return hasErrors(found);
-  };
   const collect: Report = (problem) => problems.push(problem);
-  const valuesFile = choices.values;
-  const values = valuesFile === undefined ? undefined : readHelmValues(valuesFile, collect);
-  const scope = {
-    directory: process.cwd(),
-    excluded: [...(valuesFile ? [resolve(valuesFile)] : []), ...NOT_MANIFESTS.map((name) => join(directory, name))],
-  };
-  const written = readMatchingObjects(manifests, scope, originIn(undefined), collect);
-  const repoURL = choices.repoUrl === undefined ? checkout.origin : withoutCredentials(choices.repoUrl);
-  const argocd =
-    repoURL === undefined
-      ? undefined
-      : { repoURL, path: checkout.prefix && posix.join(checkout.prefix, ARGOCD_DEFAULTS.path) };
-  const atFlags = { origin: originIn(undefined), report: collect };
-  validate({ environments: { [env]: {} } }, configSchema, atFlags);
-  validate({ argocd: argocd && { repoURL } }, environmentSchema, atFlags);
-  if (refuses(problems)) return undefined;
+  const values = choices.values === undefined ? undefined : readHelmValues(choices.values, collect);
+  const written = readMatchingObjects(manifests, manifestScope(directory, choices.values), FLAGS, collect);
+  const argocd = argocdFor(checkout, choices.repoUrl);
+  validate({ environments: { [env]: {} } }, schemas.config, { origin: FLAGS, report: collect });
+  validate({ argocd }, schemas.environment, { origin: FLAGS, report: collect });
 
   const cleaned = cleanExports(written, collect);
   const before = cleaned.map(({ object }) => object);
   const operator = planOperator(choices, values?.value, before);
-  const files = new Set(written.map(fileOf));
-  const { obstacles, operatorObjects } = survey(
-    operator.settings,
-    values,
-    [...files].map((file) => resolve(file)),
-  );
-  const fileAt = ({ place }: Problem): string => place?.source?.file ?? '';
-  // Values and flags have no file that the config could point to. Missing CRDs are added to the config afterwards.
-  const inSettings = obstacles.filter((problem) => !files.has(fileAt(problem)) && problem.rule !== 'operator-crds');
-  if (refuses(inSettings.map((problem) => ({ ...problem, severity: 'error' })))) return undefined;
+  const surveyed = hasErrors(problems) ? undefined : survey(operator.settings, values, written);
+  if (!surveyed || surveyed.inSettings.length > 0) {
+    (surveyed?.inSettings ?? problems).forEach(report);
+    return undefined;
+  }
 
-  // A Secret is left out whole, so it does not keep the rest of its file from being converted.
-  const secrets = written.filter(({ object }) => isSecret(object));
-  const isInSecret = ({ place }: Problem): boolean =>
-    secrets.some(
-      ({ origin }) =>
-        origin().source === place?.source && origin().path.every((step, index) => place?.path[index] === step),
-    );
-  const untouchable = new Set(obstacles.filter((problem) => !isInSecret(problem)).map(fileAt));
-  const converted = convert(
-    { written, cleaned },
-    { directory, untouchable, rendered: operatorObjects.map(({ object }) => object) },
-  );
-  problems.filter((problem) => !converted.inPlace.includes(fileAt(problem))).forEach(report);
+  const converted = convert(written, cleaned, surveyed, directory);
+  // What concerns a file that stays is found again when the new config is rendered.
+  problems.filter(({ place }) => !converted.inPlace.has(fileAt(place))).forEach(report);
   const instances = values === undefined && manifests.length === 0 ? [STARTER_INSTANCE] : converted.instances;
   const outline = configOutline(env, { ...converted, instances, operator: operator.settings, argocd });
   return {

@@ -1,11 +1,11 @@
 import { networkOf } from '../access/network';
-import { hasErrors, type Problem, type Report } from '../findings/finding';
-import { INPUT_RULES } from '../findings/input-rules';
+import type { Report } from '../findings/finding';
 import type { KubeObject } from '../manifest/object';
 import { diff, type AccessDiff } from '../reach/diff';
 import { renderEnvironment } from '../render/environment';
 import { openProject } from '../render/project';
 import { identityOf } from './convert';
+import { isMisunderstanding } from './survey';
 
 /** Renders a new config in memory, as `synth` will, and compares its access with that of the manifests `before` it. */
 export function review(
@@ -18,12 +18,9 @@ export function review(
   const [only] = environments;
   if (!only) return undefined;
   const rendered = renderEnvironment(...only, scope);
-  const problems: Problem[] = rendered.check({ previousSpecs: new Map() });
+  const problems = rendered.check({ previousSpecs: new Map() });
   problems.forEach(report);
-  const isUnderstood = !hasErrors(
-    problems.filter(({ rule }) => Object.hasOwn(INPUT_RULES, rule) && rule !== 'operator-crds'),
-  );
-  if (before.length === 0 || !isUnderstood) return undefined;
+  if (before.length === 0 || problems.some(isMisunderstanding)) return undefined;
 
   // The operator and the namespaces were in the cluster all along, whether or not the manifests show them.
   const known = new Set(before.map(identityOf));

@@ -1,35 +1,61 @@
+import { resolve } from 'node:path';
 import { SECRET_RULES } from '../checks/rules/secrets';
-import type { Located, RenderedObject } from '../config/model';
+import type { Located } from '../config/model';
 import type { Problem } from '../findings/finding';
 import { INPUT_RULES } from '../findings/input-rules';
-import { originIn, type Origin } from '../findings/place';
+import { originIn, type Origin, type Place } from '../findings/place';
+import type { KubeObject } from '../manifest/object';
+import type { LocatedObject } from '../manifest/objects';
 import { renderEnvironment } from '../render/environment';
 import type { Data } from '../schema/data';
 
 export interface Survey {
-  /** Secrets, and input that is not understood, which may hide one. What holds these must not be copied. */
-  readonly obstacles: readonly Problem[];
+  /** What stands in the way in the values or the flags, which have no file that a config could point to instead. */
+  readonly inSettings: readonly Problem[];
+  /** Manifest files that nothing may be copied out of. */
+  readonly untouchable: ReadonlySet<string>;
+  /** Secrets that hold a value. Each is left out whole, so it does not make its file untouchable. */
+  readonly secrets: readonly KubeObject[];
   /** What the operator's settings render. */
-  readonly operatorObjects: readonly RenderedObject[];
+  readonly rendered: readonly KubeObject[];
 }
 
-function isObstacle({ rule, severity }: Problem): boolean {
-  return SECRET_RULES.some(({ id }) => id === rule) || (severity === 'error' && Object.hasOwn(INPUT_RULES, rule));
+export const fileAt = (place: Place | undefined): string => place?.source?.file ?? '';
+
+/** Input that could not be taken as it is written. Missing CRDs are not that: they are added to the config later. */
+export function isMisunderstanding({ rule, severity }: Problem): boolean {
+  return severity === 'error' && Object.hasOwn(INPUT_RULES, rule) && rule !== 'operator-crds';
 }
+
+/** What is not understood is not searched for secrets, so it counts as one. */
+const mayBeSecret = (problem: Problem): boolean =>
+  isMisunderstanding(problem) || SECRET_RULES.some(({ id }) => id === problem.rule);
 
 /** Renders the inputs where they lie, so that the checks of `synth` say what is safe to copy out of them. */
-export function survey(operator: Data, values: Located<unknown> | undefined, files: readonly string[]): Survey {
+export function survey(
+  operator: Data,
+  values: Located<unknown> | undefined,
+  written: readonly LocatedObject[],
+): Survey {
+  const files = new Set(written.map(({ origin }) => fileAt(origin())));
   const origin: Origin = (...path) =>
     values && path[0] === 'operator' && path[1] === 'values'
       ? values.origin(...path.slice(2))
       : originIn(undefined)(...path);
-  const rendered = renderEnvironment(
-    'survey',
-    { value: { operator, include: files }, origin },
-    { directory: process.cwd(), excluded: [] },
+  const value = { operator, include: [...files].map((file) => resolve(file)) };
+  const environment = renderEnvironment('survey', { value, origin }, { directory: process.cwd(), excluded: [] });
+  const obstacles = environment.check({ previousSpecs: new Map() }).filter(mayBeSecret);
+
+  const isIn = ({ place }: Problem, { origin: at }: LocatedObject): boolean =>
+    place?.source === at().source && at().path.every((step, index) => place?.path[index] === step);
+  const secrets = environment.objects.filter(
+    (located) => located.object.kind === 'Secret' && obstacles.some((problem) => isIn(problem, located)),
   );
+  const others = obstacles.filter((problem) => !secrets.some((secret) => isIn(problem, secret)));
   return {
-    obstacles: rendered.check({ previousSpecs: new Map() }).filter(isObstacle),
-    operatorObjects: rendered.objects.filter(({ role }) => role === 'operator'),
+    inSettings: others.filter(({ place }) => !files.has(fileAt(place))),
+    untouchable: new Set(others.map(({ place }) => fileAt(place))),
+    secrets: secrets.map(({ object }) => object),
+    rendered: environment.objects.filter(({ role }) => role === 'operator').map(({ object }) => object),
   };
 }

@@ -15,7 +15,7 @@ const SAFE_SCALARS: Yaml.ScalarTag = {
   stringify: ({ value }, { implicitKey, indent }) => {
     if (typeof value === 'number') return numberText(value);
     const text = String(value);
-    return (text.includes('\n') && !implicitKey ? blockText(text, indent) : undefined) ?? inlineText(text);
+    return (text.includes('\n') && !implicitKey ? blockText(text, `\n${indent}`) : undefined) ?? inlineText(text);
   },
 };
 

@@ -34,7 +34,7 @@ function migrate(files: Record<string, unknown>, ...flags: string[]) {
   const { status, stdout, stderr } = run(folder, ['init', '--format', 'yaml', ...flags]);
   const created = Object.fromEntries(Object.entries(readTree(folder)).filter(([path]) => !(path in files)));
   const environment = () => configIn(join(folder, 'openclaw.config.yaml')).environments.prod;
-  const synth = () => ({ ...run(folder, ['synth']), dist: readTree(folder) });
+  const synth = () => ({ status: run(folder, ['synth']).status, dist: readTree(folder) });
   return { status, stdout, stderr, created, environment, synth };
 }
 

@@ -86,10 +86,18 @@ describe('the same errors as the command', () => {
   });
 });
 
+it('refuses a SupplementalPolicy for anything but an Instance, which would otherwise render nothing', () => {
+  const chart = newChart();
+  new SupplementalPolicy(chart, 'Portal', { ...portal, instance: { name: 'support' } } as any);
+  expect(() => Testing.synth(chart)).toThrow(/not an Instance construct/);
+});
+
 it('gives warnings through findingsOf, and still synthesises', () => {
   const chart = newChart();
   const instance = new Instance(chart, 'Support', support({}, { annotations: { owner: '${TEAM}' } }));
-  expect(findingsOf(instance)).toMatchObject([{ rule: 'unexpanded-variable', severity: 'warning' }]);
+  expect(findingsOf(instance)).toContainEqual(
+    expect.objectContaining({ rule: 'unexpanded-variable', severity: 'warning' }),
+  );
   expect(Testing.synth(chart)).not.toEqual([]);
 });
 

@@ -1,0 +1,82 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { exports as packageExports } from '../../package.json';
+import { readTree, ROOT } from '../support/command';
+import { copyCheckout, INSTALL_TIMEOUT, pack, scratchSpace, shell } from './packing';
+
+const newFolder = scratchSpace();
+
+describe.each([
+  ['a tarball', 'yaml', async () => pack(newFolder('packed'))],
+  ['a Git URL', 'ts', async () => `git+${pathToFileURL(await copyCheckout(newFolder('remote')))}`],
+])('installed from %s', (_source, format, locate) => {
+  const project = newFolder(format);
+  const installed = join(project, 'node_modules/cdk8s-openclaw');
+  let advice: string;
+
+  beforeAll(async () => {
+    await shell(project, `npm install --save-dev "${await locate()}"`);
+    advice = (await shell(project, `npx cdk8s-openclaw init --format ${format}`)).stderr;
+  }, INSTALL_TIMEOUT);
+
+  it('renders straight after init, with no finding', async () => {
+    const { stdout, stderr } = await shell(project, 'npx cdk8s-openclaw synth');
+    expect([stdout, stderr]).toEqual(['', expect.stringMatching(/^dist: \d+ files added\.\n$/)]);
+    await shell(project, 'npx --no -- cdk8s-openclaw synth --check');
+  });
+
+  it(
+    'has a snapshot test that passes after the printed steps, and fails on a change',
+    { timeout: INSTALL_TIMEOUT },
+    async () => {
+      const steps = advice.match(/npm (pkg set|install) .*/g)!;
+      expect(steps).toHaveLength(2);
+      for (const step of steps) await shell(project, step);
+      await shell(project, 'npm test');
+      await shell(project, 'npm test', { CI: 'true' });
+
+      const config = join(project, `openclaw.config.${format}`);
+      const original = readFileSync(config, 'utf8');
+      writeFileSync(config, original.replace('model-keys', 'other-keys'));
+      await expect(shell(project, 'npm test')).rejects.toThrow(/\+ +name: other-keys/);
+      writeFileSync(config, original);
+    },
+  );
+
+  it('holds only what it needs', () => {
+    const files = Object.keys(readTree(installed)).filter(
+      (path) => !/^(node_modules|lib\/\.cache|argocd)\//.test(path),
+    );
+    const hasSource = (path: string) => sources.has(path.replace(/^lib\/(.*)\.js$/, '$1.ts'));
+    const sources = new Set(
+      ['src', 'imports'].flatMap((top) => Object.keys(readTree(join(ROOT, top))).map((path) => `${top}/${path}`)),
+    );
+    const declarations = Object.values(packageExports).flatMap((target: any) => target.types?.slice(2) ?? []);
+    expect(files.filter((path) => !hasSource(path) && path !== 'README.md').sort()).toEqual(
+      [
+        'LICENSE',
+        'imports/config.schema.json',
+        'lib/THIRD-PARTY-NOTICES.txt',
+        'lib/bin.js',
+        'lib/command.js',
+        'package.json',
+        ...declarations,
+      ].sort(),
+    );
+    expect(files.filter((path) => /^lib\/src\/(cli|init)\//.test(path))).toEqual([]);
+  });
+
+  it('carries the licences of what the command bundles', () => {
+    const notices = readFileSync(join(installed, 'lib/THIRD-PARTY-NOTICES.txt'), 'utf8');
+    for (const name of ['cdk8s', 'constructs', 'commander', 'js-yaml']) expect(notices).toContain(`== ${name} `);
+    expect(notices).toContain(readFileSync(join(ROOT, 'node_modules/commander/LICENSE'), 'utf8').trim());
+  });
+
+  it("shares the user's cdk8s and constructs", () => {
+    const paths = readdirSync(join(project, 'node_modules'), { recursive: true, encoding: 'utf8' });
+    const copies = paths.filter((path) => /(^|node_modules[\\/])(cdk8s|constructs)$/.test(path));
+    expect(copies.sort()).toEqual(['cdk8s', 'constructs']);
+  });
+});

@@ -1,0 +1,70 @@
+import { exec as execCallback, execFileSync } from 'node:child_process';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { promisify } from 'node:util';
+import { afterAll } from 'vitest';
+import { ROOT, writeFiles } from '../support/command';
+
+export const INSTALL_TIMEOUT = 600_000;
+
+/** A user's environment: nothing of the npm script, the test runner or the checkout that started these tests. */
+const USER_ENV = {
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(
+      ([name]) => !/^(npm_(?!config_)|npm_config_local_prefix|VITEST|NODE_(ENV|PATH)$|CI$|GITHUB_)/.test(name),
+    ),
+  ),
+  PATH: process.env
+    .PATH!.split(delimiter)
+    .filter((folder) => !folder.includes('node_modules'))
+    .join(delimiter),
+  npm_config_prefer_offline: 'true',
+  npm_config_audit: 'false',
+  NO_COLOR: '1',
+};
+
+/** Runs a shell command as a user would, and fails with its output unless it succeeds. */
+export async function shell(cwd: string, command: string, env = {}) {
+  try {
+    return await promisify(execCallback)(command, { cwd, env: { ...USER_ENV, ...env }, maxBuffer: 2 ** 26 });
+  } catch (error: any) {
+    throw new Error(`${error.message}\n${error.stdout}`, { cause: error });
+  }
+}
+
+/** Makes folders outside the checkout, which last until the test file ends. */
+export function scratchSpace() {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), 'openclaw-package-')));
+  afterAll(() => rmSync(root, { recursive: true, force: true }));
+  return (name: string) => {
+    mkdirSync(join(root, name));
+    return join(root, name);
+  };
+}
+
+/** Commits the working tree, less what Git ignores, to a new repository. Builds go there, and leave our lib/ alone. */
+export async function copyCheckout(folder: string) {
+  const listing = execFileSync('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
+    cwd: ROOT,
+    encoding: 'utf8',
+  });
+  const paths = listing
+    .split('\0')
+    .filter((path) => path !== '' && path !== 'node_modules' && existsSync(join(ROOT, path)));
+  for (const path of paths) cpSync(join(ROOT, path), join(folder, path));
+  await shell(
+    folder,
+    'git init -q && git add -A && git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm copy',
+  );
+  return folder;
+}
+
+/** The path of `npm pack`'s tarball, made in a copy whose lib/ holds leftovers. */
+export async function pack(folder: string) {
+  await copyCheckout(folder);
+  symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'), 'junction');
+  writeFiles(folder, { 'lib/src/leftover.js': '', 'lib/bin.js.map': '' });
+  const { stdout } = await shell(folder, 'npm pack --silent');
+  return join(folder, stdout.trim().split('\n').at(-1)!);
+}
