@@ -8,7 +8,7 @@ import { namespaceOf, type Direction, type Workload } from '../reach/model';
 import type { World } from '../reach/world';
 import { selectorOf } from './ends';
 import { linksOf, type Link } from './links';
-import { isInstanceWorkload, networkOf } from './network';
+import { isInstanceWorkload, networkOf, type NetworkOptions } from './network';
 
 export interface WorkloadChange {
   readonly workload: string;
@@ -74,8 +74,9 @@ export function changesBetween(
   oldObjects: readonly KubeObject[],
   newObjects: readonly KubeObject[],
   environment: string | undefined,
+  options?: NetworkOptions,
 ): EnvironmentChanges {
-  const [before, after] = [networkOf(oldObjects), networkOf(newObjects)];
+  const [before, after] = [networkOf(oldObjects, options), networkOf(newObjects, options)];
   const found = diff(before, after);
   const kept = protectedInstances(oldObjects);
   const named = (world: World, workload: Workload): WorkloadChange => ({

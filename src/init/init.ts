@@ -1,10 +1,10 @@
 import { join, resolve } from 'node:path';
+import type { EnvironmentChanges } from '../access/changes';
 import { displayPath } from '../config/files';
 import { CONFIG_NAMES } from '../config/load/find';
 import { CommandError } from '../findings/command-error';
 import type { Finding, Problem, Report } from '../findings/finding';
 import { settle } from '../findings/settle';
-import type { AccessDiff } from '../reach/diff';
 import { checkoutOf } from './git';
 import { newConfig, type ConfigChoices } from './new-config';
 import { review } from './review';
@@ -18,7 +18,7 @@ export interface InitResult {
   readonly notices: readonly string[];
   readonly findings: readonly Finding[];
   /** From the manifests that were given to what the new config renders. */
-  readonly access?: AccessDiff | undefined;
+  readonly access?: EnvironmentChanges | undefined;
 }
 
 /** The config would include whatever has a copy's name, so that has to be the copy. */

@@ -1,7 +1,6 @@
-import { networkOf } from '../access/network';
+import { changesBetween, type EnvironmentChanges } from '../access/changes';
 import type { Report } from '../findings/finding';
 import type { KubeObject } from '../manifest/object';
-import { diff, type AccessDiff } from '../reach/diff';
 import { renderEnvironment } from '../render/environment';
 import { openProject } from '../render/project';
 import { identityOf } from './convert';
@@ -13,7 +12,7 @@ export function review(
   before: readonly KubeObject[],
   library: object,
   report: Report,
-): AccessDiff | undefined {
+): EnvironmentChanges | undefined {
   const { environments, scope } = openProject({ config, library }, report);
   const [only] = environments;
   if (!only) return undefined;
@@ -29,5 +28,5 @@ export function review(
     .map(({ object }) => object);
   const options = { operatorVersion: rendered.environment.operator.version };
   const after = rendered.objects.map(({ object }) => object);
-  return diff(networkOf([...before, ...presumed], options), networkOf(after, options));
+  return changesBetween([...before, ...presumed], after, undefined, options);
 }

@@ -113,14 +113,12 @@ describe('from manifests', () => {
     const files = { 'a.yaml': instance({ security: { networkPolicy: { allowedIngressNamespaces: ['portal'] } } }) };
     const { status, stdout } = migrate(files, '--manifests', 'a.yaml');
     expect(status).toBe(0);
-    expect(stdout.split('\n').filter((line) => /^\s*[-+] /.test(line))).toEqual([
-      expect.stringMatching(/- .*portal.*agents\/support.*9090/),
-    ]);
+    expect(stdout).toMatch(/0 connections gained, 1 lost\.\s+Lost\n.*\n.*portal.*agents\/support.*9090/);
   });
 
   it('reports no change where there is none', () => {
     const { stdout, stderr } = migrate({ 'a.yaml': instance() }, '--manifests', 'a.yaml');
-    expect(stdout + stderr).toMatch(/No change in access|access is unchanged/i);
+    expect(stdout + stderr).toMatch(/No change in access/);
   });
 
   it("keeps the operator's own manifests without values, and renders them anew with values", () => {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command, Option } from 'commander';
+import type { EnvironmentChanges } from '../../access/changes';
 import { displayPath } from '../../config/files';
 import { hasErrors } from '../../findings/finding';
 import * as library from '../../index';
@@ -8,10 +9,11 @@ import { init, type InitResult } from '../../init/init';
 import { DEFAULT_ENVIRONMENT, WRITERS, type ConfigChoices } from '../../init/new-config';
 import { CHART_NAME, DEFAULT_NAMESPACE } from '../../openclaw/chart/installation';
 import { BUILT_IN_VERSION } from '../../openclaw/versions';
+import { diffAsText } from '../../report/diff';
 import { tally } from '../../report/findings';
 import { COMMAND_NAME, withExamples } from '../examples';
 import { printFindings } from '../findings-output';
-import { EXIT_NO, note } from '../terminal';
+import { EXIT_NO, note, paintFor, print } from '../terminal';
 
 function noteFiles({ files, notices }: InitResult): void {
   for (const { path, created, advice } of files) {
@@ -19,6 +21,12 @@ function noteFiles({ files, notices }: InitResult): void {
     for (const line of advice) note(`      ${line}`);
   }
   for (const notice of notices) note(notice);
+}
+
+function printAccess(access: EnvironmentChanges): void {
+  print(`Access under the new config, against the manifests:\n${diffAsText([access], paintFor(process.stdout))}`);
+  if (access.changes.lost.length > 0)
+    note('An allowlist no longer grants the metrics port. Name what scrapes it under spec.networking.metricsIngress.');
 }
 
 function nextSteps(folder: string, { findings }: InitResult): string[] {
@@ -38,6 +46,7 @@ function run(folder: string, choices: ConfigChoices): void {
   if (hasErrors(result.findings)) process.exitCode = EXIT_NO;
   noteFiles(result);
   printFindings(result.findings, { format: 'text' });
+  if (result.access) printAccess(result.access);
   if (result.files.length === 0) note(`${tally(result.findings)}. Nothing was written.`);
   else nextSteps(folder, result).forEach(note);
 }
