@@ -96,9 +96,9 @@ describe('no-egress', () => {
     expect(calls('https://example.technology', narrowed)).toEqual([]);
   });
   test('prints no credential, path or query', () => {
-    const [message] = calls('postgres://alice:hunter2@db.data.svc/ledger?token=abc123');
+    const [message] = calls('postgres://alice:${DB_PASSWORD}@db.data.svc/ledger?tenant=abc123');
     expect(message).toContain('db.data.svc on port 5432');
-    expect(message).not.toMatch(/alice|hunter2|ledger|abc123/);
+    expect(message).not.toMatch(/alice|DB_PASSWORD|ledger|abc123/);
   });
   test('ignores what is not a destination', () => {
     const raw = { model: 'llama3:8', allowedOrigins: ['http://ui:3000'], off: { enabled: false, url: 'http://x:1' } };
