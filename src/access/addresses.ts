@@ -10,6 +10,8 @@ export function parseRangeText(text: string): AddressRange | undefined {
     : undefined;
 }
 
+const FAMILIES = ['0.0.0.0/0', '::/0'];
+
 const isSame = (a: AddressSet, b: AddressSet): boolean => a.subtract(b).isEmpty && b.subtract(a).isEmpty;
 
 const PUBLIC = publicPeers({}).reduce(
@@ -40,7 +42,9 @@ export function describeAddresses(addresses: AddressSet): string {
   if (isSame(addresses, AddressSet.ALL)) return 'any address';
   if (isSame(addresses, PUBLIC)) return 'any public address';
   if (isSame(addresses, AddressSet.ALL.subtract(PUBLIC))) return 'any private address';
-  return ['0.0.0.0/0', '::/0']
-    .flatMap((family) => describeFamily(addresses.intersect(AddressSet.ofCidrs([family]))))
-    .join(' and ');
+  const others = AddressSet.ALL.subtract(addresses).cidrs();
+  if (others.length < addresses.cidrs().length && !others.some((cidr) => FAMILIES.includes(cidr))) {
+    return `any address except ${others.join(', ')}`;
+  }
+  return FAMILIES.flatMap((family) => describeFamily(addresses.intersect(AddressSet.ofCidrs([family])))).join('; ');
 }

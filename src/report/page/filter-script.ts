@@ -10,7 +10,7 @@ let shown = [];
 
 /** A whole name matches that end alone, so that agent-1 is not also agent-10. A word that ends in / is a namespace. */
 function nameTest(text) {
-  const named = page.ends.find(({ name }) => name.toLowerCase() === text && name.includes('/'));
+  const named = page.ends.find(({ name }) => name.toLowerCase() === text && /[/ ]/.test(name));
   if (named) return ({ from, to }) => from === named || to === named;
   const matches = (word) => new Set(page.ends.filter(({ name, namespace }) =>
     word.endsWith('/') ? namespace === word.slice(0, -1) : name.toLowerCase().includes(word)));

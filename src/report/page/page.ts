@@ -5,11 +5,12 @@ import { counted } from '../../findings/wording';
 import { cached } from '../../net/maps';
 import type { World } from '../../reach/world';
 import { unisolatedSentences } from '../listing';
+import { COLUMN_SCRIPT } from './column-script';
 import { FILTER_SCRIPT } from './filter-script';
 import { PICTURE_SCRIPT } from './picture-script';
 import { STYLESHEET } from './stylesheet';
 
-const SCRIPT = `'use strict';${PICTURE_SCRIPT}${FILTER_SCRIPT}`;
+const SCRIPT = `'use strict';${COLUMN_SCRIPT}${PICTURE_SCRIPT}${FILTER_SCRIPT}`;
 
 const escapeHtml = (text: string): string => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 
@@ -52,7 +53,7 @@ export function listingAsHtml(listing: AccessListing, world: World, subject: str
 </header>
 <form role="search">
 <label>Name or namespace <input id="filter" type="search" autocomplete="off" spellcheck="false"></label>
-<label>Port <input id="port" type="search" placeholder="443, 53/UDP or gateway" autocomplete="off"></label>
+<label>Port <input id="port" type="search" placeholder="53/UDP or gateway" autocomplete="off"></label>
 <button type="reset">Clear</button>
 <output id="count"></output>
 </form>

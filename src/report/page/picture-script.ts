@@ -1,6 +1,6 @@
-/** Runs in the browser. It draws links as two columns, and groups the ends of a column that would be too long. */
+/** Runs in the browser. It draws links as two columns. */
 export const PICTURE_SCRIPT = String.raw`
-const MAX_NODES = 24, MAX_LABELLED_EDGES = 70;
+const MAX_LABELLED_EDGES = 120;
 const WIDTH = 1140, NODE_WIDTH = 330, LABEL_WIDTH = 220, SLOT = 20, GAP = 8, TOP = 28;
 
 function shape(parent, tag, attributes, text) {
@@ -11,33 +11,6 @@ function shape(parent, tag, attributes, text) {
 }
 
 const cut = (text, length) => (text.length > length ? text.slice(0, length - 1) + '\u2026' : text);
-const counted = (count, noun) => count.toLocaleString('en') + ' ' + noun + (count === 1 ? '' : 's');
-
-/** The nodes of one column, by the end that each stands for. */
-function columnOf(links, side) {
-  const weights = new Map();
-  for (const link of links) weights.set(link[side], (weights.get(link[side]) ?? 0) + 1);
-  const groups = new Map();
-  for (const [end, weight] of weights) {
-    const key = (weights.size > MAX_NODES && end.kind !== 'pods' && end.namespace) || end;
-    if (!groups.has(key)) groups.set(key, { ends: [], weight: 0 });
-    groups.get(key).ends.push(end);
-    groups.get(key).weight += weight;
-  }
-  const nodes = [...groups.values()].map(({ ends, weight }) => {
-    const [{ name, kind, namespace }] = ends;
-    if (ends.length === 1) return { ends, weight, kind, label: name, choice: { name } };
-    const label = namespace + ' (' + counted(ends.length, 'workload') + ')';
-    return { ends, weight, kind: ends.every((end) => end.kind === kind) ? kind : 'mixed', label, choice: { namespace } };
-  });
-  const rest = nodes.length > MAX_NODES ? nodes.sort((a, b) => b.weight - a.weight).splice(MAX_NODES / 2) : [];
-  const rank = ({ kind }) => ['instance', 'mixed', 'workload', 'pods', 'addresses'].indexOf(kind);
-  nodes.sort((a, b) => rank(a) - rank(b) || a.label.localeCompare(b.label, 'en', { numeric: true }));
-  const others = rest.flatMap(({ ends }) => ends);
-  if (others.length > 0) nodes.push({ ends: others, kind: 'mixed', label: counted(others.length, 'other') });
-  nodes.forEach((node, index) => Object.assign(node, { index, edges: [] }));
-  return { nodes, byEnd: new Map(nodes.flatMap((node) => node.ends.map((end) => [end, node]))) };
-}
 
 function edgesOf(links, sources, destinations) {
   const edges = new Map();
@@ -48,13 +21,16 @@ function edgesOf(links, sources, destinations) {
     for (const port of link.ports.parts) edges.get(key).ports.add(port);
   }
   const sorted = [...edges].sort(([a], [b]) => a - b).map(([, edge]) => edge);
-  for (const edge of sorted) for (const node of [edge.from, edge.to]) node.edges.push(edge);
+  for (const edge of sorted) {
+    edge.label = [...edge.ports].join(', ');
+    if (!edge.to.slots.includes(edge.label)) edge.to.slots.push(edge.label);
+  }
   return sorted;
 }
 
-/** Gives each node its place, and returns the column's height. With slots, each edge has a row of its own. */
+/** Gives each node its place, and returns the column's height. With slots, the edges that have the same ports share a row. */
 function stack(nodes, hasSlots, height = 0) {
-  for (const node of nodes) node.height = 10 + SLOT * (hasSlots ? node.edges.length : 1);
+  for (const node of nodes) node.height = 10 + SLOT * (hasSlots ? node.slots.length : 1);
   const needed = nodes.reduce((sum, node) => sum + node.height + GAP, 0);
   const spare = Math.max(0, height - needed) / nodes.length;
   let y = TOP + spare / 2;
@@ -65,18 +41,18 @@ function stack(nodes, hasSlots, height = 0) {
   return needed;
 }
 
+const slotAt = (node, index) => node.y + 10 + SLOT * (index + 0.5);
+
 function drawEdge(svg, edge, hasSlots) {
   const { from, to } = edge;
   const start = from.y + from.height / 2;
-  const end = to.y + (hasSlots ? 10 + SLOT * (to.edges.indexOf(edge) + 0.5) : to.height / 2);
+  const end = hasSlots ? slotAt(to, to.slots.indexOf(edge.label)) : to.y + to.height / 2;
   const tip = WIDTH - NODE_WIDTH, bend = tip - (hasSlots ? LABEL_WIDTH : 10), middle = (NODE_WIDTH + bend) / 2;
-  const ports = [...edge.ports].join(', ');
   edge.element = shape(svg, 'g', { class: 'edge ' + from.kind });
-  shape(edge.element, 'title', {}, from.label + ' \u2192 ' + to.label + ': ' + ports);
+  shape(edge.element, 'title', {}, from.label + ' \u2192 ' + to.label + ': ' + edge.label);
   const curve = ['M', NODE_WIDTH, start, 'C', middle, start, middle, end, bend, end, 'H', tip - 6];
   shape(edge.element, 'path', { class: 'line', d: curve.join(' ') });
   shape(edge.element, 'path', { class: 'head', d: ['M', tip - 1, end, 'l -8 -4 v 8 z'].join(' ') });
-  if (hasSlots) shape(edge.element, 'text', { x: tip - 14, y: end - 4 }, cut(ports, 32));
 }
 
 function drawNode(svg, node, x, edges, choose) {
@@ -85,7 +61,7 @@ function drawNode(svg, node, x, edges, choose) {
   shape(element, 'rect', { x: x + 1, y: node.y, width: NODE_WIDTH - 2, height: node.height, rx: 6 });
   shape(element, 'text', { x: x + 12, y: node.y + node.height / 2 + 4 }, cut(node.label, 42));
   const fade = (isOn) => () => {
-    for (const edge of edges) edge.element.classList.toggle('faded', isOn && !node.edges.includes(edge));
+    for (const edge of edges) edge.element.classList.toggle('faded', isOn && edge.from !== node && edge.to !== node);
   };
   element.addEventListener('mouseenter', fade(true));
   element.addEventListener('mouseleave', fade(false));
@@ -105,6 +81,10 @@ function drawPicture(svg, links, choose) {
   svg.replaceChildren();
   svg.setAttribute('viewBox', [0, 0, WIDTH, TOP + height].join(' '));
   for (const edge of edges) drawEdge(svg, edge, hasSlots);
+  for (const node of hasSlots ? destinations.nodes : []) {
+    const x = WIDTH - NODE_WIDTH - 14;
+    node.slots.forEach((label, index) => shape(svg, 'text', { class: 'ports', x, y: slotAt(node, index) - 4 }, cut(label, 32)));
+  }
   for (const [{ nodes }, x, heading] of [[sources, 0, 'FROM'], [destinations, WIDTH - NODE_WIDTH, 'TO']]) {
     if (nodes.length > 0) shape(svg, 'text', { class: 'heading', x: x + 2, y: 18 }, heading);
     for (const node of nodes) drawNode(svg, node, x, edges, choose);

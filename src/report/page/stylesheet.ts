@@ -42,7 +42,7 @@ svg .heading { fill: var(--quiet); font: 600 12px system-ui, sans-serif; }
 .node:hover rect, .node:focus rect { fill-opacity: 0.25; }
 .edge .line { fill: none; stroke: var(--kind); stroke-width: 1.5; opacity: 0.6; }
 .edge .head { fill: var(--kind); }
-.edge text { font-size: 11px; text-anchor: end; }
+svg .ports { font-size: 11px; text-anchor: end; }
 .edge.faded { opacity: 0.1; }
 table { width: 100%; border-collapse: collapse; }
 th { color: var(--quiet); font-size: 13px; text-align: left; }
