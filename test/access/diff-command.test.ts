@@ -1,0 +1,207 @@
+import { execFileSync } from 'node:child_process';
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { run, tempFolder, writeFiles } from '../support/command';
+import { admitting, agent, configOf, deployment, list, policy, SHOP, tcp } from './manifests';
+
+const between = (before: object[], after: object[], ...words: string[]) =>
+  run(tempFolder({ 'old/all.yaml': list(...before), 'new/all.yaml': list(...after) }), [
+    'diff',
+    'old',
+    'new',
+    ...words,
+  ]);
+
+function commit(folder: string) {
+  const settings = ['user.name=test', 'user.email=test@example.com', 'commit.gpgsign=false'].flatMap((each) => [
+    '-c',
+    each,
+  ]);
+  for (const words of [['init'], ['add', '--all'], ['commit', '--allow-empty', '--message', 'step']]) {
+    execFileSync('git', [...settings, ...words], { cwd: folder, stdio: 'pipe' });
+  }
+}
+
+function synth(folder: string, environments: Record<string, object[]>) {
+  writeFiles(folder, configOf(environments));
+  expect(run(folder, ['synth'])).toMatchObject({ status: 0 });
+}
+
+/** A repository that has committed one render, and holds another in dist. */
+function repository(committed: Record<string, object[]>, current: Record<string, object[]>) {
+  const folder = tempFolder();
+  synth(folder, committed);
+  commit(folder);
+  synth(folder, current);
+  return folder;
+}
+
+const [CLOSED, OPEN] = [[agent('support')], [agent('support', admitting('portal'))]];
+const PORTAL = { from: 'portal', to: 'agents/support', allowed: tcp([18790, 18790]) };
+
+describe('diff of two folders', () => {
+  it('finds no change in a rewrite that allows the same', () => {
+    const renamed = SHOP.map((each) =>
+      each.kind === 'NetworkPolicy'
+        ? { ...each, metadata: { ...each.metadata, name: `x${each.metadata.name}` } }
+        : each,
+    );
+    expect(between(SHOP, renamed)).toMatchObject({ status: 0, stdout: 'No change in access.\n' });
+  });
+
+  it('puts what is gained first, and calls out lost isolation', () => {
+    const web = deployment('blog', 'web');
+    const { status, stdout } = between(
+      [web, policy('blog', 'in', { policyTypes: ['Ingress'] })],
+      [web, policy('blog', 'out', { policyTypes: ['Egress'] })],
+    );
+    expect(status).toBe(1);
+    expect(stdout).toMatch(/\nGained\n[^]*\nLost isolation\n {2}blog\/web: no policy isolates its ingress[^]*\nLost\n/);
+  });
+
+  it('prints a port that is known only by name', () => {
+    const egress = [{ to: [{ namespaceSelector: { matchLabels: { team: 'a' } } }], ports: [{ port: 'grpc' }] }];
+    const added = policy('shop', 'more', {
+      podSelector: { matchLabels: { app: 'cart' } },
+      policyTypes: ['Egress'],
+      egress,
+    });
+    for (const format of ['text', 'markdown']) {
+      expect(between(SHOP, [...SHOP, added], '--format', format).stdout).toContain('the port named grpc');
+    }
+  });
+
+  it('counts a change that it cannot evaluate as a change', () => {
+    const cilium = {
+      apiVersion: 'cilium.io/v2',
+      kind: 'CiliumNetworkPolicy',
+      metadata: { name: 'l7', namespace: 'shop' },
+    };
+    expect(between(SHOP, [...SHOP, cilium])).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining('not evaluated'),
+    });
+  });
+
+  it('gives no answer if one side is invalid', () => {
+    const result = between(SHOP, [policy('shop', 'typo', { ingres: [] })], '--format', 'markdown');
+    expect(result).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('new/all.yaml') });
+  });
+
+  it('keeps names text in Markdown', () => {
+    const odd = { ...deployment('shop', 'cart'), metadata: { name: 'a|`<img>', namespace: 'shop' } };
+    const { stdout } = between(SHOP, [...SHOP, odd], '--format', 'markdown');
+    expect(stdout).toContain('- <code>shop/a&#124;&#96;&#60;img&#62;</code>: Deployment');
+    expect(stdout).not.toMatch(/<img>|a\|/);
+  });
+
+  it('fits a fleet-wide change in a comment, and keeps an odd gain in sight', () => {
+    const fleet = Array.from({ length: 600 }, (_, index) => deployment('fleet', `worker-${index}`));
+    const from = (cidr: string, port: number) => [{ from: [{ ipBlock: { cidr } }], ports: [{ port }] }];
+    const odd = policy('fleet', 'odd', {
+      podSelector: { matchLabels: { app: 'worker-599' } },
+      ingress: from('203.0.113.0/24', 22),
+    });
+    const { stdout } = between(
+      [...fleet, policy('fleet', 'in', {})],
+      [...fleet, policy('fleet', 'in', { ingress: from('198.51.100.0/24', 80) }), odd],
+      '--format',
+      'markdown',
+    );
+    expect(stdout).toContain('601 connections gained');
+    expect(stdout).toContain('| `203.0.113.0/24` | `fleet/worker-599` | `22` |');
+    expect(stdout).toContain('and 597 more');
+  });
+
+  it('never prints more Markdown than a comment takes', () => {
+    const long = Array.from({ length: 120 }, (_, index) => ({
+      ...deployment('a', 'x'),
+      metadata: { name: `${'n'.repeat(240)}${index}`, namespace: `a${index}` },
+    }));
+    const closed = long.map((_, index) =>
+      policy(`a${index}`, 'in', {
+        policyTypes: ['Ingress', 'Egress'],
+        ingress: [{ from: [{ ipBlock: { cidr: '1.1.1.1/32' } }], ports: [{ port: index + 1 }] }],
+      }),
+    );
+    const moved = [...long, ...closed].map((each) => ({
+      ...each,
+      metadata: { ...each.metadata, namespace: `b${each.metadata.namespace}` },
+    }));
+    const { stdout } = between([...long, ...closed], moved, '--format', 'markdown');
+    expect(stdout.length).toBeLessThan(65_536);
+    expect(stdout).toMatch(/#### Gained[^]*And \d+ more[^]*#### Lost/);
+  });
+});
+
+describe('diff with Git', () => {
+  it('gains a namespace that has no workload, however the revision is written', () => {
+    const folder = repository({ prod: CLOSED }, { prod: OPEN });
+    for (const [cwd, ...sides] of [
+      ['.', 'HEAD', 'dist'],
+      ['.', 'HEAD:dist', 'dist'],
+      ['.', 'HEAD', 'dist/prod'],
+      ['.', 'HEAD:dist/prod/', 'dist'],
+      ['dist', 'HEAD', '.'],
+      ['dist', 'HEAD:./prod', 'prod'],
+    ] as const) {
+      const { status, json } = run(join(folder, cwd), ['diff', ...sides, '--json']);
+      expect([status, json.gained, json.lost]).toEqual([1, [PORTAL], []]);
+    }
+    commit(folder);
+    expect(run(folder, ['diff', 'HEAD', 'HEAD~1', '--json']).json).toMatchObject({ gained: [], lost: [PORTAL] });
+    expect(run(folder, ['diff', 'HEAD', 'dist']).status).toBe(0);
+  });
+
+  it('compares each environment in turn, also one that only one side has', () => {
+    const folder = repository({ old: OPEN, prod: CLOSED, same: OPEN }, { prod: OPEN, same: OPEN, young: OPEN });
+    const { gained, lost } = run(folder, ['diff', 'HEAD', 'dist', '--json']).json;
+    const environments = (entries: any[]) =>
+      entries.filter(({ from }) => from === 'portal').map((each) => each.environment);
+    expect([environments(gained), environments(lost)]).toEqual([['prod', 'young'], ['old']]);
+    expect(run(folder, ['diff', 'HEAD', 'dist', '--env', 'same']).status).toBe(0);
+    expect(run(folder, ['diff', 'HEAD', 'dist/young', '--json']).json.lost).toEqual([]);
+    expect(run(folder, ['diff', 'dist/prod', 'dist/young']).status).toBe(0);
+    expect(run(folder, ['diff', 'HEAD', 'dist', '--env', 'prd']).stderr).toContain('Did you mean prod?');
+  });
+
+  it('says whether a removed instance keeps running', () => {
+    const folder = repository({ prod: [...CLOSED, agent('kept'), agent('pruned', { prune: true })] }, { prod: CLOSED });
+    const { stdout } = run(folder, ['diff', 'HEAD', 'dist']);
+    expect(stdout).toMatch(/agents\/kept: .*keeps running in the cluster/);
+    expect(stdout).toMatch(/agents\/pruned: it is not protected/);
+  });
+
+  it('takes a revision with no output yet for empty', () => {
+    const folder = tempFolder();
+    commit(folder);
+    expect(run(folder, ['diff', 'HEAD', 'HEAD']).stderr).toContain('Neither HEAD nor HEAD has any manifests');
+    synth(folder, { prod: OPEN });
+    const { status, json, stderr } = run(folder, ['diff', 'HEAD', 'dist', '--json']);
+    expect([status, json.lost]).toEqual([1, []]);
+    expect(json.gained).toContainEqual(PORTAL);
+    expect(stderr).toContain('taken to be empty');
+  });
+
+  it('reads a committed folder as it reads one on disk', () => {
+    const folder = tempFolder({
+      'shop é/a b.yaml': list(...SHOP.slice(0, 3)),
+      'shop é/.old/bad.yaml': '{',
+      'shared.yaml': list(...SHOP.slice(3)),
+    });
+    symlinkSync('../shared.yaml', join(folder, 'shop é/link.yaml'));
+    commit(folder);
+    expect(run(folder, ['diff', 'HEAD', 'shop é'])).toMatchObject({ status: 0, stderr: '' });
+    expect(run(folder, ['diff', 'HEAD', 'HEAD', '--out', 'shop é']).status).toBe(0);
+  });
+
+  it.each(['origin/main', '--all', ':dist'])('cannot run on the revision %s', (revision) => {
+    const folder = tempFolder({ 'dist/all.yaml': list(...SHOP) });
+    commit(folder);
+    expect(run(folder, ['diff', '--', revision, 'dist'])).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining(`${revision} is neither a path nor a Git revision`),
+    });
+  });
+});

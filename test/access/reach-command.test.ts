@@ -1,0 +1,151 @@
+import { describe, expect, it } from 'vitest';
+import { stringify } from 'yaml';
+import { run, tempFolder, writeFiles } from '../support/command';
+import { admitting, agent, configOf, instance, list, policy, SHOP } from './manifests';
+
+const PORTAL = ['reach', 'portal', 'agents/support', 'gateway'];
+const CART = ['reach', 'shop/frontend', 'shop/cart', '8080'];
+
+describe('reach, on a config', () => {
+  it('names the policy, the rule, the field and its line', () => {
+    const config = configOf({ prod: [agent('support', admitting('portal'))] })['openclaw.config.json'];
+    const text = stringify(config);
+    const { status, json } = run(tempFolder({ 'openclaw.config.yaml': text }), [...PORTAL, '--json']);
+    expect(status).toBe(0);
+    expect(json.sides[1].allowedBy).toEqual([
+      {
+        policy: 'agents/support.portal',
+        rule: 'ingress[0]',
+        field: 'supplementalPolicies[portal].ingress[0]',
+        file: 'openclaw.config.yaml',
+        line: text.split('\n').findIndex((line) => line.includes('- from:')) + 1,
+      },
+    ]);
+  });
+
+  it('exits 1 and names the side that blocks, though an expectation is broken', () => {
+    const broken = { expect: [{ from: 'portal', to: 'agents/support', port: 'gateway', allowed: true }] };
+    const { status, stdout } = run(tempFolder(configOf({ prod: [agent('support')] }, broken)), PORTAL);
+    expect(status).toBe(1);
+    expect(stdout).toMatch(/^denied: portal -> agents\/support on gateway/);
+    expect(stdout).toContain('Ingress to agents/support blocks it');
+  });
+
+  it('takes names from cluster, also for a rendered folder with --config', () => {
+    const cluster = { prometheus: { namespace: 'monitoring' } };
+    const folder = tempFolder(configOf({ prod: [agent('support', admitting('monitoring'))] }, { cluster }));
+    const question = ['reach', 'prometheus', 'agents/support', 'gateway'];
+    run(folder, ['synth']);
+    expect(run(folder, question).status).toBe(0);
+    expect(run(folder, [...question, 'dist']).status).toBe(1);
+    expect(run(folder, [...question, 'dist', '--config', 'openclaw.config.json']).status).toBe(0);
+  });
+
+  it('gives findings and no answer for a misspelt field', () => {
+    const folder = tempFolder(configOf({ prod: [agent('support', { egres: {} })] }));
+    const { status, json } = run(folder, [...PORTAL, '--json']);
+    expect(status).toBe(2);
+    expect(json).toEqual({ findings: [expect.objectContaining({ rule: 'unknown-field' })] });
+  });
+
+  const yaml = (lines: string[]) =>
+    `environments:\n  prod:\n    instances:\n${['a', 'b']
+      .map((name, index) => stringify(agent(name)) + (lines[index] ?? ''))
+      .map((text) => `      -\n${text.replace(/^(?=.)/gm, '        ')}`)
+      .join('')}`;
+  const json = (lines: string[]) =>
+    `{"environments": {"prod": {"instances": [${['a', 'b']
+      .map((name, index) => `{${lines[index] ?? ''}${JSON.stringify(agent(name)).slice(1)}`)
+      .join()}]}}}`;
+
+  it.each([
+    ['yaml', yaml],
+    ['json', json],
+    ['ts', (lines: string[]) => `export default ${json(lines)};`],
+  ])('suggests lines that allow the connection when pasted into a .%s config', (extension, configWith) => {
+    const file = `openclaw.config.${extension}`;
+    const folder = tempFolder({ [file]: configWith([]) });
+    const question = ['reach', 'agents/a', 'agents/b', 'gateway', '--json'];
+    const denied = run(folder, question).json;
+    expect(denied.blockedBy).toEqual(['egress', 'ingress']);
+    writeFiles(folder, { [file]: configWith(denied.remedies.map(({ lines }: any) => lines)) });
+    expect(run(folder, question).json.allowed).toBe(true);
+    expect(run(folder, ['check']).status).toBe(0);
+  });
+
+  it('suggests a name that the instance does not use yet', () => {
+    const taken = {
+      supplementalPolicies: [{ name: 'from-portal', ingress: [{ from: [{ namespace: 'x' }], ports: ['gateway'] }] }],
+    };
+    const { json } = run(tempFolder(configOf({ prod: [agent('support', taken)] })), [...PORTAL, '--json']);
+    expect(json.remedies[0].supplementalPolicy.name).toBe('from-portal-2');
+  });
+
+  it('suggests a manifest for an included instance, which has no supplemental policies', () => {
+    const folder = tempFolder({ ...configOf({ prod: [] }, { include: ['old'] }), 'old/support.yaml': instance() });
+    writeFiles(folder, { 'old/added.yaml': run(folder, [...PORTAL, '--json']).json.remedies[0].lines });
+    expect(run(folder, PORTAL).status).toBe(0);
+  });
+});
+
+describe('the manifests that are read', () => {
+  it('never mixes environments', () => {
+    const folder = tempFolder(configOf({ prod: [agent('support')], staging: [agent('support', admitting('portal'))] }));
+    run(folder, ['synth']);
+    for (const path of [[], ['dist']]) {
+      expect(run(folder, [...PORTAL, ...path])).toMatchObject({ status: 2, stderr: expect.stringContaining('--env') });
+      expect(run(folder, [...PORTAL, ...path, '--env', 'prod']).status).toBe(1);
+      expect(run(folder, [...PORTAL, ...path, '--env', 'staging']).status).toBe(0);
+      expect(run(folder, [...PORTAL, ...path, '--env', 'stagin']).stderr).toContain('Did you mean staging?');
+    }
+    writeFiles(folder, { 'dist/staging/manifests/open.yaml': policy('agents', 'open', { ingress: [{}] }) });
+    expect(run(folder, [...PORTAL, 'dist', '--env', 'prod']).status).toBe(1);
+  });
+
+  it('passes over what is no manifest, with a note, and skips dot-folders and node_modules', () => {
+    const folder = tempFolder({
+      'deep/er/shop.yml': list(...SHOP),
+      'values.yaml': 'enabled: yes\n',
+      'kustomization.yaml': { apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization', resources: [] },
+      '.cache/bad.yaml': '{',
+      'node_modules/bad.yaml': '{',
+    });
+    expect(run(folder, [...CART, '.'])).toMatchObject({
+      status: 0,
+      stderr: 'Passed over, as not Kubernetes objects: kustomization.yaml and values.yaml.\n',
+    });
+  });
+
+  it.each([
+    ['parse-error', '{'],
+    ['unknown-field', policy('shop', 'typo', { ingress: [{ form: [] }] })],
+    ['wrong-api-version', { ...policy('shop', 'old', {}), apiVersion: 'extensions/v1beta1' }],
+    ['missing-field', { ...policy('shop', 'bare', {}), apiVersion: undefined }],
+    ['invalid-value', policy('shop', 'deny', { ingress: [{}] })],
+    ['invalid-value', instance({ security: { networkPolicy: { allowedIngressCIDRs: ['10.0.0.0/99'] } } })],
+  ])('gives no answer beside a file with a %s', (rule, content) => {
+    const { status, json } = run(tempFolder({ 'a.yaml': list(...SHOP), 'b.yaml': content }), [...CART, '.', '--json']);
+    expect(status).toBe(2);
+    expect(json).toEqual({ findings: [expect.objectContaining({ rule, file: 'b.yaml' })] });
+  });
+
+  it('answers for an instance with a field of a newer release, and warns', () => {
+    const folder = tempFolder({ 'a.yaml': instance({ hologram: true }) });
+    const { status, stderr } = run(folder, ['reach', 'agents', 'agents/support', 'gateway', 'a.yaml']);
+    expect(status).toBe(0);
+    expect(stderr).toContain('spec.hologram');
+  });
+
+  it.each([
+    [['missing'], 'There is no missing'],
+    [['empty'], 'no Kubernetes object in empty'],
+    [['a.yaml', '--env', 'prod'], 'There is no environment prod'],
+  ])('cannot run on %j', (words, message) => {
+    const folder = tempFolder({ 'a.yaml': list(...SHOP), 'empty/notes.txt': '' });
+    expect(run(folder, [...CART, ...words])).toMatchObject({
+      status: 2,
+      stdout: '',
+      stderr: expect.stringContaining(message),
+    });
+  });
+});
