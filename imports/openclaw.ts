@@ -960,7 +960,10 @@ export interface MergedChartValues {
      * @default true
      */
     readonly enabled?: boolean;
-    /** The chart accepts this and renders nothing from it. */
+    /**
+     * The chart accepts this and renders nothing from it.
+     * @default "openclaw-operator-leader-election"
+     */
     readonly resourceName?: string;
   };
   /** Annotations for the pod. */

@@ -135,13 +135,13 @@ describe('unused-chart-value', () => {
 describe('inert-chart-value', () => {
   const { finds, accepts } = testsOf('inert-chart-value');
   finds('the webhook', charted({ webhook: { enabled: true } }), 'warning', 'values.webhook');
-  finds("the lease's name", charted({ leaderElection: { resourceName: 'a' } }), 'info', 'resourceName');
+  finds("the lease's name", charted({ leaderElection: { resourceName: 'a' } }), 'warning', 'resourceName');
   accepts('values that leave them out', charted({ leaderElection: { enabled: false } }));
 
   it('has no warning for all the defaults, pasted', () => {
     const metrics = { serviceMonitor: { enabled: false, interval: '', labels: {} } };
     const findings = findingsOf(charted({ ...DEFAULT_VALUES, metrics, otlp: { enabled: false, endpoint: '' } }));
-    expect(findings.map(({ severity }) => severity)).toEqual(['info']);
+    expect(findings.map(({ severity }) => severity)).toEqual(['info', 'info']);
   });
 });
 

@@ -102,7 +102,7 @@ export const chartValues = object(
     }),
     leaderElection: object('Keeps all but one replica idle.', {
       enabled: flag('Elect a leader.', true),
-      resourceName: text(INERT),
+      resourceName: text(INERT, { default: 'openclaw-operator-leader-election' }),
     }),
     podAnnotations: annotations('Annotations for the pod.'),
     podLabels: labels('Labels for the pod.'),
