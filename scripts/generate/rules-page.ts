@@ -1,0 +1,52 @@
+import type { Rule } from '../../src/checks/rule';
+import { RULE_GROUPS } from '../../src/checks/rules';
+import { INPUT_RULES, type RuleDescription } from '../../src/findings/input-rules';
+
+const INTRODUCTION = `# Rules
+
+\`synth\` and \`check\` run every rule on this page, offline. A finding names its rule, the file, line and path, the cause
+and the fix.
+
+| Severity | Effect |
+|---|---|
+| error | Nothing is written, and the exit code is 1. |
+| warning | The render goes on. With \`--strict\` it fails. |
+| info | Never fails. |
+
+Findings are printed as text with an excerpt of the source, as \`{"findings": [...]}\` with \`--json\`, and as annotations in
+GitHub Actions. \`--format text\`, \`json\` or \`github\` chooses one.
+
+## Waiving a finding
+
+A waiver accepts the findings of one rule, and needs a reason. On the environment, \`instance\` or \`object\` (an included
+one) narrows it. On an instance, it covers that instance.
+
+\`\`\`yaml
+environments:
+  prod:
+    waive:
+      - { rule: ollama-as-root, instance: agents/research, reason: It runs in a sandboxed runtime. }
+    instances:
+      - name: support
+        namespace: agents
+        waive:
+          - { rule: no-provider-key, reason: Its model server needs no key. }
+\`\`\`
+
+A waiver that matches nothing is itself a finding. Errors in the input cannot be waived, nor can those that no reason
+could make work. Warnings and infos always can.`;
+
+type Entry = RuleDescription & Pick<Rule, 'id' | 'waivable'>;
+
+function section({ id, severity, description, waivable }: Entry): string {
+  const waiver = waivable === false && severity === 'error' ? 'Cannot be waived' : 'Can be waived';
+  return `### ${id}\n\nSeverity: ${severity}. ${waiver}.\n\n${description}`;
+}
+
+/** The text of docs/rules.md. */
+export function rulesPage(): string {
+  const input = Object.entries(INPUT_RULES).map(([id, rule]): Entry => ({ id, ...rule, waivable: false }));
+  const groups = Object.entries<readonly Entry[]>({ Input: input, ...RULE_GROUPS });
+  const parts = groups.flatMap(([title, rules]) => [`## ${title}`, ...rules.map(section)]);
+  return `${[INTRODUCTION, ...parts].join('\n\n')}\n`;
+}

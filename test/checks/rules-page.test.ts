@@ -1,0 +1,16 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { rulesPage } from '../../scripts/generate/rules-page';
+import { RULES } from '../../src/checks/rules';
+import { INPUT_RULES } from '../../src/findings/input-rules';
+import { ROOT } from '../support/command';
+
+it('gives every rule one section, under an id that no other rule has', () => {
+  const headings = [...rulesPage().matchAll(/^### (.+)$/gm)].map(([, id]) => id);
+  expect(headings).toEqual([...new Set([...Object.keys(INPUT_RULES), ...RULES.map(({ id }) => id)])]);
+});
+
+it('keeps docs/rules.md as `npm run import` writes it', () => {
+  expect(readFileSync(join(ROOT, 'docs/rules.md'), 'utf8')).toContain(rulesPage());
+});
