@@ -1,0 +1,130 @@
+import { describe, expect, it } from 'vitest';
+import { config, environment } from '../src/config/schema/environment';
+import { writtenInstanceSpec } from '../src/config/schema/instance';
+import { INPUT_RULES } from '../src/findings/input-rules';
+import { formatPath, originIn, type Path } from '../src/findings/place';
+import { chartValues } from '../src/openclaw/chart/values';
+import { builtInCrds } from '../src/openclaw/crds';
+import { renderEnvironment } from '../src/render/environment';
+import type { Schema } from '../src/schema/schema';
+import { tempFolder } from './support/command';
+import { leavesOf, type Leaf } from './support/leaves';
+import { support } from './support/render';
+
+/** These only feed checks, or an editor. */
+const EXEMPT = ['expect', 'waive', 'cluster', '$schema'];
+
+/** Where the leaves of one schema go in an environment. */
+interface Setting {
+  readonly at: Path;
+  readonly around: (value: any, leaf: Leaf) => object;
+  readonly directory?: string;
+}
+
+function outcomeOf(leaf: Leaf, value: unknown, { at, around, directory = '.' }: Setting) {
+  const written = { value: around(leaf.holding(value), leaf), origin: originIn(undefined) };
+  const rendered = renderEnvironment('prod', written, { directory, excluded: [] });
+  const problems = rendered.check({ previousSpecs: new Map() });
+  const path = [...at, ...leaf.path];
+  const leadsToLeaf = (place: Path = []) => place.length > at.length && place.every((step, i) => step === path[i]);
+  return {
+    faults: problems.filter(({ rule, severity }) => rule in INPUT_RULES && severity === 'error'),
+    effect: JSON.stringify([
+      [...rendered.files],
+      problems.filter(({ place }) => leadsToLeaf(place?.path)).map(({ rule, severity }) => [rule, severity]),
+    ]),
+  };
+}
+
+/** Nothing, if two valid inputs that differ in this leaf alone give other files, or other findings about it. */
+function complaintAbout(leaf: Leaf, setting: Setting): string[] {
+  const effects = new Set<string>();
+  const faults: string[] = [];
+  for (const value of [...leaf.samples, undefined]) {
+    const outcome = outcomeOf(leaf, value, setting);
+    faults.push(...outcome.faults.map(({ message }) => message));
+    if (outcome.faults.length === 0 && effects.add(outcome.effect).size > 1) return [];
+  }
+  return [`${formatPath(leaf.path)} ${faults[0] === undefined ? 'is ignored' : `has no valid sample: ${faults[0]}`}`];
+}
+
+const ignored = (leaves: Leaf[], setting: Setting) => leaves.flatMap((leaf) => complaintAbout(leaf, setting));
+
+const inSpec = (policy: string): Setting => ({
+  at: ['instances', 0, 'spec'],
+  around: (spec) => ({ operator: { install: false }, instances: [support(spec, { policy })] }),
+});
+
+const CLUSTER = {
+  ingressController: { namespace: 'ingress' },
+  prometheus: { namespace: 'monitoring' },
+  apiServer: { cidr: '10.0.0.1/32' },
+  podCIDRs: ['10.244.0.0/16'],
+  serviceCIDRs: ['10.96.0.0/12'],
+};
+
+/** An environment in which every name that a sample can use exists. */
+function inEnvironment({ instances: [first] = [], operator, ...rest }: any = {}, { path }: Leaf) {
+  const isOfOperator = path[0] === 'operator' && path[1] !== 'version';
+  return {
+    cluster: CLUSTER,
+    operator: { install: isOfOperator, ...operator },
+    instances: [
+      { namespace: 'agents', name: 'first', ...first },
+      support({}, { policy: 'operator' }),
+      support({}, { name: 'other' }),
+      ...(rest.instanceDefaults?.namespace ? [{ name: 'homeless' }] : []),
+    ],
+    ...rest,
+  };
+}
+
+const CRD_FILES = Object.fromEntries(
+  ['a', 'b'].map((name) => [
+    `crds-${name}.json`,
+    builtInCrds().map((crd) => ({ ...crd, metadata: { ...crd.metadata, labels: { name } } })),
+  ]),
+);
+
+const FILES: Record<string, string[]> = {
+  'include[0]': ['a.json', 'b.json'],
+  'operator.crds[0]': Object.keys(CRD_FILES),
+};
+
+describe('each leaf changes the output, or raises a finding about it', () => {
+  it.each(['static', 'operator'])('in the instance spec, under policy: %s', (policy) => {
+    const leaves = leavesOf(writtenInstanceSpec);
+    expect(leaves.length).toBeGreaterThan(1000);
+    expect(ignored(leaves, inSpec(policy))).toEqual([]);
+  });
+
+  it('in the chart values', () => {
+    // The CRDs are most of a render's time.
+    const around = (values: any, { path }: Leaf) => ({
+      operator: { values: { ...(path[0] !== 'crds' && { crds: { install: false } }), ...values } },
+    });
+    const leaves = leavesOf({ ...chartValues, required: [] });
+    expect(leaves.length).toBeGreaterThan(150);
+    expect(ignored(leaves, { at: ['operator', 'values'], around })).toEqual([]);
+  });
+
+  it('in the rest of the config', () => {
+    expect(Object.keys(config.properties ?? {}).filter((key) => !EXEMPT.includes(key))).toEqual(['environments']);
+    const isOwn = ({ path }: Leaf) =>
+      !path.some((step) => EXEMPT.includes(String(step))) &&
+      !/^(operator\.values|instances\[0\]\.spec|instanceDefaults\.spec)\./.test(formatPath(path));
+    const configMap = (name: string) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, namespace: 'a' } });
+    const directory = tempFolder({ 'a.json': configMap('a'), 'b.json': configMap('b'), ...CRD_FILES });
+    const leaves = leavesOf(environment)
+      .filter(isOwn)
+      .map((leaf) => ({ ...leaf, samples: FILES[formatPath(leaf.path)] ?? leaf.samples }));
+    expect(leaves.length).toBeGreaterThan(150);
+    expect(ignored(leaves, { at: [], around: inEnvironment, directory })).toEqual([]);
+  });
+});
+
+it('would notice a leaf that is ignored, though another finding is raised', () => {
+  const schema: Schema = { type: 'object', properties: { suspended: { type: 'boolean' } } };
+  const dropping = { ...inSpec('static'), around: () => ({ instances: [support({ image: { tag: 'latest' } })] }) };
+  expect(ignored(leavesOf(schema), dropping)).toEqual(['suspended is ignored']);
+});
