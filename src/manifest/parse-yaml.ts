@@ -58,7 +58,9 @@ const FIXES: readonly (readonly [RegExp, string])[] = [
 ];
 
 function explain({ reason, mark }: YAMLException, text: string): Unreadable {
-  const where = mark && { text, offset: mark.position };
+  // js-yaml gives no position for a map as a key, which is what a template's braces parse as.
+  const template = reason.includes('complex keys') ? text.search(/(?<=^\s*|[:-] +)\{\{/m) : -1;
+  const where = mark && { text, offset: template >= 0 ? template : mark.position };
   if (/maxDepth/.test(reason)) return new Unreadable('limit-exceeded', TOO_DEEP, where);
   const fix =
     FIXES.find(([pattern]) => pattern.test(reason))?.[1] ??

@@ -1,0 +1,84 @@
+import { describe, expect, test } from 'vitest';
+import { builtInCrds } from '../../src/openclaw/crds';
+import { renderEnv, support } from '../support/render';
+
+const errors = ({ findings }: { findings: readonly any[] }) => findings.filter(({ severity }) => severity === 'error');
+
+/** The built-in CRDs, as a later release might have changed them. */
+function vendored(change: (specFields: any) => void) {
+  const crds: any[] = JSON.parse(JSON.stringify(builtInCrds()));
+  change(crds[0].spec.versions[0].schema.openAPIV3Schema.properties.spec.properties);
+  return Object.fromEntries(crds.map((crd) => [`vendor/${crd.metadata.name}.json`, crd]));
+}
+
+test('installing a release with no built-in CRDs is an error that points to operator.crds', () => {
+  expect(errors(renderEnv({ operator: { version: '0.39.0' } }))).toMatchObject([
+    { path: 'environments.prod.operator.version', message: expect.stringContaining('operator.crds') },
+  ]);
+});
+
+describe('with supplied CRDs', () => {
+  const files = vendored((fields) => {
+    fields.mesh = { type: 'object', properties: { size: { type: 'integer', maximum: 3 } } };
+    delete fields.plugins;
+  });
+  const rendering = (spec: object, more = {}, crds: Record<string, unknown> = files) =>
+    renderEnv({ operator: { version: '0.39.1', crds: ['vendor/*.json'] }, instances: [support(spec, more)] }, crds);
+
+  test('they are rendered, with the image of that release', () => {
+    const result = rendering({ mesh: { size: 2 } });
+
+    expect(result.crds.map(({ spec }) => spec)).toEqual(
+      expect.arrayContaining(Object.values(files).map(({ spec }) => spec)),
+    );
+    expect(result.crds).toHaveLength(3);
+    expect(result.find('Deployment').spec.template.spec.containers[0].image).toMatch(/:v0\.39\.1$/);
+    expect(result.find('OpenClawInstance').spec.mesh).toEqual({ size: 2 });
+  });
+
+  test.each<[object, RegExp]>([
+    [{ mesh: { size: 4 } }, /at most 3/],
+    [{ mesh: { sise: 1 } }, /not a field of operator 0\.39\.1.*Did you mean size/],
+    [{ plugins: ['a'] }, /not a field/],
+    [{ security: { networkPolicy: { allowedEgressCIDRs: ['10.0.0.1'] } } }, /no prefix length/],
+  ])('%j is checked against them', (spec, message) => {
+    expect(errors(rendering(spec))).toMatchObject([{ message: expect.stringMatching(message) }]);
+  });
+
+  test('a policy field that they lack works in static mode alone, whatever the version says', () => {
+    const spec = { networking: { metricsIngress: { from: 'None' } } };
+
+    expect(errors(rendering(spec))).toEqual([]);
+    expect(errors(rendering(spec, { policy: 'operator' }))).toMatchObject([
+      { message: expect.stringContaining('static') },
+    ]);
+  });
+
+  test.each<[string, Record<string, unknown>]>([
+    ['no CRD for instances', { 'vendor/a.json': Object.values(files)[1] }],
+    ['another kind', { ...files, 'vendor/a.json': { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'a' } } }],
+    ['a broken schema', vendored((fields) => (fields.image.properties = ['tag']))],
+    ['a schema with a blank field', vendored((fields) => (fields.image = null))],
+  ])('files with %s are an error', (_what, crds) => {
+    expect(rendering({}, {}, crds).of('operator-crds')).toContainEqual(expect.objectContaining({ severity: 'error' }));
+  });
+});
+
+describe('with install: false and no files, a newer release', () => {
+  const rendering = (spec: object) =>
+    renderEnv({ operator: { version: '0.40.0', install: false }, instances: [support(spec)] });
+
+  test('passes an unknown field through, with a warning', () => {
+    const result = rendering({ gateway: { image: { tag: 'a' } } });
+
+    expect(result.find('OpenClawInstance').spec.gateway).toEqual({ image: { tag: 'a' } });
+    expect(result.of('unchecked-field')).toMatchObject([{ severity: 'warning' }]);
+    expect(result.objects.map(({ kind }) => kind)).not.toContain('Deployment');
+  });
+
+  test('still refuses a misspelt key in a raw rule, which would open it', () => {
+    expect(
+      rendering({ security: { networkPolicy: { additionalEgress: [{ too: [] }] } } }).of('unknown-field'),
+    ).toHaveLength(1);
+  });
+});

@@ -1,0 +1,203 @@
+import { spawnSync } from 'node:child_process';
+import { cpSync, existsSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { BIN, readTree, run, tempFolder, writeFiles } from '../support/command';
+import { support } from '../support/render';
+
+const SUPPORT = 'prod/manifests/workloads/agents/support.yaml';
+const OTHER = 'prod/manifests/workloads/agents/other.yaml';
+
+const environment = (...instances: object[]) => ({ operator: { install: false }, instances });
+const other = support({}, { name: 'other' });
+const suspended = support({ suspended: true });
+
+function rendered(environments: object = { prod: environment(support(), other), staging: environment(support()) }) {
+  const folder = tempFolder();
+  const configure = (next: object) => writeFiles(folder, { 'openclaw.config.json': { environments: next } });
+  configure(environments);
+  expect(run(folder, ['synth']).status).toBe(0);
+  const dist = join(folder, 'dist');
+  return {
+    folder,
+    dist,
+    configure,
+    before: readTree(dist),
+    synth: (...args: string[]) => run(folder, ['synth', ...args]),
+  };
+}
+
+test('a render removes its stale files, and leaves the unchanged ones untouched', () => {
+  const { dist, configure, synth } = rendered();
+  const identity = () => ['ino', 'mtimeMs'].map((key) => (statSync(join(dist, SUPPORT)) as any)[key]);
+  const untouched = identity();
+  configure({ prod: environment(support()) });
+
+  expect(synth().stderr).toContain('3 files removed');
+
+  expect(identity()).toEqual(untouched);
+  expect(existsSync(join(dist, OTHER))).toBe(false);
+  expect(readdirSync(dist)).toEqual(['prod']);
+});
+
+test('an error in one environment leaves all of them as they were', () => {
+  const { dist, configure, synth, before } = rendered();
+  configure({ prod: environment(suspended), staging: environment(support({ imgae: {} })) });
+
+  expect(synth().status).toBe(1);
+  expect(readTree(dist)).toEqual(before);
+});
+
+test('--strict fails on a warning, and writes nothing', () => {
+  const { dist, configure, synth, before } = rendered();
+  configure({ prod: environment(support({ podAnnotations: { a: '${B}' } })) });
+
+  expect(synth('--strict').status).toBe(1);
+  expect(readTree(dist)).toEqual(before);
+  expect(synth().status).toBe(0);
+});
+
+test('--env leaves the other environments alone, even broken or removed ones', () => {
+  const { dist, configure, synth, before } = rendered();
+  configure({ prod: environment(suspended, other), broken: { instancez: [] } });
+
+  expect(synth('--env', 'prod').status).toBe(0);
+  expect(readTree(dist)).toEqual({ ...before, [SUPPORT]: expect.stringContaining('suspended: true') });
+  expect(synth('--env', 'prdo')).toMatchObject({ status: 2, stderr: expect.stringContaining('Did you mean prod?') });
+});
+
+describe('--check', () => {
+  test('lists added, changed and removed files, and writes nothing', () => {
+    const { dist, configure, synth, before } = rendered({ prod: environment(support(), other) });
+    configure({ prod: environment(suspended, support({}, { name: 'new' })) });
+
+    const { status, stdout } = synth('--check');
+
+    expect(status).toBe(1);
+    expect(stdout).toContain(
+      `added    dist/prod/manifests/workloads/agents/new.yaml\nchanged  dist/${SUPPORT}\nremoved  dist/${OTHER}\n`,
+    );
+    expect(synth('--check', '--json').json.findings.filter(({ rule }: any) => rule === 'drift')).toHaveLength(3);
+    expect(readTree(dist)).toEqual(before);
+  });
+
+  test('passes on a checkout with CRLF, and fails on an edit, which synth then undoes', () => {
+    const { dist, synth, before } = rendered();
+
+    writeFiles(dist, { [SUPPORT]: before[SUPPORT]!.replaceAll('\n', '\r\n') });
+    expect(synth('--check').status).toBe(0);
+    writeFiles(dist, { [SUPPORT]: before[SUPPORT]!.replace('18790', '1') });
+    expect(synth('--check').status).toBe(1);
+    expect(synth().status).toBe(0);
+    expect(readTree(dist)).toEqual(before);
+  });
+});
+
+describe('a file that synth did not write', () => {
+  test.each([
+    ['a manifest of its own', 'prod/manifests/extra.yaml', () => 'kind: Mine\n'],
+    ['a copy of a rendered file', 'prod/manifests/workloads/agents/copy.yaml', (before: any) => before[SUPPORT]],
+    ['a manifest in the place of a rendered one', SUPPORT, () => 'kind: Mine\n'],
+  ])('stops the render if it is %s', (_what, path, content) => {
+    const { dist, configure, synth, before } = rendered();
+    writeFiles(dist, { [path]: content(before) });
+    configure({ prod: environment(suspended) });
+
+    const { status, json } = synth('--json');
+
+    expect(status).toBe(1);
+    expect(json.findings).toContainEqual(expect.objectContaining({ rule: 'foreign-file', file: `dist/${path}` }));
+    expect(readTree(dist)).toEqual({ ...before, [path]: content(before) });
+  });
+
+  test('is kept if Argo CD would not apply it', () => {
+    const { dist, configure, synth } = rendered();
+    const own = {
+      'README.md': 'a',
+      'prod/manifests/NOTES.md': 'b',
+      'staging/OWNERS': 'c',
+      'unrelated/manifests/a.yaml': 'd',
+    };
+    writeFiles(dist, own);
+    cpSync(join(dist, 'prod'), join(dist, 'prod-backup'), { recursive: true });
+    configure({ prod: environment(suspended) });
+
+    expect(synth().status).toBe(0);
+
+    expect(readTree(dist)).toMatchObject({ ...own, [OTHER.replace('prod', 'prod-backup')]: expect.any(String) });
+    expect(readdirSync(join(dist, 'staging'))).toEqual(['OWNERS']);
+  });
+
+  test.each(['prod', 'prod/manifests', 'prod/manifests/workloads/agents'])(
+    'is never written through a link at %s',
+    (path) => {
+      const { dist, synth } = rendered();
+      const outside = tempFolder();
+      rmSync(join(dist, path), { recursive: true });
+      symlinkSync(outside, join(dist, path));
+
+      expect(synth().status).toBe(1);
+      expect(readdirSync(outside)).toEqual([]);
+    },
+  );
+});
+
+describe('when any change to the disk goes wrong, each environment stays whole and the next run recovers', () => {
+  /** Loaded before the command: it lets so many writes and renames in the output through, then fails. */
+  const saboteur = (fault: string) => `
+    const fs = require('node:fs');
+    let left = Number(process.env.NTH);
+    for (const name of ['writeFileSync', 'renameSync']) {
+      const real = fs[name];
+      fs[name] = (path, ...rest) => {
+        if (String(path).startsWith(process.env.DIST) && left-- === 0) { ${fault} }
+        return real(path, ...rest);
+      };
+    }`;
+  const inEnvironment = (tree: Record<string, string>, name: string) =>
+    Object.entries(tree).filter(([path]) => path.startsWith(`${name}/`));
+
+  test.each([
+    ['a full disk', "throw Object.assign(new Error('no space'), { code: 'ENOSPC' });"],
+    ['a kill', "process.kill(process.pid, 'SIGKILL');"],
+  ])('%s', (what, fault) => {
+    const { folder, dist, configure, synth } = rendered({
+      prod: environment(support()),
+      staging: environment(support()),
+    });
+    writeFiles(dist, { 'prod/OWNERS': 'not ours' });
+    const before = readTree(dist);
+    configure({ prod: environment(suspended, other), staging: environment(suspended, other) });
+    writeFiles(folder, { 'saboteur.cjs': saboteur(fault) });
+    synth();
+    const after = readTree(dist);
+
+    // Two files to write and two renames, for each environment.
+    for (let nth = 0; nth < 8; nth++) {
+      rmSync(dist, { recursive: true });
+      writeFiles(dist, before);
+      const env = { ...process.env, DIST: dist, NTH: String(nth) };
+
+      const failed = spawnSync(process.execPath, ['-r', './saboteur.cjs', BIN, 'synth'], {
+        cwd: folder,
+        env,
+        encoding: 'utf8',
+      });
+
+      expect(failed).toMatchObject(
+        what === 'a kill' ? { signal: 'SIGKILL' } : { status: 2, stderr: expect.stringContaining('the disk is full') },
+      );
+      // Killed between its two renames, an environment is whole but still in the work folder.
+      const tree = readTree(dist);
+      const setAside = Object.fromEntries(
+        Object.entries(tree).map(([path, text]) => [path.replace(/^\.cdk8s-openclaw-\d+\/old\//, ''), text]),
+      );
+      for (const name of ['prod', 'staging']) {
+        const found = inEnvironment(what === 'a kill' && !existsSync(join(dist, name)) ? setAside : tree, name);
+        expect([inEnvironment(before, name), inEnvironment(after, name)]).toContainEqual(found);
+      }
+      expect(synth().status).toBe(0);
+      expect(readTree(dist)).toEqual(after);
+    }
+  });
+});

@@ -1,0 +1,56 @@
+import { expect, test } from 'vitest';
+import { run, tempFolder } from '../support/command';
+
+const config = (spec: string) => `environments:
+  prod:
+    instances:
+      - name: support
+        namespace: agents
+        spec:
+          envFrom: [{ secretRef: { name: keys } }]
+          image: { tag: '1' }
+${spec}
+`;
+
+const checking = (spec: string, args: string[] = [], env = {}) =>
+  run(tempFolder({ 'openclaw.config.yaml': config(spec) }), ['check', ...args], env);
+
+test('a finding gives its place, cause and fix, and shows its line', () => {
+  expect(checking('          suspened: true')).toMatchObject({
+    status: 1,
+    stderr: '1 error, 0 warnings.\n',
+    stdout: `error unknown-field  openclaw.config.yaml:9:11
+  agents/support: spec.suspened is not a field of operator 0.38.3.
+  The cluster would drop it. Did you mean suspended?
+  9 |           suspened: true
+    |           ^
+
+`,
+  });
+});
+
+test('in GitHub Actions a finding is an annotation, in which no text can start another', () => {
+  const { stdout } = checking('          "50%\\n::error::x": 1', [], { GITHUB_ACTIONS: 'true' });
+
+  expect(stdout).toMatch(
+    /^::error file=openclaw\.config\.yaml,line=9,col=11,title=unknown-field::agents\/support: .*50%25.*\n$/,
+  );
+});
+
+test("a terminal is sent none of a user's control characters", () => {
+  expect(checking('          backup: { schedule: "\\e[2J\\x9b" }').stdout).not.toMatch(/[^\n\P{Cc}]/u);
+});
+
+test.each([
+  '          evn: [{ name: A, value: hunter2 }]',
+  '          registry: [https://bot:hunter2@example.com]',
+  '          apiKey: hunter2',
+  '          config: { raw: { a: hunter2 }',
+  '          env: [OPENAI_KEY=hunter2]',
+  '          env: [{ name: "OPENAI_KEY=hunter2" }]',
+])('an excerpt never shows a line that may hold a secret: %s', (line) => {
+  const { status, stdout } = checking(line);
+
+  expect(status).toBe(1);
+  expect(stdout).not.toContain('hunter2');
+});
