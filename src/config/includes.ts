@@ -6,7 +6,7 @@ import { groupOf, isNetworkPolicy, POLICY_API_VERSION, qualifiedName, type KubeO
 import { checkPolicy, objectWithSpec, type LocatedObject } from '../manifest/objects';
 import { builtInScope, isCrd, type Scope } from '../manifest/scopes';
 import { DEFINITIONS, OPENCLAW_KINDS } from '../openclaw/crds';
-import { API_GROUP, API_VERSION, isInstanceObject, isOpenClawKind } from '../openclaw/kinds';
+import { API_GROUP, API_VERSION, INSTANCE_KIND, isInstanceObject, isOpenClawKind } from '../openclaw/kinds';
 import type { Release } from '../openclaw/release';
 import { textAt } from '../schema/data';
 import { validate } from '../schema/validate';
@@ -77,9 +77,12 @@ function checkScope({ object, origin }: LocatedObject, scope: Scope | undefined,
 }
 
 /** An included instance in the shape of an entry of `instances`, so that one path serves both. */
-function asInstanceConfig({ object, origin }: LocatedObject, report: Report): Located<unknown> {
+function asInstanceConfig({ object, origin }: LocatedObject, release: Release, report: Report): Located<unknown> {
   const { name, namespace, labels, annotations, ...others } = object.metadata;
-  validate(object, objectWithSpec(object.kind, {}), { origin, report });
+  validate(object, objectWithSpec(object.kind, { ...release.specs[INSTANCE_KIND], deferred: true }), {
+    origin,
+    report,
+  });
   for (const key of Object.keys(others)) {
     report(
       inputProblem(
@@ -117,7 +120,7 @@ export function sortIncluded(
     if (fault) {
       report(inputProblem('wrong-api-version', fault.message, located.origin(fault.field)));
     } else if (isInstanceObject(located.object)) {
-      instances.push(asInstanceConfig(located, report));
+      instances.push(asInstanceConfig(located, release, report));
     } else {
       const isPlaced = checkScope(located, scopeOf(located.object, crds), report);
       const object = checkContent(located, release, report);

@@ -4,6 +4,7 @@ import type { Position } from '../../findings/place';
 import type { ParsedDocument } from '../../manifest/document';
 import { decodeText, readBytes } from '../../manifest/read-text';
 import { Unreadable } from '../../manifest/unreadable';
+import { valueAt } from '../../schema/data';
 import { displayPath } from '../files';
 import { load } from './on-demand';
 import { scriptLocator } from './script-positions';
@@ -28,9 +29,9 @@ export function runScript(file: string, library: object | undefined): ParsedDocu
   const jiti = createJiti(file, { moduleCache: false, virtualModules: library && { 'cdk8s-openclaw': library } });
   let exported: unknown;
   try {
-    exported = (
-      jiti.evalModule(text, { filename: file, async: false, forceTranspile: true }) as { default?: unknown } | undefined
-    )?.default;
+    const module = jiti.evalModule(text, { filename: file, async: false, forceTranspile: true });
+    // A CommonJS config is its module. The loader would pass any other module off as its own default export.
+    exported = valueAt(module, ['default']) ?? (valueAt(module, ['environments']) && module);
   } catch (error) {
     const [reason = ''] = errorMessage(error).replaceAll(`${file}: `, '').split('\n');
     throw new Unreadable(
