@@ -1,6 +1,7 @@
 // Writes imports/ and docs/rules.md, offline. With --check it writes nothing, and fails if a file is stale.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { configPage } from './generate/config-page';
 import { buildKubernetesSchemas, kubernetesSchemaModule } from './generate/k8s-schemas';
 import { namedSchemas, typeModule } from './generate/typescript';
 
@@ -46,6 +47,7 @@ async function main(): Promise<void> {
 
   const { rulesPage } = await import('./generate/rules-page.js');
   emit('docs/rules.md', `<!-- ${NOTICE} -->\n${rulesPage()}`);
+  emit('docs/config.md', `<!-- ${NOTICE} -->\n${configPage(namedSchemas([config, chartValues]))}`);
 }
 
 void main();
