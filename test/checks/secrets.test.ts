@@ -32,6 +32,7 @@ describe('plain-text-secret', () => {
     ['a private key', withFile(`-----BEGIN RSA ${'PRIVATE'} KEY-----\n${VALUE}`), 'NOTES'],
     ['a known prefix', withEnv('ANYTHING', `ghp_${VALUE}`), 'value'],
     ['a URL', withEnv('DATABASE_URL', `postgres://app:${VALUE}@db/app`), 'value'],
+    ['a URL with no egress', withRaw({ url: `http://app:${VALUE}@api.models.svc:8080/${VALUE}` }), 'url'],
     ['a query', withRaw({ url: `https://a.example.com/?b=1&access_token=${VALUE}` }), 'url'],
     ['an annotation', withInstance({}, { annotations: { 'example.com/api-key': VALUE } }), 'api-key"]'],
     ['a ConfigMap', including([manifest('v1', 'ConfigMap', 'a', { data: { a: `{"apiKey": "${VALUE}"}` } })]), 'data.a'],

@@ -1,8 +1,8 @@
 /** `always`: any literal value is a secret. `ifRandom`: only one that looks generated, since it may name something. */
 export type Suspicion = 'always' | 'ifRandom' | 'no';
 
-/** Most keys have none of these, and are settled at once. */
-const HINT = /key|token|secret|pass|pwd|credential|auth|cookie/i;
+/** Most texts have none of these, and are settled at once. */
+export const HINT = /key|token|secret|pass|pwd|credential|auth|cookie/i;
 
 const CREDENTIAL =
   /(^|_)(api_?keys?|(access|auth|private|master|license|encryption|signing)_?key|(client|signing|app|webhook)_?secret|authorization)$|(token|password|passwd|passphrase)$|_(pass|pwd)$/;

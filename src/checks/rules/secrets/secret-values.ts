@@ -1,4 +1,4 @@
-import { suspicionOf, type Suspicion } from './secret-names';
+import { HINT, suspicionOf, type Suspicion } from './secret-names';
 
 /** Filled in later, by the agent, the kubelet, a shell, a template or a plugin. */
 const REFERENCE = /\$\{[^{}]*\}|\$\([^()]*\)|(?<![\w$])\$[A-Z_][A-Z\d_]*\b|\{\{[^{}]*\}\}|<[^<>]+>/g;
@@ -54,8 +54,8 @@ export function secretIn(text: string, suspicion: Suspicion): string | undefined
   if (PRIVATE_KEY.test(text)) return 'a private key';
   if (KNOWN_KEY.test(text)) return 'an API key or token';
   if (isSecretValue(text, suspicion)) return 'a key, token or password';
-  if (!/[:= ]/.test(text)) return undefined;
-  if ([...text.matchAll(URL_PASSWORD)].some(holdsPassword)) return 'a URL with a password';
-  if ([...text.matchAll(BEARER)].some(([, token = '']) => looksRandom(token))) return 'a bearer token';
-  return [...text.matchAll(ASSIGNMENT)].some(assignsSecret) ? 'a key, token or password' : undefined;
+  if (text.includes('@') && [...text.matchAll(URL_PASSWORD)].some(holdsPassword)) return 'a URL with a password';
+  if (text.includes('Bearer') && [...text.matchAll(BEARER)].some(([, token = '']) => looksRandom(token)))
+    return 'a bearer token';
+  return HINT.test(text) && [...text.matchAll(ASSIGNMENT)].some(assignsSecret) ? 'a key, token or password' : undefined;
 }
