@@ -24,6 +24,13 @@ function looksLikeManifest(value: unknown): boolean {
   return hasAny('apiVersion', 'kind') && hasAny('metadata', 'spec', 'items');
 }
 
+/** Such a workload would be missing from every answer. */
+function retiredWorkloadFault({ apiVersion, kind }: KubeObject): ReturnType<typeof apiVersionFault> {
+  if (apiVersion !== 'extensions/v1beta1' || !['Deployment', 'DaemonSet', 'ReplicaSet'].includes(kind))
+    return undefined;
+  return { field: 'apiVersion', message: `${kind} is not served under ${apiVersion}. Write apiVersion: apps/v1.` };
+}
+
 function isRenderedCrd(file: ManifestFile): boolean {
   return Boolean(generatedPathOf(file)?.includes('/customresourcedefinition.')) && !file.bytes.includes('\n---');
 }
@@ -68,7 +75,7 @@ export class ManifestReader {
   private check(located: LocatedObject): KubeObject | undefined {
     const { object, origin } = located;
     const report = about(qualifiedName(object.metadata), this.report);
-    const fault = apiVersionFault(object);
+    const fault = apiVersionFault(object) ?? retiredWorkloadFault(object);
     if (fault) {
       report(inputProblem('wrong-api-version', fault.message, origin(fault.field)));
       return undefined;

@@ -120,6 +120,7 @@ describe('the manifests that are read', () => {
     ['parse-error', '{'],
     ['unknown-field', policy('shop', 'typo', { ingress: [{ form: [] }] })],
     ['wrong-api-version', { ...policy('shop', 'old', {}), apiVersion: 'extensions/v1beta1' }],
+    ['wrong-api-version', { ...SHOP[0], apiVersion: 'extensions/v1beta1' }],
     ['missing-field', { ...policy('shop', 'bare', {}), apiVersion: undefined }],
     ['invalid-value', policy('shop', 'deny', { ingress: [{}] })],
     ['invalid-value', instance({ security: { networkPolicy: { allowedIngressCIDRs: ['10.0.0.0/99'] } } })],
