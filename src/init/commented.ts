@@ -1,7 +1,7 @@
 import type { Data } from '../schema/data';
 
 /** A value in a config that is about to be written, with a comment above its key. */
-export class Commented {
+class Commented {
   constructor(
     readonly comment: string,
     readonly value: unknown,

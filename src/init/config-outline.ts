@@ -38,14 +38,16 @@ export const STARTER_INSTANCE: Data = {
 
 /** The config as data, with its comments. Their examples read as TypeScript and as YAML alike. */
 export function configOutline(name: string, plan: EnvironmentPlan): Data {
-  const { values, install, crds, ...identity } = plan.operator;
+  const { values, install, ...identity } = plan.operator;
   const environment = {
-    operator: commented('The release name decides the names of objects, as it does in Helm.', {
-      ...identity,
-      install: commented('The operator is not rendered from values. To have that, remove this.', install),
-      crds: commented("This release's own CRDs.", crds),
-      values: commented("The Helm chart's values, key for key.", install === false ? values : (values ?? {})),
-    }),
+    operator: commented(
+      "The operator's version and, as in Helm, the release name that decides the names of its objects.",
+      {
+        ...identity,
+        install: commented('The operator comes from elsewhere, and is not rendered from Helm values.', install),
+        values: commented("The Helm chart's values, key for key.", install === false ? values : (values ?? {})),
+      },
+    ),
     cluster: commented(
       `Facts that checks and named peers use. For example:
 ingressController: { namespace: 'ingress-nginx' }`,

@@ -10,28 +10,37 @@ export interface OperatorChoices {
   readonly operatorVersion?: string | undefined;
 }
 
-export interface OperatorPlan {
+interface OperatorPlan {
   /** The config's `operator`. */
-  readonly settings: Data & { readonly version: string };
+  readonly settings: Data;
   readonly notices: readonly string[];
 }
 
+const KEPT_AS_IT_IS =
+  "The operator's own manifests are kept as they are, with install: false. To render it from its Helm values, start again with --values.";
+
 /** A flag wins over what the operator's Deployment among the manifests says, and that over the default. */
-export function planOperator(choices: OperatorChoices, values: unknown, objects: readonly KubeObject[]): OperatorPlan {
+export function planOperator(
+  { release, namespace, operatorVersion }: OperatorChoices,
+  values: unknown,
+  objects: readonly KubeObject[],
+): OperatorPlan {
   const deployment = objects.find((object) => versionOfOperator(object) !== undefined);
   const version =
-    choices.operatorVersion?.replace(/^v/, '') ?? (deployment && versionOfOperator(deployment)) ?? BUILT_IN_VERSION;
-  const identity = {
-    release: choices.release ?? deployment?.metadata.labels?.[INSTANCE_LABEL] ?? CHART_NAME,
-    namespace: choices.namespace ?? deployment?.metadata.namespace ?? DEFAULT_NAMESPACE,
-  };
-  if (deployment && values === undefined) {
-    const notice =
-      "The operator's own manifests are kept as they are, with install: false. To render it from its Helm values, start again with --values.";
-    return { settings: { version, namespace: identity.namespace, install: false }, notices: [notice] };
+    operatorVersion?.replace(/^v/, '') ?? (deployment && versionOfOperator(deployment)) ?? BUILT_IN_VERSION;
+  if (values === undefined && (deployment || version !== BUILT_IN_VERSION)) {
+    const noCrds = `Only the CRDs of ${BUILT_IN_VERSION} are built in, so the config has install: false. To render ${version}, remove that and name its CRD files under operator.crds.`;
+    // A release or namespace that was asked for stays, so that a finding says it has no effect.
+    return {
+      settings: { version, release, namespace, install: false },
+      notices: [deployment ? KEPT_AS_IT_IS : noCrds],
+    };
   }
-  if (version === BUILT_IN_VERSION || values !== undefined)
-    return { settings: { version, ...identity, values }, notices: [] };
-  const notice = `Only the CRDs of ${BUILT_IN_VERSION} are built in, so the config has install: false. To render ${version}, remove that and name its CRD files under operator.crds.`;
-  return { settings: { version, ...identity, install: false }, notices: [notice] };
+  const settings = {
+    version,
+    release: release ?? deployment?.metadata.labels?.[INSTANCE_LABEL] ?? CHART_NAME,
+    namespace: namespace ?? deployment?.metadata.namespace ?? DEFAULT_NAMESPACE,
+    values,
+  };
+  return { settings, notices: [] };
 }

@@ -25,7 +25,7 @@ function noteFiles({ files, notices }: InitResult): void {
 
 function printAccess(access: EnvironmentChanges): void {
   print(`Access under the new config, against the manifests:\n${diffAsText([access], paintFor(process.stdout))}`);
-  if (access.changes.lost.length > 0)
+  if (access.links.lost.some(({ ports }) => ports.includes('metrics')))
     note('An allowlist no longer grants the metrics port. Name what scrapes it under spec.networking.metricsIngress.');
 }
 
