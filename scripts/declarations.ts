@@ -17,7 +17,7 @@ export interface EntryPoint {
 }
 
 /** API Extractor drops these, and they are how matchers get their types. */
-const MODULE_AUGMENTATION = /^declare module .*?^\}\n/gms;
+const AUGMENTATION = /^declare (module|global) .*?^\}\n/gms;
 
 function extract(folder: string, typesFile: string): EntryPoint {
   const name = basename(typesFile, '.d.ts');
@@ -52,7 +52,7 @@ function extract(folder: string, typesFile: string): EntryPoint {
     }).succeeded
   )
     throw new Error(`The declarations of ${name} could not be gathered.`);
-  const augmentations = readFileSync(entry, 'utf8').match(MODULE_AUGMENTATION)?.join('') ?? '';
+  const augmentations = readFileSync(entry, 'utf8').match(AUGMENTATION)?.join('') ?? '';
   const report = readFileSync(join(folder, `${name}.api.md`), 'utf8').replace(
     /^ *\/\/ (@public.*|\(undocumented\)|\(No @packageDocumentation.*)\n/gm,
     '',

@@ -14,7 +14,7 @@ import { filesAt, sortByEnvironment } from './manifest-files';
 import { ManifestReader } from './manifest-reader';
 import { openProject, type ProjectOptions } from './project';
 
-export interface ManifestSetOptions extends Pick<ProjectOptions, 'config' | 'library'> {
+export interface ManifestSetOptions extends Omit<ProjectOptions, 'out'> {
   /**
    * Files or folders of manifests, rendered here or not.
    * @default - the config's environment, rendered in memory

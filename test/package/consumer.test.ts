@@ -35,7 +35,7 @@ instance.resolved;
 `;
 
 beforeAll(async () => {
-  const wanted = ['cdk8s', 'constructs', 'cdk8s-plus-31', 'typescript', '@types/node'].map(
+  const wanted = ['cdk8s', 'constructs', 'cdk8s-plus-31', 'typescript', '@types/node', 'vitest'].map(
     (name) => `"${name}@${devDependencies[name]}"`,
   );
   await shell(project, `npm install "${await pack(newFolder('packed'))}" ${wanted.join(' ')}`);
@@ -85,6 +85,25 @@ describe("the examples of docs/library.md, in a user's own project", () => {
   it('compile for a bundler', async () => {
     expect(await compile('bundler', 'ts', { module: 'preserve', moduleResolution: 'bundler', noEmit: true })).toBe('');
   });
+});
+
+it('gives vitest its matchers, with their types', async () => {
+  const source = `
+    import { render } from 'cdk8s-openclaw';
+    import { matchers } from 'cdk8s-openclaw/vitest';
+    import { expect, test } from 'vitest';
+    import config from './openclaw.config';
+    expect.extend(matchers);
+    test('access', () => {
+      expect(render(config)).toAllow('agents', 'agents/assistant', 'gateway');
+      expect(render(config)).toDeny('portal', 'agents/assistant', 'gateway');
+    });`;
+  writeFiles(project, { 'access.test.ts': source });
+  await shell(
+    project,
+    'npx tsc --noEmit --strict --skipLibCheck --module preserve --types node access.test.ts test/render.test.ts',
+  );
+  expect((await shell(project, 'npx vitest run access.test.ts')).stdout).toContain('1 passed');
 });
 
 it('publishes no internal type', () => {

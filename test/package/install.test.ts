@@ -49,7 +49,7 @@ describe.each([
     const files = Object.keys(readTree(installed)).filter(
       (path) => !/^(node_modules|lib\/\.cache|argocd)\//.test(path),
     );
-    const hasSource = (path: string) => sources.has(path.replace(/^lib\/(.*)\.js$/, '$1.ts'));
+    const hasSource = (path: string) => sources.has(`${/^lib\/(.*)\.js$/.exec(path)?.[1]}.ts`);
     const sources = new Set(
       ['src', 'imports'].flatMap((top) => Object.keys(readTree(join(ROOT, top))).map((path) => `${top}/${path}`)),
     );
