@@ -28,6 +28,14 @@ const loadOnFirstUse: Plugin = {
   },
 };
 
+/** cdk8s's wrapper around Helm loads child_process as it starts, and nothing here uses it. */
+const withoutHelm: Plugin = {
+  name: 'without-helm',
+  setup(bundler) {
+    bundler.onLoad({ filter: /cdk8s[\\/]lib[\\/]helm\.js$/ }, () => ({ contents: '' }));
+  },
+};
+
 const common: BuildOptions = {
   absWorkingDir: root,
   bundle: true,
@@ -45,7 +53,7 @@ async function main(): Promise<void> {
     entryPoints: ['src/cli/main.ts'],
     outfile: command,
     mainFields: ['module', 'main'],
-    plugins: [loadOnFirstUse],
+    plugins: [loadOnFirstUse, withoutHelm],
     // src/cli/launch.ts calls this function.
     banner: { js: '(function (require, __filename, __dirname) {' },
     footer: { js: '})' },

@@ -45,7 +45,7 @@ function resolveDefaults(
   if (written === undefined) return undefined;
   const schema = allOptional(forRelease(instanceDefaults, release));
   const value = validate(written, schema, { origin, report, label: ['instanceDefaults'] });
-  return isData(value) ? { value, origin } : undefined;
+  return isData(value) && Object.keys(value).length > 0 ? { value, origin } : undefined;
 }
 
 export function resolveClusterDefaults(
@@ -83,7 +83,7 @@ export function resolveEnvironment(
     argocd: config.argocd,
     createNamespaces: config.createNamespaces,
     namespaces: config.namespaces,
-    hasInstanceDefaults: Object.keys(defaults?.value ?? {}).length > 0,
+    instanceDefaults: defaults,
     clusterDefaults: clusterDefaults.value && resolveClusterDefaults(clusterDefaults, release, report),
     instances,
     included: included.others,

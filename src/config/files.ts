@@ -3,7 +3,7 @@ import { basename, join, relative, resolve, sep } from 'node:path';
 import type * as Glob from 'tinyglobby';
 import type { Report } from '../findings/finding';
 import { inputProblem } from '../findings/input-rules';
-import type { Origin } from '../findings/place';
+import { placeOfFile, type Origin } from '../findings/place';
 import { quote } from '../findings/wording';
 import { objectsOf, type LocatedObject } from '../manifest/objects';
 import { MANIFEST_EXTENSION, readDocuments } from '../manifest/read';
@@ -51,6 +51,25 @@ function expand(patterns: readonly string[], scope: FileScope, origin: Origin, r
   return [...wanted].filter((file) => !unwanted.has(file)).sort(compareText);
 }
 
+function objectsInFile(file: string, origin: Origin, report: Report): LocatedObject[] {
+  const documents = readDocuments(displayPath(file), report);
+  if (documents?.length === 0) {
+    report(
+      inputProblem(
+        'empty-file',
+        `${displayPath(file)} is empty. Export it again, or delete it.`,
+        placeOfFile(displayPath(file)),
+      ),
+    );
+  }
+  const isKustomization =
+    /^kustomization\.ya?ml$/.test(basename(file)) && objectsOf(documents ?? [], () => undefined).length === 0;
+  if (!isKustomization) return objectsOf(documents ?? [], report);
+  const message = `${displayPath(file)} is for kustomize, which is not run. Include its output, or add "!**/${basename(file)}".`;
+  report(inputProblem('invalid-value', message, origin()));
+  return [];
+}
+
 /** The objects in the files that a list of patterns names. */
 export function readMatchingObjects(
   patterns: readonly string[],
@@ -58,13 +77,5 @@ export function readMatchingObjects(
   origin: Origin,
   report: Report,
 ): LocatedObject[] {
-  return expand(patterns, scope, origin, report).flatMap((file) => {
-    const documents = readDocuments(displayPath(file), report) ?? [];
-    const isKustomization =
-      /^kustomization\.ya?ml$/.test(basename(file)) && objectsOf(documents, () => undefined).length === 0;
-    if (!isKustomization) return objectsOf(documents, report);
-    const message = `${displayPath(file)} is for kustomize, which is not run. Include its output, or add "!**/${basename(file)}".`;
-    report(inputProblem('invalid-value', message, origin()));
-    return [];
-  });
+  return expand(patterns, scope, origin, report).flatMap((file) => objectsInFile(file, origin, report));
 }

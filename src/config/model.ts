@@ -44,7 +44,8 @@ export interface ResolvedEnvironment
   extends Surroundings, Pick<EnvironmentConfig, 'argocd' | 'createNamespaces' | 'namespaces'> {
   readonly name: string;
   readonly origin: Origin;
-  readonly hasInstanceDefaults: boolean;
+  /** As written. The instances already have them. */
+  readonly instanceDefaults: Located<unknown> | undefined;
   readonly clusterDefaults: Located<ClusterDefaultsSpec> | undefined;
   /** From `instances` and from `include` alike. */
   readonly instances: readonly ResolvedInstance[];

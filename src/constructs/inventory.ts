@@ -96,7 +96,7 @@ export class Inventory implements ChartContents {
       origin: originIn(undefined),
       operator,
       cluster,
-      hasInstanceDefaults: false,
+      instanceDefaults: undefined,
       clusterDefaults: undefined,
       instances: this.instances,
       included: objects.filter(({ role }) => role === 'included'),

@@ -45,6 +45,11 @@ export const INPUT_RULES = {
       'A field passes through without a full check, because the CRD of that operator release is not at hand or has a rule that only the API server can run.',
   },
   'no-such-file': { severity: 'error', description: 'An entry of `include` or `operator.crds` matches no file.' },
+  'empty-file': {
+    severity: 'warning',
+    description:
+      'An included file holds no object, as a failed export leaves it. What it held before would leave the render.',
+  },
   'operator-crds': {
     severity: 'error',
     description:

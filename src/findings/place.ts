@@ -24,6 +24,11 @@ export interface Place {
 /** Maps a path inside some value to the place where the user wrote it. */
 export type Origin = (...path: PathStep[]) => Place;
 
+/** A file as a whole. */
+export function placeOfFile(file: string): Place {
+  return { source: { file, locate: () => undefined }, path: [] };
+}
+
 export function originIn(source: Source | undefined): Origin {
   return (...path) => ({ source, path });
 }

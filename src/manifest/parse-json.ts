@@ -6,7 +6,7 @@ import { setKey } from '../schema/data';
 import type { ParsedDocument } from './document';
 import { lineIndex } from './lines';
 import { wholeNumberFault } from './scalars';
-import { TOO_DEEP, Unreadable } from './unreadable';
+import { syntaxError, TOO_DEEP, Unreadable } from './unreadable';
 
 const OPTIONS = { allowTrailingComma: true, allowEmptyContent: true };
 
@@ -25,7 +25,7 @@ function valueOf(text: string): unknown {
     if (open.push(container) > LIMITS.depth) throw new Unreadable('limit-exceeded', TOO_DEEP, { text, offset });
   };
   const refuse = (message: string, offset: number): never => {
-    throw new Unreadable('parse-error', message, { text, offset });
+    throw syntaxError(message, text, offset);
   };
   visit(
     text,

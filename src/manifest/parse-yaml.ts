@@ -23,7 +23,7 @@ import type { ParsedDocument } from './document';
 import { lineIndex } from './lines';
 import { offsetIn, outlineDocuments, type Outline } from './outline';
 import { readBoolean, readNumber, type PlainScalar } from './scalars';
-import { TOO_DEEP, Unreadable } from './unreadable';
+import { syntaxError, TOO_DEEP, Unreadable } from './unreadable';
 
 const NUMBER_STARTS = '0123456789+-.';
 
@@ -60,12 +60,12 @@ const FIXES: readonly (readonly [RegExp, string])[] = [
 function explain({ reason, mark }: YAMLException, text: string): Unreadable {
   // js-yaml gives no position for a map as a key, which is what a template's braces parse as.
   const template = reason.includes('complex keys') ? text.search(/(?<=^\s*|[:-] +)\{\{/m) : -1;
-  const where = mark && { text, offset: template >= 0 ? template : mark.position };
-  if (/maxDepth/.test(reason)) return new Unreadable('limit-exceeded', TOO_DEEP, where);
+  const offset = template >= 0 ? template : (mark?.position ?? 0);
+  if (/maxDepth/.test(reason)) return new Unreadable('limit-exceeded', TOO_DEEP, { text, offset });
   const fix =
     FIXES.find(([pattern]) => pattern.test(reason))?.[1] ??
     'Check the indentation and the quotes here and on the line above.';
-  return new Unreadable('parse-error', `This is not valid YAML: ${reason}. ${fix}`, where);
+  return syntaxError(`This is not valid YAML: ${reason}. ${fix}`, text, offset);
 }
 
 const eventsOf = (text: string): Event[] => parseEvents(text, { maxDepth: LIMITS.depth });

@@ -1,8 +1,9 @@
 import type { Report } from '../findings/finding';
 import { inputProblem, type InputRuleId } from '../findings/input-rules';
 import { LIMITS } from '../findings/limits';
-import type { Position } from '../findings/place';
+import { placeOfFile, type Position } from '../findings/place';
 import { lineIndex } from './lines';
+import { leftoverNear } from './pasted';
 
 /** Stops the reading of one file. `reportingUnreadable` turns it into a finding. */
 export class Unreadable extends Error {
@@ -18,6 +19,11 @@ export class Unreadable extends Error {
   }
 }
 
+export function syntaxError(message: string, text: string, offset: number): Unreadable {
+  const cause = leftoverNear(text, offset) ?? { message, offset };
+  return new Unreadable('parse-error', cause.message, { text, offset: cause.offset });
+}
+
 export const TOO_DEEP = `The file nests more than ${LIMITS.depth} deep. Flatten it.`;
 
 export function reportingUnreadable<T>(file: string, report: Report, read: () => T): T | undefined {
@@ -25,8 +31,7 @@ export function reportingUnreadable<T>(file: string, report: Report, read: () =>
     return read();
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
-    const source = { file, locate: () => undefined };
-    report(inputProblem(error.rule, error.message, { source, path: [], position: error.position }));
+    report(inputProblem(error.rule, error.message, { ...placeOfFile(file), position: error.position }));
     return undefined;
   }
 }

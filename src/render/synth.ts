@@ -3,7 +3,7 @@ import { displayPath } from '../config/files';
 import { CommandError, errorCode, errorMessage } from '../findings/command-error';
 import { hasErrors, type Finding, type Problem } from '../findings/finding';
 import { inputProblem } from '../findings/input-rules';
-import type { Place } from '../findings/place';
+import { placeOfFile, type Place } from '../findings/place';
 import { settle } from '../findings/settle';
 import { renderEnvironment, selectEnvironments, type Progress } from './environment';
 import { applyPlans, recover } from './output/apply';
@@ -99,7 +99,7 @@ function verdictOn(findings: readonly Finding[], strict = false): CheckResult {
 }
 
 function placeOf(out: string, { environment }: FolderPlan, path: string): Place {
-  return { source: { file: displayPath(join(out, environment, path)), locate: () => undefined }, path: [] };
+  return placeOfFile(displayPath(join(out, environment, path)));
 }
 
 function foreignProblems(out: string, plan: FolderPlan): Problem[] {

@@ -90,3 +90,12 @@ test('clusterDefaults is rendered under the one name that the operator reads', (
 
   expect([metadata.name, metadata.namespace, spec]).toEqual(['cluster', undefined, { registry: 'mirror.example.com' }]);
 });
+
+test('a default that every instance overrides is pointed out', () => {
+  const own = (name: string) => ({ name, spec: { skills: [name] } });
+
+  expect(withDefaults(own('a'), own('b')).of('overridden-default')).toMatchObject([
+    { path: 'environments.prod.instanceDefaults.spec.skills' },
+  ]);
+  expect(withDefaults(own('a'), { name: 'b' }).of('overridden-default')).toEqual([]);
+});

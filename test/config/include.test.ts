@@ -166,3 +166,7 @@ test('a kustomization is an error that says how to leave it out', () => {
   expect(including(files).findings).toMatchObject([{ message: expect.stringContaining('"!**/kustomization.yaml"') }]);
   expect(including(files, { include: ['legacy', '!**/kustomization.yaml'] }).findings).toEqual([]);
 });
+
+test('an empty file is a warning, since what it held has left the render', () => {
+  expect(including({ 'a.yaml': '# nothing\n' }).findings).toMatchObject([{ rule: 'empty-file', severity: 'warning' }]);
+});

@@ -71,6 +71,11 @@ test.each([
   ['Latin-1', 'in.yaml', Buffer.from('a: 1\nb: caf\xe9\n', 'latin1'), 2, /Save it as UTF-8/],
   ['a repeated key', 'in.json', '{\n"a": 1,\n"a": 2\n}', 3, /duplicate/],
   ['an ID that a number cannot hold', 'in.json', '{\n"id": 123456789012345678901}', 2, /quotes/],
+  ['a code fence', 'in.yaml', '```yaml\na: 1\n```\n', 1, /code fence/],
+  ['a code fence', 'in.json', '```json\n{}\n```\n', 1, /code fence/],
+  ['a no-break space', 'in.yaml', 'a:\n  - b:\u00a01\n    c: 2\n', 2, /no-break/],
+  ['a merge conflict', 'in.yaml', 'a: 1\n<<<<<<< HEAD\nb: 2\n', 2, /merge conflict/],
+  ['a curly quote', 'in.json', '{\n"a": \u201cb\u201d}', 2, /curly/],
   ['a missing comma', 'in.json', '{\n"a": 1\n"b": 2}', 3, /comma expected/],
 ])('%s in %s is an error on its line', (_what, file, content, line, message) => {
   expect(read(content, file).findings).toEqual([

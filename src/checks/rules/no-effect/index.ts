@@ -14,6 +14,7 @@ import { operatorNotInstalled } from './operator-not-installed';
 import { selfConfigInGit } from './self-config-in-git';
 import { unknownRelease } from './unknown-release';
 import { unusedChartValue } from './unused-chart-value';
+import { overriddenDefault } from './overridden-default';
 import { unusedInstanceDefaults } from './unused-instance-defaults';
 import { unusedNamespaceSetting } from './unused-namespace-setting';
 import { unusedSetting } from './unused-setting';
@@ -36,6 +37,7 @@ export const NO_EFFECT_RULES: readonly Rule[] = [
   unknownRelease,
   unusedChartValue,
   unusedInstanceDefaults,
+  overriddenDefault,
   unusedNamespaceSetting,
   unusedSetting,
   unwatchedNamespace,
