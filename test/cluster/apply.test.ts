@@ -21,12 +21,13 @@ beforeAll(async () => {
   await cluster.api.put([namespaceObject('argocd')]);
 });
 
-const AWKWARD: string[] = sharedJson('reference/awkward-strings.json');
+const AT_THE_KEY_LIMIT = ['k'.repeat(1022), 'k'.repeat(1023), '<'.repeat(170), '<'.repeat(171)];
+const AWKWARD: string[] = [...sharedJson('reference/awkward-strings.json'), ...AT_THE_KEY_LIMIT];
 const CRDS = inApplyOrder(renderedFiles({})).setup.flatMap(objectsIn).filter(isCrd);
 
 const withRaw = (raw: object) => ({ operator: { install: false }, instances: [support({ config: { raw } })] });
 
-const isWarnedOf = (text: string) => renderEnv(withRaw({ text })).of('character-not-applied').length > 0;
+const isWarnedOf = (raw: object) => renderEnv(withRaw(raw)).of('text-not-applied').length > 0;
 
 const isInstance = ({ kind }: any) => kind === 'OpenClawInstance';
 
@@ -91,8 +92,9 @@ describe.each(APPLY_MODES)('a strict %s apply keeps every field, and a second on
   });
 
   it('for awkward strings, as values and as keys', async () => {
-    const strings = AWKWARD.filter((text) => mode === 'client-side' || !isWarnedOf(text));
-    const raw = { values: strings, keys: Object.fromEntries(strings.map((text, index) => [text, index])) };
+    const strings = AWKWARD.filter((text) => mode === 'client-side' || !isWarnedOf({ text }));
+    const keys = strings.filter((text) => mode === 'client-side' || !isWarnedOf({ [text]: 0 }));
+    const raw = { values: strings, keys: Object.fromEntries(keys.map((text, index) => [text, index])) };
     // An instance takes 50 files.
     const workspaces = Array.from({ length: Math.ceil(strings.length / 50) }, (_, page) => ({
       initialFiles: Object.fromEntries(strings.slice(page * 50, page * 50 + 50).map((text, at) => [`${at}.md`, text])),
@@ -139,17 +141,17 @@ describe('where kubectl itself loses something', () => {
     expect(stored.find(isInstance).spec.config.raw).toEqual(nulls);
   });
 
-  it('a client-side apply drops a key of config.raw that is null', async () => {
-    expect(await storedRaw(nulls, 'client-side')).toEqual({ nested: { list: [null, {}] } });
+  it('a client-side apply keeps them all with kubectl 1.29, and drops each key that is null with 1.34', async () => {
+    expect(await storedRaw(nulls, 'client-side')).toBeOneOf([nulls, { nested: { list: [null, {}] } }]);
   });
 
   it('a server-side apply refuses or changes each string that check warns of', async () => {
-    const warned = AWKWARD.filter(isWarnedOf);
+    const warned = AWKWARD.flatMap((text) => [{ text }, { [text]: 0 }]).filter(isWarnedOf);
     expect(warned.length).toBeGreaterThan(2);
-    for (const text of warned) {
-      const outcome = await storedRaw({ text }, 'server-side').catch(String);
-      if (typeof outcome === 'string') expect(outcome).toContain('control characters are not allowed');
-      else expect(outcome.text).not.toBe(text);
+    for (const raw of warned) {
+      const outcome = await storedRaw(raw, 'server-side').catch(String);
+      if (typeof outcome === 'string') expect(outcome).toContain('error converting YAML to JSON');
+      else expect(outcome).not.toEqual(raw);
     }
   });
 });

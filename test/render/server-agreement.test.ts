@@ -33,12 +33,14 @@ describe('unknown-field', () => {
   accepts('that object with no key', withClaim({}));
 });
 
-describe('character-not-applied', () => {
-  const { finds, accepts } = testsOf('character-not-applied');
+describe('text-not-applied', () => {
+  const { finds, accepts } = testsOf('text-not-applied');
   const withRaw = (raw: object) => withInstance({ config: { raw } });
   const notes = manifest('v1', 'ConfigMap', 'notes', { data: { text: 'a\u007f' } });
-  finds('one in a value', withRaw({ list: ['a\u0085b'] }), 'warning', 'raw.list[0]', 'U+0085');
-  finds('one in a key', withRaw({ 'a\ufffe': 1 }), 'warning', '"]', 'U+FFFE');
-  finds('one in an included object', including([notes]), 'warning', 'data.text', 'U+007F');
-  accepts('those that JSON escapes, and other text', withRaw({ text: '\u0000\u001b\u2028\u00a0\ufeff🦞' }));
+  finds('a control character in a value', withRaw({ list: ['a\u0085b'] }), 'warning', 'raw.list[0]', 'U+0085');
+  finds('a control character in a key', withRaw({ 'a\ufffe': 1 }), 'warning', '"]', 'U+FFFE');
+  finds('a control character in an included object', including([notes]), 'warning', 'data.text', 'U+007F');
+  finds('a key that is too long', withRaw({ ['k'.repeat(1023)]: 1 }), 'warning', 'config.raw', 'too long');
+  accepts('the longest key', withRaw({ ['k'.repeat(1022)]: 1 }));
+  accepts('characters that JSON escapes, and other text', withRaw({ text: '\u0000\u001b\u2028\u00a0\ufeff🦞' }));
 });

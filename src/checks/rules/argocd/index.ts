@@ -1,6 +1,5 @@
 import type { Rule } from '../../rule';
 import { applicationTooLarge } from './application-too-large';
-import { characterNotApplied } from './character-not-applied';
 import { defaultProject } from './default-project';
 import { destructiveAnnotation } from './destructive-annotation';
 import { ignoredField } from './ignored-field';
@@ -8,6 +7,7 @@ import { instanceRemoved } from './instance-removed';
 import { invalidSyncWave } from './invalid-sync-wave';
 import { policyAfterInstance } from './policy-after-instance';
 import { restoreNotApplied } from './restore-not-applied';
+import { textNotApplied } from './text-not-applied';
 import { trackingClash } from './tracking-clash';
 import { wrongRepositoryPath } from './wrong-repository-path';
 
@@ -22,5 +22,5 @@ export const ARGOCD_RULES: readonly Rule[] = [
   trackingClash,
   wrongRepositoryPath,
   instanceRemoved,
-  characterNotApplied,
+  textNotApplied,
 ];
