@@ -71,15 +71,12 @@ export function compileLibrary(...flags: string[]): EntryPoint[] {
   mkdirSync(join(ROOT, '.tools'), { recursive: true });
   const folder = mkdtempSync(join(ROOT, '.tools/declarations-'));
   try {
-    const tsc = [
-      require.resolve('typescript/bin/tsc'),
-      '-p',
-      'tsconfig.build.json',
-      '--declarationDir',
-      folder,
-      ...flags,
-    ];
-    execFileSync(process.execPath, tsc, { cwd: ROOT, stdio: 'inherit' });
+    // Types are checked by `npm run typecheck`. A Git install builds twice, and should not wait for that.
+    const options = ['-p', 'tsconfig.build.json', '--noCheck', '--declarationDir', folder, ...flags];
+    execFileSync(process.execPath, [require.resolve('typescript/bin/tsc'), ...options], {
+      cwd: ROOT,
+      stdio: 'inherit',
+    });
     return Object.values(packageExports).flatMap((target) =>
       typeof target === 'string' ? [] : extract(folder, target.types),
     );
