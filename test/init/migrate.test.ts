@@ -161,6 +161,14 @@ describe('a secret value', () => {
     expect([status, synth().status]).toEqual([1, 1]);
   });
 
+  it('in the Helm values stops init before it writes anything', () => {
+    const values = { podAnnotations: { 'example.com/api-key': KEY } };
+    const { status, stdout, created } = migrate({ 'v.yaml': values }, '--values', 'v.yaml');
+    expect([status, created]).toEqual([1, {}]);
+    expect(stdout).toContain('plain-text-secret');
+    expect(stdout).not.toContain(KEY);
+  });
+
   it('in a Secret is left out with a notice, and the rest is converted', () => {
     const secret = object('v1', 'Secret', 'api-keys', { stringData: { key: KEY } });
     const { status, stdout, stderr, created, environment } = migrate(
