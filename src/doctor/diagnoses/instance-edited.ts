@@ -28,7 +28,7 @@ export const instanceEdited: Diagnosis = {
       return {
         subject: id,
         place: origin(...paths[0]),
-        message: `The cluster's instance differs at ${someOf(paths.map(formatPath))}: it was edited, is not synced yet, or lost a field to an older CRD. Sync it, or commit the change.`,
+        message: `The cluster's instance differs at ${someOf(paths.map(formatPath))}: it was edited, is not synced yet, or lost a field to an older CRD. Commit the change, or sync it and remove by hand any field that Git lacks, which a sync leaves.`,
       };
     });
   },
