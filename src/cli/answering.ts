@@ -5,7 +5,8 @@ import { counted, series } from '../findings/wording';
 import * as library from '../index';
 import { loadManifestSet, type ManifestSet } from '../render/manifest-set';
 import { findingsAsText, tally } from '../report/findings';
-import { EXIT_COULD_NOT_RUN, note, paintFor, printJson } from './terminal';
+import { EXIT_COULD_NOT_RUN } from './exit';
+import { note, paintFor, printJson } from './terminal';
 
 export interface ManifestFlags {
   readonly env?: string;

@@ -2,10 +2,22 @@
 // small render. Node has this built in only from version 22.
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
+import { endQuietlyOnClosedPipe } from './exit';
 
 /** A digest of the bundle, set when it is built. V8 itself compares only the length of the source. */
 declare const BUNDLE_DIGEST: string;
+
+/**
+ * V8 starts to optimize as if the process would live long, and that costs more than it saves until a render is large.
+ * These make it wait about fifteen times as long. By major version of Node, since V8 complains of a flag that it lacks.
+ */
+const PATIENT_OPTIMIZER: Readonly<Record<string, string>> = {
+  20: '--interrupt-budget=1000000',
+  22: '--invocation-count-for-turbofan=45000',
+  24: '--invocation-count-for-turbofan=45000 --invocation-count-for-maglev=6000',
+};
 
 const bundle = join(__dirname, 'command.js');
 
@@ -30,6 +42,11 @@ function saveCache(data: Buffer): void {
     // A read-only install is slower to start, and otherwise the same.
   }
 }
+
+// The streams are opened first: Node's own code cache is valid only under the flags that it was built with.
+endQuietlyOnClosedPipe();
+const flags = PATIENT_OPTIMIZER[parseInt(process.versions.node)];
+if (flags !== undefined) setFlagsFromString(flags);
 
 const script = new Script(readFileSync(bundle, 'utf8'), { filename: bundle, cachedData: readCache() });
 if (script.cachedDataRejected !== false) {

@@ -1,7 +1,8 @@
 import { CommanderError } from 'commander';
 import { CommandError, errorMessage } from '../findings/command-error';
 import { createProgram } from './program';
-import { endQuietlyOnClosedPipe, EXIT_COULD_NOT_RUN, note } from './terminal';
+import { EXIT_COULD_NOT_RUN } from './exit';
+import { note } from './terminal';
 
 function fail(error: unknown): void {
   // Commander has printed its own message, or the help that was asked for.
@@ -18,5 +19,4 @@ function fail(error: unknown): void {
   }
 }
 
-endQuietlyOnClosedPipe();
 createProgram().parseAsync().catch(fail);

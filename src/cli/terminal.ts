@@ -1,10 +1,5 @@
-import { errorCode } from '../findings/command-error';
 import type { Progress } from '../render/environment';
 import { painter, printable, type Paint } from '../report/style';
-
-/** The answer is no: an error finding, drift, a denied connection, changed access. */
-export const EXIT_NO = 1;
-export const EXIT_COULD_NOT_RUN = 2;
 
 const PROGRESS_DELAY_MS = 1000;
 const CLEAR_LINE = '\r\u001b[K';
@@ -47,11 +42,4 @@ export function progressOnTerminal(knownToBeLong = false): Progress | undefined 
     isShowingProgress = true;
     process.stderr.write(`${CLEAR_LINE}${printable(step)}...`);
   };
-}
-
-/** A reader that stops early, as `head` does, is not an error. */
-export function endQuietlyOnClosedPipe(): void {
-  for (const stream of [process.stdout, process.stderr]) {
-    stream.on('error', (error) => process.exit(errorCode(error) === 'EPIPE' ? process.exitCode : EXIT_COULD_NOT_RUN));
-  }
 }

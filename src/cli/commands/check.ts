@@ -3,7 +3,8 @@ import * as library from '../../index';
 import { tally } from '../../report/findings';
 import { withExamples } from '../examples';
 import { printFindings, withFindingsFlags, type FindingsFlags } from '../findings-output';
-import { EXIT_NO, note, progressOnTerminal } from '../terminal';
+import { EXIT_NO } from '../exit';
+import { note, progressOnTerminal } from '../terminal';
 
 type Flags = FindingsFlags & Pick<library.CheckOptions, 'env' | 'out' | 'strict'>;
 

@@ -5,7 +5,8 @@ import { diffAsJson, diffAsText } from '../../report/diff';
 import { diffAsMarkdown } from '../../report/diff-markdown';
 import { answering, noteReading, wantsJson, withFormats, type ManifestFlags } from '../answering';
 import { withExamples } from '../examples';
-import { EXIT_NO, note, paintFor, print, printJson } from '../terminal';
+import { EXIT_NO } from '../exit';
+import { note, paintFor, print, printJson } from '../terminal';
 
 function run(oldName: string, newName: string, flags: ManifestFlags & DiffOptions): void {
   answering(flags, () => {

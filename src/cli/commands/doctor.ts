@@ -6,7 +6,8 @@ import { tally } from '../../report/findings';
 import { withManifestFlags } from '../answering';
 import { withExamples } from '../examples';
 import { printFindings, withFindingsFlags, type FindingsFlags } from '../findings-output';
-import { EXIT_NO, note, progressOnTerminal } from '../terminal';
+import { EXIT_NO } from '../exit';
+import { note, progressOnTerminal } from '../terminal';
 
 type Flags = FindingsFlags & Pick<library.DoctorOptions, 'env' | 'config' | 'kubeconfig' | 'context'>;
 

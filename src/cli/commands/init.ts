@@ -13,7 +13,8 @@ import { diffAsText } from '../../report/diff';
 import { tally } from '../../report/findings';
 import { COMMAND_NAME, withExamples } from '../examples';
 import { printFindings } from '../findings-output';
-import { EXIT_NO, note, paintFor, print } from '../terminal';
+import { EXIT_NO } from '../exit';
+import { note, paintFor, print } from '../terminal';
 
 function noteFiles({ files, notices }: InitResult): void {
   for (const { path, created, advice } of files) {

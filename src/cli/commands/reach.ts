@@ -5,7 +5,8 @@ import { CommandError } from '../../findings/command-error';
 import { answerAsText } from '../../report/answer';
 import { answering, manifestsFor, withManifestFlags, type ManifestFlags } from '../answering';
 import { withExamples } from '../examples';
-import { EXIT_NO, paintFor, print, printJson } from '../terminal';
+import { EXIT_NO } from '../exit';
+import { paintFor, print, printJson } from '../terminal';
 
 function run(from: string, to: string, port: string, paths: string[], flags: ManifestFlags): void {
   answering(flags, () => {

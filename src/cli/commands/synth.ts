@@ -7,7 +7,8 @@ import * as library from '../../index';
 import { tally } from '../../report/findings';
 import { withExamples } from '../examples';
 import { formatOf, printFindings, withFindingsFlags, type FindingsFlags } from '../findings-output';
-import { EXIT_NO, note, print, progressOnTerminal } from '../terminal';
+import { EXIT_NO } from '../exit';
+import { note, print, progressOnTerminal } from '../terminal';
 import { watch } from '../watch';
 
 type Flags = FindingsFlags &
