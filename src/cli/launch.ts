@@ -1,9 +1,10 @@
 // The package's `bin`. It runs the bundled command from V8's code cache, since compiling it costs as much as a
 // small render. Node has this built in only from version 22.
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
+import { load } from '../config/load/on-demand';
 import { endQuietlyOnClosedPipe } from './exit';
 
 /** A digest of the bundle, set when it is built. V8 itself compares only the length of the source. */
@@ -43,8 +44,11 @@ function saveCache(data: Buffer): void {
   }
 }
 
-// The streams are opened first: Node's own code cache is valid only under the flags that it was built with.
+// Node's own modules load several times as fast before a flag is changed, so those that will be needed load now:
+// the streams, and for a TypeScript config those of its loader. A wrong guess costs only time.
 endQuietlyOnClosedPipe();
+const namedFile = process.argv.find((word) => /\.(ts|ya?ml|json)$/.test(word));
+if (namedFile?.endsWith('.ts') ?? existsSync('openclaw.config.ts')) load('jiti');
 const flags = PATIENT_OPTIMIZER[parseInt(process.versions.node)];
 if (flags !== undefined) setFlagsFromString(flags);
 
@@ -54,4 +58,8 @@ if (script.cachedDataRejected !== false) {
     if (code === 0) saveCache(script.createCachedData());
   });
 }
-(script.runInThisContext() as (load: NodeJS.Require, file: string, folder: string) => void)(require, bundle, __dirname);
+(script.runInThisContext() as (loader: NodeJS.Require, file: string, folder: string) => void)(
+  require,
+  bundle,
+  __dirname,
+);
