@@ -31,7 +31,7 @@ async function installWithHelm(name: string, ...flags: string[]) {
   return { release, helmObjects, texts, ours, before: await cluster.api.read(helmObjects) };
 }
 
-/** The one case that needs the Deployment replaced: see the test below. */
+/** The one case that needs a patch first: see the test below. */
 const MOVED_PORT = 'metrics-bind-address';
 
 it.each(CHART_CASES.filter((name) => name !== MOVED_PORT))('takes over the case %s in place', async (name) => {
@@ -86,17 +86,18 @@ describe.each([false, true])('after helm install --server-side=%s', (isServerSid
     expect((await pod()).metadata.labels).not.toHaveProperty(['helm.sh/chart']);
   });
 
-  it("a metrics port other than 8443 clashes with the chart's, until the Deployment is made anew", async () => {
-    const { helmObjects, texts, ours, before } = await install(MOVED_PORT);
+  it("a metrics port other than 8443 clashes with the chart's, and is taken over in place after one patch", async () => {
+    const { release, helmObjects, texts, ours, before } = await install(MOVED_PORT);
     expect(() => cluster.apply(texts)).toThrow(/Duplicate value: "metrics"/);
 
-    await cluster.api.remove(helmObjects.filter(isDeployment));
+    const patch = [{ op: 'replace', path: '/spec/template/spec/containers/0/ports/1/containerPort', value: 8080 }];
+    const target = ['deployment', release.name, '--namespace', release.namespace];
+    cluster.exec('kubectl', ['patch', ...target, '--type', 'json', '--patch', JSON.stringify(patch)]);
     cluster.apply(texts);
 
     const [deployment] = await cluster.api.read(ours.filter(isDeployment));
     expect(lostFields(ours.find(isDeployment), deployment)).toEqual([]);
-    const others = before.filter((object) => !isDeployment(object));
-    expect(uids(await cluster.api.read(others))).toEqual(uids(others));
+    expect(uids(await cluster.api.read(helmObjects))).toEqual(uids(before));
   });
 });
 
