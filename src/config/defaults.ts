@@ -4,14 +4,18 @@ import { isData, isList, setKey, textAt, valueAt } from '../schema/data';
 import type { Located } from './model';
 
 const POLICIES = 'supplementalPolicies';
+/** `raw` is below `spec` and `config`. */
+const RAW_DEPTH = 2;
 
-/** Maps merge and all else replaces. A key with nothing after it inherits, except in `raw`, where null is a value. */
+/** Maps merge and all else replaces. A key with nothing after it inherits, except inside `raw`, where null is a value. */
 function merge(base: unknown, own: unknown, depth = 0, isRaw = false): unknown {
   if (own === undefined || (own === null && !isRaw)) return base ?? own;
   if (!isData(base) || !isData(own) || depth > LIMITS.depth) return own;
   const merged = { ...base };
-  for (const key in own)
-    setKey(merged, key, merge(valueAt(base, [key]), own[key], depth + 1, isRaw || (key === 'raw' && depth === 2)));
+  for (const key in own) {
+    const opensRaw = key === 'raw' && depth === RAW_DEPTH && own[key] !== null;
+    setKey(merged, key, merge(valueAt(base, [key]), own[key], depth + 1, isRaw || opensRaw));
+  }
   return merged;
 }
 

@@ -99,3 +99,18 @@ test('a default that every instance overrides is pointed out', () => {
   ]);
   expect(withDefaults(own('a'), { name: 'b' }).of('overridden-default')).toEqual([]);
 });
+
+test('config.raw with nothing after it inherits, as any other key does', () => {
+  const result = withDefaults({ name: 'support', spec: { config: { raw: null } } });
+
+  expect(result.find('OpenClawInstance').spec.config.raw).toEqual({ kept: 1, cleared: 2 });
+});
+
+test('a narrowing with nothing after it inherits', () => {
+  const result = renderEnv({
+    instanceDefaults: { ...instanceDefaults, egress: { https: 'none' } },
+    instances: [{ name: 'support', egress: { https: null } }],
+  });
+
+  expect(allows(result, 'agents/support', { namespace: 'observability' }, 443)).toBe(false);
+});

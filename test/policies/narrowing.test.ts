@@ -80,3 +80,9 @@ test.each([
   expect(result.of(rule)).toHaveLength(1);
   expect(result.files).toEqual({});
 });
+
+test.each(['dns', 'https', 'apiServer'])('%s with nothing after it is an error, and not anywhere', (key) => {
+  expect(narrowed({ [key]: null }).of('missing-field')).toMatchObject([
+    { path: `environments.prod.instances[0].egress.${key}` },
+  ]);
+});

@@ -2,7 +2,7 @@ import { instanceSpec } from '../../openclaw/schema/instance-spec';
 import { withLaterFields } from '../../openclaw/schema/later-fields';
 import { annotations, choice, flag, formatted, keyedBy, labels, list, object, text } from '../../schema/build';
 import type { Schema } from '../../schema/schema';
-import { egressRule, ingressRule, peerList } from './peers';
+import { egressRule, ingressRule, neverEmpty, peerList } from './peers';
 
 export const writtenInstanceSpec: Schema = { ...withLaterFields(instanceSpec), typeName: 'InstanceSpec' };
 
@@ -25,11 +25,14 @@ export const supplementalPolicy = object(
   { typeName: 'SupplementalPolicyConfig', required: ['name'] },
 );
 
+const NEVER_BLANK = neverEmpty('Left blank, it would narrow nothing. List a peer, or write anywhere.');
+
 const egress = object(
   'Narrows the destinations that the base policy leaves open. It needs `policy: static`.',
   {
     dns: {
       ...peerList('Where DNS may go. `cluster` is `cluster.dns`, or else kube-dns.', 'anywhere', 'cluster'),
+      ...NEVER_BLANK,
       default: 'anywhere',
     },
     https: {
@@ -39,13 +42,17 @@ const egress = object(
         'public',
         'none',
       ),
+      ...NEVER_BLANK,
       default: 'anywhere',
     },
-    apiServer: choice(
-      'Where port 6443 may go, under selfConfigure or tailscale. `cluster` is `cluster.apiServer`.',
-      ['anywhere', 'cluster'],
-      'anywhere',
-    ),
+    apiServer: {
+      ...choice(
+        'Where port 6443 may go, under selfConfigure or tailscale. `cluster` is `cluster.apiServer`.',
+        ['anywhere', 'cluster'],
+        'anywhere',
+      ),
+      ...neverEmpty('Left blank, it would narrow nothing. Write cluster or anywhere.'),
+    },
   },
   { typeName: 'EgressConfig' },
 );

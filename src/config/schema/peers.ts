@@ -15,7 +15,7 @@ export const CLUSTER_PEERS = [
 ] as const;
 
 /** An empty value here would select more than was meant, so it is never taken for an absent one. */
-const neverEmpty = (emptyFix: string): Schema => ({ whenNull: 'error', emptyFix });
+export const neverEmpty = (emptyFix: string): Schema => ({ whenNull: 'error', emptyFix });
 
 export const podLabels = labels('Only pods with all of these labels.', {
   minProperties: 1,
