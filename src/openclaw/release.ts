@@ -1,9 +1,10 @@
 import type { KubeObject } from '../manifest/object';
 import { isData, isList, textAt, valueAt } from '../schema/data';
-import { annotationsOf, mapChildren, schemaAt, type Schema } from '../schema/schema';
+import { schemaAt, type Schema } from '../schema/schema';
 import { DEFINITIONS, OPENCLAW_KINDS } from './crds';
 import { API_GROUP, CRD_VERSION, INSTANCE_KIND, type OpenClawKind } from './kinds';
 import { LATER_FIELDS, withLaterFields, type LaterFieldName } from './schema/later-fields';
+import { allowingNewerFields, withKnownFields } from './schema/other-releases';
 import { BUILT_IN_VERSION, compareVersions, featuresOf, type Features } from './versions';
 
 /** What one release of the operator accepts and acts on. */
@@ -26,30 +27,11 @@ export function specSchemaOf(crds: readonly KubeObject[], kind: OpenClawKind): S
   return isData(schema) ? schema : undefined;
 }
 
-/** Raw policy rules stay strict: a dropped field there turns a narrow rule into an open one. */
-function allowingNewerFields(schema: Schema): Schema {
-  if (schema.typeName === 'NetworkPolicyEgressRule' || schema.typeName === 'MetricsIngress') return schema;
-  return { ...mapChildren(schema, allowingNewerFields), ...(schema.properties && { mayBeNewer: true }) };
-}
-
-/** Gives a supplied CRD the formats that we know for the fields it shares with the built-in one. */
-function withKnownFormats(supplied: Schema, known: Schema | undefined): Schema {
-  if (!known) return supplied;
-  if (known.properties && !supplied.properties) return allowingNewerFields(known);
-  if (supplied.type !== known.type) return supplied;
-  const element =
-    known.items ?? (typeof known.additionalProperties === 'object' ? known.additionalProperties : undefined);
-  const merged = mapChildren(supplied, (child, key) =>
-    withKnownFormats(child, key === undefined ? element : schemaAt(known, [key])),
-  );
-  return { ...merged, ...annotationsOf(known) };
-}
-
 function specOf(kind: OpenClawKind, version: string, crds: readonly KubeObject[]): Schema {
   const complete = (spec: Schema): Schema => (kind === INSTANCE_KIND ? withLaterFields(spec) : spec);
   const builtIn = complete(DEFINITIONS[kind].spec);
   const supplied = specSchemaOf(crds, kind);
-  if (supplied) return complete(withKnownFormats(supplied, builtIn));
+  if (supplied) return complete(withKnownFields(supplied, builtIn));
   return compareVersions(version, BUILT_IN_VERSION) > 0 ? allowingNewerFields(builtIn) : builtIn;
 }
 

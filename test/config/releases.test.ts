@@ -54,6 +54,37 @@ describe('with supplied CRDs', () => {
     ]);
   });
 
+  const open = { 'x-kubernetes-preserve-unknown-fields': true };
+  const allowlist = (value: unknown) => ({ security: { networkPolicy: { allowedIngressNamespaces: value } } });
+  const asAllowlist = (schema: object) => (fields) =>
+    (fields.security.properties.networkPolicy.properties.allowedIngressNamespaces = schema);
+
+  test.each<[string, (fields: any) => void, object, RegExp]>([
+    ['another type', asAllowlist({ type: 'string' }), allowlist('portal'), /another type/],
+    [
+      'items of another type',
+      asAllowlist({ type: 'array', items: { type: 'integer' } }),
+      allowlist([1]),
+      /another type/,
+    ],
+    ['no type', asAllowlist(open), allowlist('portal'), /must be a list/],
+    ['no items', asAllowlist({ type: 'array' }), allowlist([{}]), /must be text/],
+    [
+      'a parent that takes any key',
+      (fields) => (fields.security.properties.networkPolicy = { type: 'object', properties: {}, ...open }),
+      allowlist('portal'),
+      /must be a list/,
+    ],
+    [
+      'no required key',
+      (fields) => delete fields.networking.properties.service.properties.ports.items.required,
+      { networking: { service: { ports: [{ name: 'web' }] } } },
+      /port is missing/,
+    ],
+  ])('a known field to which they give %s takes only what can be rendered', (_what, change, spec, message) => {
+    expect(errors(rendering(spec, {}, vendored(change)))).toMatchObject([{ message: expect.stringMatching(message) }]);
+  });
+
   test.each<[string, Record<string, unknown>]>([
     ['no CRD for instances', { 'vendor/a.json': Object.values(files)[1] }],
     ['another kind', { ...files, 'vendor/a.json': { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'a' } } }],
