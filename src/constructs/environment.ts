@@ -1,9 +1,10 @@
 import { Chart } from 'cdk8s';
 import type { Construct } from 'constructs';
 import type { RenderedObject, ResolvedEnvironment } from '../config/model';
-import { renderedNamespaces } from '../config/namespaces';
+import { renderedNamespaces, usedNamespaces } from '../config/namespaces';
 import type { Problem } from '../findings/finding';
 import { within } from '../findings/place';
+import { isNamespace } from '../manifest/scopes';
 import { ArgoCd } from './argocd/argocd';
 import { ClusterDefaults } from './cluster-defaults';
 import { addIncluded } from './included';
@@ -31,7 +32,12 @@ export class Environment extends Chart {
     if (clusterDefaults) new ClusterDefaults(this, 'ClusterDefaults', clusterDefaults);
     // By index: two of one name are a finding, not a clash of construct ids.
     instances.forEach((instance, index) => new Instance(this, `Instance${index}`, instance));
-    included.forEach((located, index) => addIncluded(this, `Included${index}`, located, syncedByArgoCd));
+    const inUse = usedNamespaces(environment);
+    included.forEach((located, index) => {
+      // Our own Namespaces are protected with or without `argocd`, and so is one that takes the place of ours.
+      const standsIn = isNamespace(located.object) && inUse.has(located.object.metadata.name);
+      addIncluded(this, `Included${index}`, located, syncedByArgoCd || standsIn);
+    });
 
     const manifests = collectObjects(this, { mayBeEdited: false });
     const applications = argocd ? collectObjects(new ArgoCd(this, 'ArgoCd', { environment, argocd, manifests })) : [];

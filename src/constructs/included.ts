@@ -21,10 +21,10 @@ export function addIncluded(
   scope: Construct,
   id: string,
   { object, origin }: LocatedObject,
-  syncedByArgoCd: boolean,
+  isProtected: boolean,
 ): void {
   const tidy = isNetworkPolicy(object) ? withoutEmptyLists(object) : object;
-  placed(new Manifest(scope, id, syncedByArgoCd ? forArgoCd(tidy) : tidy), {
+  placed(new Manifest(scope, id, isProtected ? forArgoCd(tidy) : tidy), {
     role: 'included',
     file: objectFile(object),
     origin,

@@ -170,3 +170,13 @@ test('a kustomization is an error that says how to leave it out', () => {
 test('an empty file is a warning, since what it held has left the render', () => {
   expect(including({ 'a.yaml': '# nothing\n' }).findings).toMatchObject([{ rule: 'empty-file', severity: 'warning' }]);
 });
+
+test('a Namespace that holds an instance is kept from pruning, with argocd or without, and another is unchanged', () => {
+  const namespace = (name: string) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+  const result = including({ 'all.yaml': yaml(namespace('agents'), namespace('portal'), instance()) });
+
+  expect(result.find('Namespace', 'agents').metadata.annotations).toMatchObject({
+    'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
+  });
+  expect(result.find('Namespace', 'portal')).toEqual(namespace('portal'));
+});
