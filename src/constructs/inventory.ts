@@ -4,12 +4,20 @@ import { runChecks } from '../checks/run';
 import type { ResolvedInstance, Surroundings } from '../config/model';
 import { describeProblem, toFinding, type Finding, type Problem, type Report } from '../findings/finding';
 import { originIn } from '../findings/place';
+import { groupBy } from '../net/maps';
 import { nameableInstances, operatorProblems, type ChartContents } from './neighbours';
 import { collectObjects } from './placement';
 import { defaultOperator } from './standalone';
 import { unwritableText } from './unwritable-text';
 
 type Nameable = ReadonlyMap<string, ResolvedInstance>;
+
+interface Inspection {
+  readonly problems: readonly Problem[];
+  readonly bySubject: ReadonlyMap<string | undefined, readonly Problem[]>;
+  /** The constructs that it has served. */
+  readonly asked: Set<IConstruct>;
+}
 
 const inventories = new WeakMap<Chart, Inventory>();
 const inventoriesByApp = new WeakMap<IConstruct, Inventory[]>();
@@ -26,7 +34,7 @@ export class Inventory implements ChartContents {
   private readonly claimed = new Set<string | undefined>();
   /** What peers were last resolved against, and what that found. Gone once the app gets another instance. */
   private resolution: { readonly nameable: Nameable; readonly problems: Problem[] } | undefined;
-  private inspection: { readonly problems: readonly Problem[]; readonly asked: Set<IConstruct> } | undefined;
+  private inspection: Inspection | undefined;
 
   private constructor(private readonly chart: Chart) {
     this.app = inventoriesByApp.get(chart.node.root) ?? [];
@@ -34,7 +42,7 @@ export class Inventory implements ChartContents {
     inventoriesByApp.set(chart.node.root, this.app);
     // A chart is validated before its children, which reuse this inspection and report their own errors.
     chart.node.addValidation({
-      validate: () => errorLines(this.inspect().filter(({ subject }) => !this.claimed.has(subject))),
+      validate: () => errorLines(this.inspect().problems.filter(({ subject }) => !this.claimed.has(subject))),
     });
   }
 
@@ -79,16 +87,15 @@ export class Inventory implements ChartContents {
     construct.node.addValidation({
       validate: () => {
         // One inspection serves each construct once. Whoever asks again may have changed the chart since.
-        const isCurrent = this.inspection?.asked.has(construct) === false;
-        const problems = (isCurrent && this.inspection?.problems) || this.inspect();
-        this.inspection?.asked.add(construct);
-        return errorLines(problems.filter((problem) => problem.subject === subject));
+        const { bySubject, asked } = this.inspection?.asked.has(construct) === false ? this.inspection : this.inspect();
+        asked.add(construct);
+        return errorLines(bySubject.get(subject) ?? []);
       },
     });
   }
 
   /** Runs the checks that the command runs, on the chart as it is now. */
-  inspect(): readonly Problem[] {
+  inspect(): Inspection {
     const objects = collectObjects(this.chart);
     const { operator = defaultOperator(), cluster = {} } = this.operators[0] ?? this.instances[0] ?? {};
     const environment = {
@@ -104,8 +111,9 @@ export class Inventory implements ChartContents {
       waivers: [],
     };
     const earlier = [...this.problems, ...operatorProblems(this, this.app), ...unwritableText(objects)];
-    this.inspection = { problems: runChecks({ environment, objects }, earlier), asked: new Set() };
-    return this.inspection.problems;
+    const problems = runChecks({ environment, objects }, earlier);
+    this.inspection = { problems, bySubject: groupBy(problems, ({ subject }) => subject), asked: new Set() };
+    return this.inspection;
   }
 }
 
@@ -117,5 +125,5 @@ function errorLines(problems: readonly Problem[]): string[] {
 
 /** All that the checks find in a construct's chart. Errors also fail `app.synth()`; warnings show only here. */
 export function findingsOf(scope: IConstruct): Finding[] {
-  return Inventory.of(scope).inspect().map(toFinding);
+  return Inventory.of(scope).inspect().problems.map(toFinding);
 }

@@ -3,6 +3,8 @@ export const ARGOCD_SKIP_MARKER = '+argocd:skip-file-rendering';
 
 /** Text that no YAML version takes for anything else: no leading digit, and no colon or hash that could end it. */
 const PLAIN = /^(?:[A-Za-z/]|--[a-z])(?:[\w./@=+()',;-]|:(?=[^ ])| (?=[^ #]))*$/;
+/** `PLAIN` takes stack for each character, and would run out on a text of many megabytes. */
+const MAX_PLAIN_LENGTH = 2 ** 20;
 const KEYWORD = /^(?:y|n|yes|no|on|off|true|false|null|e[-+]?\d+)$/i;
 /** Starts with a digit and is still no number: a quantity, a duration or a CIDR. */
 const PLAIN_WITH_DIGIT = /^(?:[1-9]\d*(?:[KMGT]i|[mhs])|\d+\.\d+\.\d+\.\d+\/\d+)$/;
@@ -16,7 +18,8 @@ const escape = (character: string): string => `\\u${character.charCodeAt(0).toSt
 
 /** Text on one line that reads back the same under YAML 1.1 and 1.2. */
 export function inlineText(text: string): string {
-  const isPlain = PLAIN.test(text) ? !KEYWORD.test(text) : PLAIN_WITH_DIGIT.test(text);
+  const isPlain =
+    text.length <= MAX_PLAIN_LENGTH && (PLAIN.test(text) ? !KEYWORD.test(text) : PLAIN_WITH_DIGIT.test(text));
   if (isPlain && !text.includes(ARGOCD_SKIP_MARKER)) return text;
   return JSON.stringify(text)
     .replace(NEEDS_ESCAPE, escape)

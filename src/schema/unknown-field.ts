@@ -1,6 +1,7 @@
 import { formatPath, type Path } from '../findings/place';
 import { closest } from '../findings/suggest';
 import { series } from '../findings/wording';
+import { cached } from '../net/maps';
 import { textAt } from './data';
 import type { Schema } from './schema';
 
@@ -19,12 +20,21 @@ function* placesOf(key: string, schema: Schema, path: string): Generator<string>
   if (typeof schema.additionalProperties === 'object') yield* placesOf(key, schema.additionalProperties, `${path}.*`);
 }
 
+/** A fleet makes one mistake many times over, and each search walks the whole schema. */
+const searched = new WeakMap<Schema, Map<string, string[]>>();
+
+function distinctPlacesOf(key: string, root: Schema): string[] {
+  const byKey = searched.get(root) ?? new Map<string, string[]>();
+  searched.set(root, byKey);
+  return cached(byKey, key, () => [...new Set(placesOf(key, root, ''))]);
+}
+
 /** The places nearest to where the key was written, by steps up and then down. */
 function nearestPlaces(key: string, root: Schema, parent: Path): string[] {
   const here = formatPath(parent)
     .replace(/\[\d+\]/g, '[]')
     .split('.');
-  const distances = [...new Set(placesOf(key, root, ''))].map((place) => {
+  const distances = distinctPlacesOf(key, root).map((place) => {
     const steps = place.split('.');
     const shared = steps.findIndex((step, index) => step !== here[index] && step !== '*');
     return { place, distance: steps.length - 2 * Math.max(shared, 0) };

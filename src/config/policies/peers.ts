@@ -5,6 +5,7 @@ import { inputProblem } from '../../findings/input-rules';
 import { formatPath, type Path } from '../../findings/place';
 import { didYouMean } from '../../findings/suggest';
 import { namespacePeer, type PolicyRule } from '../../manifest/policy';
+import { cached } from '../../net/maps';
 import { NAMESPACE_NAME_LABEL } from '../../net/names';
 import { selectorLabels } from '../../openclaw/pods';
 import type { ResolvedInstance } from '../model';
@@ -47,6 +48,17 @@ export function reportUnknownPeer(path: Path, fault: string, { instance, report 
   return [];
 }
 
+/** Each suggestion looks at every instance, so a fleet of wrong names gets only this many. */
+const MAX_SUGGESTIONS = 50;
+
+const suggestions = new WeakMap<object, Map<string, string>>();
+
+function suggestInstance(id: string, { instances }: PolicyScope): string {
+  const made = suggestions.get(instances) ?? new Map<string, string>();
+  suggestions.set(instances, made);
+  return made.has(id) || made.size < MAX_SUGGESTIONS ? cached(made, id, () => didYouMean(id, instances.keys())) : '';
+}
+
 /** An unknown peer is reported and stands for nobody. `path` is where the instance's config has it. */
 export function resolvePeer(
   written: Exclude<Peer, 'anywhere'>,
@@ -64,8 +76,7 @@ export function resolvePeer(
   const target = namedInstance(peer, scope);
   if (target) return [namespacePeer(target.namespace, { matchLabels: selectorLabels(target.name) })];
   const fix =
-    didYouMean(peer.instance, scope.instances.keys()) ||
-    ' For one that is rendered elsewhere, use namespace and podLabels.';
+    suggestInstance(peer.instance, scope) || ' For one that is rendered elsewhere, use namespace and podLabels.';
   return reportUnknownPeer(path, `names ${peer.instance}, which is not an instance of this environment.${fix}`, scope);
 }
 
