@@ -5,6 +5,7 @@ import { resolveInstance, writtenId } from '../config/instance';
 import { instanceFile } from '../config/layout';
 import type { ResolvedInstance } from '../config/model';
 import { baseRules, deployedSpec, metricsRules } from '../config/policies/base';
+import { inputProblem } from '../findings/input-rules';
 import { within } from '../findings/place';
 import { WAVES, withSyncSettings } from '../manifest/argocd';
 import type { KubeObject } from '../manifest/object';
@@ -84,6 +85,10 @@ export class Instance extends Construct {
   }
 
   private resolve({ operator, cluster, ...config }: InstanceProps, inventory: Inventory): ResolvedInstance | undefined {
+    if (operator && !Construct.isConstruct(operator)) {
+      const message = `The operator of ${this.node.path} is not an Operator construct. Make one from those props, and pass it.`;
+      inventory.report(inputProblem('invalid-value', message, PROPS('operator')));
+    }
     const outer = operator?.surroundings ?? inventory.surroundingsOf(this);
     const surroundings = { ...outer, ...(cluster && { cluster: clusterFromProps(cluster, inventory.report) }) };
     const value = { ...config, namespace: config.namespace ?? Chart.of(this).namespace };

@@ -55,3 +55,9 @@ it('refuses two Operators in one chart', () => {
   new Operator(chart, 'Two', newer);
   expect(() => Testing.synth(chart)).toThrow(/more than one Operator/);
 });
+
+it("refuses an Operator's props in place of the construct", () => {
+  const chart = newChart();
+  new Instance(chart, 'Support', inOperatorMode({ operator: newer }));
+  expect(() => Testing.synth(chart)).toThrow(/not an Operator construct/);
+});
