@@ -12,7 +12,7 @@ import { cleanExports } from './exports';
 import { readMatchingObjects, type FileScope } from './files';
 import { sortIncluded } from './includes';
 import { forRelease, resolveInstance } from './instance';
-import type { Located, ResolvedEnvironment } from './model';
+import type { Located, Remains, ResolvedEnvironment } from './model';
 import { resolveOperator } from './operator';
 import * as schemas from './schema/environment';
 import { instanceDefaults } from './schema/instance';
@@ -41,10 +41,12 @@ function resolveDefaults(
   origin: Origin,
   release: Release,
   report: Report,
+  remains: Remains[],
 ): Located<unknown> | undefined {
   if (written === undefined) return undefined;
   const schema = allOptional(forRelease(instanceDefaults, release));
-  const value = validate(written, schema, { origin, report, label: ['instanceDefaults'] });
+  const onDropped = (sound: unknown): unknown => remains.push({ value: sound, origin });
+  const value = validate(written, schema, { origin, report, label: ['instanceDefaults'], onDropped });
   return isData(value) && Object.keys(value).length > 0 ? { value, origin } : undefined;
 }
 
@@ -52,8 +54,15 @@ export function resolveClusterDefaults(
   { value, origin }: Located<unknown>,
   release: Release,
   report: Report,
+  remains?: Remains[],
 ): Located<ClusterDefaultsSpec> | undefined {
-  const spec = validate(value, release.specs[CLUSTER_DEFAULTS_KIND], { origin, report, label: ['clusterDefaults'] });
+  const onDropped = (sound: unknown): unknown => remains?.push({ value: sound, origin });
+  const spec = validate(value, release.specs[CLUSTER_DEFAULTS_KIND], {
+    origin,
+    report,
+    label: ['clusterDefaults'],
+    onDropped,
+  });
   return isData(spec) ? { value: spec, origin } : undefined;
 }
 
@@ -69,11 +78,18 @@ export function resolveEnvironment(
   const operator = resolveOperator(config.operator, within(origin, 'operator'), files, report);
   const surroundings = { operator, cluster: config.cluster ?? {} };
   const { release } = operator;
-  const defaults = resolveDefaults(config.instanceDefaults, within(origin, 'instanceDefaults'), release, report);
+  const remains: Remains[] = [];
+  const defaults = resolveDefaults(
+    config.instanceDefaults,
+    within(origin, 'instanceDefaults'),
+    release,
+    report,
+    remains,
+  );
   const objects = readMatchingObjects(config.include ?? [], files, within(origin, 'include'), report);
   const included = sortIncluded(cleanExports(objects, report), release, report);
   const instances = [...locatedItems(config.instances, within(origin, 'instances')), ...included.instances].flatMap(
-    (written) => resolveInstance(withDefaults(defaults, written), surroundings, report) ?? [],
+    (written) => resolveInstance(withDefaults(defaults, written), surroundings, report, remains) ?? [],
   );
   const clusterDefaults = { value: config.clusterDefaults, origin: within(origin, 'clusterDefaults') };
   return {
@@ -84,10 +100,11 @@ export function resolveEnvironment(
     createNamespaces: config.createNamespaces,
     namespaces: config.namespaces,
     instanceDefaults: defaults,
-    clusterDefaults: clusterDefaults.value && resolveClusterDefaults(clusterDefaults, release, report),
+    clusterDefaults: clusterDefaults.value && resolveClusterDefaults(clusterDefaults, release, report, remains),
     instances,
     included: included.others,
     expectations: checkItems(config, 'expect', schemas.expectation, origin, report) as Located<Expectation>[],
     waivers: checkItems(config, 'waive', schemas.waiver, origin, report) as Located<Waiver>[],
+    remains,
   };
 }

@@ -6,7 +6,7 @@ import type { Release } from '../openclaw/release';
 import { textAt } from '../schema/data';
 import type { Schema } from '../schema/schema';
 import { validate } from '../schema/validate';
-import type { Located, ResolvedInstance, Surroundings } from './model';
+import type { Located, Remains, ResolvedInstance, Surroundings } from './model';
 import { instance as instanceSchema } from './schema/instance';
 
 /** A schema that has an instance's `spec`, with that spec as one release takes it. */
@@ -33,11 +33,14 @@ export function resolveInstance(
   { value, origin }: Located<unknown>,
   { operator, cluster }: Surroundings,
   report: Report,
+  remains?: Remains[],
 ): ResolvedInstance | undefined {
+  const subject = writtenId(value);
   const config = validate(value, schemaFor(operator.release), {
     origin,
-    report: about(writtenId(value), report),
+    report: about(subject, report),
     noun: 'An instance',
+    onDropped: (sound) => remains?.push({ value: sound, origin, subject }),
   }) as (InstanceConfig & { readonly namespace: string }) | undefined;
   if (!config) return undefined;
   const { policy = 'static', spec = {} } = config;

@@ -40,6 +40,12 @@ export interface ResolvedInstance extends InstanceConfig, Surroundings {
   readonly origin: Origin;
 }
 
+/** The sound items of a list that was dropped for a broken one. */
+export interface Remains extends Located<unknown> {
+  /** The instance that it is part of. */
+  readonly subject?: string | undefined;
+}
+
 export interface ResolvedEnvironment
   extends Surroundings, Pick<EnvironmentConfig, 'argocd' | 'createNamespaces' | 'namespaces'> {
   readonly name: string;
@@ -53,6 +59,8 @@ export interface ResolvedEnvironment
   readonly included: readonly LocatedObject[];
   readonly expectations: readonly Located<Expectation>[];
   readonly waivers: readonly Located<Waiver>[];
+  /** Not rendered, and kept so that a secret among them is found in the same run. */
+  readonly remains?: readonly Remains[];
 }
 
 /** Why an object is in the render. `included` also covers the other objects of a library user's chart. */

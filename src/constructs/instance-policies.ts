@@ -4,7 +4,7 @@ import type { ResolvedInstance } from '../config/model';
 import { policyName } from '../config/policies/base';
 import type { PolicyScope } from '../config/policies/peers';
 import { about } from '../findings/finding';
-import type { Origin } from '../findings/place';
+import type { Origin, Path } from '../findings/place';
 import { SYNC_WAVE, WAVES, withSyncSettings } from '../manifest/argocd';
 import { POLICY_API_VERSION, type NetworkPolicy } from '../manifest/object';
 import { ruleSource, type PolicyRules } from '../manifest/policy';
@@ -23,14 +23,20 @@ interface PolicyPlan {
   readonly origin?: Origin;
 }
 
+/** The path of the instance's field that a rule's source starts with. Empty for a rule that no field decides. */
+function firstFieldIn(source: string): Path {
+  const steps = /^(spec|egress)\.[^,]*/.exec(source)?.[0].match(/\w+/g) ?? [];
+  return steps.map((step) => (/^\d+$/.test(step) ? Number(step) : step));
+}
+
 /** Leads from a rule of a base or metrics policy to the field that the rule came from. */
 function sourceOrigin(policy: () => NetworkPolicy, instance: ResolvedInstance): Origin {
   return (direction, index, ...rest) => {
     const isRule = (direction === 'ingress' || direction === 'egress') && typeof index === 'number';
-    const [source = ''] = (isRule && ruleSource(policy(), direction, index))?.toString().split(',') ?? [];
-    const steps = /^(spec|egress)\./.test(source) ? (source.match(/\w+/g) ?? []) : [];
-    const path = steps.map((step) => (/^\d+$/.test(step) ? Number(step) : step));
-    return instance.origin(...path, ...(typeof path.at(-1) === 'number' ? rest : []));
+    const path = isRule ? firstFieldIn(ruleSource(policy(), direction, index) ?? '') : [];
+    // Only an item of additionalEgress has the shape of the rule that it becomes.
+    const isCopied = typeof path.at(-1) === 'number';
+    return instance.origin(...path, ...(isCopied ? rest : []));
   };
 }
 

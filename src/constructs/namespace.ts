@@ -18,5 +18,7 @@ export function addNamespace(
     `Namespace.${name}`,
     withSyncSettings(object, { wave: WAVES.setup, keep: !prune }),
   );
-  placed(manifest, { role: 'namespace', file: objectFile(object), origin: () => origin() });
+  const inConfig: Origin = (_metadata, ...path) =>
+    path[0] === 'labels' || path[0] === 'annotations' ? origin(...path) : origin();
+  placed(manifest, { role: 'namespace', file: objectFile(object), origin: inConfig });
 }

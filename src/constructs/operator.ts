@@ -11,6 +11,7 @@ import { buildPolicy, tcp } from '../manifest/policy';
 import { operatorDeployment } from '../openclaw/chart/deployment';
 import { metricsPort, operatorSelector, workloadMetadata } from '../openclaw/chart/installation';
 import { metricsService, serviceMonitor } from '../openclaw/chart/metrics';
+import { valueBehind, type ChartPart } from '../openclaw/chart/sources';
 import { builtInCrds } from '../openclaw/crds';
 import { Inventory } from './inventory';
 import { Manifest } from './manifest';
@@ -53,8 +54,8 @@ export class Operator extends Construct {
     if (!operator.install) return;
 
     if (operator.values.crds.install) this.addCrds(operator);
-    placed(new OperatorRbac(this, 'Rbac', operator), this.placement(operatorFile('rbac')));
-    this.add(operatorDeployment(operator), operatorFile('deployment'));
+    placed(new OperatorRbac(this, 'Rbac', operator), this.placement('rbac'));
+    this.add(operatorDeployment(operator), this.placement('deployment'));
     if (operator.values.metrics.enabled) this.addMetrics(resolved);
     if (operator.values.networkPolicy.enabled) this.addPolicy(resolved);
   }
@@ -70,28 +71,33 @@ export class Operator extends Construct {
     return { operator, cluster: clusterFromProps(cluster, report), origin: operator.origin, syncedByArgoCd: false };
   }
 
-  private placement(file: string): Placement {
-    return { role: 'operator', file, origin: () => this.surroundings.operator.origin() };
+  private placement(part: ChartPart): Placement {
+    const origin: Origin = (...path) => {
+      const value = valueBehind(part, path);
+      return this.surroundings.operator.origin(...(value ? ['values', ...value] : []));
+    };
+    return { role: 'operator', file: operatorFile(part), origin };
   }
 
-  private add(object: KubeObject, file: string): void {
-    placed(new Manifest(this, `${object.kind}.${this.node.children.length}`, object), this.placement(file));
+  private add(object: KubeObject, placement: Placement): void {
+    placed(new Manifest(this, `${object.kind}.${this.node.children.length}`, object), placement);
   }
 
-  private addCrds({ suppliedCrds, values }: ResolvedOperator): void {
+  private addCrds({ suppliedCrds, values, origin }: ResolvedOperator): void {
     const isSupplied = (crd: KubeObject): boolean =>
       suppliedCrds.some(({ metadata }) => metadata.name === crd.metadata.name);
     for (const crd of [...suppliedCrds, ...builtInCrds().filter((builtIn) => !isSupplied(builtIn))]) {
-      this.add(withSyncSettings(crd, { wave: WAVES.setup, keep: values.crds.keep }), objectFile(crd));
+      const object = withSyncSettings(crd, { wave: WAVES.setup, keep: values.crds.keep });
+      this.add(object, { role: 'operator', file: objectFile(crd), origin: () => origin() });
     }
   }
 
   private addMetrics({ operator, syncedByArgoCd }: ResolvedOperatorProps): void {
-    const file = operatorFile('metrics');
-    this.add(metricsService(operator), file);
+    const placement = this.placement('metrics');
+    this.add(metricsService(operator), placement);
     if (!operator.values.metrics.serviceMonitor.enabled) return;
     const monitor = serviceMonitor(operator, { byRelease: !syncedByArgoCd });
-    this.add(withSyncSettings(monitor, { crdElsewhere: syncedByArgoCd }), file);
+    this.add(withSyncSettings(monitor, { crdElsewhere: syncedByArgoCd }), placement);
   }
 
   /** Open to anywhere until the scraper is known, so that a takeover from Helm cuts off none. Probes need no rule. */
@@ -104,7 +110,7 @@ export class Operator extends Construct {
     const rules = { source: 'operator.values.networkPolicy.enabled', ingress };
     this.add(
       buildPolicy(workloadMetadata(operator), operatorSelector(operator), rules),
-      operatorFile('network-policy'),
+      this.placement('network-policy'),
     );
   }
 }

@@ -2,6 +2,7 @@ import { didYouMean } from '../findings/suggest';
 import { counted, quote, series } from '../findings/wording';
 import { describeType, isData, isList, valueAt } from './data';
 import { schemaAt, type Schema } from './schema';
+import { INVALID } from './walk';
 
 // Each function says what is wrong with one value, in words that follow its path, or nothing if it is fine.
 
@@ -97,6 +98,7 @@ export function repeatFaults(items: readonly unknown[], schema: Schema): { index
     keys?.map((key) => valueAt(item, [key]) ?? schemaAt(schema.items, [key])?.default) ?? item;
   const firstSeen = new Map<string, number>();
   return items.flatMap((item, index) => {
+    if (item === INVALID) return [];
     const identity = JSON.stringify(keyValues(item));
     const first = firstSeen.get(identity);
     if (first === undefined) firstSeen.set(identity, index);

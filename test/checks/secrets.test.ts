@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { run, tempFolder } from '../support/command';
+import { renderEnv } from '../support/render';
 import { findingsOf, including, manifest, testsOf, withInstance } from './findings-of';
 
 // Made up, and put together here so that no scanner takes this file for a leak.
@@ -36,7 +37,7 @@ describe('plain-text-secret', () => {
     ['a query', withRaw({ url: `https://a.example.com/?b=1&access_token=${VALUE}` }), 'url'],
     ['an annotation', withInstance({}, { annotations: { 'example.com/api-key': VALUE } }), 'api-key"]'],
     ['a ConfigMap', including([manifest('v1', 'ConfigMap', 'a', { data: { a: `{"apiKey": "${VALUE}"}` } })]), 'data.a'],
-    ["the operator's pod", { operator: { values: { podAnnotations: { token: VALUE } } } }, 'operator'],
+    ["the operator's pod", { operator: { values: { podAnnotations: { token: VALUE } } } }, 'podAnnotations.token'],
   ])('finds one in %s, and shows no part of it', (_, environment, path) => {
     const findings = findingsOf(environment);
     const found = findings.filter(({ rule }) => rule === 'plain-text-secret');
@@ -91,5 +92,47 @@ describe('secret-data', () => {
     );
     expect(errors).toHaveLength(1);
     expect(errors[0]?.message).not.toContain('3vK9');
+  });
+});
+
+describe('a secret is reported at its own key', () => {
+  const pathsIn = (environment: object) =>
+    renderEnv(environment)
+      .of('plain-text-secret')
+      .map(({ path }) => path?.replace('environments.prod.', ''));
+  const annotations = { token: VALUE };
+  const httpGet = { httpHeaders: [{ name: 'Authorization', value: VALUE }] };
+
+  it.each([
+    [{ podAnnotations: annotations }, 'podAnnotations.token'],
+    [{ serviceAccount: { annotations } }, 'serviceAccount.annotations.token'],
+    [{ metrics: { service: { annotations } } }, 'metrics.service.annotations.token'],
+    [{ livenessProbe: { httpGet } }, 'livenessProbe.httpGet.httpHeaders[0].value'],
+    [{ otlp: { enabled: true, endpoint: `https://me:${VALUE}@otel:4317` } }, 'otlp.endpoint'],
+  ])('in the chart values: %#', (values, path) => {
+    expect(pathsIn({ operator: { values } })).toEqual([`operator.values.${path}`]);
+  });
+
+  it("in a namespace's annotations", () => {
+    expect(pathsIn({ namespaces: { agents: { annotations } } })).toEqual(['namespaces.agents.annotations.token']);
+  });
+
+  it('in the same run as a broken item of its list', () => {
+    const broken = [{ value: 'no name' }, ...env('API_KEY', VALUE)];
+    const sidecars = [{ image: 'no-name:1' }, { ...container, env: broken }];
+
+    expect(pathsIn(withInstance({ env: broken, sidecars })).sort()).toEqual([
+      'instances[0].spec.env[1].value',
+      'instances[0].spec.sidecars[1].env[1].value',
+    ]);
+  });
+
+  it('beside a broken item in the defaults', () => {
+    const spec = { env: [{ value: 'no name' }, ...env('API_KEY', VALUE)] };
+
+    expect(pathsIn({ instanceDefaults: { spec }, clusterDefaults: spec }).sort()).toEqual([
+      'clusterDefaults.env[1].value',
+      'instanceDefaults.spec.env[1].value',
+    ]);
   });
 });

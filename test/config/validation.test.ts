@@ -196,3 +196,32 @@ describe('a waiver', () => {
     expect(result.of('unused-waiver')[0]?.message).toContain('cannot be waived');
   });
 });
+
+test.each([{ protocol: null }, { endPort: null }, { protocol: undefined }])(
+  'a raw port whose only key is blank is an error, and not every TCP port: %j',
+  (port) => {
+    const supplementalPolicies = [{ name: 'portal', ingress: [{ from: [{ namespace: 'portal' }], ports: [port] }] }];
+
+    expect(errorsOf({ instances: [support({}, { supplementalPolicies })] })).toMatchObject([
+      { message: expect.stringContaining('every TCP port') },
+    ]);
+  },
+);
+
+test('a broken item hides no repeat elsewhere in its list', () => {
+  const env = [{ name: 'A' }, { value: 'no name' }, { value: 'none either' }, { name: 'A' }];
+
+  expect(errorsOf(inSpec({ env })).map(({ path }) => path?.replace('instances[0].spec.', ''))).toEqual([
+    'env[1].name',
+    'env[2].name',
+    'env[3]',
+  ]);
+});
+
+test('a text of many megabytes is a finding', () => {
+  const initialFiles = { NOTES: 'a b'.repeat(4e6) };
+
+  expect(errorsOf(inSpec({ workspace: { initialFiles } }))).toContainEqual(
+    expect.objectContaining({ rule: 'object-too-large' }),
+  );
+});

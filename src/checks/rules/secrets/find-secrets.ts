@@ -1,6 +1,5 @@
 import type { Path, PathStep } from '../../../findings/place';
-import type { KubeObject } from '../../../manifest/object';
-import { isData, isList, type Data } from '../../../schema/data';
+import { isData, isList, textAt, type Data } from '../../../schema/data';
 import { suspicionOf } from './secret-names';
 import { secretIn } from './secret-values';
 
@@ -20,8 +19,8 @@ const FLAG = /^--[\w-]+$/;
 /** Nothing shorter is a secret unless its name says so. */
 const SHORTEST_SECRET = 10;
 
-/** Every text in an object that is or holds a secret. */
-export function findSecrets(object: KubeObject): FoundSecret[] {
+/** Every text in an object, or in a part of a config, that is or holds a secret. */
+export function findSecrets(root: unknown): FoundSecret[] {
   const found: FoundSecret[] = [];
   const path: PathStep[] = [];
 
@@ -61,6 +60,6 @@ export function findSecrets(object: KubeObject): FoundSecret[] {
     }
   }
 
-  visit(object, '', object.kind === 'ConfigMap');
+  visit(root, '', textAt(root, ['kind']) === 'ConfigMap');
   return found;
 }

@@ -1,7 +1,8 @@
 import type { RenderedObject } from '../../../config/model';
 import { formatPath } from '../../../findings/place';
+import { qualifiedName } from '../../../manifest/object';
 import { isCrd } from '../../../manifest/scopes';
-import { objectRule } from '../../rule';
+import type { Rule } from '../../rule';
 import { findSecrets, type FoundSecret } from './find-secrets';
 import { isSecretData } from './secret-data';
 
@@ -16,22 +17,29 @@ function fixFor({ path, variable }: FoundSecret): string {
     : 'Take it from a Secret, with valueFrom.secretKeyRef.';
 }
 
-export const plainTextSecret = objectRule({
+function messageFor(secret: FoundSecret): string {
+  const { path, what, variable } = secret;
+  // A name that is not a plain word could be the secret itself, pasted in the wrong place.
+  const label = variable !== undefined && /^[\w.-]{1,64}$/.test(variable) ? ` (${variable})` : '';
+  return `${formatPath(path)}${label} holds ${what} in plain text, which would be committed. ${fixFor(secret)} If it was ever pushed, replace it.`;
+}
+
+export const plainTextSecret: Rule = {
   id: 'plain-text-secret',
   severity: 'error',
   description:
     'An API key, token, password or private key would be committed: in `env`, `config.raw`, a workspace file, a ConfigMap, an annotation, a command line or a URL. It is known by its name or by its shape, so this is a net and not a proof. `${NAME}`, `$(NAME)` and `{source: env, id: NAME}` are fine. The finding never shows the value.',
-  select: ({ objects }) => objects.filter(mayHoldSecret),
-  check({ object }, flag) {
-    for (const secret of findSecrets(object)) {
-      const { path, what, variable } = secret;
-      if (isSecretData(object, path[0])) continue;
-      // A name that is not a plain word could be the secret itself, pasted in the wrong place.
-      const label = variable !== undefined && /^[\w.-]{1,64}$/.test(variable) ? ` (${variable})` : '';
-      flag(
-        path,
-        `${formatPath(path)}${label} holds ${what} in plain text, which would be committed. ${fixFor(secret)} If it was ever pushed, replace it.`,
-      );
+  check({ objects, environment }, report) {
+    for (const { object, origin, instance } of objects.filter(mayHoldSecret)) {
+      for (const secret of findSecrets(object)) {
+        if (isSecretData(object, secret.path[0])) continue;
+        const subject = instance?.id ?? qualifiedName(object.metadata);
+        report({ subject, place: origin(...secret.path), message: messageFor(secret) });
+      }
+    }
+    for (const { value, origin, subject } of environment.remains ?? []) {
+      for (const secret of findSecrets(value))
+        report({ subject, place: origin(...secret.path), message: messageFor(secret) });
     }
   },
-});
+};

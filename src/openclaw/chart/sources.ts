@@ -1,0 +1,47 @@
+import type { Path } from '../../findings/place';
+
+const POD = ['spec', 'template', 'spec'];
+const CONTAINER = [...POD, 'containers', 0];
+
+type Source = readonly [inObject: Path, inValues: Path];
+
+const sameName = (parent: Path, ...keys: string[]): Source[] => keys.map((key) => [[...parent, key], [key]]);
+
+/** Where the chart copies its values to, by the part of the installation. */
+const SOURCES = {
+  deployment: [
+    [['spec', 'template', 'metadata', 'annotations'], ['podAnnotations']],
+    [['spec', 'template', 'metadata', 'labels'], ['podLabels']],
+    [[...POD, 'securityContext'], ['podSecurityContext']],
+    ...sameName(POD, 'imagePullSecrets', 'nodeSelector', 'affinity', 'tolerations'),
+    ...sameName(CONTAINER, 'image', 'securityContext', 'livenessProbe', 'readinessProbe', 'resources'),
+    // The one argument that is free text.
+    [
+      [...CONTAINER, 'args'],
+      ['otlp', 'endpoint'],
+    ],
+  ],
+  rbac: [
+    [
+      ['metadata', 'annotations'],
+      ['serviceAccount', 'annotations'],
+    ],
+  ],
+  metrics: [
+    [
+      ['metadata', 'annotations'],
+      ['metrics', 'service', 'annotations'],
+    ],
+  ],
+  'network-policy': [],
+} as const satisfies Record<string, readonly Source[]>;
+
+export type ChartPart = keyof typeof SOURCES;
+
+/** The chart value that a path in one of the operator's objects comes from, if it is a copy of one. */
+export function valueBehind(part: ChartPart, path: Path): Path | undefined {
+  const sources: readonly Source[] = SOURCES[part];
+  const [inObject, inValues] = sources.find(([prefix]) => prefix.every((step, index) => path[index] === step)) ?? [];
+  if (!inObject || !inValues) return undefined;
+  return inObject.at(-1) === 'args' ? inValues : [...inValues, ...path.slice(inObject.length)];
+}
