@@ -51,5 +51,5 @@ timed('Write the objects', 'js-yaml', () =>
   objects.map((object) => dump(object, { skipInvalid: true, noRefs: true, sortKeys: true })),
 );
 timed('Write the objects', 'yaml', () =>
-  objects.map((object) => stringify(object, { version: '1.1', sortMapEntries: true })),
+  objects.map((object) => stringify(object, { version: '1.1', sortMapEntries: true, aliasDuplicateObjects: false })),
 );
