@@ -122,6 +122,7 @@ export default defineConfig({
           policy: 'operator',
           spec: { config: localModels, security: { networkPolicy: { allowedIngressNamespaces: ['portal'] } } },
           supplementalPolicies: [modelServer],
+          waive: [{ rule: 'allowlists-grant-metrics', reason: 'The portal may read the metrics of a sandbox.' }],
         },
       ],
     },

@@ -47,9 +47,7 @@ const objects = new Environment(new App(), resolveEnvironment('bench', written, 
   ({ object }) => object,
 );
 timed('Write the objects', 'src/manifest', () => objects.map(toYaml));
-timed('Write the objects', 'js-yaml', () =>
-  objects.map((object) => dump(object, { skipInvalid: true, noRefs: true, sortKeys: true })),
-);
+timed('Write the objects', 'js-yaml', () => objects.map((object) => dump(object, { skipInvalid: true, noRefs: true })));
 timed('Write the objects', 'yaml', () =>
-  objects.map((object) => stringify(object, { version: '1.1', sortMapEntries: true, aliasDuplicateObjects: false })),
+  objects.map((object) => stringify(object, { version: '1.1', aliasDuplicateObjects: false })),
 );
