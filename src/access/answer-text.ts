@@ -1,6 +1,7 @@
 import { series } from '../findings/wording';
 import { World } from '../reach/world';
 import { linksOf } from './links';
+import { paragraphs } from './paragraphs';
 import type { Answer, Extent, SideAnswer } from './question';
 import { placeText, type Reason } from './reasons';
 import type { Remedy } from './remedy';
@@ -56,15 +57,11 @@ function remedyBlocks(remedy: Remedy): string[][] {
 
 /** An answer as plain text. Its first line is the verdict and the connection. */
 export function answerText(answer: Answer, { withRemedies = true } = {}): string {
-  const blocks = [
+  return paragraphs([
     [`${VERDICTS[answer.extent]}: ${connectionText(answer)}`],
     openLines(answer),
     answer.sides.flatMap(sideLines),
     [...answer.notes.map((note) => `Note: ${note}`), ...answer.caveats.map(({ message }) => `Caveat: ${message}`)],
     ...(withRemedies ? answer.remedies.flatMap(remedyBlocks) : []),
-  ];
-  return blocks
-    .filter((lines) => lines.length > 0)
-    .map((lines) => `${lines.join('\n')}\n`)
-    .join('\n');
+  ]);
 }

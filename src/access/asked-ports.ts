@@ -5,10 +5,10 @@ import { didYouMean } from '../findings/suggest';
 import { quote, series } from '../findings/wording';
 import { PortSet, protocolOf } from '../net/port-set';
 import { isPortRole, ROLE_SWITCHES, rolePort, rolePorts } from '../openclaw/pods';
+import { describeEnd } from '../reach/ends';
 import { isPod, type End, type Pod, type Service, type ServicePort } from '../reach/model';
 import { podPortOf } from '../reach/services';
 import type { World } from '../reach/world';
-import { describeEnd } from './ends';
 import { isInstanceWorkload } from './network';
 import type { Fault } from './scene';
 

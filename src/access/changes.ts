@@ -1,10 +1,10 @@
 import { listedOptions, SYNC_OPTIONS } from '../manifest/argocd';
-import type { KubeObject } from '../manifest/object';
+import { qualifiedName, type KubeObject } from '../manifest/object';
 import { isInstanceObject } from '../openclaw/kinds';
 import type { Caveat } from '../reach/caveat';
 import type { Change } from '../reach/change';
 import { diff, type IsolationChange } from '../reach/diff';
-import { namespaceOf, type Direction, type Workload } from '../reach/model';
+import { placedName, type Direction, type Workload } from '../reach/model';
 import type { World } from '../reach/world';
 import { selectorOf } from './ends';
 import { linksOf, type Link } from './links';
@@ -43,9 +43,9 @@ export interface EnvironmentChanges {
 
 function protectedInstances(objects: readonly KubeObject[]): Set<string> {
   const isProtected = ({ metadata }: KubeObject): boolean =>
-    listedOptions(metadata.annotations?.[SYNC_OPTIONS]).includes('Prune=false');
+    listedOptions(metadata.annotations?.[SYNC_OPTIONS]).some((option) => /^Prune=(false|confirm)$/.test(option));
   const instances = objects.filter((object) => isInstanceObject(object) && isProtected(object));
-  return new Set(instances.map((object) => `${namespaceOf(object)}/${object.metadata.name}`));
+  return new Set(instances.map(placedName));
 }
 
 /** An instance that a rule names comes twice: as itself, and as any other pod with its labels. People need one. */
@@ -93,7 +93,7 @@ export function changesBetween(
     added: found.added.map((workload) => named(after, workload)),
     removed: found.removed.map((workload) => ({
       ...named(before, workload),
-      ...(isInstanceWorkload(workload) && { protected: kept.has(`${workload.namespace}/${workload.name}`) }),
+      ...(isInstanceWorkload(workload) && { protected: kept.has(qualifiedName(workload)) }),
     })),
     caveats: found.caveats,
   };

@@ -4,13 +4,12 @@ import { CLUSTER_PEERS } from '../config/schema/peers';
 import { didYouMean } from '../findings/suggest';
 import { quote, series } from '../findings/wording';
 import type { Labels } from '../manifest/object';
-import { AddressSet, formatRange } from '../net/address-set';
+import { AddressSet } from '../net/address-set';
 import { parseAddress, parseCidr, type AddressRange } from '../net/cidr';
-import { LabelSet } from '../net/label-set';
 import { isDnsLabel, isLabelKey, isLabelValue, NAMESPACE_NAME_LABEL } from '../net/names';
-import { PodSet } from '../net/pod-set';
 import { selectorLabels } from '../openclaw/pods';
-import { isPod, type End, type Pod, type Service, type Workload } from '../reach/model';
+import { podSetOf } from '../reach/ends';
+import type { End, Service, Workload } from '../reach/model';
 import type { World } from '../reach/world';
 import { isInstanceWorkload, type InstanceWorkload } from './network';
 import { isFault, type Fault, type Scene } from './scene';
@@ -26,20 +25,9 @@ export interface Party {
 const MAX_NAMES_TO_LIST = 5;
 const FORMS = 'Write NAMESPACE/NAME, NAMESPACE, NAMESPACE:key=value or an address.';
 
-export const isWorkload = (end: End): end is Workload => 'kind' in end;
-
-export const podSetOf = ({ namespace, labels }: Pod): PodSet =>
-  PodSet.inNamespace(namespace, LabelSet.of({ matchLabels: labels }));
-
 /** The selector by which policies name an instance, as text. */
 export const selectorOf = ({ namespace, name }: InstanceWorkload): string =>
   String(podSetOf({ namespace, labels: selectorLabels(name) }));
-
-/** As a connection has it. */
-export function describeEnd(world: World, end: End): string {
-  if (!isPod(end)) return formatRange(end);
-  return isWorkload(end) ? world.nameOf(end) : String(podSetOf(end));
-}
 
 function parseRange(text: string): AddressRange | undefined {
   const address = parseAddress(text);
@@ -79,8 +67,7 @@ export function findWorkload(world: World, name: string): Workload | Fault {
 }
 
 function namedParty(world: World, name: string): Party | Fault {
-  const service =
-    world.find(name).length === 0 && world.parts.services.find((each) => `${each.namespace}/${each.name}` === name);
+  const service = world.find(name).length === 0 && world.findService(name);
   if (!service) {
     const workload = findWorkload(world, name);
     if (!isFault(workload)) return { name, ends: [workload] };

@@ -6,7 +6,7 @@ import { operatorPolicy } from '../openclaw/instance-policy';
 import { INSTANCE_KIND, isInstanceObject, OPERATOR_VERSION_ANNOTATION, type NamedSpec } from '../openclaw/kinds';
 import { containerPorts, podLabels, selectorLabels, servicePorts } from '../openclaw/pods';
 import { BUILT_IN_VERSION, featuresOf } from '../openclaw/versions';
-import { namespaceOf, type Service, type Workload } from '../reach/model';
+import { namespaceOf, placedName, type Service, type Workload } from '../reach/model';
 import { readParts } from '../reach/read-parts';
 import { World } from '../reach/world';
 
@@ -64,7 +64,7 @@ export function networkOf(objects: readonly KubeObject[], { operatorVersion, pod
     workloads: [...parts.workloads, ...instances],
     services: [...parts.services, ...instances.map(instanceService)],
     policies: [
-      ...parts.policies.filter(({ metadata }) => !claimed.has(qualifiedName(metadata))),
+      ...parts.policies.filter((policy) => !claimed.has(placedName(policy))),
       ...instances.flatMap((instance) => instance.operatorPolicy ?? []),
     ],
   });

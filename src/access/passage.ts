@@ -1,11 +1,10 @@
 import { AddressSet } from '../net/address-set';
 import { PortSet, PROTOCOLS, type Port } from '../net/port-set';
 import type { Caveat } from '../reach/caveat';
-import { oriented } from '../reach/connections';
-import { isPod, type Direction, type End, type Pod } from '../reach/model';
+import { isPod, oriented, type Direction, type End, type Pod } from '../reach/model';
 import { addressAccess, admits, portsOfSide } from '../reach/ports-between';
 import { portsOn, type Rule } from '../reach/rule';
-import { verdict } from '../reach/verdict';
+import { verdictCaveats } from '../reach/verdict-caveats';
 import type { World } from '../reach/world';
 
 /** One source, one destination, and the pod ports that are asked about. At least one end is a pod. */
@@ -67,5 +66,5 @@ export function caveatsOf(world: World, passage: Passage): Caveat[] {
     return rules.map((rule) => portsOn(rule, isPod(to) ? to : undefined).intersect(ports));
   });
   const sets = [...rulePorts, ports.subtract(PortSet.unionOf(rulePorts))];
-  return sets.flatMap(edgesOf).flatMap((port) => verdict(world, from, to, port).caveats);
+  return sets.flatMap(edgesOf).flatMap((port) => verdictCaveats(world, { from, to, port }));
 }

@@ -1,12 +1,13 @@
 import type { ConnectionEnd, Port } from '../../imports/config';
 import { groupBy } from '../net/maps';
 import { PortSet } from '../net/port-set';
-import { policyName, type Caveat } from '../reach/caveat';
+import type { Caveat } from '../reach/caveat';
 import type { Connection } from '../reach/connections';
-import { isPod, type Direction, type Pod } from '../reach/model';
+import { describeEnd, isWorkload } from '../reach/ends';
+import { isPod, placedName, type Direction, type Pod } from '../reach/model';
 import { portsBetween } from '../reach/ports-between';
 import { resolveAskedPorts } from './asked-ports';
-import { describeEnd, isWorkload, resolveEnd } from './ends';
+import { resolveEnd } from './ends';
 import { misspeltNamespace, withMoreLabels } from './hints';
 import { caveatsOf, openOnSide, rulesAllowing, standOf, uniformPieces, type Passage } from './passage';
 import { reasonFor, type Reason } from './reasons';
@@ -84,7 +85,7 @@ function sideOf(
       direction,
       subject: describeEnd(world, pod),
       extent: extentFor(passages),
-      isolatedBy: world.policiesSelecting(pod, direction).map(policyName),
+      isolatedBy: world.policiesSelecting(pod, direction).map(placedName),
       allowedBy: [...rules].map((rule) => reasonFor(scene, rule, direction)),
     },
     remedies: first ? [remedyFor(scene, pod, direction, [first, ...others])] : [],

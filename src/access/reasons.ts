@@ -1,10 +1,9 @@
 import type { Place } from '../findings/place';
-import type { KubeObject } from '../manifest/object';
 import type { LocatedObject } from '../manifest/objects';
 import { ruleSource } from '../manifest/policy';
+import { oncePer } from '../net/maps';
 import { isInstanceObject } from '../openclaw/kinds';
-import { policyName } from '../reach/caveat';
-import { namespaceOf, type Direction } from '../reach/model';
+import { placedName, type Direction } from '../reach/model';
 import type { RuleRef } from '../reach/rule';
 import { isInstanceWorkload } from './network';
 import type { Scene } from './scene';
@@ -23,31 +22,34 @@ export interface Reason {
   readonly line?: number;
 }
 
-const indexes = new WeakMap<readonly LocatedObject[], Map<KubeObject, LocatedObject>>();
+const NO_OBJECTS: readonly LocatedObject[] = [];
 
-function locatedOf({ objects = [] }: Scene, object: KubeObject): LocatedObject | undefined {
-  const index = indexes.get(objects) ?? new Map(objects.map((located) => [located.object, located]));
-  indexes.set(objects, index);
-  return index.get(object);
-}
+const byObject = oncePer((objects: readonly LocatedObject[]) => new Map(objects.map((each) => [each.object, each])));
+
+const instancesById = oncePer(
+  (objects: readonly LocatedObject[]) =>
+    new Map(objects.filter(({ object }) => isInstanceObject(object)).map((each) => [placedName(each.object), each])),
+);
 
 /** The operator's policy is written nowhere, so its rules lead to the fields of the instance. */
-function placeInInstance({ objects = [] }: Scene, id: string, field = ''): Place | undefined {
-  const located = objects.find(
-    ({ object }) => isInstanceObject(object) && `${namespaceOf(object)}/${object.metadata.name}` === id,
-  );
+function placeInInstance(objects: readonly LocatedObject[], id: string, field = ''): Place | undefined {
+  const located = instancesById(objects).get(id);
   const steps = /^spec\.[^,]*/.exec(field)?.[0].match(/\w+/g) ?? ['spec'];
   return located?.origin(...steps.map((step) => (/^\d+$/.test(step) ? Number(step) : step)));
 }
 
-export function reasonFor(scene: Scene, { policy, ruleIndex }: RuleRef, direction: Direction): Reason {
-  const name = policyName(policy);
+export function reasonFor(
+  { world, objects = NO_OBJECTS }: Scene,
+  { policy, ruleIndex }: RuleRef,
+  direction: Direction,
+): Reason {
+  const name = placedName(policy);
   const field = ruleSource(policy, direction, ruleIndex);
-  const owner = scene.world.find(name).find(isInstanceWorkload);
+  const owner = world.find(name).find(isInstanceWorkload);
   const isOperators = owner?.operatorPolicy === policy;
   const place = isOperators
-    ? placeInInstance(scene, name, field)
-    : locatedOf(scene, policy)?.origin('spec', direction, ruleIndex);
+    ? placeInInstance(objects, name, field)
+    : byObject(objects).get(policy)?.origin('spec', direction, ruleIndex);
   const line = place?.source?.locate(place.path)?.line;
   return {
     policy: name,

@@ -1,14 +1,18 @@
 import type { Peer, Port, SupplementalPolicyConfig } from '../../imports/config';
 import type { NetworkPolicyPeer, NetworkPolicyPort } from '../../imports/k8s';
-import { policyName as suffixed } from '../config/policies/base';
+import { policyName } from '../config/policies/base';
 import { POLICY_API_VERSION, qualifiedName, type Labels, type NetworkPolicy } from '../manifest/object';
 import { cidrPeer, namespacePeer } from '../manifest/policy';
 import { AddressSet } from '../net/address-set';
+import { oncePer } from '../net/maps';
 import { PortSet, PROTOCOLS } from '../net/port-set';
 import { rolePorts, selectorLabels } from '../openclaw/pods';
-import { isPod, type Direction, type End, type Pod } from '../reach/model';
-import { describeEnd, isWorkload } from './ends';
-import { isInstanceWorkload, type InstanceWorkload } from './network';
+import { describeEnd, isWorkload } from '../reach/ends';
+import { isPod, placedName, type Direction, type End, type Pod } from '../reach/model';
+import { PEERS_KEY, POLICY_TYPES } from '../reach/rule';
+import type { World } from '../reach/world';
+import { declaredInstance } from './declared-instance';
+import { isInstanceWorkload } from './network';
 import { standOf, type Passage } from './passage';
 import type { Scene } from './scene';
 import { snippet } from './snippet';
@@ -73,7 +77,7 @@ function configPorts({ to, ports }: Passage): Port[] | 'all' {
 /** `from-portal` or `to-research`, with a number if that is taken. */
 function freeName(direction: Direction, other: End, isTaken: (name: string) => boolean): string {
   const peer = isWorkload(other) ? other.name : isPod(other) ? other.namespace : 'addresses';
-  const stem = `${direction === 'ingress' ? 'from' : 'to'}-${peer}`
+  const stem = `${PEERS_KEY[direction]}-${peer}`
     .slice(0, MAX_STEM_LENGTH)
     .replace(/[^a-z0-9]+/g, '-')
     .replace(/-$/, '');
@@ -88,7 +92,7 @@ function supplementalPolicy(
   passages: readonly Passage[],
 ): SupplementalPolicyConfig {
   const rules = passages.map((passage) => ({
-    [direction === 'ingress' ? 'from' : 'to']: configPeers(standOf(passage, direction)[1]),
+    [PEERS_KEY[direction]]: configPeers(standOf(passage, direction)[1]),
     ports: configPorts(passage),
   }));
   return { name, [direction]: rules };
@@ -97,7 +101,7 @@ function supplementalPolicy(
 function plainPolicy(name: string, pod: Pod, direction: Direction, passages: readonly Passage[]): NetworkPolicy {
   const matchLabels = unlessBare(lastingLabels(pod));
   const rules = passages.map((passage) => ({
-    [direction === 'ingress' ? 'from' : 'to']: rawPeers(standOf(passage, direction)[1]),
+    [PEERS_KEY[direction]]: rawPeers(standOf(passage, direction)[1]),
     ...(!passage.ports.equals(PortSet.ALL) && { ports: rawPorts(passage.ports) }),
   }));
   return {
@@ -106,11 +110,13 @@ function plainPolicy(name: string, pod: Pod, direction: Direction, passages: rea
     metadata: { name, namespace: pod.namespace },
     spec: {
       podSelector: matchLabels ? { matchLabels } : {},
-      policyTypes: [direction === 'ingress' ? 'Ingress' : 'Egress'],
+      policyTypes: [POLICY_TYPES[direction]],
       [direction]: rules,
     },
   };
 }
+
+const policyNames = oncePer(({ parts }: World) => new Set(parts.policies.map(placedName)));
 
 /** `passages` are those that this side of the pod refuses. */
 export function remedyFor(
@@ -121,16 +127,13 @@ export function remedyFor(
 ): Remedy {
   const { world, environment } = scene;
   const subject = describeEnd(world, pod);
-  const instance: InstanceWorkload | undefined = isInstanceWorkload(pod) ? pod : undefined;
-  const declared = instance && environment?.instances.find(({ id }) => id === qualifiedName(instance));
-  const fullName = (name: string): string => (isWorkload(pod) ? suffixed(pod.name, name) : name);
-  const taken = new Set([
-    ...world.parts.policies.flatMap(({ metadata }) =>
-      (metadata.namespace ?? 'default') === pod.namespace ? metadata.name : [],
-    ),
-    ...(declared?.supplementalPolicies ?? []).map(({ name }) => fullName(name)),
-  ]);
-  const name = freeName(direction, standOf(passages[0], direction)[1], (each) => taken.has(fullName(each)));
+  const instance = isInstanceWorkload(pod) ? pod : undefined;
+  const declared = instance && environment && declaredInstance(environment, instance.namespace, instance.name);
+  const fullName = (name: string): string => (isWorkload(pod) ? policyName(pod.name, name) : name);
+  const isTaken = (name: string): boolean =>
+    policyNames(world).has(qualifiedName({ namespace: pod.namespace, name: fullName(name) })) ||
+    (declared?.supplementalPolicies ?? []).some((policy) => policy.name === name);
+  const name = freeName(direction, standOf(passages[0], direction)[1], isTaken);
   const networkPolicy = plainPolicy(fullName(name), pod, direction, passages);
   const place = declared?.origin('name');
   // An instance from `include` has no place for a supplemental policy.
@@ -138,7 +141,7 @@ export function remedyFor(
     return { direction, subject, networkPolicy, lines: snippet(networkPolicy) };
   }
   const policy = supplementalPolicy(name, direction, passages);
-  const isRendered = declared !== undefined || taken.has(fullName('base'));
+  const isRendered = declared !== undefined || isTaken('base');
   const line = place?.source?.locate(place.path)?.line;
   return {
     direction,

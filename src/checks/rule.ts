@@ -9,6 +9,8 @@ interface RuleHeader extends RuleDescription {
   readonly id: string;
   /** For a fault that the cluster would refuse or that no reason can make work. */
   readonly waivable?: false;
+  /** Keys whose absence it may report. While one of them is misspelt or invalid, its warnings are held back. */
+  readonly misses?: readonly string[];
 }
 
 /** A rule's finding. Its severity is the rule's unless it says otherwise. */

@@ -1,5 +1,6 @@
 import type { Problem } from '../findings/finding';
 import { CheckContext, type CheckInput } from './context';
+import { withoutFollowOns } from './follow-on';
 import { RULES } from './rules';
 import { applyWaivers } from './waivers';
 
@@ -12,5 +13,6 @@ export function runChecks(input: CheckInput, earlier: readonly Problem[]): Probl
       problems.push({ ...finding, rule: rule.id, severity: finding.severity ?? rule.severity }),
     );
   }
-  return applyWaivers(problems, input.environment, RULES);
+  // Waivers come first, so that the waiver of a warning that is held back still counts as used.
+  return withoutFollowOns(applyWaivers(problems, input.environment, RULES), earlier, input.environment, RULES);
 }

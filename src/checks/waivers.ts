@@ -50,6 +50,11 @@ export function applyWaivers(
   });
 
   const known = [...rules.map(({ id }) => id), ...Object.keys(INPUT_RULES)];
+  const hasInputError = new Set(
+    problems.flatMap(({ rule, severity, subject }) =>
+      severity === 'error' && Object.hasOwn(INPUT_RULES, rule) ? (subject ?? []) : [],
+    ),
+  );
   const unused = waivers.flatMap((waiver) => {
     const { rule, instance } = waiver.value;
     const key = writtenAt(waiver, instance);
@@ -63,6 +68,8 @@ export function applyWaivers(
           waiver.origin('rule'),
         ),
       ];
+    // What it waives may be in a field that validation left out.
+    if (!refused.has(key) && instance !== undefined && hasInputError.has(instance)) return [];
     const why = refused.has(key)
       ? 'has no effect, since this error cannot be waived'
       : `matches no finding${instance === undefined ? '' : ` about ${instance}`}`;

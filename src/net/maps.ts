@@ -5,6 +5,15 @@ export function cached<K, V>(map: Map<K, V>, key: K, make: () => V): V {
   return value;
 }
 
+/** A function that runs once for each object, such as one that builds an index. The result lives as long as the object. */
+export function oncePer<K extends object, V>(make: (key: K) => V): (key: K) => V {
+  const results = new WeakMap<K, V>();
+  return (key) => {
+    if (!results.has(key)) results.set(key, make(key));
+    return results.get(key) as V;
+  };
+}
+
 export function append<K, V>(map: Map<K, V[]>, key: K, value: V): void {
   const list = map.get(key);
   if (list) list.push(value);

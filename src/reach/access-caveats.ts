@@ -1,6 +1,6 @@
 import { PortSet } from '../net/port-set';
-import { type Caveat, caveatAbout, foreignCaveat, mayCoverPods, policyName, restsOnUnknownLabels } from './caveat';
-import { DIRECTIONS, type Workload } from './model';
+import { type Caveat, caveatAbout, foreignCaveat, mayCoverPods, restsOnUnknownLabels } from './caveat';
+import { DIRECTIONS, placedName, type Workload } from './model';
 import type { Peer, Rule } from './rule';
 import type { World } from './world';
 
@@ -13,7 +13,7 @@ export function accessCaveats(world: World, workloads: readonly Workload[] = wor
   const policies = [...new Set(workloads.flatMap((workload) => world.policiesSelecting(workload)))];
   const rules = policies.flatMap((policy) => DIRECTIONS.flatMap((direction) => world.rulesOf(policy, direction)));
   const policiesWith = (test: (rule: Rule) => boolean): string[] =>
-    rules.filter(test).map(({ policy }) => policyName(policy));
+    rules.filter(test).map(({ policy }) => placedName(policy));
   const peers = [...new Set(rules.flatMap((rule) => rule.peers))];
   const coveringPods = new Set(peers.filter((peer) => mayCoverPods(world, peer)));
   const byLabel = peers.filter(selectsByNamespaceLabel);

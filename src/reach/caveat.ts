@@ -1,8 +1,8 @@
 import { series } from '../findings/wording';
-import { type NetworkPolicy, qualifiedName } from '../manifest/object';
+import { qualifiedName } from '../manifest/object';
 import { AddressSet } from '../net/address-set';
 import { compareText } from '../net/names';
-import { type ForeignPolicy, namespaceOf } from './model';
+import type { ForeignPolicy } from './model';
 import type { Peer } from './rule';
 import type { World } from './world';
 
@@ -43,10 +43,6 @@ export function caveatAbout(kind: CaveatKind, subjects: readonly string[]): Cave
   const names = [...new Set(subjects)].sort(compareText);
   const shown = names.length > MAX_NAMED ? [...names.slice(0, MAX_NAMED), `${names.length - MAX_NAMED} more`] : names;
   return names.length === 0 ? [] : [{ kind, message: SENTENCES[kind](series(shown, 'and')) }];
-}
-
-export function policyName(policy: NetworkPolicy): string {
-  return `${namespaceOf(policy)}/${policy.metadata.name}`;
 }
 
 export function foreignName({ object, namespace }: ForeignPolicy): string {

@@ -1,9 +1,9 @@
 import { AddressSet, formatRange } from '../net/address-set';
 import { compareText } from '../net/names';
 import { PortSet, PROTOCOLS } from '../net/port-set';
-import { compareConnections, type Connection, oriented } from './connections';
+import { compareConnections, type Connection } from './connections';
 import { groupBy } from '../net/maps';
-import type { Direction } from './model';
+import { oriented, type Direction } from './model';
 import { partAddresses } from './ports-between';
 import { isPodRegion, type Region, simplify } from './region';
 import { describeNamedPort } from './rule';

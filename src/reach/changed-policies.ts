@@ -1,5 +1,5 @@
 import type { NetworkPolicy } from '../manifest/object';
-import { namespaceOf } from './model';
+import { namespaceOf, placedName } from './model';
 import type { World } from './world';
 
 /** Equality of plain data. It builds no text, as comparing the JSON of a whole fleet would. */
@@ -18,11 +18,10 @@ function notIn(policies: readonly NetworkPolicy[], others: readonly NetworkPolic
 
 /** The policies of either world that have no twin in the other. A renamed policy is its own twin. */
 export function changedPolicies(before: World, after: World): NetworkPolicy[] {
-  const keyOf = (policy: NetworkPolicy): string => `${namespaceOf(policy)}/${policy.metadata.name}`;
-  const byName = new Map(before.parts.policies.map((policy) => [keyOf(policy), policy]));
+  const byName = new Map(before.parts.policies.map((policy) => [placedName(policy), policy]));
   const gone = new Set(before.parts.policies);
   const come = after.parts.policies.filter((policy) => {
-    const namesake = byName.get(keyOf(policy));
+    const namesake = byName.get(placedName(policy));
     return !(namesake && isSame(namesake.spec, policy.spec) && gone.delete(namesake));
   });
   return [...notIn([...gone], come), ...notIn(come, [...gone])];

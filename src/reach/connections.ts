@@ -2,7 +2,7 @@ import { formatRange } from '../net/address-set';
 import { compareText } from '../net/names';
 import type { PortRanges } from '../net/port-set';
 import { cached } from '../net/maps';
-import { type Direction, DIRECTIONS, type Workload } from './model';
+import { DIRECTIONS, oriented, type Direction, type Workload } from './model';
 import { PeerFinder } from './peer-finder';
 import { type AddressAccess, addressAccess, portsBetween } from './ports-between';
 import type { World } from './world';
@@ -16,16 +16,11 @@ export interface Connection {
 
 export type Pair = readonly [from: Workload, to: Workload];
 
-/** The two ends in the order of the traffic. */
-export function oriented<T>(subject: T, direction: Direction, peer: T): [from: T, to: T] {
-  return direction === 'egress' ? [subject, peer] : [peer, subject];
-}
-
 export function compareConnections(a: Connection, b: Connection): number {
   return compareText(a.from, b.from) || compareText(a.to, b.to);
 }
 
-export function addressConnections(name: string, direction: Direction, parts: readonly AddressAccess[]): Connection[] {
+function addressConnections(name: string, direction: Direction, parts: readonly AddressAccess[]): Connection[] {
   return parts
     .filter(({ ports }) => !ports.isEmpty)
     .flatMap(({ addresses, ports }) =>

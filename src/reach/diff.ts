@@ -1,10 +1,10 @@
 import { compareText } from '../net/names';
-import { type Caveat, caveatAbout, policyName } from './caveat';
+import { type Caveat, caveatAbout } from './caveat';
 import { type Change, changesOf } from './change';
 import { changedPolicies } from './changed-policies';
 import { Comparison } from './comparison';
 import { diffCaveats } from './diff-caveats';
-import { type Direction, type Workload } from './model';
+import { placedName, type Direction, type Workload } from './model';
 import { UnknownPodGains } from './unknown-pod-gains';
 import { WorkloadGains } from './workload-gains';
 import type { World } from './world';
@@ -51,7 +51,7 @@ export function diff(oldWorld: World, newWorld: World): AccessDiff {
   const gainsOf = (comparison: Comparison): [Change[], IsolationChange[]] => {
     const known = new WorkloadGains(comparison, changed);
     const unknown = new UnknownPodGains(comparison, known, changed, unpaired);
-    for (const policy of unknown.unresolved) unresolved.push(policyName(policy));
+    for (const policy of unknown.unresolved) unresolved.push(placedName(policy));
     const exposed = known.exposed.toSorted((a, b) => compareWorkloads(a.workload, b.workload));
     return [changesOf([...known.gains, ...unknown.gains]), exposed];
   };

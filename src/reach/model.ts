@@ -83,7 +83,17 @@ export function opposite(direction: Direction): Direction {
   return direction === 'ingress' ? 'egress' : 'ingress';
 }
 
+/** The two ends in the order of the traffic. */
+export function oriented<T>(subject: T, direction: Direction, peer: T): [from: T, to: T] {
+  return direction === 'egress' ? [subject, peer] : [peer, subject];
+}
+
 /** Where an object without a namespace lands, unless it is applied to another. */
 export function namespaceOf({ metadata }: KubeObject): string {
   return typeof metadata.namespace === 'string' && metadata.namespace !== '' ? metadata.namespace : 'default';
+}
+
+/** `namespace/name`, in the namespace where the object lands. */
+export function placedName(object: KubeObject): string {
+  return `${namespaceOf(object)}/${object.metadata.name}`;
 }

@@ -1,7 +1,7 @@
 import { AddressSet } from '../net/address-set';
 import type { AddressRange } from '../net/cidr';
 import { PortSet } from '../net/port-set';
-import { type Direction, type End, isPod, type Pod } from './model';
+import { isPod, oriented, type Direction, type End, type Pod } from './model';
 import { type Allowance, type Peer, portsOn } from './rule';
 import type { World } from './world';
 
@@ -58,7 +58,7 @@ function portsForRange(rules: readonly Allowance[], destination: Pod | undefined
 
 /** The ports that one side opens: the source's egress or the destination's ingress. */
 export function portsOfSide(world: World, from: End, to: End, direction: Direction): PortSet {
-  const [subject, other] = direction === 'egress' ? [from, to] : [to, from];
+  const [subject, other] = oriented(from, direction, to);
   if (!isPod(subject)) return PortSet.ALL;
   const rules = world.allowancesOf(subject, direction);
   const destination = isPod(to) ? to : undefined;

@@ -41,7 +41,7 @@ export function readPort(entry: unknown, field: 'containerPort' | 'port'): Conta
 }
 
 /** The ports of a pod's spec. An init container counts if it keeps running, as a native sidecar does. */
-export function readContainerPorts(podSpec: unknown): ContainerPort[] {
+function readContainerPorts(podSpec: unknown): ContainerPort[] {
   const sidecars = listAt(podSpec, ['initContainers']).filter((init) => textAt(init, ['restartPolicy']) === 'Always');
   return [...listAt(podSpec, ['containers']), ...sidecars]
     .flatMap((container) => listAt(container, ['ports']))

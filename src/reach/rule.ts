@@ -36,9 +36,12 @@ export const EVERYTHING: Allowance = {
   portsByEndPort: PortSet.NONE,
 };
 
+export const PEERS_KEY = { ingress: 'from', egress: 'to' } as const;
+export const POLICY_TYPES = { ingress: 'Ingress', egress: 'Egress' } as const;
+
 /** Whether a policy isolates the pods that it selects in this direction. */
 export function governs({ spec }: NetworkPolicy, direction: Direction): boolean {
-  if (spec.policyTypes?.length) return spec.policyTypes.includes(direction === 'ingress' ? 'Ingress' : 'Egress');
+  if (spec.policyTypes?.length) return spec.policyTypes.includes(POLICY_TYPES[direction]);
   return direction === 'ingress' || Boolean(spec.egress?.length);
 }
 
@@ -74,7 +77,7 @@ export function writtenRules({ spec }: NetworkPolicy, direction: Direction): rea
   return spec[direction] ?? [];
 }
 
-interface WrittenRule {
+export interface WrittenRule {
   readonly from?: readonly NetworkPolicyPeer[];
   readonly to?: readonly NetworkPolicyPeer[];
   readonly ports?: readonly NetworkPolicyPort[];

@@ -5,9 +5,9 @@ import { newlyAdmitting } from './admitting-policies';
 import { bySelector, type Cell, cellsOf } from './cells';
 import { type Gain, type Opening, openingsOf } from './change';
 import type { Comparison } from './comparison';
-import { oriented } from './connections';
 import { groupBy } from '../net/maps';
-import { type Direction, DIRECTIONS, namespaceOf, type Workload } from './model';
+import { podSetOf } from './ends';
+import { DIRECTIONS, namespaceOf, oriented, type Direction, type Workload } from './model';
 import { admits } from './ports-between';
 import { portRegions, type Region, regionsOf, subtractRegions } from './region';
 import type { WorkloadGains } from './workload-gains';
@@ -89,7 +89,7 @@ export class UnknownPodGains {
     const isTold = (one: Workload): boolean => this.known.hasGained(...oriented(one, direction, workload));
     if (workloadsIn(after, scope, [scope.labels]).some(isTold)) return;
     const pods = PodSet.inNamespace(scope.namespace, scope.labels);
-    const peer = PodSet.inNamespace(workload.namespace, LabelSet.of({ matchLabels: workload.labels }));
+    const peer = podSetOf(workload);
     const accessUnder = (world: World, policies: readonly NetworkPolicy[], pod: Workload): Region[] =>
       world
         .allowancesUnder(policies, direction)

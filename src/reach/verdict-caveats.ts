@@ -1,18 +1,9 @@
-import { LabelSet } from '../net/label-set';
-import { PodSet } from '../net/pod-set';
 import type { Port } from '../net/port-set';
-import {
-  type Caveat,
-  caveatAbout,
-  type CaveatKind,
-  foreignCaveat,
-  mayCoverPods,
-  policyName,
-  restsOnUnknownLabels,
-} from './caveat';
+import { type Caveat, caveatAbout, type CaveatKind, foreignCaveat, mayCoverPods, restsOnUnknownLabels } from './caveat';
 import { groupBy } from '../net/maps';
-import { type Direction, DIRECTIONS, type End, isPod, type Pod, type Workload } from './model';
-import { admits } from './ports-between';
+import { describeEnd } from './ends';
+import { DIRECTIONS, isPod, oriented, placedName, type Direction, type End, type Pod } from './model';
+import { admits, portsOfSide } from './ports-between';
 import { type Peer, portsOn, possiblePorts, type Rule } from './rule';
 import type { World } from './world';
 
@@ -34,11 +25,6 @@ interface Stand {
   readonly port: Port;
 }
 
-function describePod(world: World, pod: Pod): string {
-  if ('kind' in pod) return world.nameOf(pod as Workload);
-  return String(PodSet.inNamespace(pod.namespace, LabelSet.of({ matchLabels: pod.labels })));
-}
-
 function isUncertain({ world, other }: Stand, peer: Peer): boolean {
   if (!isPod(other) || other.namespaceLabels || peer.kind !== 'pods') return false;
   return restsOnUnknownLabels(world, peer, other.namespace) && peer.pods.labels.matches(other.labels);
@@ -54,9 +40,9 @@ function doubtsOfAllowing(stand: Stand): Doubt[] {
         .filter((peer) => admits(world, peer, other))
         .map((peer) => {
           const doubts: Doubt[] = [];
-          if (rule.portsByEndPort.has(port)) doubts.push(['end-port', policyName(rule.policy)]);
+          if (rule.portsByEndPort.has(port)) doubts.push(['end-port', placedName(rule.policy)]);
           if (!isPod(other)) return doubts;
-          if (other.hostNetwork && peer.kind === 'pods') doubts.push(['host-network', describePod(world, other)]);
+          if (other.hostNetwork && peer.kind === 'pods') doubts.push(['host-network', describeEnd(world, other)]);
           if (isUncertain(stand, peer)) doubts.push(['namespace-labels', other.namespace]);
           return doubts;
         }),
@@ -68,14 +54,14 @@ function doubtsOfDenying(stand: Stand): Doubt[] {
   const { world, rules, other, destination, port } = stand;
   const doubts: Doubt[] = [];
   // Traffic from a pod's own node is always let through.
-  if (isPod(other) && other.hostNetwork) doubts.push(['host-network', describePod(world, other)]);
+  if (isPod(other) && other.hostNetwork) doubts.push(['host-network', describeEnd(world, other)]);
   for (const rule of rules) {
     const isOpen = portsOn(rule, destination).has(port);
     if (!isOpen && !(destination && !destination.ports && possiblePorts(rule).has(port))) continue;
     for (const peer of rule.peers) {
-      if (!isOpen && admits(world, peer, other)) doubts.push(['named-port', policyName(rule.policy)]);
+      if (!isOpen && admits(world, peer, other)) doubts.push(['named-port', placedName(rule.policy)]);
       if (!isPod(other)) continue;
-      if (mayCoverPods(world, peer)) doubts.push(['ip-block', policyName(rule.policy)]);
+      if (mayCoverPods(world, peer)) doubts.push(['ip-block', placedName(rule.policy)]);
       if (isUncertain(stand, peer)) doubts.push(['namespace-labels', other.namespace]);
     }
   }
@@ -83,26 +69,27 @@ function doubtsOfDenying(stand: Stand): Doubt[] {
 }
 
 function doubtsOfSide(world: World, { from, to, port }: Question, direction: Direction, allowed: boolean): Doubt[] {
-  const [subject, other] = direction === 'egress' ? [from, to] : [to, from];
+  const [subject, other] = oriented(from, direction, to);
   if (!isPod(subject)) return [];
   const policies = world.policiesSelecting(subject, direction);
   const rules = policies.flatMap((policy) => world.rulesOf(policy, direction));
   const stand = { world, rules, other, destination: isPod(to) ? to : undefined, port };
   const doubts = allowed ? doubtsOfAllowing(stand) : doubtsOfDenying(stand);
-  if (port.protocol === 'SCTP') doubts.push(...policies.map((policy): Doubt => ['sctp', policyName(policy)]));
-  if (!allowed && subject.hostNetwork) doubts.push(['host-network', describePod(world, subject)]);
-  if (!allowed && from === to) doubts.push(['self', describePod(world, subject)]);
+  if (port.protocol === 'SCTP') doubts.push(...policies.map((policy): Doubt => ['sctp', placedName(policy)]));
+  if (!allowed && subject.hostNetwork) doubts.push(['host-network', describeEnd(world, subject)]);
+  if (!allowed && from === to) doubts.push(['self', describeEnd(world, subject)]);
   return doubts;
 }
 
 /** Only what could turn this answer round. A denial stands if one side denies beyond doubt. */
-export function verdictCaveats(world: World, question: Question, allowed: Record<Direction, boolean>): Caveat[] {
-  const denying = DIRECTIONS.filter((direction) => !allowed[direction]);
+export function verdictCaveats(world: World, question: Question): Caveat[] {
+  const { from, to, port } = question;
+  const denying = DIRECTIONS.filter((direction) => !portsOfSide(world, from, to, direction).has(port));
   const sides = (denying.length > 0 ? denying : DIRECTIONS).map((direction) =>
-    doubtsOfSide(world, question, direction, allowed[direction]),
+    doubtsOfSide(world, question, direction, denying.length === 0),
   );
   const doubts = denying.length > 0 && sides.some((side) => side.length === 0) ? [] : sides.flat();
-  const namespaces = new Set([question.from, question.to].filter(isPod).map(({ namespace }) => namespace));
+  const namespaces = new Set([from, to].filter(isPod).map(({ namespace }) => namespace));
   return [
     ...[...groupBy(doubts, ([kind]) => kind)].flatMap(([kind, group]) =>
       caveatAbout(

@@ -1,4 +1,4 @@
-import type { Labels, NetworkPolicy } from '../manifest/object';
+import { qualifiedName, type Labels, type NetworkPolicy } from '../manifest/object';
 import { LabelSet } from '../net/label-set';
 import { NAMESPACE_NAME_LABEL } from '../net/names';
 import type { PodSet } from '../net/pod-set';
@@ -24,6 +24,7 @@ export class World {
   private workloadGroups?: Map<string, Workload[]>;
   private policyGroups?: Map<string, NetworkPolicy[]>;
   private serviceGroups?: Map<string, Service[]>;
+  private servicesByName?: Map<string, Service>;
   private namesakes?: Map<string, Workload[]>;
 
   /** The parts must not change afterwards. */
@@ -34,7 +35,7 @@ export class World {
 
   /** The workloads called `namespace/name`, which can be several of different kinds, or `namespace/Kind/name`. */
   find(text: string): readonly Workload[] {
-    this.namesakes ??= groupBy(this.parts.workloads, ({ namespace, name }) => `${namespace}/${name}`);
+    this.namesakes ??= groupBy(this.parts.workloads, qualifiedName);
     const plain = this.namesakes.get(text);
     if (plain) return plain;
     const [namespace, kind, ...name] = text.split('/');
@@ -76,6 +77,12 @@ export class World {
   workloadsBehind({ namespace, selector }: Service): Workload[] {
     if (Object.keys(selector).length === 0) return [];
     return this.workloadIndex(namespace).selectedBy(LabelSet.of({ matchLabels: selector }));
+  }
+
+  /** The Service called `namespace/name`. */
+  findService(text: string): Service | undefined {
+    this.servicesByName ??= new Map(this.parts.services.map((service) => [qualifiedName(service), service]));
+    return this.servicesByName.get(text);
   }
 
   servicesOf({ namespace, labels }: Pod): Service[] {

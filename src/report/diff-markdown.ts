@@ -1,10 +1,10 @@
 import type { EnvironmentChanges } from '../access/changes';
 import type { Link } from '../access/links';
+import { paragraphs } from '../access/paragraphs';
 import { grouped } from '../findings/wording';
 import { groupBy } from '../net/maps';
 import { calloutsOf, legendOf, summaryOf } from './diff';
 import { printable } from './style';
-import { paragraphs } from './table';
 
 /** GitHub takes 65,536 characters in a comment. This leaves room for a heading of the user's own. */
 const MAX_LENGTH = 60_000;

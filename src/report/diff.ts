@@ -1,7 +1,8 @@
 import { hasChanged, type AccessChanges, type EnvironmentChanges, type WorkloadChange } from '../access/changes';
+import { paragraphs } from '../access/paragraphs';
 import { counted } from '../findings/wording';
 import { printable, type Colour, type Paint } from './style';
-import { caveatLines, linkTable, paragraphs } from './table';
+import { caveatLines, linkTable } from './table';
 
 /** Something to say about workloads, apart from their connections. */
 export interface Callout {

@@ -1,11 +1,12 @@
 import type { Explanation } from '../access/explanation';
 import { linksOf } from '../access/links';
+import { paragraphs } from '../access/paragraphs';
 import { placeText } from '../access/reasons';
 import { grouped, series } from '../findings/wording';
 import { DIRECTIONS, type Direction } from '../reach/model';
 import type { World } from '../reach/world';
 import { printable, type Paint } from './style';
-import { caveatLines, linkTable, paragraphs, table } from './table';
+import { caveatLines, linkTable, table } from './table';
 
 const MAX_LINKS = 20;
 

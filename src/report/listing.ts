@@ -1,10 +1,11 @@
 import { linksOf } from '../access/links';
 import type { AccessListing } from '../access/listing';
+import { paragraphs } from '../access/paragraphs';
 import { counted, grouped, series } from '../findings/wording';
 import { DIRECTIONS } from '../reach/model';
 import type { World } from '../reach/world';
 import { printable, type Paint } from './style';
-import { caveatLines, linkTable, paragraphs } from './table';
+import { caveatLines, linkTable } from './table';
 
 const MAX_NAMED = 5;
 

@@ -31,11 +31,3 @@ export function linkTable(links: readonly Link[], paint: Paint): string[] {
 export function caveatLines(caveats: readonly Caveat[], paint: Paint): string[] {
   return caveats.map(({ message }) => `${paint('yellow', 'Caveat:')} ${printable(message)}`);
 }
-
-/** Groups of lines, with an empty line between those that have any. */
-export function paragraphs(groups: readonly (readonly string[])[]): string {
-  return groups
-    .filter((lines) => lines.length > 0)
-    .map((lines) => `${lines.join('\n')}\n`)
-    .join('\n');
-}

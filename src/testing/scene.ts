@@ -3,6 +3,7 @@ import type { Scene } from '../access/scene';
 import type { Problem, Report } from '../findings/finding';
 import { settleOrStop } from '../findings/invalid-input';
 import { series } from '../findings/wording';
+import { oncePer } from '../net/maps';
 import { loadManifestSet } from '../render/manifest-set';
 import { ManifestReader } from '../render/manifest-reader';
 import { sortByEnvironment, type ManifestFile } from '../render/manifest-files';
@@ -42,7 +43,7 @@ function sceneOfRender(result: RenderResult): Scene {
 const isRenderResult = (value: unknown): value is RenderResult =>
   isData(value) && isData(value.files) && isList(value.findings);
 
-const renders = new WeakMap<RenderResult, Scene>();
+const keptSceneOf = oncePer(sceneOfRender);
 
 /** What a matcher's subject describes. Only a render is kept for the next question: files and lists can change. */
 export function sceneOf(subject: unknown): Scene {
@@ -50,7 +51,5 @@ export function sceneOf(subject: unknown): Scene {
   if (isList(subject)) return sceneOfFiles([fileOf('objects.json', JSON.stringify(subject, null, 1))]);
   if (!isRenderResult(subject))
     throw new Error('Give expect() the result of render(), a path of manifests, or a list of Kubernetes objects.');
-  const scene = renders.get(subject) ?? sceneOfRender(subject);
-  renders.set(subject, scene);
-  return scene;
+  return keptSceneOf(subject);
 }

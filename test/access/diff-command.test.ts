@@ -173,6 +173,12 @@ describe('diff with Git', () => {
     expect(stdout).toMatch(/agents\/pruned: it is not protected/);
   });
 
+  it('does not say that an instance is deleted when Argo CD would ask first', () => {
+    const annotations = { 'argocd.argoproj.io/sync-options': 'Prune=confirm' };
+    const folder = repository({ prod: [...CLOSED, agent('asked', { annotations })] }, { prod: CLOSED });
+    expect(run(folder, ['diff', 'HEAD', 'dist']).stdout).toMatch(/agents\/asked: .*keeps running in the cluster/);
+  });
+
   it('takes a revision with no output yet for empty', () => {
     const folder = tempFolder();
     commit(folder);

@@ -144,3 +144,16 @@ it.each([
 ])('%j less %j reads as %s', (cidrs, except, words) => {
   expect(describeAddresses(AddressSet.ofCidrs(cidrs).subtract(AddressSet.ofCidrs(except)))).toBe(words);
 });
+
+it('leaves out a policy that is named as an instance, also where neither has a namespace', () => {
+  const objects = [
+    { apiVersion: 'openclaw.rocks/v1alpha1', kind: 'OpenClawInstance', metadata: { name: 'a' } },
+    {
+      apiVersion: 'networking.k8s.io/v1',
+      kind: 'NetworkPolicy',
+      metadata: { name: 'a' },
+      spec: { podSelector: {}, ingress: [{}] },
+    },
+  ];
+  expect(asked(objects, 'portal', 'default/a', 'gateway').extent).toBe('none');
+});

@@ -21,6 +21,10 @@ describe('ingress-not-admitted', () => {
     expect(one(rule, { ...ingress, ...portal }, {}, nginx)).toEqual(saying(/18790.*Add nginx to/));
     expect(one(rule, route('gateways'))).toEqual(saying(/HTTPRoute.*Add gateways to/));
   });
+  test('is one finding for all the hosts of an Ingress', () => {
+    const hosts = [{ host: 'a.example.com' }, { host: 'b.example.com' }];
+    expect(one(rule, { networking: { ingress: { enabled: true, hosts } } })).toHaveLength(1);
+  });
   test('is quiet once the controller is admitted, by any policy', () => {
     const admits = extra({ ingress: [{ from: ['ingressController'], ports: ['gateway'] }] });
     expect(one(rule, ingress, admits, nginx)).toEqual([]);
@@ -109,6 +113,18 @@ describe('no-egress', () => {
     const environment = { clusterDefaults: variable('otel.observability:4317') };
     expect(one('no-egress', {}, {}, environment)).toEqual(saying(/4317/));
     expect(one('no-egress', variable('localhost:4317'), {}, environment)).toEqual([]);
+  });
+  test('reads included ClusterDefaults, and the other containers of the pod', () => {
+    const env = [{ name: 'OTEL_EXPORTER_OTLP_ENDPOINT', value: 'otel.observability:4317' }];
+    const defaults = {
+      apiVersion: 'openclaw.rocks/v1alpha1',
+      kind: 'OpenClawClusterDefaults',
+      metadata: { name: 'cluster' },
+      spec: { env },
+    };
+    expect(messagesOf(withIncluded([defaults]), 'no-egress')).toEqual(saying(/4317/));
+    expect(one('no-egress', { sidecars: [{ name: 'logs', image: 'logs:1', env }] })).toEqual(saying(/4317/));
+    expect(one('no-egress', { initContainers: [{ name: 'seed', image: 'seed:1', env }] })).toEqual(saying(/4317/));
   });
   test('follows a Service of the render to its pod port, and asks both sides', () => {
     const ask = (more: object, namespace: string) => {
@@ -203,5 +219,6 @@ test('a default deny cuts off the backup Jobs until a policy lets them out', () 
   const spec = { backup: { schedule: '0 3 * * *' } };
   expect(messagesOf(withIncluded([deny], spec), 'backup-cut-off')).toEqual(saying(/default-deny/));
   expect(messagesOf(withIncluded([deny, jobs], spec), 'backup-cut-off')).toEqual([]);
+  expect(messagesOf(withIncluded([deny], { restoreFrom: 'backups/a' }), 'backup-cut-off')).toHaveLength(1);
   expect(messagesOf(withIncluded([deny]), 'backup-cut-off')).toEqual([]);
 });

@@ -113,3 +113,8 @@ test('a fleet with nothing to ask never builds the network', () => {
   expect(network).not.toHaveBeenCalled();
   network.mockRestore();
 });
+
+test('an allowlist of a policy that is switched off is not said to admit every address', () => {
+  const networkPolicy = { enabled: false, allowedIngressCIDRs: ['0.0.0.0/0'] };
+  expect(renderEnv({ instances: [support({ security: { networkPolicy } })] }).of('every-address')).toEqual([]);
+});

@@ -297,3 +297,21 @@ describe('built-in-chart', () => {
     expect(findings.map(({ severity, rule }) => `${severity} ${rule}`)).toEqual(expected);
   });
 });
+
+describe('ignored-ingress-protection', () => {
+  const { finds, accepts } = testsOf('ignored-ingress-protection');
+  const served = (security: object, className?: string) =>
+    withInstance({ networking: { ingress: { enabled: true, className, security } } });
+  const basicAuth = { basicAuth: { enabled: true } };
+  finds('a password on an Ingress with no class', served(basicAuth), 'warning', 'basicAuth', 'nginx or traefik');
+  finds('a password behind another controller', served(basicAuth, 'alb'), 'warning', 'basicAuth');
+  finds(
+    'a rate limit behind Traefik',
+    served({ rateLimiting: { enabled: true } }, 'traefik'),
+    'warning',
+    'rateLimiting',
+  );
+  accepts('a password behind Traefik', served(basicAuth, 'traefik'));
+  accepts('both behind any nginx', served({ ...basicAuth, rateLimiting: { enabled: true } }, 'internal-nginx'));
+  accepts('protections that are off', served({ basicAuth: { enabled: false }, rateLimiting: { enabled: false } }));
+});

@@ -258,3 +258,11 @@ describe('otlp-endpoint', () => {
   finds('an empty endpoint', sending(''), 'error', 'otlp.endpoint');
   accepts('an endpoint', sending('otel:4317'));
 });
+
+describe('ingress-without-host', () => {
+  const { finds, accepts } = testsOf('ingress-without-host');
+  const served = (ingress: object) => withInstance({ networking: { ingress } });
+  finds('an Ingress that routes nothing', served({ enabled: true }), 'warning', 'ingress.hosts');
+  accepts('one with a host', served({ enabled: true, hosts: [{ host: 'a.example.com' }] }));
+  accepts('one that is off', served({ enabled: false }));
+});

@@ -3,7 +3,7 @@ import * as plus28 from 'cdk8s-plus-28';
 import * as plus31 from 'cdk8s-plus-31';
 import { describe, expect, it } from 'vitest';
 import { findingsOf, Instance, Operator } from '../../src/index';
-import { verdict } from '../../src/reach/verdict';
+import { portsOfSide } from '../../src/reach/ports-between';
 import { namespace, pod, tcp } from '../reach/worlds';
 import { networkOf } from '../../src/access/network';
 import { support } from '../support/render';
@@ -22,7 +22,7 @@ function admitted(...charts) {
   const [instance] = world.find('agents/support');
   return world.parts.workloads
     .filter(
-      (workload) => workload.namespace !== 'agents' && verdict(world, workload, instance, GATEWAY).ingress.allowed,
+      (workload) => workload.namespace !== 'agents' && portsOfSide(world, workload, instance, 'ingress').has(GATEWAY),
     )
     .map(({ namespace, name }) => `${namespace}/${name}`)
     .sort();

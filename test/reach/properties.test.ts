@@ -4,8 +4,8 @@ import { parseAddress } from '../../src/net/cidr';
 import { connections } from '../../src/reach/connections';
 import { diff } from '../../src/reach/diff';
 import { DIRECTIONS } from '../../src/reach/model';
+import { portsBetween } from '../../src/reach/ports-between';
 import { governs } from '../../src/reach/rule';
-import { verdict } from '../../src/reach/verdict';
 import { World } from '../../src/reach/world';
 import { ADDRESSES, anyParts, anyPolicy, nearbyParts, PORTS, probe } from './arbitraries';
 import { naiveAllows } from './naive';
@@ -59,7 +59,7 @@ test('a verdict agrees with a naive evaluator', () => {
     fc.property(anyParts, probe, fc.constantFrom(...ADDRESSES), (parts, stranger, address) => {
       const world = new World(parts);
       for (const [from, to] of pairs(parts.workloads.slice(0, 2), [...parts.workloads, stranger, address])) {
-        const allowed = PORTS.filter((port) => verdict(world, asEnd(from), asEnd(to), port).allowed);
+        const allowed = PORTS.filter((port) => portsBetween(world, asEnd(from), asEnd(to)).has(port));
         expect(allowed).toEqual(naivePorts(parts, from, to));
       }
     }),

@@ -1,10 +1,11 @@
 import { describe, expect, test } from 'vitest';
+import { ask } from '../../src/access/question';
 import { parseCidr } from '../../src/net/cidr';
 import { accessCaveats } from '../../src/reach/access-caveats';
 import { grantsOf } from '../../src/reach/grants';
 import { portsBetween } from '../../src/reach/ports-between';
 import { describePeer } from '../../src/reach/rule';
-import { verdict } from '../../src/reach/verdict';
+import { verdictCaveats } from '../../src/reach/verdict-caveats';
 import { app, inNamespace, namespace, pod, policy, tcp, worldOf } from './worlds';
 
 const web = pod('portal/web');
@@ -13,39 +14,41 @@ const admit = (...ingress) => policy('shop/in', { ingress });
 const denyEgress = policy('portal/out', { policyTypes: ['Egress'] });
 const block = (cidr: string, ...except: string[]) => ({ ipBlock: { cidr, except } });
 
-function ask(objects, { from = 'portal/web', to = 'shop/api', port = tcp(80) }: any = {}) {
+function caveatsOf(objects, { from = 'portal/web', to = 'shop/api', port = tcp(80) }: any = {}) {
   const world = worldOf(web, api, ...objects);
   const end = (given) => (typeof given === 'string' ? (parseCidr(given) ?? world.find(given)[0]) : given);
-  return verdict(world, end(from), end(to), port);
+  return verdictCaveats(world, { from: end(from), to: end(to), port });
 }
+
+const answer = (objects, from = 'portal/web') =>
+  ask({ world: worldOf(web, api, ...objects) }, { from, to: 'shop/api', port: 80 });
 
 test('a verdict names the very policy and the rule that allow a connection', () => {
   const allowing = admit({ ports: [{ port: 1 }] }, { from: [inNamespace('portal')] });
-  const { allowed, egress, ingress } = ask([allowing]);
-  expect({ allowed, egress }).toEqual({
+  expect(answer([allowing])).toMatchObject({
     allowed: true,
-    egress: { allowed: true, isolated: false, isolatedBy: [], allowedBy: [] },
+    sides: [
+      { direction: 'egress', isolatedBy: [], allowedBy: [] },
+      { direction: 'ingress', allowedBy: [{ policy: 'shop/in', rule: 'ingress[1]' }] },
+    ],
   });
-  expect(ingress.allowedBy).toEqual([{ policy: allowing, ruleIndex: 1 }]);
-  expect(ingress.allowedBy[0].policy).toBe(allowing);
 });
 
 test('a denial names the side that blocks', () => {
-  expect(ask([denyEgress])).toMatchObject({
+  expect(answer([denyEgress])).toMatchObject({
     allowed: false,
-    egress: { allowed: false, isolatedBy: [denyEgress] },
-    ingress: { allowed: true },
+    sides: [{ extent: 'none', isolatedBy: ['portal/out'] }, { extent: 'all' }],
   });
 });
 
 test('an empty egress list isolates nothing unless policyTypes says so', () => {
-  expect(ask([policy('portal/out', { egress: [] })]).allowed).toBe(true);
+  expect(answer([policy('portal/out', { egress: [] })])).toMatchObject({ allowed: true });
 });
 
 test('a range is allowed only if all of it is, by however many rules', () => {
   const [low, high] = [{ from: [block('10.0.0.0/9')] }, { from: [block('10.128.0.0/9')] }];
-  expect(ask([admit(low, high)], { from: '10.0.0.0/8' })).toMatchObject({ allowed: true, partly: false });
-  expect(ask([admit(low)], { from: '10.0.0.0/8' })).toMatchObject({ allowed: false, partly: true });
+  expect(answer([admit(low, high)], '10.0.0.0/8')).toMatchObject({ allowed: true, extent: 'all' });
+  expect(answer([admit(low)], '10.0.0.0/8')).toMatchObject({ allowed: false, extent: 'some' });
 });
 
 test('the ports between two ends are those that both sides open', () => {
@@ -99,13 +102,13 @@ describe('caveats', () => {
     ['foreign-policy', [cilium('shop')], {}],
     ['foreign-policy', [admin], {}],
   ])('%s is raised for a verdict and for a listing', (kind, objects, question) => {
-    expect(ask(objects, question).caveats).toMatchObject([{ kind }]);
+    expect(caveatsOf(objects, question)).toMatchObject([{ kind }]);
     expect(accessCaveats(worldOf(web, api, ...objects))).toMatchObject([{ kind }]);
   });
 
   test('a pod that seems cut off from itself, and a port name on an unknown pod, are in doubt', () => {
-    expect(ask([admit()], { from: 'shop/api' }).caveats).toMatchObject([{ kind: 'self' }]);
-    expect(ask([toHttp], { to: { namespace: 'other', labels: {} } }).caveats).toMatchObject([{ kind: 'named-port' }]);
+    expect(caveatsOf([admit()], { from: 'shop/api' })).toMatchObject([{ kind: 'self' }]);
+    expect(caveatsOf([toHttp], { to: { namespace: 'other', labels: {} } })).toMatchObject([{ kind: 'named-port' }]);
   });
 
   test.each([
@@ -127,6 +130,6 @@ describe('caveats', () => {
     ],
     ['the unevaluated policy is elsewhere', [cilium('other')], {}],
   ])('there is none when %s', (_, objects, question) => {
-    expect(ask(objects, question).caveats).toEqual([]);
+    expect(caveatsOf(objects, question)).toEqual([]);
   });
 });

@@ -45,6 +45,8 @@ test.each([
   '          evn: [{ name: A, value: hunter2 }]',
   '          registry: [https://bot:hunter2@example.com]',
   '          apiKey: hunter2',
+  '          env:\n            - name: DB\n              valeu: hunter2',
+  '          config:\n            raw:\n              db: a\n              db: hunter2',
   '          config: { raw: { a: hunter2 }',
   '          env: [OPENAI_KEY=hunter2]',
   '          env: [{ name: "OPENAI_KEY=hunter2" }]',

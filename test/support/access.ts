@@ -1,5 +1,5 @@
 import { parseCidr } from '../../src/net/cidr';
-import { verdict } from '../../src/reach/verdict';
+import { portsBetween } from '../../src/reach/ports-between';
 import type { World } from '../../src/reach/world';
 
 type End = string | { namespace: string; labels?: Record<string, string>; namespaceLabels?: Record<string, string> };
@@ -19,5 +19,5 @@ export function allows(
   port: number,
   protocol: 'TCP' | 'UDP' | 'SCTP' = 'TCP',
 ) {
-  return verdict(network, endOf(network, from), endOf(network, to), { protocol, port }).allowed;
+  return portsBetween(network, endOf(network, from), endOf(network, to)).has({ protocol, port });
 }

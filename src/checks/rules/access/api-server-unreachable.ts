@@ -8,6 +8,7 @@ export const apiServerUnreachable = instanceRule({
   severity: 'warning',
   description:
     'Self-configure and Tailscale call the API server. With `egress.https` narrowed and no `cluster.apiServer`, one that listens on 443 may be cut off.',
+  misses: ['apiServer'],
   check({ spec, egress, cluster, policy }, flag) {
     if (!egress || cluster.apiServer || policy !== 'static' || !isPolicyEnabled(spec)) return;
     const users = apiServerUsers(spec);

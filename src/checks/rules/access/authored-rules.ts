@@ -1,13 +1,14 @@
-import type { NetworkPolicyPeer, NetworkPolicyPort } from '../../../../imports/k8s';
+import type { NetworkPolicyPeer } from '../../../../imports/k8s';
 import type { RenderedObject, ResolvedInstance } from '../../../config/model';
 import { within, type Origin } from '../../../findings/place';
 import { isNetworkPolicy, qualifiedName, type NetworkPolicy } from '../../../manifest/object';
 import type { LocatedObject } from '../../../manifest/objects';
 import { ruleSource } from '../../../manifest/policy';
+import { oncePer } from '../../../net/maps';
 import { instancePolicy } from '../../../openclaw/instance-policy';
 import { isPolicyEnabled } from '../../../openclaw/policy';
 import { DIRECTIONS, type Direction } from '../../../reach/model';
-import { governs, writtenRules } from '../../../reach/rule';
+import { governs, PEERS_KEY, writtenRules, type WrittenRule } from '../../../reach/rule';
 import type { CheckContext } from '../../context';
 import type { Flag, Rule } from '../../rule';
 
@@ -17,16 +18,10 @@ export interface AuthoredRule {
   readonly policy: NetworkPolicy;
   readonly direction: Direction;
   /** With its empty lists, which the rendered policy no longer has. */
-  readonly written: {
-    readonly from?: readonly NetworkPolicyPeer[];
-    readonly to?: readonly NetworkPolicyPeer[];
-    readonly ports?: readonly NetworkPolicyPort[];
-  };
+  readonly written: WrittenRule;
   readonly subject: string;
   readonly origin: Origin;
 }
-
-export const PEERS_KEY = { ingress: 'from', egress: 'to' } as const;
 
 export function peersOf({ written, direction }: AuthoredRule): readonly NetworkPolicyPeer[] {
   return written[PEERS_KEY[direction]] ?? [];
@@ -77,17 +72,11 @@ function ofAdditionalEgress(instance: ResolvedInstance): AuthoredRule[] {
   });
 }
 
-const rulesByContext = new WeakMap<CheckContext, readonly AuthoredRule[]>();
-
-export function authoredRules(context: CheckContext): readonly AuthoredRule[] {
-  const rules = rulesByContext.get(context) ?? [
-    ...includedPolicies(context).flatMap(ofIncluded),
-    ...context.policies.flatMap(ofSupplemental),
-    ...context.environment.instances.flatMap(ofAdditionalEgress),
-  ];
-  rulesByContext.set(context, rules);
-  return rules;
-}
+const authoredRules = oncePer((context: CheckContext): readonly AuthoredRule[] => [
+  ...includedPolicies(context).flatMap(ofIncluded),
+  ...context.policies.flatMap(ofSupplemental),
+  ...context.environment.instances.flatMap(ofAdditionalEgress),
+]);
 
 /** A check of one authored rule at a time. Paths are in that rule: `['ports']`. */
 export function eachAuthoredRule(

@@ -11,7 +11,7 @@ export const backupCutOff: Rule = {
   id: 'backup-cut-off',
   severity: 'warning',
   description:
-    "A namespace-wide policy isolates the egress of backup Jobs. They lack the instance's labels, so its policies do not let them reach S3.",
+    "A namespace-wide policy isolates the egress of backup and restore Jobs. They lack the instance's labels, so its policies do not let them reach S3.",
   check(context, report) {
     const egressPolicies = includedPolicies(context)
       .map(({ object }) => object)
@@ -29,13 +29,14 @@ export const backupCutOff: Rule = {
       return isOpen ? [] : isolating.map(({ metadata }) => metadata.name);
     };
     for (const { id, namespace, spec, origin } of context.environment.instances) {
-      if (!spec.backup?.schedule || !byNamespace.has(namespace)) continue;
+      const cause = spec.backup?.schedule ? ['backup', 'schedule'] : spec.restoreFrom && ['restoreFrom'];
+      if (!cause || !byNamespace.has(namespace)) continue;
       const names = cached(blockers, namespace, () => blockersIn(namespace));
       if (names.length === 0) continue;
       report({
         subject: id,
-        place: origin('spec', 'backup', 'schedule'),
-        message: `The backup Jobs are isolated by ${series(names, 'and')}, and the instance's own policies do not select them, so they cannot reach S3 on 443. Include a policy that lets the Jobs' pods out to DNS and to the storage.`,
+        place: origin('spec', ...cause),
+        message: `The backup and restore Jobs are isolated by ${series(names, 'and')}, and the instance's own policies do not select them, so they cannot reach S3 on 443. Include a policy that lets the Jobs' pods out to DNS and to the storage.`,
       });
     }
   },

@@ -12,7 +12,8 @@ import { eachAuthoredRule, includedPolicies, peersOf, type AuthoredRule } from '
 
 const FIXES: Readonly<Record<Direction, string>> = {
   ingress: 'To narrow, use allowSameNamespaceIngress: false, the allowlists or metricsIngress, with policy: static.',
-  egress: "To narrow, use the instance's egress.https, egress.dns or allowedEgressCIDRs, with policy: static.",
+  egress:
+    "To narrow, use the instance's egress.https or egress.dns, or shorten allowedEgressCIDRs, with policy: static.",
 };
 
 const DNS = PortSet.of('TCP', 53).union(PortSet.of('UDP', 53));

@@ -16,16 +16,8 @@ export interface Destination {
   readonly service?: Service | undefined;
 }
 
-const servicesByWorld = new WeakMap<World, ReadonlyMap<string, Service>>();
-
-function serviceNamed(world: World, namespace: string, name: string): Service | undefined {
-  const services = servicesByWorld.get(world) ?? new Map(world.parts.services.map((s) => [qualifiedName(s), s]));
-  servicesByWorld.set(world, services);
-  return services.get(qualifiedName({ namespace, name }));
-}
-
 function inCluster(world: World, namespace: string, name: string): Destination {
-  const service = serviceNamed(world, namespace, name);
+  const service = world.findService(qualifiedName({ namespace, name }));
   return {
     parties: [podsIn(namespace, service?.selector)],
     peer: `{namespace: ${namespace}}`,

@@ -1,11 +1,13 @@
+import { PEERS_KEY } from '../../../reach/rule';
 import type { Rule } from '../../rule';
-import { eachAuthoredRule, PEERS_KEY } from './authored-rules';
+import { eachAuthoredRule } from './authored-rules';
 
 export const emptyListAllowsAll: Rule = {
   id: 'empty-list-allows-all',
   severity: 'warning',
   description:
     'In an included policy or in `additionalEgress`, `from: []`, `to: []`, `ports: []` and a rule with nothing in it all mean "everything".',
+  misses: ['from', 'to', 'ports'],
   check: eachAuthoredRule(({ kind, written, direction }, flag) => {
     if (kind === 'supplemental') return;
     const key = PEERS_KEY[direction];

@@ -1,10 +1,12 @@
 import type { ResolvedInstance } from '../../../config/model';
 import type { Path } from '../../../findings/place';
 import { AddressSet } from '../../../net/address-set';
+import { isPolicyEnabled } from '../../../openclaw/policy';
 import type { Direction } from '../../../reach/model';
+import { PEERS_KEY } from '../../../reach/rule';
 import { isList, textAt, valueAt } from '../../../schema/data';
 import type { Rule } from '../../rule';
-import { eachAuthoredRule, PEERS_KEY, peersOf } from './authored-rules';
+import { eachAuthoredRule, peersOf } from './authored-rules';
 
 const POLICY = ['spec', 'security', 'networkPolicy'];
 
@@ -50,6 +52,7 @@ export const everyAddress: Rule = {
     '`0.0.0.0/0` or `::/0` in an allowlist or a peer. With exceptions, it is reported only for egress that still reaches the cloud metadata address.',
   check(context, report) {
     for (const instance of context.environment.instances) {
+      if (!isPolicyEnabled(instance.spec)) continue;
       for (const [path, message] of LISTS.flatMap((list) => faultsIn(instance, list)))
         report({ subject: instance.id, place: instance.origin(...path), message });
     }

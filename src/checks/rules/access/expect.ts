@@ -1,11 +1,12 @@
 import type { Expectation } from '../../../../imports/config';
 import { connectionText, reasonText, VERDICTS } from '../../../access/answer-text';
 import { resolveAskedPorts } from '../../../access/asked-ports';
-import { isWorkload, resolveEnd } from '../../../access/ends';
+import { resolveEnd } from '../../../access/ends';
 import { misspeltNamespace, withMoreLabels } from '../../../access/hints';
 import { ask, type Answer } from '../../../access/question';
 import { isFault, type Scene } from '../../../access/scene';
 import { series } from '../../../findings/wording';
+import { isWorkload } from '../../../reach/ends';
 import { isPod, type End, type Pod } from '../../../reach/model';
 import type { Rule } from '../../rule';
 

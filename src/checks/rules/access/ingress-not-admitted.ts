@@ -1,9 +1,9 @@
 import type { ResolvedInstance } from '../../../config/model';
 import { series } from '../../../findings/wording';
 import { servicePorts } from '../../../openclaw/pods';
+import { routesOf, type Route } from '../../../openclaw/routes';
 import { instanceRule } from '../../rule';
-import { anyoneOutside, opensTo, partiesOf, podsIn, tcpPort } from './openings';
-import { routesOf, type Route } from './routes';
+import { anyoneOutside, OPENING_KEYS, opensTo, partiesOf, podsIn, tcpPort } from './openings';
 
 function gatewayNamespaces({ kind }: Route, { spec, namespace }: ResolvedInstance): string[] {
   const parents = kind === 'HTTPRoute' ? (spec.networking?.httpRoute?.parentRefs ?? []) : [];
@@ -15,6 +15,7 @@ export const ingressNotAdmitted = instanceRule({
   severity: 'warning',
   description:
     "An Ingress or HTTPRoute whose controller no policy admits, so every request times out. The controller is `cluster.ingressController` or the Gateway's namespace. Where neither is known, anything outside the instance's namespace counts.",
+  misses: OPENING_KEYS,
   check(instance, flag, context) {
     const controller = instance.cluster.ingressController;
     for (const route of routesOf(instance.spec)) {
@@ -33,8 +34,9 @@ export const ingressNotAdmitted = instanceRule({
           : controller
             ? "Add the controller's addresses to spec.security.networkPolicy.allowedIngressCIDRs"
             : "Add the controller's namespace to spec.security.networkPolicy.allowedIngressNamespaces";
+      // The paths of one Ingress to one port then make one finding.
       flag(
-        route.path,
+        route.path.slice(0, 3),
         `The ${route.kind} sends to pod port ${podPort}, where no policy admits ${who}, so every request would time out. ${fix}, or admit it in a supplemental policy.`,
       );
     }

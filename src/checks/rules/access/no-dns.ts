@@ -1,12 +1,13 @@
 import { AddressSet } from '../../../net/address-set';
 import { PodSet } from '../../../net/pod-set';
 import { instanceRule } from '../../rule';
-import { opensTo } from './openings';
+import { OPENING_KEYS, opensTo } from './openings';
 
 export const noDns = instanceRule({
   id: 'no-dns',
   severity: 'info',
   description: '`allowDNS` is false and no other rule opens DNS, so the agent can resolve no name.',
+  misses: OPENING_KEYS,
   check(instance, flag, context) {
     if (instance.spec.security?.networkPolicy?.allowDNS !== false) return;
     const port = { protocol: 'UDP', port: instance.cluster.dns?.port ?? 53 } as const;

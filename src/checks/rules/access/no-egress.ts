@@ -1,14 +1,15 @@
 import type { InstanceSpec } from '../../../../imports/openclaw';
 import type { ResolvedInstance } from '../../../config/model';
 import { narrowedKeys } from '../../../config/policies/narrowing';
-import type { Origin, Place } from '../../../findings/place';
+import { within, type Origin, type Place } from '../../../findings/place';
 import { portsOfSide } from '../../../reach/ports-between';
 import { podPortOf } from '../../../reach/services';
+import { clusterDefaultsOf } from '../../cluster-defaults';
 import type { CheckContext } from '../../context';
 import type { Rule } from '../../rule';
 import { destinationOf } from './destinations';
 import { endpointIn, endpointsBelow, type Endpoint } from './endpoints';
-import { opensTo, tcpPort } from './openings';
+import { OPENING_KEYS, opensTo, tcpPort } from './openings';
 
 type Call = Endpoint & { readonly place: Place };
 
@@ -19,10 +20,15 @@ function callsInEnv(env: InstanceSpec['env'], origin: Origin, overridden: Instan
   });
 }
 
-function callsOf({ spec, origin }: ResolvedInstance, { environment: { clusterDefaults } }: CheckContext): Call[] {
+function callsOf({ spec, origin }: ResolvedInstance, context: CheckContext): Call[] {
+  const clusterDefaults = clusterDefaultsOf(context);
   return [
     ...endpointsBelow(spec.config?.raw, ['spec', 'config', 'raw']).map((at) => ({ ...at, place: origin(...at.path) })),
-    ...callsInEnv(spec.env, (...path) => origin('spec', ...path)),
+    ...callsInEnv(spec.env, within(origin, 'spec')),
+    // The other containers of the pod are under the same policies.
+    ...(['initContainers', 'sidecars'] as const).flatMap(
+      (key) => spec[key]?.flatMap(({ env }, index) => callsInEnv(env, within(origin, 'spec', key, index))) ?? [],
+    ),
     ...(clusterDefaults ? callsInEnv(clusterDefaults.value.env, clusterDefaults.origin, spec.env) : []),
   ];
 }
@@ -57,7 +63,8 @@ export const noEgress: Rule = {
   id: 'no-egress',
   severity: 'warning',
   description:
-    "A URL or `host:port` in `config.raw`, `env` or the ClusterDefaults' `env` that the policies do not let the agent reach. Where the render lacks the destination, any rule that could match it counts. An `ipBlock` is taken to match no pod.",
+    'A URL or `host:port` in `config.raw`, or in the `env` of the agent, its other containers or the ClusterDefaults, that the policies do not let the agent reach. Where the render lacks the destination, any rule that could match it counts. An `ipBlock` is taken to match no pod.',
+  misses: OPENING_KEYS,
   check(context, report) {
     for (const instance of context.environment.instances) {
       for (const call of callsOf(instance, context)) {

@@ -10,6 +10,9 @@ import type { World } from '../../../reach/world';
 /** Peers of which little is known. A rule warns only when none of them could get through. */
 export type Party = Region['peer'];
 
+/** The keys below which an instance is given access. */
+export const OPENING_KEYS = ['networkPolicy', 'metricsIngress', 'supplementalPolicies', 'from', 'to', 'ports'];
+
 export const tcpPort = (port: number): Port => ({ protocol: 'TCP', port });
 
 export function podsIn(namespace: string, matchLabels?: Pod['labels']): PodSet {

@@ -1,12 +1,13 @@
 import { rolePort } from '../../../openclaw/pods';
 import { instanceRule } from '../../rule';
-import { anyoneOutside, opensTo, partiesOf, tcpPort } from './openings';
+import { anyoneOutside, OPENING_KEYS, opensTo, partiesOf, tcpPort } from './openings';
 
 export const prometheusNotAdmitted = instanceRule({
   id: 'prometheus-not-admitted',
   severity: 'warning',
   description:
     "A ServiceMonitor whose Prometheus no policy admits to the metrics port. Without `cluster.prometheus`, anything outside the instance's namespace counts.",
+  misses: OPENING_KEYS,
   check(instance, flag, context) {
     const { spec, cluster, policy, operator } = instance;
     const metrics = spec.observability?.metrics?.serviceMonitor?.enabled && rolePort(spec, 'metrics');

@@ -1,18 +1,19 @@
 import { isInstanceWorkload } from '../../../access/network';
 import { INSTANCE_LABEL } from '../../../manifest/object';
 import { PortSet } from '../../../net/port-set';
-import { oriented } from '../../../reach/connections';
-import { opposite } from '../../../reach/model';
+import { opposite, oriented } from '../../../reach/model';
 import { portsOfSide } from '../../../reach/ports-between';
-import { compileRule, portsOn } from '../../../reach/rule';
+import { compileRule, PEERS_KEY, portsOn } from '../../../reach/rule';
 import type { Rule } from '../../rule';
-import { eachAuthoredRule, PEERS_KEY, peersOf } from './authored-rules';
+import { eachAuthoredRule, peersOf } from './authored-rules';
+import { OPENING_KEYS } from './openings';
 
 export const refusedByPeer: Rule = {
   id: 'refused-by-peer',
   severity: 'warning',
   description:
     "A supplemental rule names another instance, whose own policies refuse the connection. It needs the source's egress and the destination's ingress.",
+  misses: OPENING_KEYS,
   check: eachAuthoredRule((rule, flag, context) => {
     const { kind, direction, subject, written, policy } = rule;
     if (kind !== 'supplemental' || !peersOf(rule).some(({ podSelector }) => podSelector?.matchLabels?.[INSTANCE_LABEL]))
@@ -33,7 +34,7 @@ export const refusedByPeer: Rule = {
       const [side, name] = [opposite(direction), world.nameOf(other)];
       flag(
         [PEERS_KEY[direction]],
-        `The rule names ${name}, whose own ${side} refuses the connection on ${String(refused)}. Give ${name} a supplemental policy with ${side}: [{${PEERS_KEY[side]}: [{instance: ${subject}}], ports: [${String(refused)}]}].`,
+        `The rule names ${name}, whose own ${side} refuses the connection on ${refused.equals(PortSet.ALL) ? 'every port' : String(refused)}. Give ${name} a supplemental policy with ${side}: [{${PEERS_KEY[side]}: [{instance: ${subject}}], ports: [${String(refused)}]}].`,
       );
     }
   }),

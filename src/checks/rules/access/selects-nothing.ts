@@ -11,6 +11,7 @@ export const selectsNothing: Rule = {
   severity: 'warning',
   description:
     "An included policy selects no pod of the render, though it is in a namespace of instances or its labels name OpenClaw. An instance's pods have three labels, and users cannot add any.",
+  misses: ['name', 'namespace', 'apiVersion'],
   check(context, report) {
     const policies = includedPolicies(context);
     if (policies.length === 0) return;

@@ -1,12 +1,13 @@
 import { AddressSet } from '../../../net/address-set';
 import { applicationPorts } from '../../../openclaw/pods';
 import { instanceRule } from '../../rule';
-import { opensTo } from './openings';
+import { OPENING_KEYS, opensTo } from './openings';
 
 export const serviceNotAdmitted = instanceRule({
   id: 'service-not-admitted',
   severity: 'warning',
   description: 'A LoadBalancer or NodePort Service in front of pods that admit no address outside the cluster.',
+  misses: OPENING_KEYS,
   check(instance, flag, context) {
     const type = instance.spec.networking?.service?.type ?? 'ClusterIP';
     if (type === 'ClusterIP') return;

@@ -1,8 +1,9 @@
 import { LabelSet } from '../../../net/label-set';
 import { PodSet } from '../../../net/pod-set';
 import { namespaceOf } from '../../../reach/model';
+import { PEERS_KEY } from '../../../reach/rule';
 import type { Rule } from '../../rule';
-import { eachAuthoredRule, PEERS_KEY, peersOf } from './authored-rules';
+import { eachAuthoredRule, peersOf } from './authored-rules';
 
 export const strayDash: Rule = {
   id: 'stray-dash',

@@ -1,10 +1,18 @@
 import { LabelSet } from '../../../net/label-set';
+import { oncePer } from '../../../net/maps';
 import { NAMESPACE_NAME_LABEL } from '../../../net/names';
+import { PEERS_KEY } from '../../../reach/rule';
+import type { World } from '../../../reach/world';
 import type { Rule } from '../../rule';
-import { eachAuthoredRule, PEERS_KEY, peersOf } from './authored-rules';
+import { eachAuthoredRule, peersOf } from './authored-rules';
 
 /** Labels that people take for a namespace's name. */
 const NAME_LIKE = /^(kubernetes\.io\/)?(name|namespace|ns)$|^metadata\.name$/;
+
+const labelsInUse = oncePer(
+  ({ parts }: World) =>
+    new Set(parts.namespaces.flatMap(({ labels }) => Object.entries(labels).map((label) => label.join('=')))),
+);
 
 export const unsetNamespaceLabel: Rule = {
   id: 'unset-namespace-label',
@@ -15,11 +23,7 @@ export const unsetNamespaceLabel: Rule = {
       if (!namespaceSelector?.matchExpressions && namespaceSelector?.matchLabels?.[NAMESPACE_NAME_LABEL]) return;
       const selector = LabelSet.of(namespaceSelector);
       for (const key of [...selector.terms.keys()].filter((each) => NAME_LIKE.test(each))) {
-        const unset = selector.valuesOf(key)?.find((value) => {
-          const { network } = context;
-          const hasIt = (name: string): boolean => network.labelsOfNamespace(name)[key] === value;
-          return !hasIt(value) && !network.parts.namespaces.some(({ name }) => hasIt(name));
-        });
+        const unset = selector.valuesOf(key)?.find((value) => !labelsInUse(context.network).has(`${key}=${value}`));
         if (unset === undefined) continue;
         flag(
           [PEERS_KEY[rule.direction], index, 'namespaceSelector'],

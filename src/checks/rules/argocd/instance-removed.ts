@@ -6,6 +6,7 @@ export const instanceRemoved: Rule = {
   severity: 'info',
   description:
     'An instance of the previous render is not in this one. The notice says whether Argo CD will keep it or delete it.',
+  misses: ['instances', 'include', 'name', 'namespace', 'apiVersion'],
   check({ environment: { argocd, instances, origin }, output }, report) {
     if (!argocd || !output?.previousSpecs.size) return;
     const present = new Set(instances.map(({ id }) => id));

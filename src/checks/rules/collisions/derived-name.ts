@@ -1,10 +1,10 @@
+import { declaredInstance } from '../../../access/declared-instance';
 import type { RenderedObject, ResolvedInstance } from '../../../config/model';
 import { groupOf, qualifiedName } from '../../../manifest/object';
 import { groupBy } from '../../../net/maps';
 import { DERIVED_OBJECTS } from '../../../openclaw/derived-names';
 import type { CheckContext } from '../../context';
 import type { Rule, RuleFinding } from '../../rule';
-import { instanceNamed } from './instances-by-id';
 
 const BY_KIND = groupBy(DERIVED_OBJECTS, ({ kind }) => kind);
 
@@ -22,7 +22,7 @@ function stemOwner(
   ending: string,
 ): ResolvedInstance | undefined {
   return name.endsWith(ending)
-    ? instanceNamed(context, namespace, name.slice(0, name.length - ending.length))
+    ? declaredInstance(context.environment, namespace, name.slice(0, name.length - ending.length))
     : undefined;
 }
 

@@ -1,5 +1,5 @@
+import { declaredInstance } from '../../../access/declared-instance';
 import { objectRule } from '../../rule';
-import { instanceNamed } from './instances-by-id';
 
 export const policyNamedAsInstance = objectRule({
   id: 'policy-named-as-instance',
@@ -9,7 +9,7 @@ export const policyNamedAsInstance = objectRule({
     'A NetworkPolicy has the name of an instance in its namespace. The operator overwrites or deletes it on every pass, whoever made it.',
   select: ({ policies }) => policies.filter(({ instance }) => !instance),
   check({ object: { metadata }, role }, flag, context) {
-    const instance = instanceNamed(context, metadata.namespace, metadata.name);
+    const instance = declaredInstance(context.environment, metadata.namespace, metadata.name);
     if (!instance) return;
     const fix =
       role === 'operator' ? 'Rename the instance.' : `Rename the policy, for example to ${metadata.name}.custom.`;

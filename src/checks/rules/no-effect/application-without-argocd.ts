@@ -4,6 +4,7 @@ export const applicationWithoutArgoCd = instanceRule({
   id: 'application-without-argocd',
   severity: 'warning',
   description: 'An instance names an `application`, and the environment has no `argocd` to render one.',
+  misses: ['argocd'],
   check({ application }, flag, { environment }) {
     if (application === undefined || environment.argocd) return;
     flag(

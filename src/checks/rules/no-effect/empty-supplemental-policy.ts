@@ -5,6 +5,7 @@ export const emptySupplementalPolicy = instanceRule({
   severity: 'warning',
   description:
     'A supplemental policy has no rule. With `enabled: false`, that means it matches no policy of `instanceDefaults`, and so drops none.',
+  misses: ['supplementalPolicies'],
   check({ supplementalPolicies }, flag) {
     supplementalPolicies?.forEach(({ name, enabled, ingress, egress }, index) => {
       if (ingress?.length || egress?.length) return;

@@ -1,21 +1,18 @@
+import { DIRECTIONS } from '../../../reach/model';
+import { governs, POLICY_TYPES } from '../../../reach/rule';
 import { objectRule } from '../../rule';
-
-const DIRECTIONS = [
-  ['ingress', 'Ingress'],
-  ['egress', 'Egress'],
-] as const;
 
 export const ignoredDirection = objectRule({
   id: 'ignored-direction',
   severity: 'warning',
   description: 'An included NetworkPolicy has rules for a direction that its `policyTypes` leaves out.',
   select: ({ policies }) => policies.filter(({ role }) => role === 'included'),
-  check({ object: { spec } }, flag) {
-    for (const [key, type] of DIRECTIONS) {
-      if (!spec[key]?.length || !spec.policyTypes?.length || spec.policyTypes.includes(type)) continue;
+  check({ object: policy }, flag) {
+    for (const key of DIRECTIONS) {
+      if (!policy.spec[key]?.length || governs(policy, key)) continue;
       flag(
         ['spec', key],
-        `spec.${key} has no effect, since policyTypes leaves out ${type}. Add it there, or remove the rules.`,
+        `spec.${key} has no effect, since policyTypes leaves out ${POLICY_TYPES[key]}. Add it there, or remove the rules.`,
       );
     }
   },

@@ -4,6 +4,7 @@ import { builtInChart } from './built-in-chart';
 import { emptySupplementalPolicy } from './empty-supplemental-policy';
 import { hiddenDefaultImage } from './hidden-default-image';
 import { ignoredDirection } from './ignored-direction';
+import { ignoredIngressProtection } from './ignored-ingress-protection';
 import { inertChartValue } from './inert-chart-value';
 import { misnamedClusterDefaults } from './misnamed-cluster-defaults';
 import { needsOperatorPolicy } from './needs-operator-policy';
@@ -26,6 +27,7 @@ export const NO_EFFECT_RULES: readonly Rule[] = [
   emptySupplementalPolicy,
   hiddenDefaultImage,
   ignoredDirection,
+  ignoredIngressProtection,
   inertChartValue,
   misnamedClusterDefaults,
   needsOperatorPolicy,

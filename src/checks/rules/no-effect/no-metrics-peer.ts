@@ -5,6 +5,7 @@ export const noMetricsPeer = instanceRule({
   severity: 'warning',
   description:
     "`metricsIngress.from` is `AllowedPeers` and no peer is listed, which admits nobody, not even the instance's namespace.",
+  misses: ['metricsIngress'],
   check({ spec }, flag) {
     const metrics = spec.networking?.metricsIngress;
     if (metrics?.from !== 'AllowedPeers' || metrics.allowedNamespaces?.length || metrics.allowedCIDRs?.length) return;

@@ -9,6 +9,7 @@ export const unusedChartValue: Rule = {
   severity: 'warning',
   description:
     'A chart value other than its default belongs to a feature that is off, such as `otlp.endpoint` without `otlp.enabled`.',
+  misses: ['enabled'],
   check({ environment: { operator } }, report) {
     if (!operator.install) return;
     for (const { path, reason } of unusedFields(operator.values, chartValues, CHART_OVERRIDES)) {

@@ -36,6 +36,7 @@ export const unusedSetting: Rule = {
   severity: 'warning',
   description:
     'A field of an instance does nothing, because its feature is off or another field overrides it: `chromium.resources` without `chromium.enabled`, `existingClaim` under autoscaling, `config.raw` beside `configMapRef`, the peers of `metricsIngress` without `from: AllowedPeers`. A value equal to its default is fine, and so is one in `instanceDefaults` that some instance uses.',
+  misses: ['enabled', 'schedule', 'allowedActions', 'authKeySecretRef', 'metricsIngress'],
   check({ environment: { instances } }, report) {
     const unused = instances.map(unusedIn);
     const usedDefaults = new Map<string, boolean>();

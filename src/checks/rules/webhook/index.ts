@@ -6,6 +6,7 @@ import { caBundleSource } from './ca-bundle-source';
 import { configSource } from './config-source';
 import { containerName } from './container-name';
 import { forcePaths } from './force-paths';
+import { ingressWithoutHost } from './ingress-without-host';
 import { ingressWithoutTls } from './ingress-without-tls';
 import { latestTag } from './latest-tag';
 import { noProviderKey } from './no-provider-key';
@@ -32,6 +33,7 @@ export const WEBHOOK_RULES: readonly Rule[] = [
   configSource,
   containerName,
   forcePaths,
+  ingressWithoutHost,
   ingressWithoutTls,
   latestTag,
   noProviderKey,

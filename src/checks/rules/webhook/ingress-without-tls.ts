@@ -5,6 +5,7 @@ export const ingressWithoutTls = instanceRule({
   severity: 'warning',
   description:
     'An Ingress has no `tls`, or has `forceHTTPS: false`, so the gateway token can travel in the clear. Waive it where a load balancer ends TLS.',
+  misses: ['tls'],
   check({ spec }, flag) {
     const ingress = spec.networking?.ingress;
     if (!ingress?.enabled) return;

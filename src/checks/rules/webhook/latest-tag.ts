@@ -9,6 +9,7 @@ export const latestTag: Rule = {
   severity: 'warning',
   description:
     "An instance's `image` has the tag `latest`, or no tag, and no digest. Instances with no `image` at all run `latest` too, and share one info.",
+  misses: ['image'],
   check(context, report) {
     const defaults = clusterDefaultsOf(context)?.value.image;
     if (defaults?.digest) return;

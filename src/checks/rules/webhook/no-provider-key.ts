@@ -11,6 +11,7 @@ export const noProviderKey = instanceRule({
   severity: 'warning',
   description:
     "An instance has no `envFrom`, and no secret reference or provider key in its `env` or the cluster defaults'. Waive it for a model server that needs no key.",
+  misses: ['env', 'envFrom'],
   check({ spec: { env, envFrom } }, flag, context) {
     if (envFrom?.length || env?.some(mayBeKey) || clusterDefaultsOf(context)?.value.env?.some(mayBeKey)) return;
     flag(

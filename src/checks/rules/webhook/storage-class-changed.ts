@@ -9,6 +9,7 @@ export const storageClassChanged = instanceRule({
   severity: 'error',
   description:
     "`storage.persistence.storageClass` differs from the one in the output folder. A volume keeps its class for life. It is a warning when one of the two is not set, since that may be the cluster's default class. Waive it for one run if the instance was never applied.",
+  misses: ['storage'],
   check({ id, spec }, flag, { output }) {
     const previous = output?.previousSpecs.get(id);
     if (!previous) return;

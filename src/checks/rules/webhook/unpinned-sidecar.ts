@@ -5,6 +5,7 @@ export const unpinnedSidecar = instanceRule({
   id: 'unpinned-sidecar',
   severity: 'warning',
   description: "The Chromium, Ollama or terminal sidecar has no digest. It shares the agent's pod, and a tag can move.",
+  misses: ['image', 'digest'],
   check({ spec }, flag) {
     for (const key of PINNED_SIDECARS) {
       if (!spec[key]?.enabled || spec[key].image?.digest) continue;

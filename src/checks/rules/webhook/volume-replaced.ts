@@ -17,6 +17,7 @@ export const volumeReplaced = instanceRule({
   severity: 'warning',
   description:
     'Since the render in the output folder, autoscaling was turned on or off, persistence was turned off, or `existingClaim` changed. The agent starts on another volume, without its data.',
+  misses: ['storage', 'availability'],
   check({ id, name, spec }, flag, { output }) {
     const previous = output?.previousSpecs.get(id);
     const path = previous && changedField(name, previous, spec);

@@ -1,0 +1,17 @@
+import { formatRange } from '../net/address-set';
+import { LabelSet } from '../net/label-set';
+import { PodSet } from '../net/pod-set';
+import { isPod, type End, type Pod, type Workload } from './model';
+import type { World } from './world';
+
+export const isWorkload = (end: End): end is Workload => 'kind' in end;
+
+/** Every pod of that namespace with at least those labels. */
+export const podSetOf = ({ namespace, labels }: Pod): PodSet =>
+  PodSet.inNamespace(namespace, LabelSet.of({ matchLabels: labels }));
+
+/** As a connection has it. */
+export function describeEnd(world: World, end: End): string {
+  if (!isPod(end)) return formatRange(end);
+  return isWorkload(end) ? world.nameOf(end) : String(podSetOf(end));
+}

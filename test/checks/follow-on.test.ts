@@ -1,0 +1,55 @@
+import { expect, test } from 'vitest';
+import { withoutFollowOns } from '../../src/checks/follow-on';
+import { RULES } from '../../src/checks/rules';
+import { findingsOf, withInstance } from './findings-of';
+
+const rulesOf = (environment: object) =>
+  findingsOf(environment)
+    .filter(({ severity }) => severity !== 'info')
+    .map(({ rule }) => rule)
+    .sort();
+
+const keyless = (name: string, spec = {}) => ({ name, namespace: 'agents', spec });
+const keys = [{ secretRef: { name: 'keys' } }];
+const ingress = { enabled: true, hosts: [{ host: 'a.example.com' }], tls: [{ secretName: 'tls' }] };
+
+test.each([
+  ['a misspelt envFrom', { instances: [keyless('a', { envform: keys })] }],
+  ['one in instanceDefaults', { instanceDefaults: { spec: { envform: keys } }, instances: [keyless('a')] }],
+  ['a misspelt tag', withInstance({ image: { tga: '1' } })],
+  ['a misspelt switch', withInstance({ chromium: { enable: true, resources: { limits: { cpu: '3' } } } })],
+  [
+    'a misspelt allowlist',
+    withInstance({ networking: { ingress }, security: { networkPolicy: { allowedIngressNamespace: ['nginx'] } } }),
+  ],
+])('%s is one finding, with no warning that the field is missing', (_, environment) => {
+  expect(rulesOf(environment)).toEqual(['unknown-field']);
+});
+
+test('a warning stays beside an error in another field', () => {
+  expect(rulesOf({ instances: [keyless('a', { suspened: true })] })).toEqual(['no-provider-key', 'unknown-field']);
+});
+
+test('a warning stays beside an error in the same field of another instance', () => {
+  const findings = findingsOf({ instances: [keyless('a', { envform: keys }), keyless('b')] });
+  expect(findings.filter(({ rule }) => rule === 'no-provider-key')).toMatchObject([
+    { message: expect.stringMatching(/^agents\/b: /) },
+  ]);
+});
+
+test('the waiver of a warning that is held back is not called unused', () => {
+  const waive = [{ rule: 'no-provider-key', reason: 'A local model.' }];
+  expect(rulesOf({ instances: [keyless('a', { envform: keys })], waive })).toEqual(['unknown-field']);
+});
+
+test('nor is the waiver of a finding that a misspelling hides', () => {
+  const waive = [{ rule: 'ollama-as-root', reason: 'A test cluster.' }];
+  expect(rulesOf(withInstance({ olama: { enabled: true } }, { waive }))).toEqual(['unknown-field']);
+});
+
+test('an error is never held back', () => {
+  const problem = { rule: 'no-provider-key', message: '', subject: 'agents/a' };
+  const broken = { ...problem, rule: 'unknown-field', severity: 'error', place: { path: ['envform'] } } as const;
+  const found = (['warning', 'error'] as const).map((severity) => ({ ...problem, severity }));
+  expect(withoutFollowOns(found, [broken], { instances: [] } as any, RULES)).toEqual([found[1]]);
+});
