@@ -1,7 +1,7 @@
 import type { InstanceSpec } from '../../imports/openclaw';
 import { qualifiedName, type KubeObject, type NetworkPolicy } from '../manifest/object';
 import type { Protocol } from '../net/port-set';
-import { versionOfOperator } from '../openclaw/chart/deployment';
+import { versionOfOperator } from '../openclaw/chart/installed';
 import { operatorPolicy } from '../openclaw/instance-policy';
 import { INSTANCE_KIND, isInstanceObject, OPERATOR_VERSION_ANNOTATION, type NamedSpec } from '../openclaw/kinds';
 import { containerPorts, podLabels, selectorLabels, servicePorts } from '../openclaw/pods';

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import type { Finding } from '../findings/finding';
 import { InvalidInput } from '../findings/invalid-input';
-import { counted, series } from '../findings/wording';
+import { shortSeries } from '../findings/wording';
 import * as library from '../index';
 import { loadManifestSet, type ManifestSet } from '../render/manifest-set';
 import { findingsAsText, tally } from '../report/findings';
@@ -41,9 +41,8 @@ function noteFindings(findings: readonly Finding[]): void {
 /** What came up while reading, on standard error. */
 export function noteReading({ findings, passedOver }: Pick<ManifestSet, 'findings' | 'passedOver'>): void {
   noteFindings(findings);
-  const unnamed = passedOver.length - MAX_FILES_TO_NAME;
-  const files = unnamed > 0 ? [...passedOver.slice(0, MAX_FILES_TO_NAME), counted(unnamed, 'more file')] : passedOver;
-  if (files.length > 0) note(`Passed over, as not Kubernetes objects: ${series(files, 'and')}.`);
+  if (passedOver.length > 0)
+    note(`Passed over, as not Kubernetes objects: ${shortSeries(passedOver, MAX_FILES_TO_NAME)}.`);
 }
 
 export function manifestsFor(paths: readonly string[], { env, config }: ManifestFlags): ManifestSet {

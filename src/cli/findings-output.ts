@@ -1,5 +1,5 @@
-import { relative, resolve, sep } from 'node:path';
 import { Option, type Command } from 'commander';
+import { relativePath } from '../config/files';
 import type { Finding } from '../findings/finding';
 import { findingsAsGitHub, findingsAsText } from '../report/findings';
 import { paintFor, print, printJson } from './terminal';
@@ -26,7 +26,7 @@ export function formatOf({ json, format }: FindingsFlags): NonNullable<FindingsF
 }
 
 function inWorkspace(file: string): string {
-  return relative(process.env.GITHUB_WORKSPACE ?? '.', resolve(file)).replaceAll(sep, '/');
+  return relativePath(process.env.GITHUB_WORKSPACE ?? '.', file);
 }
 
 export function printFindings(findings: readonly Finding[], flags: FindingsFlags): void {

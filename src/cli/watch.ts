@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import { readdirSync, watch as watchPath, type FSWatcher } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { displayPath } from '../config/files';
+import { OUTPUT_FOLDER } from '../config/layout';
 import { findConfig } from '../config/load/find';
-import { ARGOCD_DEFAULTS } from '../config/schema/environment';
 import { note } from './terminal';
 
 /** An editor's save is several events. */
@@ -27,7 +27,7 @@ function* foldersBelow(folder: string, outputs: readonly string[]): Generator<st
  */
 export function watch(config: string | undefined, out: string | undefined): void {
   const directory = dirname(findConfig(config));
-  const outputs = [join(directory, ARGOCD_DEFAULTS.path), resolve(out ?? join(directory, ARGOCD_DEFAULTS.path))];
+  const outputs = [join(directory, OUTPUT_FOLDER), resolve(out ?? join(directory, OUTPUT_FOLDER))];
   const command = process.argv.slice(1).filter((word) => word !== '--watch');
   let watchers: FSWatcher[] = [];
   let timer: NodeJS.Timeout | undefined;

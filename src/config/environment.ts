@@ -15,6 +15,7 @@ import { forRelease, resolveInstance } from './instance';
 import type { Located, Remains, ResolvedEnvironment } from './model';
 import { resolveOperator } from './operator';
 import * as schemas from './schema/environment';
+import { expectation } from './schema/expectation';
 import { instanceDefaults } from './schema/instance';
 
 function locatedItems(items: readonly unknown[] | undefined, origin: Origin): Located<unknown>[] {
@@ -103,7 +104,7 @@ export function resolveEnvironment(
     clusterDefaults: clusterDefaults.value && resolveClusterDefaults(clusterDefaults, release, report, remains),
     instances,
     included: included.others,
-    expectations: checkItems(config, 'expect', schemas.expectation, origin, report) as Located<Expectation>[],
+    expectations: checkItems(config, 'expect', expectation, origin, report) as Located<Expectation>[],
     waivers: checkItems(config, 'waive', schemas.waiver, origin, report) as Located<Waiver>[],
     remains,
   };

@@ -2,7 +2,7 @@ import { about, type Report } from '../findings/finding';
 import { inputProblem } from '../findings/input-rules';
 import { formatPath } from '../findings/place';
 import { series } from '../findings/wording';
-import { INSTANCE_LABEL, qualifiedName, type KubeObject } from '../manifest/object';
+import { INSTANCE_LABEL, qualifiedName, SERVER_METADATA, type KubeObject } from '../manifest/object';
 import type { LocatedObject } from '../manifest/objects';
 import { INSTANCE_FINALIZER, INSTANCE_KIND } from '../openclaw/kinds';
 import { MANAGED_BY_OPERATOR } from '../openclaw/pods';
@@ -11,17 +11,7 @@ import { isList, textAt, valueAt, without } from '../schema/data';
 /** What the API server, kubectl and controllers add to an object. */
 const SERVER_FIELDS: readonly (readonly string[])[] = [
   ['status'],
-  ...[
-    'creationTimestamp',
-    'deletionGracePeriodSeconds',
-    'deletionTimestamp',
-    'generation',
-    'managedFields',
-    'ownerReferences',
-    'resourceVersion',
-    'selfLink',
-    'uid',
-  ].map((key) => ['metadata', key]),
+  ...SERVER_METADATA.map((key) => ['metadata', key]),
   ...[
     'kubectl.kubernetes.io/last-applied-configuration',
     'argocd.argoproj.io/tracking-id',

@@ -17,9 +17,14 @@ export interface FileScope {
   readonly excluded: readonly string[];
 }
 
+/** With forward slashes on every system. Empty for the folder itself. */
+export function relativePath(from: string, to: string): string {
+  return relative(from, to).replaceAll(sep, '/');
+}
+
 /** A path as findings show it. */
 export function displayPath(path: string): string {
-  return relative(process.cwd(), path).replaceAll(sep, '/') || '.';
+  return relativePath(process.cwd(), path) || '.';
 }
 
 function matches(pattern: string, { directory, excluded }: FileScope): string[] {

@@ -8,6 +8,7 @@ import { builtInScope, isCrd, type Scope } from '../manifest/scopes';
 import { DEFINITIONS, OPENCLAW_KINDS } from '../openclaw/crds';
 import { API_GROUP, API_VERSION, INSTANCE_KIND, isInstanceObject, isOpenClawKind } from '../openclaw/kinds';
 import type { Release } from '../openclaw/release';
+import { deferred } from '../schema/build';
 import { textAt } from '../schema/data';
 import { validate } from '../schema/validate';
 import type { Located } from './model';
@@ -79,7 +80,7 @@ function checkScope({ object, origin }: LocatedObject, scope: Scope | undefined,
 /** An included instance in the shape of an entry of `instances`, so that one path serves both. */
 function asInstanceConfig({ object, origin }: LocatedObject, release: Release, report: Report): Located<unknown> {
   const { name, namespace, labels, annotations, ...others } = object.metadata;
-  validate(object, objectWithSpec(object.kind, { ...release.specs[INSTANCE_KIND], deferred: true }), {
+  validate(object, objectWithSpec(object.kind, deferred(release.specs[INSTANCE_KIND])), {
     origin,
     report,
   });

@@ -5,11 +5,14 @@ import type { ResolvedInstance } from './model';
 
 // Where each object goes, below an environment's folder. One folder is one Argo CD Application.
 
+/** Beside the config. It holds a folder for each environment. */
+export const OUTPUT_FOLDER = 'dist';
+
 export const MANIFESTS_FOLDER = 'manifests';
 export const ARGOCD_FOLDER = 'argocd';
 export const PLATFORM_FOLDER = `${MANIFESTS_FOLDER}/platform`;
 export const NAMESPACES_FOLDER = `${MANIFESTS_FOLDER}/workloads`;
-export const CHOSEN_APPLICATIONS_FOLDER = `${MANIFESTS_FOLDER}/workloads-by-application`;
+const CHOSEN_APPLICATIONS_FOLDER = `${MANIFESTS_FOLDER}/workloads-by-application`;
 
 /** Names that Windows cannot store, and the one that makes Argo CD run kustomize. */
 const RESERVED_NAME = /^(con|prn|aux|nul|com\d|lpt\d|kustomization)(?=\.|$)/;

@@ -11,7 +11,7 @@ import { withoutEmptyLists } from '../schema/data';
 import { validate } from '../schema/validate';
 import type { FileScope } from './files';
 import type { ResolvedOperator } from './model';
-import { operator as operatorSchema } from './schema/environment';
+import { operator as operatorSchema } from './schema/operator';
 import { suppliedCrds } from './supplied-crds';
 
 /** What is wrong is reported and falls back to its default, so that the instances can still be checked. */

@@ -1,7 +1,7 @@
 import type { ClusterConfig } from '../../imports/config';
 import type { ResolvedOperator } from '../config/model';
 import { resolveOperator } from '../config/operator';
-import { cluster as clusterSchema } from '../config/schema/environment';
+import { cluster as clusterSchema } from '../config/schema/cluster';
 import type { Report } from '../findings/finding';
 import { originIn, within } from '../findings/place';
 import { validate } from '../schema/validate';

@@ -1,5 +1,5 @@
 import type { Problem, Severity } from '../findings/finding';
-import { grouped, series } from '../findings/wording';
+import { shortSeries } from '../findings/wording';
 import { listAt } from '../reach/read-workloads';
 import { textAt } from '../schema/data';
 import type { Examination } from './examination';
@@ -16,11 +16,7 @@ export interface Diagnosis {
 
 const MAX_NAMED = 5;
 
-/** `a, b and 3 more`. */
-export function someOf(words: readonly string[]): string {
-  const unnamed = words.length - MAX_NAMED;
-  return series(unnamed > 1 ? [...words.slice(0, MAX_NAMED), `${grouped(unnamed)} more`] : words, 'and');
-}
+export const someOf = (words: readonly string[]): string => shortSeries(words, MAX_NAMED);
 
 /** The message of an object's condition, quoted, if that condition does not hold. */
 export function complaintOf(object: object, type: string): string | undefined {

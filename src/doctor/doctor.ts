@@ -1,11 +1,11 @@
 import type { Finding } from '../findings/finding';
 import { isNetworkPolicy, type KubeObject } from '../manifest/object';
+import { isOperator } from '../openclaw/chart/installed';
 import { DEFAULT_NAMESPACE } from '../openclaw/chart/installation';
 import { isInstanceObject } from '../openclaw/kinds';
 import { namespaceOf } from '../reach/model';
 import { loadManifestSet, type ManifestSetOptions } from '../render/manifest-set';
 import { diagnose } from './diagnoses';
-import { isOperator } from './operators';
 import { readCluster, type ClusterOptions } from './read-cluster';
 
 export interface DoctorOptions extends ManifestSetOptions, ClusterOptions {}

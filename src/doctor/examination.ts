@@ -3,13 +3,12 @@ import type { ResolvedEnvironment } from '../config/model';
 import { isNetworkPolicy, type KubeObject, type NetworkPolicy } from '../manifest/object';
 import type { LocatedObject } from '../manifest/objects';
 import { cached } from '../net/maps';
-import { versionOfOperator } from '../openclaw/chart/deployment';
+import { isOperator, versionOfOperator, watches } from '../openclaw/chart/installed';
 import { isInstanceObject, OPERATOR_VERSION_ANNOTATION, type OpenClawKind } from '../openclaw/kinds';
 import { specSchemaOf } from '../openclaw/release';
 import { namespaceOf } from '../reach/model';
 import { World } from '../reach/world';
 import type { Schema } from '../schema/schema';
-import { isOperator, watches } from './operators';
 import type { Reading, Snapshot } from './snapshot';
 
 /** What the cluster should hold. */

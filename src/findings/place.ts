@@ -37,6 +37,10 @@ export function within(origin: Origin, ...prefix: PathStep[]): Origin {
   return (...path) => origin(...prefix, ...path);
 }
 
+export function isWithin(path: Path, outer: Path): boolean {
+  return outer.every((step, index) => path[index] === step);
+}
+
 /** `spec.env[0].name`, with brackets around a key that a dot would garble. */
 export function formatPath(path: Path): string {
   return path

@@ -2,7 +2,7 @@ import { groupBy } from '../net/maps';
 import { compareText } from '../net/names';
 import { toFinding, type Finding, type Problem } from './finding';
 import { formatPath } from './place';
-import { grouped, series } from './wording';
+import { shortSeries } from './wording';
 
 const MAX_SUBJECTS_TO_NAME = 3;
 
@@ -10,9 +10,7 @@ const MAX_SUBJECTS_TO_NAME = 3;
 function joined([first, ...others]: readonly Problem[]): Problem[] {
   if (!first) return [];
   const subjects = [...new Set([first, ...others].flatMap(({ subject }) => subject ?? []))].sort(compareText);
-  const unnamed = subjects.length - MAX_SUBJECTS_TO_NAME;
-  const named = unnamed > 1 ? [...subjects.slice(0, MAX_SUBJECTS_TO_NAME), `${grouped(unnamed)} more`] : subjects;
-  return [{ ...first, subject: named.length > 0 ? series(named, 'and') : undefined }];
+  return [{ ...first, subject: subjects.length > 0 ? shortSeries(subjects, MAX_SUBJECTS_TO_NAME) : undefined }];
 }
 
 /** Findings as a user gets them: each once, with its line, in the order of their files. */

@@ -10,6 +10,12 @@ export function series(words: readonly string[], conjunction: 'and' | 'or'): str
   return words.length < 2 ? words.join('') : `${words.slice(0, -1).join(', ')} ${conjunction} ${words.at(-1) ?? ''}`;
 }
 
+/** `a, b and 3 more`. Never `1 more`, which is no shorter than the word. */
+export function shortSeries(words: readonly string[], most: number): string {
+  const unnamed = words.length - most;
+  return series(unnamed > 1 ? [...words.slice(0, most), `${grouped(unnamed)} more`] : words, 'and');
+}
+
 /** `1 file`, `1,200 files`. */
 export function counted(count: number, singular: string, plural = `${singular}s`): string {
   return `${grouped(count)} ${count === 1 ? singular : plural}`;

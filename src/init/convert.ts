@@ -1,4 +1,5 @@
-import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { isAbsolute } from 'node:path';
+import { relativePath } from '../config/files';
 import { safeSegment } from '../config/layout';
 import { groupOf, qualifiedName, type KubeObject } from '../manifest/object';
 import type { LocatedObject } from '../manifest/objects';
@@ -69,7 +70,7 @@ export function convert(
     if (secretIds.has(identityOf(object))) return 'secret';
     return renderedIds.has(identityOf(object)) ? 'rendered' : 'kept';
   };
-  const pathOf = (file: string): string => relative(directory, resolve(file)).replaceAll(sep, '/');
+  const pathOf = (file: string): string => relativePath(directory, file);
   const isInside = (file: string): boolean => !pathOf(file).startsWith('../') && !isAbsolute(pathOf(file));
   const unchanged = new Set(cleaned.map(({ object }) => object).filter((object) => fateOf(object) === 'kept'));
   const inPlace = [...groupBy(written, fileOf)]

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { dirname, relative, resolve, sep } from 'node:path';
+import { dirname, resolve } from 'node:path';
+import { relativePath } from '../config/files';
 import { CONFIG_CONSTRAINTS } from '../schema/config-constraints';
 
 export interface Checkout {
@@ -31,5 +32,5 @@ export function checkoutOf(directory: string): Checkout {
   if (toRoot === undefined) return { origin: undefined, prefix: '' };
   const url = withoutCredentials(git('config', '--get', 'remote.origin.url') ?? '');
   const isRemote = !url.startsWith('file:') && CONFIG_CONSTRAINTS.repositoryUrl(url) === undefined;
-  return { origin: isRemote ? url : undefined, prefix: relative(resolve(cwd, toRoot), directory).replaceAll(sep, '/') };
+  return { origin: isRemote ? url : undefined, prefix: relativePath(resolve(cwd, toRoot), directory) };
 }

@@ -2,6 +2,7 @@ import { join, posix, resolve } from 'node:path';
 import type { ArgoCdConfig } from '../../imports/config';
 import { cleanExports } from '../config/exports';
 import { readMatchingObjects, type FileScope } from '../config/files';
+import { OUTPUT_FOLDER } from '../config/layout';
 import * as schemas from '../config/schema/environment';
 import { hasErrors, type Problem, type Report } from '../findings/finding';
 import { originIn } from '../findings/place';
@@ -20,7 +21,6 @@ import { yamlConfig } from './write-yaml';
 export const WRITERS = { ts: typeScriptConfig, yaml: yamlConfig };
 export const DEFAULT_ENVIRONMENT = 'prod';
 
-const OUTPUT = schemas.ARGOCD_DEFAULTS.path;
 const FLAGS = originIn(undefined);
 
 export interface ConfigChoices extends OperatorChoices {
@@ -42,14 +42,16 @@ interface NewConfig {
 
 /** Leaves out what a folder of manifests may hold once it is a project too. */
 function manifestScope(directory: string, valuesFile: string | undefined): FileScope {
-  const own = ['package.json', 'package-lock.json', 'tsconfig.json', OUTPUT].map((name) => join(directory, name));
+  const own = ['package.json', 'package-lock.json', 'tsconfig.json', OUTPUT_FOLDER].map((name) =>
+    join(directory, name),
+  );
   return { directory: process.cwd(), excluded: valuesFile === undefined ? own : [...own, resolve(valuesFile)] };
 }
 
 function argocdFor({ origin, prefix }: Checkout, repoUrl: string | undefined): ArgoCdConfig | undefined {
   const repoURL = repoUrl === undefined ? origin : withoutCredentials(repoUrl);
   if (repoURL === undefined) return undefined;
-  return prefix === '' ? { repoURL } : { repoURL, path: posix.join(prefix, OUTPUT) };
+  return prefix === '' ? { repoURL } : { repoURL, path: posix.join(prefix, OUTPUT_FOLDER) };
 }
 
 /** The config that the choices and the files they name amount to. Undefined, with findings, if those cannot be used. */

@@ -1,4 +1,4 @@
-import { versionOfOperator } from '../openclaw/chart/deployment';
+import { versionOfOperator } from '../openclaw/chart/installed';
 import { CHART_NAME, DEFAULT_NAMESPACE } from '../openclaw/chart/installation';
 import { INSTANCE_LABEL, type KubeObject } from '../manifest/object';
 import { BUILT_IN_VERSION } from '../openclaw/versions';

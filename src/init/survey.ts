@@ -3,7 +3,7 @@ import { SECRET_RULES } from '../checks/rules/secrets';
 import type { Located } from '../config/model';
 import type { Problem } from '../findings/finding';
 import { INPUT_RULES } from '../findings/input-rules';
-import { originIn, type Origin, type Place } from '../findings/place';
+import { isWithin, originIn, type Origin, type Place } from '../findings/place';
 import type { KubeObject } from '../manifest/object';
 import type { LocatedObject } from '../manifest/objects';
 import { renderEnvironment } from '../render/environment';
@@ -47,7 +47,7 @@ export function survey(
   const obstacles = environment.check({ previousSpecs: new Map() }).filter(mayBeSecret);
 
   const isIn = ({ place }: Problem, { origin: at }: LocatedObject): boolean =>
-    place?.source === at().source && at().path.every((step, index) => place?.path[index] === step);
+    place?.source === at().source && isWithin(place?.path ?? [], at().path);
   const secrets = environment.objects.filter(
     (located) => located.object.kind === 'Secret' && obstacles.some((problem) => isIn(problem, located)),
   );

@@ -13,6 +13,19 @@ export interface Metadata {
   readonly [field: string]: unknown;
 }
 
+/** The keys of metadata that the API server and controllers set. */
+export const SERVER_METADATA: readonly string[] = [
+  'creationTimestamp',
+  'deletionGracePeriodSeconds',
+  'deletionTimestamp',
+  'generation',
+  'managedFields',
+  'ownerReferences',
+  'resourceVersion',
+  'selfLink',
+  'uid',
+];
+
 /** Any Kubernetes object, as plain data. A field that is undefined is not written. */
 export interface KubeObject {
   readonly apiVersion: string;

@@ -6,7 +6,7 @@ import { isData, isList, textAt, valueAt } from '../schema/data';
 import type { Schema } from '../schema/schema';
 import { validate } from '../schema/validate';
 import type { ParsedDocument } from './document';
-import { qualifiedName, type KubeObject, type NetworkPolicy } from './object';
+import { qualifiedName, SERVER_METADATA, type KubeObject, type NetworkPolicy } from './object';
 
 /** An object from a file, with the way back to its lines. */
 export interface LocatedObject<T extends KubeObject = KubeObject> {
@@ -24,19 +24,7 @@ const METADATA_FIELDS = {
 } satisfies Record<string, Schema>;
 
 /** The rest of ObjectMeta: known, and not ours to check. */
-const OTHER_METADATA = [
-  'creationTimestamp',
-  'deletionGracePeriodSeconds',
-  'deletionTimestamp',
-  'finalizers',
-  'generateName',
-  'generation',
-  'managedFields',
-  'ownerReferences',
-  'resourceVersion',
-  'selfLink',
-  'uid',
-];
+const OTHER_METADATA = ['finalizers', 'generateName', ...SERVER_METADATA];
 
 const ENVELOPE_FIELDS = {
   apiVersion: formatted('The API group and version, such as apps/v1.', 'apiVersion'),

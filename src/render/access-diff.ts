@@ -1,17 +1,18 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { changesBetween, type EnvironmentChanges } from '../access/changes';
+import { OUTPUT_FOLDER } from '../config/layout';
 import { findConfig, nearestConfig } from '../config/load/find';
-import { ARGOCD_DEFAULTS } from '../config/schema/environment';
 import { CommandError } from '../findings/command-error';
 import type { Problem, Report } from '../findings/finding';
 import { settleOrStop } from '../findings/invalid-input';
 import type { KubeObject } from '../manifest/object';
 import { compareText } from '../net/names';
+import { chooseEnvironment } from './choose-environment';
 import { Revision } from './git-files';
 import { filesAt, sortByEnvironment, type ManifestFile, type SortedFiles } from './manifest-files';
 import { ManifestReader } from './manifest-reader';
-import { chooseEnvironment, type ManifestSet } from './manifest-set';
+import type { ManifestSet } from './manifest-set';
 
 export interface DiffOptions {
   /** The one environment to compare. By default, each in turn. */
@@ -34,7 +35,7 @@ interface Side extends SortedFiles {
 
 function usualOutput(config: string | undefined): string {
   const file = config === undefined ? nearestConfig(process.cwd()) : findConfig(config);
-  return join(file === undefined ? '.' : dirname(file), ARGOCD_DEFAULTS.path);
+  return join(file === undefined ? '.' : dirname(file), OUTPUT_FOLDER);
 }
 
 /** A revision alone stands for the folder that it is compared with, if it has that, and else for the output folder. */

@@ -5,10 +5,7 @@ import { resolveEnvironment } from '../config/environment';
 import type { FileScope } from '../config/files';
 import type { Located, RenderedObject, ResolvedEnvironment } from '../config/model';
 import { Environment } from '../constructs/environment';
-import { CommandError } from '../findings/command-error';
 import type { Problem } from '../findings/finding';
-import { didYouMean } from '../findings/suggest';
-import { series } from '../findings/wording';
 import { filesOf } from './files';
 
 /** Told of each step as it starts. */
@@ -43,14 +40,4 @@ export function renderEnvironment(
     return runChecks({ environment, objects, output: { ...output, files } }, [...problems, ...unresolved]);
   };
   return { environment, objects, files, problems: [...problems, ...unresolved], check };
-}
-
-/** All the environments, or the one that is asked for. */
-export function selectEnvironments<T>(environments: ReadonlyMap<string, T>, wanted: string | undefined): [string, T][] {
-  const selected = [...environments].filter(([name]) => wanted === undefined || name === wanted);
-  if (wanted === undefined || selected.length > 0 || environments.size === 0) return selected;
-  const names = [...environments.keys()];
-  throw new CommandError(
-    `There is no environment ${wanted}.${didYouMean(wanted, names)} The config has ${series(names, 'and')}.`,
-  );
 }

@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
-import { isAbsolute, posix, relative, resolve, sep } from 'node:path';
+import { isAbsolute, posix, resolve } from 'node:path';
+import { relativePath } from '../config/files';
 import { CommandError, errorCode, errorMessage } from '../findings/command-error';
 import { MANIFEST_EXTENSION } from '../manifest/read';
 import { isSkippedName, type ManifestFile } from './manifest-files';
@@ -40,7 +41,7 @@ export class Revision {
 
   /** A path on disk as the repository knows it. Undefined if it lies outside. */
   pathOf(onDisk: string): string | undefined {
-    const path = relative(this.root, resolve(onDisk)).replaceAll(sep, '/');
+    const path = relativePath(this.root, onDisk);
     return path.split('/')[0] === '..' || isAbsolute(path) ? undefined : path;
   }
 

@@ -6,10 +6,10 @@ import type { Located, ResolvedEnvironment } from '../config/model';
 import { CommandError } from '../findings/command-error';
 import type { Finding, Problem, Report } from '../findings/finding';
 import { settleOrStop } from '../findings/invalid-input';
-import { didYouMean } from '../findings/suggest';
 import { series } from '../findings/wording';
 import type { LocatedObject } from '../manifest/objects';
-import { renderEnvironment, selectEnvironments } from './environment';
+import { chooseEnvironment } from './choose-environment';
+import { renderEnvironment } from './environment';
 import { filesAt, sortByEnvironment } from './manifest-files';
 import { ManifestReader } from './manifest-reader';
 import { openProject, type ProjectOptions } from './project';
@@ -40,26 +40,14 @@ export interface ManifestSet extends Scene {
 
 type Contents = Pick<ManifestSet, 'objects' | 'environment' | 'passedOver'>;
 
-/** The one environment that is meant. `holder` is what has them, for a message. */
-export function chooseEnvironment(names: readonly string[], wanted: string | undefined, holder: string): string {
-  const [only, ...others] = names.filter((name) => wanted === undefined || name === wanted);
-  if (only !== undefined && others.length === 0) return only;
-  const all = names.length === 0 ? 'none' : series(names, 'and');
-  throw new CommandError(
-    wanted === undefined
-      ? `${holder} has the environments ${all}. Choose one with --env.`
-      : `There is no environment ${wanted}.${didYouMean(wanted, names)} ${holder} has ${all}.`,
-  );
-}
-
 function writtenEnvironment(options: ManifestSetOptions): [name: string, written: Located<unknown>, scope: FileScope] {
   const problems: Problem[] = [];
   const { environments, scope } = openProject(options, (problem) => problems.push(problem));
   settleOrStop(problems);
   const name = chooseEnvironment([...environments.keys()], options.env, 'The config');
-  const [selected] = selectEnvironments(environments, name);
-  if (!selected) throw new Error(`The environment ${name} is gone.`);
-  return [...selected, scope];
+  const written = environments.get(name);
+  if (!written) throw new Error(`The environment ${name} is gone.`);
+  return [name, written, scope];
 }
 
 /** The check rules are not run: a broken expectation is just when someone asks. */

@@ -1,9 +1,9 @@
 import { dirname, join, resolve } from 'node:path';
 import type { FileScope } from '../config/files';
+import { OUTPUT_FOLDER } from '../config/layout';
 import { findConfig } from '../config/load/find';
 import { environmentsOf, readConfig } from '../config/load/read-config';
 import type { Located } from '../config/model';
-import { ARGOCD_DEFAULTS } from '../config/schema/environment';
 import type { Report } from '../findings/finding';
 
 export interface ProjectOptions {
@@ -32,7 +32,7 @@ export interface Project {
 export function openProject({ config, out: namedOut, library }: ProjectOptions, report: Report): Project {
   const file = findConfig(config);
   const directory = dirname(file);
-  const usualOut = join(directory, ARGOCD_DEFAULTS.path);
+  const usualOut = join(directory, OUTPUT_FOLDER);
   const out = resolve(namedOut ?? usualOut);
   const written = readConfig(file, report, library);
   const environments = written ? environmentsOf(written, report) : new Map<string, Located<unknown>>();

@@ -1,12 +1,13 @@
 import { resolve } from 'node:path';
 import type { Config } from '../../imports/config';
+import { OUTPUT_FOLDER } from '../config/layout';
 import { environmentsOf } from '../config/load/read-config';
 import type { ResolvedEnvironment } from '../config/model';
-import type { Finding, Problem } from '../findings/finding';
+import { hasErrors, type Finding, type Problem } from '../findings/finding';
 import { originIn } from '../findings/place';
 import { settle } from '../findings/settle';
-import { hasErrors } from '../findings/finding';
-import { renderEnvironment, selectEnvironments } from './environment';
+import { selectEnvironments } from './choose-environment';
+import { renderEnvironment } from './environment';
 
 export interface RenderOptions {
   /**
@@ -36,7 +37,7 @@ export function render(config: Config, { env, directory = '.' }: RenderOptions =
   const environments = environmentsOf({ value: config, origin: originIn(undefined) }, (problem) =>
     problems.push(problem),
   );
-  const scope = { directory: resolve(directory), excluded: [resolve(directory, 'dist')] };
+  const scope = { directory: resolve(directory), excluded: [resolve(directory, OUTPUT_FOLDER)] };
   const rendered = selectEnvironments(environments, env).map(([name, written]) =>
     renderEnvironment(name, written, scope),
   );

@@ -1,14 +1,12 @@
-import { join } from 'node:path';
-import { displayPath } from '../config/files';
-import { CommandError, errorCode, errorMessage } from '../findings/command-error';
 import { hasErrors, type Finding, type Problem } from '../findings/finding';
-import { inputProblem } from '../findings/input-rules';
-import { placeOfFile, type Place } from '../findings/place';
 import { settle } from '../findings/settle';
-import { renderEnvironment, selectEnvironments, type Progress } from './environment';
+import { selectEnvironments } from './choose-environment';
+import { renderEnvironment, type Progress } from './environment';
 import { applyPlans, recover } from './output/apply';
-import { planFolder, planStaleFolders, type FolderPlan } from './output/plan';
+import { planFolder, planStaleFolders, type Change, type FolderPlan } from './output/plan';
 import { pathInRepository, previousInstances } from './output/previous';
+import { driftProblems, foreignProblems } from './output/problems';
+import { usingOutput } from './output/system-errors';
 import { openProject, type ProjectOptions } from './project';
 
 export interface CheckOptions extends ProjectOptions {
@@ -48,28 +46,6 @@ export interface SynthResult extends CheckResult {
   readonly removed: readonly string[];
 }
 
-const CHANGES = ['added', 'changed', 'removed'] as const;
-
-const SYSTEM_FIXES: Readonly<Record<string, string>> = {
-  ENOSPC: 'the disk is full. Free some space',
-  EDQUOT: 'the disk quota is used up. Free some space',
-  EACCES: 'permission was denied. Make it writable',
-  EROFS: 'the file system is read-only. Choose another folder with --out',
-  ENOTDIR: 'a file is in the way. Move it, or choose another folder with --out',
-};
-
-function usingOutput<T>(out: string, action: () => T): T {
-  try {
-    return action();
-  } catch (error) {
-    if (errorCode(error) === undefined) throw error;
-    const reason = SYSTEM_FIXES[String(errorCode(error))] ?? `${errorMessage(error)}. Correct that`;
-    throw new CommandError(
-      `Cannot update ${displayPath(out)}: ${reason}, and run again. Each environment in it is still whole.`,
-    );
-  }
-}
-
 function review(
   options: CheckOptions,
   beforeReading?: (out: string) => void,
@@ -98,29 +74,6 @@ function verdictOn(findings: readonly Finding[], strict = false): CheckResult {
   return { ok: !hasErrors(findings) && !(strict && findings.some(({ severity }) => severity === 'warning')), findings };
 }
 
-function placeOf(out: string, { environment }: FolderPlan, path: string): Place {
-  return placeOfFile(displayPath(join(out, environment, path)));
-}
-
-function foreignProblems(out: string, plan: FolderPlan): Problem[] {
-  const message =
-    'synth did not write this, so it will not delete or replace it. Move it out, and name it under include if it should ship.';
-  return plan.foreign.map((path) => inputProblem('foreign-file', message, placeOf(out, plan, path)));
-}
-
-function driftProblems(out: string, plan: FolderPlan): Problem[] {
-  return CHANGES.flatMap((change) =>
-    plan[change].map((path) => {
-      const place = placeOf(out, plan, path);
-      return inputProblem(
-        'drift',
-        `${place.source?.file ?? path} would be ${change}. Run synth, and commit the result.`,
-        place,
-      );
-    }),
-  );
-}
-
 /** Checks a config on disk, and writes nothing. */
 export function check(options: CheckOptions = {}): CheckResult {
   return verdictOn(settle(review(options).problems), options.strict);
@@ -140,7 +93,7 @@ export function synth(options: SynthOptions = {}): SynthResult {
   ];
   const verdict = verdictOn(settle([...problems, ...inFolder]), options.strict);
   if (verdict.ok && !options.check) usingOutput(out, () => applyPlans(out, plans, options.progress));
-  const paths = (change: (typeof CHANGES)[number]): string[] =>
+  const paths = (change: Change): string[] =>
     verdict.ok || options.check
       ? plans.flatMap((plan) => plan[change].map((path) => `${plan.environment}/${path}`))
       : [];

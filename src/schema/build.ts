@@ -74,3 +74,8 @@ export function keyedBy(...keys: string[]): Schema {
 
 /** Marks a list that holds no value twice. */
 export const DISTINCT: Schema = { 'x-kubernetes-list-type': 'set' };
+
+/** Checked later, by whoever knows more about it. */
+export function deferred(schema: Schema): Schema {
+  return { ...schema, deferred: true };
+}

@@ -2,7 +2,7 @@ import { quote } from '../findings/wording';
 import { isDnsSubdomain } from '../net/names';
 
 /** A StatefulSet labels each pod with its name and an 11-character suffix, and a label holds 63. */
-export const MAX_INSTANCE_NAME_LENGTH = 52;
+const MAX_INSTANCE_NAME_LENGTH = 52;
 
 /** Helm's own limit. */
 const MAX_RELEASE_NAME_LENGTH = 53;

@@ -4,6 +4,7 @@ import { Command, Option } from 'commander';
 import { displayPath } from '../../config/files';
 import { counted } from '../../findings/wording';
 import * as library from '../../index';
+import { CHANGES } from '../../render/output/plan';
 import { tally } from '../../report/findings';
 import { withExamples } from '../examples';
 import { formatOf, printFindings, withFindingsFlags, type FindingsFlags } from '../findings-output';
@@ -13,8 +14,6 @@ import { watch } from '../watch';
 
 type Flags = FindingsFlags &
   Pick<library.SynthOptions, 'env' | 'out' | 'strict' | 'check'> & { readonly watch?: boolean };
-
-const CHANGES = ['added', 'changed', 'removed'] as const;
 
 function summary(result: library.SynthResult, isCheck = false): string {
   const out = displayPath(result.out);

@@ -3,7 +3,7 @@ import type { ArgoCdConfig } from '../../../imports/config';
 import type { PlannedApplication } from '../../config/applications';
 import { ARGOCD_FOLDER, PLATFORM_FOLDER } from '../../config/layout';
 import type { RenderedObject } from '../../config/model';
-import { ARGOCD_DEFAULTS } from '../../config/schema/environment';
+import { ARGOCD_DEFAULTS } from '../../config/schema/argocd';
 import { COMPARE_OPTIONS } from '../../manifest/argocd';
 import type { KubeObject } from '../../manifest/object';
 import { compareText } from '../../net/names';

@@ -3,7 +3,7 @@ import type { ArgoCdConfig } from '../../../imports/config';
 import { DEFAULT_PREFIX, planApplication, planApplications } from '../../config/applications';
 import { ARGOCD_FOLDER, argocdFile, PLATFORM_FOLDER } from '../../config/layout';
 import type { RenderedObject, ResolvedEnvironment } from '../../config/model';
-import { ARGOCD_DEFAULTS } from '../../config/schema/environment';
+import { ARGOCD_DEFAULTS } from '../../config/schema/argocd';
 import type { KubeObject } from '../../manifest/object';
 import { compareText } from '../../net/names';
 import { Manifest } from '../manifest';

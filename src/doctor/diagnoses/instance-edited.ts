@@ -1,4 +1,4 @@
-import { formatPath, type Path } from '../../findings/place';
+import { formatPath, isWithin } from '../../findings/place';
 import { INSTANCE_KIND } from '../../openclaw/kinds';
 import { describeRelease } from '../../openclaw/release';
 import { NEWEST_KNOWN_VERSION } from '../../openclaw/versions';
@@ -6,8 +6,6 @@ import { writeBacks } from '../../openclaw/write-backs';
 import { someOf, type Diagnosis } from '../diagnosis';
 import { specOf } from '../examination';
 import { differingPaths, prunedPaths } from '../spec-differences';
-
-const isWithin = (path: Path, outer: Path): boolean => outer.every((step, index) => path[index] === step);
 
 export const instanceEdited: Diagnosis = {
   id: 'instance-edited',

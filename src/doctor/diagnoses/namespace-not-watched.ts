@@ -1,6 +1,6 @@
 import { namespaceOf } from '../../reach/model';
 import { someOf, type Diagnosis } from '../diagnosis';
-import { watchedNamespaces, watches } from '../operators';
+import { watchedNamespaces, watches } from '../../openclaw/chart/installed';
 
 export const namespaceNotWatched: Diagnosis = {
   id: 'namespace-not-watched',

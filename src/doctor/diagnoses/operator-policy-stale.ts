@@ -1,13 +1,12 @@
 import { isInstanceWorkload, networkOf, type InstanceWorkload } from '../../access/network';
 import type { KubeObject, NetworkPolicy } from '../../manifest/object';
 import { namespacePeer } from '../../manifest/policy';
-import { versionOfOperator } from '../../openclaw/chart/deployment';
+import { versionOfOperator, watches } from '../../openclaw/chart/installed';
 import { instancePolicy } from '../../openclaw/instance-policy';
 import { applicationPorts } from '../../openclaw/pods';
 import { addedAccess } from '../added-access';
 import { someOf, type Diagnosis, type Symptom } from '../diagnosis';
 import type { Examination, Pair } from '../examination';
-import { watches } from '../operators';
 import { covers } from '../snapshot';
 
 const FIELD = ['spec', 'security', 'networkPolicy', 'allowedIngressNamespaces'];

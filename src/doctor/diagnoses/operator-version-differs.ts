@@ -1,4 +1,4 @@
-import { versionOfOperator } from '../../openclaw/chart/deployment';
+import { versionOfOperator } from '../../openclaw/chart/installed';
 import { compareVersions } from '../../openclaw/versions';
 import type { Diagnosis } from '../diagnosis';
 import { idOf } from '../examination';

@@ -1,9 +1,7 @@
 import type { Container } from '../../../imports/k8s';
-import { NAME_LABEL, type KubeObject } from '../../manifest/object';
-import { textAt, withoutEmpty } from '../../schema/data';
+import type { KubeObject } from '../../manifest/object';
+import { withoutEmpty } from '../../schema/data';
 import {
-  CHART_NAME,
-  VERSION_LABEL,
   metricsPort,
   operatorSelector,
   orElse,
@@ -77,13 +75,4 @@ export function operatorDeployment(installation: Installation): KubeObject {
       },
     },
   };
-}
-
-/** The release that a Deployment runs, if it is the operator's: by the image's tag, or else by the chart's label. */
-export function versionOfOperator(object: KubeObject): string | undefined {
-  if (object.kind !== 'Deployment') return undefined;
-  const image = textAt(object, ['spec', 'template', 'spec', 'containers', 0, 'image']) ?? '';
-  const { labels = {} } = object.metadata;
-  if (!image.includes(CHART_NAME) && labels[NAME_LABEL] !== CHART_NAME) return undefined;
-  return (/:v?(\d+\.\d+\.\d+)/.exec(image) ?? /^v?(\d+\.\d+\.\d+)/.exec(labels[VERSION_LABEL] ?? ''))?.[1];
 }

@@ -5,7 +5,7 @@ import { MAX_LABEL_LENGTH } from '../../net/names';
 export const CHART_NAME = 'openclaw-operator';
 export const DEFAULT_NAMESPACE = 'openclaw-operator-system';
 export const VERSION_LABEL = 'app.kubernetes.io/version';
-export const CONTROL_PLANE_LABEL: Labels = { 'control-plane': 'controller-manager' };
+const CONTROL_PLANE_LABEL: Labels = { 'control-plane': 'controller-manager' };
 
 /** One installation of the chart: all that its objects depend on. */
 export interface Installation {

@@ -1,4 +1,4 @@
-import type { Path } from '../../findings/place';
+import { isWithin, type Path } from '../../findings/place';
 
 const POD = ['spec', 'template', 'spec'];
 const CONTAINER = [...POD, 'containers', 0];
@@ -41,7 +41,7 @@ export type ChartPart = keyof typeof SOURCES;
 /** The chart value that a path in one of the operator's objects comes from, if it is a copy of one. */
 export function valueBehind(part: ChartPart, path: Path): Path | undefined {
   const sources: readonly Source[] = SOURCES[part];
-  const [inObject, inValues] = sources.find(([prefix]) => prefix.every((step, index) => path[index] === step)) ?? [];
+  const [inObject, inValues] = sources.find(([prefix]) => isWithin(path, prefix)) ?? [];
   if (!inObject || !inValues) return undefined;
   return inObject.at(-1) === 'args' ? inValues : [...inValues, ...path.slice(inObject.length)];
 }

@@ -4,7 +4,7 @@ import type { Schema } from '../../schema/schema';
 
 // Parts that several fields of the CRDs have in common.
 
-export const IMAGE_RULE = '(has(self.tag) && size(self.tag) > 0) || (has(self.digest) && size(self.digest) > 0)';
+const IMAGE_RULE = '(has(self.tag) && size(self.tag) > 0) || (has(self.digest) && size(self.digest) > 0)';
 
 function imageFields(repository: string, tag: string): Record<string, Schema> {
   return {

@@ -19,6 +19,10 @@ export interface FolderPlan {
   readonly replacedTexts: string[];
 }
 
+export const CHANGES = ['added', 'changed', 'removed'] as const;
+
+export type Change = (typeof CHANGES)[number];
+
 const APPLIED_FILE = new RegExp(`^(${MANIFESTS_FOLDER}|${ARGOCD_FOLDER})/.*\\.(ya?ml|json|jsonnet)$`, 'is');
 
 const isFolder = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;

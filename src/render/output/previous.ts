@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import { dirname, join, relative, sep } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { InstanceSpec } from '../../../imports/openclaw';
 import type { OutputFacts } from '../../checks/context';
+import { relativePath } from '../../config/files';
 import { listedOptions, SYNC_OPTIONS } from '../../manifest/argocd';
 import { subjectOf } from '../../manifest/objects';
 import { readDocuments } from '../../manifest/read';
@@ -30,6 +31,6 @@ export function previousInstances(
 
 /** A folder's path from the root of the Git repository around it, if there is one. */
 export function pathInRepository(folder: string, root = folder): string | undefined {
-  if (existsSync(join(root, '.git'))) return relative(root, folder).replaceAll(sep, '/') || '.';
+  if (existsSync(join(root, '.git'))) return relativePath(root, folder) || '.';
   return dirname(root) === root ? undefined : pathInRepository(folder, dirname(root));
 }

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { ARGOCD_DEFAULTS } from '../../../config/schema/environment';
+import { ARGOCD_DEFAULTS } from '../../../config/schema/argocd';
 import { quote } from '../../../findings/wording';
 import type { Rule } from '../../rule';
 

@@ -1,0 +1,38 @@
+import { formatted, list, object, text, textList } from '../../schema/build';
+import { OUTPUT_FOLDER } from '../layout';
+
+export const ARGOCD_DEFAULTS = { revision: 'HEAD', path: OUTPUT_FOLDER, namespace: 'argocd' } as const;
+
+const kindReference = object(
+  'One kind.',
+  { group: text('Its API group: empty for the core group.'), kind: formatted('The kind.', 'kind') },
+  { required: ['group', 'kind'] },
+);
+
+export const argocd = object(
+  'Renders an AppProject and Applications that point Argo CD at the output.',
+  {
+    repoURL: formatted('The Git repository, as Argo CD knows it.', 'repositoryUrl'),
+    revision: formatted('The branch, tag or commit to follow.', 'notBlank', { default: ARGOCD_DEFAULTS.revision }),
+    path: formatted("The output folder in that repository. The environment's folder is below it.", 'repositoryPath', {
+      default: ARGOCD_DEFAULTS.path,
+    }),
+    project: formatted('The name of the rendered AppProject. openclaw-ENVIRONMENT, if left out.', 'dnsLabel'),
+    namespace: formatted('Where Argo CD runs.', 'namespace', { default: ARGOCD_DEFAULTS.namespace }),
+    prefix: formatted('Starts the name of each Application. openclaw, if left out.', 'dnsLabel'),
+    destination: object(
+      "The target cluster, by server or by name. Argo CD's own, if left out.",
+      {
+        server: formatted("The API server's URL.", 'notBlank'),
+        name: formatted("The cluster's name in Argo CD.", 'notBlank'),
+      },
+      { constraint: 'destination' },
+    ),
+    retiring: object('What the project still allows after it has left the render, so that Argo CD can prune it.', {
+      namespaces: textList('Namespaces.', 'namespace'),
+      kinds: list('Namespaced kinds.', kindReference),
+      clusterKinds: list('Cluster-scoped kinds.', kindReference),
+    }),
+  },
+  { typeName: 'ArgoCdConfig', required: ['repoURL'] },
+);

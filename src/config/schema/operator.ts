@@ -1,0 +1,27 @@
+import { CHART_NAME, DEFAULT_NAMESPACE } from '../../openclaw/chart/installation';
+import { chartValues } from '../../openclaw/chart/values';
+import { BUILT_IN_VERSION } from '../../openclaw/versions';
+import { deferred, flag, formatted, object, textList } from '../../schema/build';
+import { allOptional } from '../../schema/schema';
+
+export const operator = object(
+  'The operator: which release, and how it is installed.',
+  {
+    version: formatted('The release. Any but the built-in one needs `crds`, or `install: false`.', 'version', {
+      default: BUILT_IN_VERSION,
+    }),
+    release: formatted('What Helm calls the release name. It decides the names of objects.', 'releaseName', {
+      default: CHART_NAME,
+    }),
+    namespace: formatted('Where it runs.', 'namespace', { default: DEFAULT_NAMESPACE }),
+    values: deferred({
+      ...allOptional(chartValues),
+      description:
+        "The chart's values, key for key. Maps merge with the defaults, lists replace them, and null removes one.",
+      tsType: 'Overrides<MergedChartValues>',
+    }),
+    install: flag('Render the operator. Set it to false when it is installed by other means.', true),
+    crds: textList("Files or globs with the release's own CRDs, to render and to check against."),
+  },
+  { typeName: 'OperatorConfig' },
+);

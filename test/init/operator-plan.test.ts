@@ -1,0 +1,20 @@
+import { expect, test } from 'vitest';
+import { planOperator } from '../../src/init/operator-plan';
+
+test.each(['ghcr.io/paperclipinc/openclaw-operator', 'mirror.example.com/agents'])(
+  "the operator's release is read from %s, and not from a sidecar before it",
+  (repository) => {
+    const containers = [
+      { name: 'proxy', image: 'kube-rbac-proxy:v0.15.0' },
+      { name: 'manager', image: `${repository}:v0.39.1` },
+    ];
+    const deployment = {
+      apiVersion: 'apps/v1',
+      kind: 'Deployment',
+      metadata: { name: 'operator', labels: { 'app.kubernetes.io/name': 'openclaw-operator' } },
+      spec: { template: { spec: { containers } } },
+    };
+
+    expect(planOperator({}, undefined, [deployment]).settings.version).toBe('0.39.1');
+  },
+);
