@@ -98,7 +98,8 @@ function asInstanceConfig({ object, origin }: LocatedObject, release: Release, r
   return { value: { name, namespace, labels, annotations, spec: object.spec }, origin: inObject };
 }
 
-function checkContent(located: LocatedObject, release: Release, report: Report): KubeObject | undefined {
+/** A NetworkPolicy or one of the operator's kinds, less what is wrong with it. Any other object is returned as it is. */
+export function checkContent(located: LocatedObject, release: Release, report: Report): KubeObject | undefined {
   const { object, origin } = located;
   if (isNetworkPolicy(object)) return checkPolicy(located, report);
   if (!isOpenClawKind(object.kind)) return object;

@@ -6,6 +6,7 @@ import { describeProblem, toFinding, type Finding, type Problem, type Report } f
 import { originIn } from '../findings/place';
 import { groupBy } from '../net/maps';
 import { nameableInstances, operatorProblems, type ChartContents } from './neighbours';
+import { withOwnChecked } from './own-objects';
 import { collectObjects } from './placement';
 import { defaultOperator } from './standalone';
 import { unwritableText } from './unwritable-text';
@@ -96,8 +97,11 @@ export class Inventory implements ChartContents {
 
   /** Runs the checks that the command runs, on the chart as it is now. */
   inspect(): Inspection {
-    const objects = collectObjects(this.chart);
     const { operator = defaultOperator(), cluster = {} } = this.operators[0] ?? this.instances[0] ?? {};
+    const inOwnObjects: Problem[] = [];
+    const objects = withOwnChecked(collectObjects(this.chart), operator.release, (problem) =>
+      inOwnObjects.push(problem),
+    );
     const environment = {
       name: this.chart.node.id,
       origin: originIn(undefined),
@@ -110,7 +114,12 @@ export class Inventory implements ChartContents {
       expectations: [],
       waivers: [],
     };
-    const earlier = [...this.problems, ...operatorProblems(this, this.app), ...unwritableText(objects)];
+    const earlier = [
+      ...this.problems,
+      ...inOwnObjects,
+      ...operatorProblems(this, this.app),
+      ...unwritableText(objects),
+    ];
     const problems = runChecks({ environment, objects }, earlier);
     this.inspection = { problems, bySubject: groupBy(problems, ({ subject }) => subject), asked: new Set() };
     return this.inspection;
