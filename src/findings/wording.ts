@@ -1,7 +1,10 @@
 const MAX_QUOTED_LENGTH = 80;
 
-/** A user's text inside a message: quoted, escaped onto one line, and cut if it is long. */
-export function quote(text: string): string {
+const URL_CREDENTIALS = /(?<=:\/\/)[^\s/@]+(?=@)/g;
+
+/** A user's text inside a message: quoted, escaped onto one line, cut if it is long, and less a URL's credentials. */
+export function quote(written: string): string {
+  const text = written.replace(URL_CREDENTIALS, '***');
   return JSON.stringify(text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH)}...` : text);
 }
 

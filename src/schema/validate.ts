@@ -22,7 +22,7 @@ import { INVALID, Walk, type Validation } from './walk';
 /** The annotations that hold for everything below the schema that has them. */
 type Scope = Pick<Annotations, 'variables' | 'whenUnknown'>;
 
-const VARIABLE = /\$\{([A-Za-z_][\w.]*)[^}]*\}/;
+const VARIABLE = /\$\{([A-Za-z_][\w.]*)(?![\w.])[^{}]*\}/;
 
 /** Follows a schema through a value. It reports every fault, and copies what is sound. */
 class Validator {

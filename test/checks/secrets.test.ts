@@ -24,6 +24,7 @@ describe('plain-text-secret', () => {
     ['a workload', including([manifest('v1', 'Pod', 'a', { spec: { containers: [container] } })]), 'env[0].value'],
     ['a flag', withInstance({ sidecars: [{ name: 'a', image: 'a:1', args: ['--token', VALUE] }] }), 'args[1]'],
     ['config.raw', withRaw({ channels: { telegram: { botToken: VALUE } } }), 'botToken'],
+    ['a map named labels in config.raw', withRaw({ labels: { apiKey: VALUE } }), 'apiKey'],
     ['a map of keys', withRaw({ apiKeys: { anthropic: VALUE } }), 'anthropic'],
     ['a header', withRaw({ headers: { Authorization: `Bearer ${VALUE}` } }), 'Authorization'],
     ['a key with a vague name', withEnv('DEEPGRAM_KEY', VALUE), 'value'],

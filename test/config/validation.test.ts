@@ -225,3 +225,11 @@ test('a text of many megabytes is a finding', () => {
     expect.objectContaining({ rule: 'object-too-large' }),
   );
 });
+
+test("a value that is quoted back is shown without a URL's password", () => {
+  const ingress = { enabled: true, hosts: [{ host: 'https://me:hunter2@agent.example.com' }] };
+
+  expect(errorsOf(inSpec({ networking: { ingress } }))).toMatchObject([
+    { message: expect.stringContaining('"https://***@agent.example.com"') },
+  ]);
+});

@@ -13,7 +13,7 @@ export interface FoundSecret {
 
 /** Below these, as in a ConfigMap, keys are a program's own settings and not Kubernetes fields. */
 const SETTINGS = new Set(['raw', 'env', 'extraEnv']);
-/** Labels are no place for a value, and a SealedSecret's data is encrypted. */
+/** Labels are no place for a value, and a SealedSecret's data is encrypted. In `raw` they are keys like any other. */
 const SKIPPED = new Set(['labels', 'matchLabels', 'encryptedData']);
 const FLAG = /^--[\w-]+$/;
 /** Nothing shorter is a secret unless its name says so. */
@@ -47,7 +47,7 @@ export function findSecrets(root: unknown): FoundSecret[] {
   function visitMap(map: Data, name: string, isSetting: boolean): void {
     const holdsKeys = /^api_?keys$/i.test(name) && map.source === undefined;
     for (const key in map) {
-      if (SKIPPED.has(key)) continue;
+      if (SKIPPED.has(key) && !path.includes('raw')) continue;
       const variable = key === 'value' && typeof map.name === 'string' ? map.name : undefined;
       path.push(key);
       visit(
