@@ -61,6 +61,16 @@ function unknownPort(world: World, text: string, to: End, services: readonly Ser
   return { fault: `${describeEnd(world, to)} has no port ${quote(text)}.${didYouMean(text, names)} Write ${forms}.` };
 }
 
+/** For many destinations at once, where a name or a Service's port would mean something else for each. */
+export function resolvePodPorts(written: Port): AskedPorts | Fault {
+  const parsed = typeof written === 'object' ? written : resolvePort(String(written) as Port, undefined);
+  if (parsed === 'all') return { ports: PortSet.ALL };
+  if (!isPortFault(parsed) && typeof parsed.port !== 'string') return { ports: numbered(parsed) };
+  return {
+    fault: 'A set of destinations takes pod ports by number. Write a number up to 65535, 53/UDP, 8000-8100 or all.',
+  };
+}
+
 /**
  * A role comes first, then a container port's name, then a Service port's. One number is a Service's port where a
  * Service has it. A range, and a port as Kubernetes writes it, are always pod ports.

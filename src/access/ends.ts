@@ -2,15 +2,18 @@ import type { ConnectionEnd } from '../../imports/config';
 import { clusterPeers, type ClusterPeerName } from '../config/policies/cluster';
 import { CLUSTER_PEERS } from '../config/schema/peers';
 import { didYouMean } from '../findings/suggest';
-import { quote, series } from '../findings/wording';
+import { quote, series, shortSeries } from '../findings/wording';
 import type { Labels } from '../manifest/object';
 import { AddressSet } from '../net/address-set';
 import { parseAddress, parseCidr, type AddressRange } from '../net/cidr';
 import { isDnsLabel, isLabelKey, isLabelValue, NAMESPACE_NAME_LABEL } from '../net/names';
 import { selectorLabels } from '../openclaw/pods';
 import { podSetOf } from '../reach/ends';
-import type { End, Service, Workload } from '../reach/model';
+import { isPod, type End, type Service, type Workload } from '../reach/model';
 import type { World } from '../reach/world';
+import { describeAddresses } from './addresses';
+import type { Crowd } from './crowds';
+import { misspeltNamespace } from './hints';
 import { isInstanceWorkload, type InstanceWorkload } from './network';
 import { isFault, type Fault, type Scene } from './scene';
 
@@ -20,10 +23,17 @@ export interface Party {
   readonly ends: readonly End[];
   /** Where it was named by its Service. */
   readonly service?: Service;
+  /** Whether the ends are examples that together stand for a set of pods. */
+  readonly isCrowd?: true;
+  /** Why it may not be what was meant. */
+  readonly doubts?: readonly string[];
+  readonly notes?: readonly string[];
+  /** Set where a name from `cluster` is not set, and was read as a namespace. */
+  readonly unset?: Fault;
 }
 
 const MAX_NAMES_TO_LIST = 5;
-const FORMS = 'Write NAMESPACE/NAME, NAMESPACE, NAMESPACE:key=value or an address.';
+const FORMS = 'Write NAMESPACE/NAME, NAMESPACE, NAMESPACE:key=value, an address or anywhere.';
 
 /** The selector by which policies name an instance, as text. */
 export const selectorOf = ({ namespace, name }: InstanceWorkload): string =>
@@ -34,19 +44,18 @@ function parseRange(text: string): AddressRange | undefined {
   return address ? { family: address.family, first: address.value, last: address.value } : parseCidr(text);
 }
 
-function podsParty(namespace: string, labels: Labels = {}): Party {
+function podsParty(world: World, namespace: string, labels: Labels = {}): Party {
   const pod = { namespace, labels };
-  return { name: String(podSetOf(pod)), ends: [pod] };
+  return { name: String(podSetOf(pod)), ends: [pod], doubts: misspeltNamespace(world, pod) };
 }
 
 function unknownName(world: World, name: string, noun: string, known: readonly Workload[]): Fault {
   const names = known.map((workload) => world.nameOf(workload));
   const elsewhere = names.filter((other) => other.endsWith(`/${name.slice(name.lastIndexOf('/') + 1)}`));
-  const some = names.length > MAX_NAMES_TO_LIST ? [...names.slice(0, MAX_NAMES_TO_LIST), 'others'] : names;
   const fix =
     didYouMean(name, names) ||
     (elsewhere.length > 0 ? ` Did you mean ${series(elsewhere.slice(0, MAX_NAMES_TO_LIST), 'or')}?` : '') ||
-    ` They have ${series(some, 'and') || 'none'}.`;
+    ` They have ${shortSeries(names, MAX_NAMES_TO_LIST) || 'none'}.`;
   return { fault: `There is no ${noun} ${name} in the manifests.${fix}` };
 }
 
@@ -82,14 +91,34 @@ function namedParty(world: World, name: string): Party | Fault {
   return { name, service, ends };
 }
 
-function clusterParty({ environment }: Scene, name: ClusterPeerName): Party | undefined {
-  const peers = environment && clusterPeers(environment.cluster, name);
+function unsetParty({ world, environment }: Scene, name: ClusterPeerName): Party | Fault {
+  const cause = `${name} stands for cluster.${name} of a config, which is not set.`;
+  const fix = environment ? 'Set it' : 'Name the config with --config';
+  if (!isDnsLabel(name)) return { fault: `${cause} ${fix}.` };
+  return {
+    ...podsParty(world, name),
+    notes: [`${name} was read as a namespace, since no config sets cluster.${name}.`],
+    unset: { fault: `${cause} Set it, or write {namespace: ${name}} for the namespace of that name.` },
+  };
+}
+
+function clusterParty(scene: Scene, name: ClusterPeerName): Party | Fault {
+  const peers = scene.environment && clusterPeers(scene.environment.cluster, name);
   const ends = peers?.flatMap(({ ipBlock, namespaceSelector, podSelector }): End[] => {
     if (ipBlock) return AddressSet.ofCidrs([ipBlock.cidr]).ranges();
     const namespace = namespaceSelector?.matchLabels?.[NAMESPACE_NAME_LABEL];
     return namespace === undefined ? [] : [{ namespace, labels: podSelector?.matchLabels ?? {} }];
   });
-  return ends?.length ? { name, ends } : undefined;
+  if (!ends?.length) return unsetParty(scene, name);
+  return { name, ends, doubts: ends.filter(isPod).flatMap((pod) => misspeltNamespace(scene.world, pod)) };
+}
+
+function addressParty(cidr: string, except: readonly string[] = []): Party | Fault {
+  const wrong = [cidr, ...except].find((text) => !parseCidr(text));
+  if (wrong !== undefined) return { fault: `${quote(wrong)} is not a CIDR. Write one such as 10.0.0.0/8.` };
+  const addresses = AddressSet.ofCidrs([cidr]).subtract(AddressSet.ofCidrs(except));
+  if (addresses.isEmpty) return { fault: `except leaves no address of ${cidr}. Leave out less.` };
+  return { name: except.length > 0 ? describeAddresses(addresses) : cidr, ends: addresses.ranges() };
 }
 
 function parseLabels(text: string): Map<string, string> | Fault {
@@ -112,25 +141,22 @@ function parseText(scene: Scene, text: string): Party | Fault {
     return { fault: `${quote(text)} is not an address or a CIDR. Write one such as 10.0.0.7 or 10.0.0.0/8.` };
   }
   const clusterName = CLUSTER_PEERS.find((name) => name === text);
-  const fromCluster = clusterName && clusterParty(scene, clusterName);
-  if (fromCluster) return fromCluster;
-  if (clusterName && !isDnsLabel(text)) {
-    const fix = scene.environment ? 'Set it.' : 'Name the config with --config.';
-    return { fault: `${text} stands for cluster.${text} of a config, which is not set. ${fix}` };
-  }
+  if (clusterName) return clusterParty(scene, clusterName);
   const [namespace = '', labelText] = text.split(/:(.*)/s);
   if (labelText === undefined && text.includes('/')) return namedParty(scene.world, text);
   if (!isDnsLabel(namespace)) {
     return { fault: `${quote(namespace)} is not a namespace.${didYouMean(text, CLUSTER_PEERS)} ${FORMS}` };
   }
   const labels = parseLabels(labelText ?? '');
-  return labels instanceof Map ? podsParty(namespace, Object.fromEntries(labels)) : labels;
+  return labels instanceof Map ? podsParty(scene.world, namespace, Object.fromEntries(labels)) : labels;
 }
 
 /** FROM or TO as the command line has it, or an end as `expect` has it. */
-export function resolveEnd(scene: Scene, written: ConnectionEnd): Party | Fault {
+export function resolveEnd(scene: Scene, written: Exclude<ConnectionEnd, Crowd>): Party | Fault {
   if (typeof written === 'string') return parseText(scene, written);
   if ('instance' in written) return findInstance(scene.world, written.instance);
   if ('workload' in written) return namedParty(scene.world, written.workload);
-  return 'cidr' in written ? parseText(scene, written.cidr) : podsParty(written.namespace, written.podLabels);
+  return 'cidr' in written
+    ? addressParty(written.cidr, written.except)
+    : podsParty(scene.world, written.namespace, written.podLabels);
 }

@@ -39,7 +39,7 @@ function guessAt(world: World, namespace: string): string[] {
 /** `portal` is a pod there with no labels. If one with more labels would pass, the asker may have meant that. */
 export function withMoreLabels(world: World, passage: Passage, direction: Direction): string[] {
   const [subject, other] = standOf(passage, direction);
-  if (!isPod(subject) || !isPod(other) || isWorkload(other)) return [];
+  if (!isPod(subject) || !isPod(other) || isWorkload(other) || other.standsFor) return [];
   const peers = grantsOf(world, subject, direction).flatMap(({ peer, ports }) => {
     if (peer.kind !== 'pods' || !ports.overlaps(passage.ports) || world.contains(peer.pods, other)) return [];
     const isThere = peer.pods.namespaces.matches(world.labelsOfNamespace(other.namespace));

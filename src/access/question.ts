@@ -1,25 +1,16 @@
-import type { ConnectionEnd, Port } from '../../imports/config';
 import { groupBy } from '../net/maps';
 import { PortSet } from '../net/port-set';
 import type { Caveat } from '../reach/caveat';
 import type { Connection } from '../reach/connections';
-import { describeEnd, isWorkload } from '../reach/ends';
-import { isPod, placedName, type Direction, type Pod } from '../reach/model';
+import { describeEnd } from '../reach/ends';
+import { isPod, opposite, placedName, type Direction, type Pod } from '../reach/model';
 import { portsBetween } from '../reach/ports-between';
-import { resolveAskedPorts } from './asked-ports';
-import { resolveEnd } from './ends';
-import { misspeltNamespace, withMoreLabels } from './hints';
+import { withMoreLabels } from './hints';
+import { inquiryOf, type Inquiry, type Question, type QuestionFault } from './inquiry';
 import { caveatsOf, openOnSide, rulesAllowing, standOf, uniformPieces, type Passage } from './passage';
 import { reasonFor, type Reason } from './reasons';
 import { remedyFor, type Remedy } from './remedy';
-import { isFault, type Fault, type Scene } from './scene';
-
-export interface Question {
-  readonly from: ConnectionEnd;
-  readonly to: ConnectionEnd;
-  /** As the config writes a port, or the name of a container's or a Service's. */
-  readonly port: Port | (string & {});
-}
+import { isFault, type Scene } from './scene';
 
 /** How much of the asked ports and addresses is allowed. */
 export type Extent = 'all' | 'some' | 'none';
@@ -45,17 +36,13 @@ export interface Answer {
   readonly podPorts: string;
   /** The parts that are allowed. */
   readonly open: readonly Connection[];
-  /** The source's egress, then the destination's ingress. An address has no side. */
+  /** The source's egress, then the destination's ingress. An address has no side, and a set of pods only those that decide something. */
   readonly sides: readonly SideAnswer[];
   readonly blockedBy: readonly Direction[];
-  /** Together, they allow all of it. */
+  /** Together, they allow all of it. There are none if an end is a set of pods. */
   readonly remedies: readonly Remedy[];
   readonly notes: readonly string[];
   readonly caveats: readonly Caveat[];
-}
-
-export interface QuestionFault extends Fault {
-  readonly field: keyof Question;
 }
 
 const IN_TRAFFIC_ORDER = ['egress', 'ingress'] as const;
@@ -70,7 +57,7 @@ function sideOf(
   pod: Pod,
   direction: Direction,
   passages: readonly Passage[],
-): { side: SideAnswer; remedies: Remedy[]; notes: string[] } {
+): { side: SideAnswer; remedies: () => Remedy[]; notes: string[] } {
   const { world } = scene;
   const extentFor = (asked: readonly Passage[]): Extent =>
     extentOf(
@@ -88,19 +75,35 @@ function sideOf(
       isolatedBy: world.policiesSelecting(pod, direction).map(placedName),
       allowedBy: [...rules].map((rule) => reasonFor(scene, rule, direction)),
     },
-    remedies: first ? [remedyFor(scene, pod, direction, [first, ...others])] : [],
+    remedies: () => (first ? [remedyFor(scene, pod, direction, [first, ...others])] : []),
     notes: refused.flatMap((passage) => withMoreLabels(world, passage, direction)),
   };
 }
 
-function answerFor(scene: Scene, passages: readonly Passage[]): Omit<Answer, 'from' | 'to' | 'port'> {
+/** Of a crowd, only the isolated pods that the other end does not refuse anyway are worth a word. */
+function decidingPassages(
+  { world }: Scene,
+  { source, destination, passages }: Inquiry,
+  direction: Direction,
+): readonly Passage[] {
+  const [own, other] = direction === 'egress' ? [source, destination] : [destination, source];
+  if (!own.isCrowd) return passages;
+  return passages.filter((passage) => {
+    const [subject] = standOf(passage, direction);
+    if (!isPod(subject) || !world.isIsolated(subject, direction)) return false;
+    return other.isCrowd ?? !openOnSide(world, passage, opposite(direction)).isEmpty;
+  });
+}
+
+function answerFor(scene: Scene, inquiry: Inquiry): Omit<Answer, 'from' | 'to' | 'port'> {
   const { world } = scene;
+  const { source, destination, passages } = inquiry;
   const pieces = passages.flatMap((passage) => uniformPieces(world, passage));
   const openOf = ({ from, to, ports }: Passage): PortSet => portsBetween(world, from, to).intersect(ports);
   const extent = extentOf(pieces, openOf);
   const results = IN_TRAFFIC_ORDER.flatMap((direction) =>
-    [...groupBy(passages, (passage) => standOf(passage, direction)[0])].flatMap(([subject, own]) =>
-      isPod(subject) ? sideOf(scene, subject, direction, own) : [],
+    [...groupBy(decidingPassages(scene, inquiry, direction), (passage) => standOf(passage, direction)[0])].flatMap(
+      ([subject, own]) => (isPod(subject) ? sideOf(scene, subject, direction, own) : []),
     ),
   );
   const sides = results.map(({ side }) => side);
@@ -118,8 +121,8 @@ function answerFor(scene: Scene, passages: readonly Passage[]): Omit<Answer, 'fr
       })),
     sides,
     blockedBy: [...new Set(sides.filter((side) => side.extent !== 'all').map(({ direction }) => direction))],
-    remedies: results.flatMap(({ remedies }) => remedies),
-    notes: results.flatMap(({ notes }) => notes),
+    remedies: source.isCrowd || destination.isCrowd ? [] : results.flatMap(({ remedies }) => remedies()),
+    notes: [...new Set([...inquiry.notes, ...results.flatMap(({ notes }) => notes)])],
     caveats: [...new Map(caveats.map((caveat) => [caveat.message, caveat])).values()],
   };
 }
@@ -131,24 +134,12 @@ function portText(port: Question['port'], podPorts: string): string {
 
 /** Whether a connection is allowed, over all of its ports and addresses: by which rules, or what is missing. */
 export function ask(scene: Scene, question: Question): Answer | QuestionFault {
-  const { world } = scene;
-  const [source, destination] = [resolveEnd(scene, question.from), resolveEnd(scene, question.to)];
-  if (isFault(source)) return { field: 'from', ...source };
-  if (isFault(destination)) return { field: 'to', ...destination };
-  const passages: Passage[] = [];
-  const notes = [...source.ends, ...destination.ends].flatMap((end) =>
-    isPod(end) && !isWorkload(end) ? misspeltNamespace(world, end) : [],
-  );
-  for (const to of destination.ends) {
-    const asked = resolveAskedPorts(world, question.port as Port, to, destination.service);
-    if (isFault(asked)) return { field: 'port', ...asked };
-    if (asked.note !== undefined) notes.push(asked.note);
-    for (const from of source.ends) if (isPod(from) || isPod(to)) passages.push({ from, to, ports: asked.ports });
-  }
-  if (passages.length === 0) {
-    return { field: 'to', fault: 'Both ends are addresses, and policies govern only pods. Make one end a pod.' };
-  }
-  const { allowed, extent, ...answer } = answerFor(scene, passages);
-  const heading = { from: source.name, to: destination.name, port: portText(question.port, answer.podPorts) };
-  return { allowed, extent, ...heading, ...answer, notes: [...new Set([...notes, ...answer.notes])] };
+  const inquiry = inquiryOf(scene, question);
+  return isFault(inquiry) ? inquiry : answerTo(scene, inquiry);
+}
+
+export function answerTo(scene: Scene, inquiry: Inquiry): Answer {
+  const { allowed, extent, ...answer } = answerFor(scene, inquiry);
+  const { source, destination, port } = inquiry;
+  return { allowed, extent, from: source.name, to: destination.name, port: portText(port, answer.podPorts), ...answer };
 }

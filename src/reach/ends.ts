@@ -13,5 +13,5 @@ export const podSetOf = ({ namespace, labels }: Pod): PodSet =>
 /** As a connection has it. */
 export function describeEnd(world: World, end: End): string {
   if (!isPod(end)) return formatRange(end);
-  return isWorkload(end) ? world.nameOf(end) : String(podSetOf(end));
+  return isWorkload(end) ? world.nameOf(end) : String(end.standsFor ?? podSetOf(end));
 }

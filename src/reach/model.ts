@@ -1,5 +1,6 @@
 import type { KubeObject, Labels, NetworkPolicy } from '../manifest/object';
 import type { AddressRange } from '../net/cidr';
+import type { PodSet } from '../net/pod-set';
 import type { Port, Protocol } from '../net/port-set';
 
 export const DIRECTIONS = ['ingress', 'egress'] as const;
@@ -19,6 +20,8 @@ export interface Pod {
   /** Undefined when they are not known. No named port then matches. */
   readonly ports?: readonly ContainerPort[] | undefined;
   readonly hostNetwork?: boolean | undefined;
+  /** Where it is one example of pods that the policies treat alike. */
+  readonly standsFor?: PodSet | undefined;
 }
 
 /** One pod stands for all the pods of a workload. */

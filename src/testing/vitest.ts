@@ -2,7 +2,8 @@
 
 import type { ConnectionEnd } from '../../imports/config';
 import { answerText } from '../access/answer-text';
-import { ask, type Question } from '../access/question';
+import { strictInquiryOf, type Question } from '../access/inquiry';
+import { answerTo } from '../access/question';
 import { isFault } from '../access/scene';
 import { sceneOf } from './scene';
 
@@ -12,9 +13,11 @@ type Matcher = (subject: unknown, ...connection: Connection) => { pass: boolean;
 
 function matcher(wanted: 'allowed' | 'denied'): Matcher {
   return (subject, from, to, port) => {
-    const answer = ask(sceneOf(subject), { from, to, port });
+    const scene = sceneOf(subject);
+    const inquiry = strictInquiryOf(scene, { from, to, port });
     // Thrown, so that a misspelt name fails under `.not` as well.
-    if (isFault(answer)) throw new Error(answer.fault);
+    if (isFault(inquiry)) throw new Error(inquiry.fault);
+    const answer = answerTo(scene, inquiry);
     const pass = answer.extent === (wanted === 'allowed' ? 'all' : 'none');
     const reason = (): string => answerText(answer, { withRemedies: pass !== (wanted === 'allowed') });
     return { pass, message: () => `Expected the connection ${pass ? 'not ' : ''}to be ${wanted}.\n\n${reason()}` };

@@ -48,3 +48,88 @@ test('no waiver lifts it', () => {
   const waive = [{ rule: 'expect', reason: 'later' }];
   expect(findings(web, agent, 'canvas', true, { waive })).toMatchObject([{ severity: 'error' }]);
 });
+
+const admitting = (from: unknown, egress?: unknown) => ({
+  instances: [
+    support(
+      { security: { networkPolicy: { allowSameNamespaceIngress: false } } },
+      { policy: 'static', supplementalPolicies: [{ name: 'in', ingress: [{ from, ports: [7000] }], egress }] },
+    ),
+  ],
+});
+/** How much is allowed, going by which of the two entries holds. */
+const extent = (from: unknown, to: unknown, port: unknown, more: object) => {
+  const [all, none] = [true, false].map((allowed) => {
+    const found = renderEnv({ expect: [{ from, to, port, allowed }], ...more }).findings;
+    const errors = found.filter(({ severity }) => severity === 'error');
+    expect(errors.filter(({ message }) => !message.includes('is expected to be'))).toEqual([]);
+    return errors.length === 0;
+  });
+  return all ? (none ? 'both' : 'all') : none ? 'none' : 'some';
+};
+const podLabels = { app: 'web' };
+
+test.each([
+  ['anywhere', 'anywhere', 'all'],
+  ['anywhere', [web], 'some'],
+  ['anywhere', [{ cidr: '10.0.0.0/8' }], 'some'],
+  ['anywhere', [{ cidr: '0.0.0.0/0' }, { cidr: '::/0' }], 'some'],
+  ['anywhere', [{ namespaceLabels: { team: 'a' }, podLabels }], 'some'],
+  [{ namespaces: ['portal', 'shop'] }, [{ namespaces: ['portal', 'shop', 'bank'] }], 'all'],
+  [{ namespaces: ['portal', 'shop'] }, [{ namespace: 'shop' }], 'some'],
+  [{ namespaces: ['portal'] }, [web], 'some'],
+  [{ namespaces: ['portal'], podLabels }, [web], 'all'],
+  [{ namespaces: ['portal'], podLabels: { app: 'db' } }, [web], 'none'],
+  [{ allNamespacesExcept: ['portal'] }, [web], 'none'],
+  [{ allNamespacesExcept: ['shop'] }, [web], 'some'],
+  [{ allNamespacesExcept: ['shop', 'bank'] }, [{ allNamespacesExcept: ['shop'] }], 'all'],
+  [{ allNamespacesExcept: ['shop'] }, [{ allNamespacesExcept: ['shop', 'other'] }], 'some'],
+  [{ namespaceLabels: { team: 'a' } }, [{ namespaceLabels: { team: 'a' } }], 'all'],
+  [{ namespaceLabels: { team: 'b' } }, [{ namespaceLabels: { team: 'a' } }], 'none'],
+  [{ namespaceLabels: { tier: 'b' } }, [{ namespaceLabels: { team: 'a' } }], 'some'],
+  [{ namespaceLabels: { team: 'a' } }, [web], 'some'],
+  [{ podLabels }, [{ podLabels }], 'all'],
+  [{ podLabels }, [web], 'none'],
+  [{ cidr: '10.0.0.0/8', except: ['10.1.0.0/16'] }, [{ cidr: '10.1.0.0/16' }], 'none'],
+  [{ cidr: '10.0.0.0/8', except: ['10.1.0.0/16'] }, [{ cidr: '10.0.0.0/8', except: ['10.1.0.0/24'] }], 'all'],
+  [{ cidr: '10.0.0.0/8', except: ['10.1.0.0/24'] }, [{ cidr: '10.1.0.0/16' }], 'some'],
+])('of %j, a rule for %j admits %s', (from, admitted, wanted) => {
+  expect(extent(from, agent, 7000, admitting(admitted))).toBe(wanted);
+});
+
+test('nothing gets in from anywhere on a port that no rule opens', () => {
+  expect(extent('anywhere', agent, 7001, admitting('anywhere'))).toBe('none');
+});
+
+test('a set is not wholly allowed while the egress of one of its pods refuses', () => {
+  const { instances } = admitting('anywhere');
+  const more = { instances: [...instances, { name: 'second', namespace: 'agents' }] };
+  expect(extent('anywhere', agent, 7000, more)).toBe('some');
+  expect(extent({ allNamespacesExcept: ['agents'] }, agent, 7000, more)).toBe('all');
+});
+
+test('a set can be the destination, where any pod may have a named port', () => {
+  const more = admitting([web], [{ to: [{ namespace: 'db' }], ports: [5432, { port: 'sql', protocol: 'UDP' }] }]);
+  expect(extent(agent, { namespaces: ['db'] }, 5432, more)).toBe('all');
+  expect(extent(agent, 'anywhere', 5432, more)).toBe('some');
+  expect(extent(agent, 'anywhere', 5433, more)).toBe('none');
+  expect(extent(agent, 'anywhere', '5433/UDP', more)).toBe('some');
+  expect(extent({ namespaces: ['portal'] }, { namespaces: ['agents'] }, 7000, more)).toBe('some');
+});
+
+test('a forbidden set names the part that is open', () => {
+  expect(findings({ allNamespacesExcept: ['agents'] }, agent, 'gateway', false)).toMatchObject(
+    error(/open for portal:app=web\. .*supplementalPolicies\[portal]/),
+  );
+});
+
+test('a set refuses what it cannot mean', () => {
+  expect(findings({ podLabels }, '10.0.0.1', 80, false)).toMatchObject(error(/Add namespaces/, '.from'));
+  expect(findings(agent, 'anywhere', 'gateway', false)).toMatchObject(error(/by number/, '.port'));
+  expect(findings({ namespaces: ['portl'] }, agent, 'gateway', false)).toMatchObject([{ severity: 'warning' }]);
+});
+
+test.each(['prometheus', 'ingressController'])('%s is an error while cluster does not set it', (name) => {
+  expect(findings(name, agent, 'gateway', false)).toMatchObject(error(/is not set/, '.from'));
+  expect(findings(agent, name, 80, false)).toMatchObject(error(/is not set/, '.to'));
+});

@@ -27,7 +27,7 @@ const byName = (operator: 'In' | 'NotIn', values: readonly string[]): LabelSelec
   matchExpressions: [{ key: NAMESPACE_NAME_LABEL, operator, values }],
 });
 
-function writtenPeer(peer: Exclude<PlainPeer, string | { instance: string }>): NetworkPolicyPeer {
+export function writtenPeer(peer: Exclude<PlainPeer, string | { instance: string }>): NetworkPolicyPeer {
   if ('cidr' in peer) return { ipBlock: peer };
   const podSelector = 'podLabels' in peer ? { matchLabels: peer.podLabels } : undefined;
   if ('namespace' in peer) return namespacePeer(peer.namespace, podSelector);

@@ -36,6 +36,25 @@ export const instancePeer = object(
   { required: ['instance'] },
 );
 
+export const namespaceSetPeers = [
+  podsIn('Pods in any of these namespaces.', 'namespaces', namespaceList('The namespaces.')),
+  podsIn('Pods in every other namespace.', 'allNamespacesExcept', namespaceList('The namespaces to leave out.')),
+  podsIn(
+    'Pods in the namespaces that have these labels.',
+    'namespaceLabels',
+    labels("The namespaces' labels.", { minProperties: 1, ...neverEmpty('Give it a label.') }),
+  ),
+];
+
+export const cidrPeer = object(
+  'A range of addresses.',
+  {
+    cidr: formatted('The range.', 'cidr'),
+    except: textList('Ranges inside it to leave out.', 'cidr', neverEmpty('List a range, or remove it.')),
+  },
+  { required: ['cidr'], constraint: 'ipBlock' },
+);
+
 /** A Kubernetes peer in which no key may be left with nothing after it. */
 function neverBlank(schema: Schema): Schema {
   return mapChildren(schema, (child) => ({ ...neverBlank(child), ...neverEmpty('Fill it in, or remove it.') }));
@@ -48,23 +67,10 @@ export const peer: Schema = {
   anyOf: [
     choice('Anywhere, or a name from `cluster`.', ['anywhere', ...CLUSTER_PEERS]),
     namespacePeer,
-    podsIn('Pods in any of these namespaces.', 'namespaces', namespaceList('The namespaces.')),
-    podsIn('Pods in every other namespace.', 'allNamespacesExcept', namespaceList('The namespaces to leave out.')),
-    podsIn(
-      'Pods in the namespaces that have these labels.',
-      'namespaceLabels',
-      labels("The namespaces' labels.", { minProperties: 1, ...neverEmpty('Give it a label.') }),
-    ),
+    ...namespaceSetPeers,
     object("Pods in the instance's own namespace.", { podLabels }, { required: ['podLabels'] }),
     instancePeer,
-    object(
-      'A range of addresses.',
-      {
-        cidr: formatted('The range.', 'cidr'),
-        except: textList('Ranges inside it to leave out.', 'cidr', neverEmpty('List a range, or remove it.')),
-      },
-      { required: ['cidr'], constraint: 'ipBlock' },
-    ),
+    cidrPeer,
     {
       ...described('A peer as Kubernetes writes it.', neverBlank(k8s.NetworkPolicyPeer)),
       typeName: undefined,

@@ -1,18 +1,21 @@
-import type { Expectation } from '../../../../imports/config';
 import { connectionText, reasonText, VERDICTS } from '../../../access/answer-text';
-import { resolveAskedPorts } from '../../../access/asked-ports';
-import { resolveEnd } from '../../../access/ends';
-import { misspeltNamespace, withMoreLabels } from '../../../access/hints';
-import { ask, type Answer } from '../../../access/question';
+import { withMoreLabels } from '../../../access/hints';
+import { strictInquiryOf, type Inquiry } from '../../../access/inquiry';
+import { answerTo, type Answer } from '../../../access/question';
 import { isFault, type Scene } from '../../../access/scene';
-import { series } from '../../../findings/wording';
+import { series, shortSeries } from '../../../findings/wording';
 import { isWorkload } from '../../../reach/ends';
-import { isPod, type End, type Pod } from '../../../reach/model';
+import { isPod, type End } from '../../../reach/model';
 import type { Rule } from '../../rule';
+
+/** A set of pods can have a side for each instance of a fleet. */
+const MAX_SIDES = 4;
+const MAX_OPEN_PARTS = 3;
 
 function whyBroken({ sides, notes }: Answer): string {
   const blocks = sides
     .filter(({ extent }) => extent !== 'all')
+    .slice(-MAX_SIDES)
     .map(({ direction, subject, extent, isolatedBy }) => {
       const what = extent === 'none' ? 'it' : 'all of it';
       return `The ${direction} of ${subject} blocks it: no rule of ${series(isolatedBy, 'or')} allows ${what}.`;
@@ -20,32 +23,35 @@ function whyBroken({ sides, notes }: Answer): string {
   return [...blocks, ...notes, 'Add a rule, which the reach command can write for you, or change the entry.'].join(' ');
 }
 
-function whyOpen({ sides }: Answer): string {
-  const grants = sides.map(({ direction, subject, isolatedBy, allowedBy }) =>
-    isolatedBy.length === 0
-      ? `No policy isolates the ${direction} of ${subject}.`
-      : `The ${direction} of ${subject} is allowed by ${allowedBy.map(reasonText).join('; ')}.`,
-  );
-  return [...grants, 'Remove or narrow that access, or change the entry.'].join(' ');
+function whyOpen({ sides, open }: Answer, { source, destination }: Inquiry): string {
+  const grants = sides
+    .filter(({ extent }) => extent !== 'none')
+    .slice(-MAX_SIDES)
+    .map(({ direction, subject, isolatedBy, allowedBy }) =>
+      isolatedBy.length === 0
+        ? `No policy isolates the ${direction} of ${subject}.`
+        : `The ${direction} of ${subject} is allowed by ${allowedBy.map(reasonText).join('; ')}.`,
+    );
+  const members = [...new Set(open.map(({ from, to }) => (source.isCrowd ? from : to)))];
+  const examples =
+    source.isCrowd || destination.isCrowd ? [`It is open for ${shortSeries(members, MAX_OPEN_PARTS)}.`] : [];
+  const notes = [source, destination].flatMap((party) => party.notes ?? []);
+  return [...examples, ...grants, ...notes, 'Remove or narrow that access, or change the entry.'].join(' ');
 }
 
-const isDescribed = (end: End): end is Pod => isPod(end) && !isWorkload(end);
+const isBarePod = (end: End): boolean => isPod(end) && !isWorkload(end) && Object.keys(end.labels).length === 0;
 
 /** A denial proves little for a namespace that is misspelt, or that is let in under other labels. */
-function doubtsAbout(scene: Scene, entry: Expectation, { blockedBy }: Answer): string[] {
-  const [from, to] = [entry.from, entry.to].map((written) => {
-    const party = resolveEnd(scene, written);
-    return isFault(party) ? undefined : party.ends[0];
-  });
-  if (!from || !to) return [];
-  const described = [from, to].filter(isDescribed);
-  const asked = resolveAskedPorts(scene.world, entry.port, to, undefined);
-  const isWholeNamespace = described.some(({ labels }) => Object.keys(labels).length === 0);
+function doubtsAbout(
+  { world }: Scene,
+  { source, destination, passages: [passage] }: Inquiry,
+  { blockedBy }: Answer,
+): string[] {
   const [side, other] = blockedBy;
   return [
-    ...described.flatMap((pod) => misspeltNamespace(scene.world, pod)),
-    ...(isWholeNamespace && side && !other && !isFault(asked)
-      ? withMoreLabels(scene.world, { from, to, ports: asked.ports }, side)
+    ...[source, destination].flatMap(({ doubts = [] }) => doubts),
+    ...(passage && [passage.from, passage.to].some(isBarePod) && side && !other
+      ? withMoreLabels(world, passage, side)
       : []),
   ];
 }
@@ -61,17 +67,18 @@ export const expect: Rule = {
     if (environment.expectations.length === 0) return;
     const scene = { world: context.network, objects, environment };
     for (const { value: entry, origin } of environment.expectations) {
-      const answer = ask(scene, entry);
-      if (isFault(answer)) {
-        report({ place: origin(answer.field), message: `This expect entry cannot be checked. ${answer.fault}` });
+      const inquiry = strictInquiryOf(scene, entry);
+      if (isFault(inquiry)) {
+        report({ place: origin(inquiry.field), message: `This expect entry cannot be checked. ${inquiry.fault}` });
         continue;
       }
+      const answer = answerTo(scene, inquiry);
       const expected = `${connectionText(answer)} is expected to be ${entry.allowed ? 'allowed' : 'denied'}`;
       if (answer.extent !== (entry.allowed ? 'all' : 'none')) {
-        const why = entry.allowed ? whyBroken(answer) : whyOpen(answer);
+        const why = entry.allowed ? whyBroken(answer) : whyOpen(answer, inquiry);
         report({ place: origin(), message: `${expected}, and is ${VERDICTS[answer.extent]}. ${why}` });
       } else if (!entry.allowed) {
-        for (const doubt of doubtsAbout(scene, entry, answer))
+        for (const doubt of doubtsAbout(scene, inquiry, answer))
           report({
             severity: 'warning',
             place: origin(),
