@@ -1,4 +1,5 @@
-import { series } from '../findings/wording';
+import { series, shortList } from '../findings/wording';
+import { DIRECTIONS, type Direction } from '../reach/model';
 import { World } from '../reach/world';
 import { linksOf } from './links';
 import { paragraphs } from './paragraphs';
@@ -10,6 +11,7 @@ import { snippet } from './snippet';
 export const VERDICTS: Readonly<Record<Extent, string>> = { all: 'allowed', some: 'partly allowed', none: 'denied' };
 
 const MAX_OPEN_PARTS = 12;
+const MAX_SIDES = 6;
 
 const indented = (text: string): string[] => text.replace(/\n$/, '').replace(/^/gm, '  ').split('\n');
 
@@ -38,11 +40,16 @@ function sideLines({ direction, subject, extent, isolatedBy, allowedBy }: SideAn
   return [`${heading} ${verb}:`, ...allowedBy.map((reason) => `  ${reasonText(reason)}`)];
 }
 
+/** A set of pods can have a side for each instance of a fleet. */
+function directionLines({ sides }: Answer, direction: Direction): string[] {
+  const blocks = sides.filter((side) => side.direction === direction).map((side) => sideLines(side).join('\n'));
+  return shortList(blocks, MAX_SIDES, ', which --json lists');
+}
+
 function openLines({ extent, open }: Answer): string[] {
   if (extent !== 'some') return [];
   const lines = linksOf(new World({}), open).map(({ from, to, ports }) => `  ${from.name} -> ${to.name} on ${ports}`);
-  const more = lines.length > MAX_OPEN_PARTS ? [`  and ${lines.length - MAX_OPEN_PARTS} more`] : [];
-  return ['Allowed are only:', ...lines.slice(0, MAX_OPEN_PARTS), ...more];
+  return ['Allowed are only:', ...shortList(lines, MAX_OPEN_PARTS)];
 }
 
 function remedyBlocks(remedy: Remedy): string[][] {
@@ -60,7 +67,7 @@ export function answerText(answer: Answer, { withRemedies = true } = {}): string
   return paragraphs([
     [`${VERDICTS[answer.extent]}: ${connectionText(answer)}`],
     openLines(answer),
-    answer.sides.flatMap(sideLines),
+    DIRECTIONS.toReversed().flatMap((direction) => directionLines(answer, direction)),
     [...answer.notes.map((note) => `Note: ${note}`), ...answer.caveats.map(({ message }) => `Caveat: ${message}`)],
     ...(withRemedies ? answer.remedies.flatMap(remedyBlocks) : []),
   ]);

@@ -1,4 +1,4 @@
-import { listedOptions, SYNC_OPTIONS } from '../manifest/argocd';
+import { isProtectedFromPruning, SYNC_OPTIONS } from '../manifest/argocd';
 import { qualifiedName, type KubeObject } from '../manifest/object';
 import { isInstanceObject } from '../openclaw/kinds';
 import type { Caveat } from '../reach/caveat';
@@ -43,7 +43,7 @@ export interface EnvironmentChanges {
 
 function protectedInstances(objects: readonly KubeObject[]): Set<string> {
   const isProtected = ({ metadata }: KubeObject): boolean =>
-    listedOptions(metadata.annotations?.[SYNC_OPTIONS]).some((option) => /^Prune=(false|confirm)$/.test(option));
+    isProtectedFromPruning(metadata.annotations?.[SYNC_OPTIONS]);
   const instances = objects.filter((object) => isInstanceObject(object) && isProtected(object));
   return new Set(instances.map(placedName));
 }

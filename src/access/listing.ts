@@ -14,7 +14,7 @@ import type { World } from '../reach/world';
 export interface AccessListing {
   /** All that is allowed between the workloads of the manifests, and between them and addresses. */
   readonly connections: readonly Connection[];
-  /** What the workloads' policies allow with selectors that match no workload. Those pods' own policies may refuse it. */
+  /** What the workloads' policies allow with whole namespaces, and with selectors that match no workload. Those pods' own policies may refuse it. */
   readonly outside: readonly Change[];
   /** Workloads that no policy isolates in a direction. */
   readonly unisolated: readonly { readonly workload: string; readonly direction: Direction }[];
@@ -24,11 +24,12 @@ export interface AccessListing {
 
 function outsideAccess(world: World): Change[] {
   const emptiness = new Map<string, boolean>();
+  // A selector that needs no label is not about the workloads that it happens to match.
   const isOutside = (pods: PodSet): boolean =>
-    cached(emptiness, String(pods), () => world.workloadsIn(pods).length === 0);
+    pods.labels.matches({}) || cached(emptiness, String(pods), () => world.workloadsIn(pods).length === 0);
   return changesOf(
     world.parts.workloads.flatMap((workload) =>
-      DIRECTIONS.flatMap((direction) => {
+      DIRECTIONS.filter((direction) => world.isIsolated(workload, direction)).flatMap((direction) => {
         const regions = regionsOf(world.allowancesOf(workload, direction), direction, workload);
         const outside = regions.filter((region) => isPodRegion(region) && isOutside(region.peer));
         return openingsOf(outside).map((opening) => ({ subject: world.nameOf(workload), direction, opening }));

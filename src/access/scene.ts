@@ -1,6 +1,7 @@
 import type { ResolvedEnvironment } from '../config/model';
 import type { LocatedObject } from '../manifest/objects';
 import type { World } from '../reach/world';
+import { networkOf } from './network';
 
 /** What a question is asked of. The more it has, the more the answer can point to. */
 export interface Scene {
@@ -9,6 +10,14 @@ export interface Scene {
   readonly objects?: readonly LocatedObject[] | undefined;
   /** Gives the names in `cluster` their meaning. */
   readonly environment?: ResolvedEnvironment | undefined;
+}
+
+/** The network of some objects, under what their environment says about the operator and the cluster. */
+export function networkIn(environment: ResolvedEnvironment | undefined, objects: readonly LocatedObject[]): World {
+  return networkOf(
+    objects.map(({ object }) => object),
+    { operatorVersion: environment?.operator.version, podCidrs: environment?.cluster.podCIDRs },
+  );
 }
 
 /** Why a part of a question cannot be understood: the cause, then the fix. */

@@ -1,5 +1,6 @@
 import type { InstanceSpec } from '../../imports/openclaw';
-import { isInstanceWorkload, networkOf, type InstanceWorkload } from '../access/network';
+import { isInstanceWorkload, type InstanceWorkload } from '../access/network';
+import { networkIn } from '../access/scene';
 import type { RenderedObject, ResolvedEnvironment, ResolvedInstance } from '../config/model';
 import { isNetworkPolicy, type NetworkPolicy } from '../manifest/object';
 import type { World } from '../reach/world';
@@ -40,12 +41,7 @@ export class CheckContext implements CheckInput {
   }
 
   get network(): World {
-    const { operator, cluster } = this.environment;
-    const options = { operatorVersion: operator.version, podCidrs: cluster.podCIDRs };
-    return (this.builtNetwork ??= networkOf(
-      this.objects.map(({ object }) => object),
-      options,
-    ));
+    return (this.builtNetwork ??= networkIn(this.environment, this.objects));
   }
 
   workloadOf({ id }: ResolvedInstance): InstanceWorkload {

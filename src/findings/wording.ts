@@ -28,3 +28,9 @@ export function counted(count: number, singular: string, plural = `${singular}s`
 export function grouped(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 }
+
+/** The first of some indented lines, then `and 3 more`. */
+export function shortList(lines: readonly string[], most: number, remark = ''): string[] {
+  const unlisted = lines.length - most;
+  return unlisted > 1 ? [...lines.slice(0, most), `  and ${grouped(unlisted)} more${remark}`] : [...lines];
+}

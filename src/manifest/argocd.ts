@@ -24,6 +24,11 @@ export function listedOptions(annotation: string | undefined): string[] {
   );
 }
 
+/** Whether Argo CD leaves an object that has left Git in the cluster, at least until someone confirms. */
+export function isProtectedFromPruning(syncOptions: string | undefined): boolean {
+  return listedOptions(syncOptions).some((option) => option === 'Prune=false' || option === 'Prune=confirm');
+}
+
 /** A user's own value for an option wins. */
 function withOptions(annotation: string | undefined, options: readonly string[]): string {
   const own = listedOptions(annotation);

@@ -1,4 +1,4 @@
-import { series } from '../findings/wording';
+import { shortSeries } from '../findings/wording';
 import { qualifiedName } from '../manifest/object';
 import { AddressSet } from '../net/address-set';
 import { compareText } from '../net/names';
@@ -41,8 +41,7 @@ const PRIVATE_CIDRS = ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.
 /** One caveat about all the subjects, or none if there are none. */
 export function caveatAbout(kind: CaveatKind, subjects: readonly string[]): Caveat[] {
   const names = [...new Set(subjects)].sort(compareText);
-  const shown = names.length > MAX_NAMED ? [...names.slice(0, MAX_NAMED), `${names.length - MAX_NAMED} more`] : names;
-  return names.length === 0 ? [] : [{ kind, message: SENTENCES[kind](series(shown, 'and')) }];
+  return names.length === 0 ? [] : [{ kind, message: SENTENCES[kind](shortSeries(names, MAX_NAMED)) }];
 }
 
 export function foreignName({ object, namespace }: ForeignPolicy): string {

@@ -1,7 +1,7 @@
 import type { EnvironmentChanges } from '../access/changes';
 import type { Link } from '../access/links';
 import { paragraphs } from '../access/paragraphs';
-import { grouped } from '../findings/wording';
+import { grouped, shortSeries } from '../findings/wording';
 import { groupBy } from '../net/maps';
 import { calloutsOf, legendOf, summaryOf } from './diff';
 import { printable } from './style';
@@ -24,13 +24,7 @@ function bounded(lines: readonly string[], max: number): string[] {
   return [...lines.slice(0, max), '', `And ${grouped(lines.length - max)} more. Run the diff command for all of them.`];
 }
 
-function cell(names: readonly string[]): string {
-  const distinct = [...new Set(names)];
-  const unnamed = distinct.length - MAX_NAMES_IN_CELL;
-  return (
-    distinct.slice(0, MAX_NAMES_IN_CELL).map(code).join(', ') + (unnamed > 0 ? ` and ${grouped(unnamed)} more` : '')
-  );
-}
+const cell = (names: readonly string[]): string => shortSeries([...new Set(names)].map(code), MAX_NAMES_IN_CELL);
 
 /** A change to a whole fleet becomes one row, and comes last, so that it cannot push an odd one out of sight. */
 function folded(links: readonly Link[]): Link[][] {

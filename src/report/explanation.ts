@@ -2,7 +2,7 @@ import type { Explanation } from '../access/explanation';
 import { linksOf } from '../access/links';
 import { paragraphs } from '../access/paragraphs';
 import { placeText } from '../access/reasons';
-import { grouped, series } from '../findings/wording';
+import { series, shortList } from '../findings/wording';
 import { DIRECTIONS, type Direction } from '../reach/model';
 import type { World } from '../reach/world';
 import { printable, type Paint } from './style';
@@ -48,12 +48,9 @@ function workloadLines({ connections }: Explanation, world: World, paint: Paint)
     ({ from, to }) => from.kind !== 'addresses' && to.kind !== 'addresses',
   );
   if (links.length === 0) return [];
-  const more = links.length > MAX_LINKS ? [`  and ${grouped(links.length - MAX_LINKS)} more, which --json lists`] : [];
-  return [
-    paint('bold', 'With other workloads in the manifests, as both ends allow'),
-    ...linkTable(links.slice(0, MAX_LINKS), paint),
-    ...more,
-  ];
+  // The table's first line is its heading.
+  const rows = shortList(linkTable(links, paint), MAX_LINKS + 1, ', which --json lists');
+  return [paint('bold', 'With other workloads in the manifests, as both ends allow'), ...rows];
 }
 
 export function explanationAsText(explanation: Explanation, world: World, paint: Paint): string {

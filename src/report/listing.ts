@@ -1,7 +1,7 @@
 import { linksOf } from '../access/links';
 import type { AccessListing } from '../access/listing';
 import { paragraphs } from '../access/paragraphs';
-import { counted, grouped, series } from '../findings/wording';
+import { counted, shortSeries } from '../findings/wording';
 import { DIRECTIONS } from '../reach/model';
 import type { World } from '../reach/world';
 import { printable, type Paint } from './style';
@@ -13,9 +13,7 @@ const MAX_NAMED = 5;
 export function unisolatedSentences({ unisolated }: AccessListing): string[] {
   return DIRECTIONS.flatMap((direction) => {
     const names = unisolated.filter((each) => each.direction === direction).map(({ workload }) => workload);
-    const shown =
-      names.length > MAX_NAMED ? [...names.slice(0, MAX_NAMED), `${grouped(names.length - MAX_NAMED)} more`] : names;
-    return names.length === 0 ? [] : `No policy isolates the ${direction} of ${series(shown, 'and')}.`;
+    return names.length === 0 ? [] : `No policy isolates the ${direction} of ${shortSeries(names, MAX_NAMED)}.`;
   });
 }
 

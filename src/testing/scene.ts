@@ -1,5 +1,4 @@
-import { networkOf } from '../access/network';
-import type { Scene } from '../access/scene';
+import { networkIn, type Scene } from '../access/scene';
 import type { Problem, Report } from '../findings/finding';
 import { settleOrStop } from '../findings/invalid-input';
 import { series } from '../findings/wording';
@@ -19,15 +18,7 @@ function sceneOfFiles(files: readonly ManifestFile[], environment?: Scene['envir
   const objects = new ManifestReader(report).read(files);
   settleOrStop(problems);
   if (objects.length === 0) throw new Error('There is no Kubernetes object to ask about.');
-  const options = { operatorVersion: environment?.operator.version, podCidrs: environment?.cluster.podCIDRs };
-  return {
-    world: networkOf(
-      objects.map(({ object }) => object),
-      options,
-    ),
-    objects,
-    environment,
-  };
+  return { world: networkIn(environment, objects), objects, environment };
 }
 
 function sceneOfRender(result: RenderResult): Scene {

@@ -59,9 +59,11 @@ describe('access', () => {
     expect(on(SHOP, 'access').stdout).toMatch(/shop\/frontend +10\.0\.0\.0\/8 except 10\.1\.0\.0\/16 +443/);
   });
 
-  it('lists apart the peers that are in no manifest', () => {
+  it('lists apart the peers that are in no manifest, also in a namespace that has workloads', () => {
     const admitsPortal = instance({ security: { networkPolicy: { allowedIngressNamespaces: ['portal'] } } });
     expect(on([admitsPortal], 'access', '--json').json.outside).toMatchObject([
+      { from: 'agents', to: 'agents/support' },
+      { from: 'agents/support', to: '*' },
       { from: 'portal', to: 'agents/support' },
     ]);
   });

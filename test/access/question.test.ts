@@ -157,3 +157,18 @@ it('leaves out a policy that is named as an instance, also where neither has a n
   ];
   expect(asked(objects, 'portal', 'default/a', 'gateway').extent).toBe('none');
 });
+
+describe('words that could be namespaces', () => {
+  it('reads anywhere as every pod and address, and names what is open', () => {
+    const admitting = instance({ security: { networkPolicy: { allowedIngressCIDRs: ['10.0.0.0/8'] } } });
+    const answer = asked([admitting], 'anywhere', 'agents/support', 'gateway');
+    expect(answer.extent).toBe('some');
+    expect(answer.open.map(({ from }: any) => from)).toEqual(['agents', '10.0.0.0-10.255.255.255']);
+  });
+
+  it('says that prometheus was read as a namespace', () => {
+    const notesFor = (from: string) => asked(SHOP, from, 'shop/cart', 8080).notes;
+    expect(notesFor('prometheus')).toEqual([expect.stringContaining('read as a namespace')]);
+    expect(notesFor('prometheus:')).toEqual([]);
+  });
+});

@@ -72,6 +72,14 @@ describe('cannot-narrow', () => {
     expect(messagesOf(withIncluded(portal, allow({ allowedIngressNamespaces: ['portal'] })), rule)).toEqual([]);
     expect(included(rule, egressOnly(to('kube-system', 53), to('data', 5432)))).toEqual([]);
   });
+  test('supplemental egress on 443 is a notice towards a namespace, and a warning towards addresses', () => {
+    const severities = (peer: object) =>
+      renderEnv({ instances: [support({}, extra({ egress: [{ to: [peer], ports: [443] }] }))] })
+        .of(rule)
+        .map(({ severity }) => severity);
+    expect(severities({ namespace: 'proxy' })).toEqual(['info']);
+    expect(severities({ cidr: '192.0.2.0/24' })).toEqual(['warning']);
+  });
   test('a namespace-wide default deny is only a notice', () => {
     const { findings } = withIncluded([policy({ podSelector: {}, policyTypes: ['Egress'] })]);
     expect(findings.filter((each) => each.rule === rule)).toMatchObject([{ severity: 'info' }]);

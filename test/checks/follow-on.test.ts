@@ -53,3 +53,30 @@ test('an error is never held back', () => {
   const found = (['warning', 'error'] as const).map((severity) => ({ ...problem, severity }));
   expect(withoutFollowOns(found, [broken], { instances: [] } as any, RULES)).toEqual([found[1]]);
 });
+
+test.each([
+  { ingress: [{ from: [], ports: ['gateway'] }] },
+  { ingress: [{ from: [{ namespace: 'portal' }], ports: [0] }] },
+  { ingress: [{ from: [{ podLabels: { app: 'web' } }], ports: ['gateway', 0] }] },
+  { egress: [{ to: [{ cidr: '8.8.8.0/24' }], ports: [443, 0] }] },
+  { egress: [{ to: [{ cidr: '8.8.8.0/24' }], ports: [443, '99999/UDP'] }] },
+  { egress: [{ to: [{ instance: 'agents/nobody' }], ports: [443] }] },
+  { egress: [{ to: [], ports: [443] }] },
+])('a broken supplemental rule gets its error and nothing else: %j', (rules) => {
+  const sound = findingsOf(withInstance()).map(({ rule }) => rule);
+  const found = findingsOf(withInstance({}, { supplementalPolicies: [{ name: 'extra', ...rules }] }));
+  expect(found.filter(({ rule }) => !sound.includes(rule))).toMatchObject([{ severity: 'error' }]);
+});
+
+test('a Service port is called the wrong port, and the peer is not told to open it', () => {
+  const rulesFor = (ports: number[]) => {
+    const supplementalPolicies = [{ name: 'out', egress: [{ to: [{ instance: 'other/t' }], ports }] }];
+    const instances = [
+      { ...keyless('s'), supplementalPolicies },
+      { name: 't', namespace: 'other' },
+    ];
+    return findingsOf({ instances }).filter(({ rule }) => ['not-the-pod-port', 'refused-by-peer'].includes(rule));
+  };
+  expect(rulesFor([18789])).toMatchObject([{ rule: 'not-the-pod-port' }]);
+  expect(rulesFor([18789, 18790])).toMatchObject([{ message: expect.stringContaining('ports: [18790]') }]);
+});

@@ -122,6 +122,7 @@ describe('an instance', () => {
     expect(examine(STATIC, copy({ 'argocd.argoproj.io/sync-options': 'Prune=false' }))).toEqual(
       only(/^info instance-left-git agents\/old/),
     );
+    expect(examine(STATIC, copy({ 'argocd.argoproj.io/sync-options': 'Prune=confirm' }))).toHaveLength(1);
     expect(examine(STATIC, copy(undefined))).toEqual([]);
   });
 });

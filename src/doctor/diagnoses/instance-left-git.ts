@@ -1,4 +1,4 @@
-import { listedOptions, SYNC_OPTIONS } from '../../manifest/argocd';
+import { isProtectedFromPruning, SYNC_OPTIONS } from '../../manifest/argocd';
 import type { Diagnosis } from '../diagnosis';
 import { idOf } from '../examination';
 
@@ -9,7 +9,7 @@ export const instanceLeftGit: Diagnosis = {
     const committedIds = new Set(instances.map(({ id }) => id));
     return live.instances.objects
       .filter((instance) => !committedIds.has(idOf(instance)) && !instance.metadata.deletionTimestamp)
-      .filter(({ metadata }) => listedOptions(metadata.annotations?.[SYNC_OPTIONS]).includes('Prune=false'))
+      .filter(({ metadata }) => isProtectedFromPruning(metadata.annotations?.[SYNC_OPTIONS]))
       .map((instance) => ({
         subject: idOf(instance),
         message:

@@ -40,11 +40,13 @@ function narrowedPorts(world: World, pod: InstanceWorkload, { written, policy, d
   return addsNothing ? PortSet.unionOf(regions.map(({ ports }) => ports)) : PortSet.NONE;
 }
 
+const namesAddresses = (rule: AuthoredRule): boolean => peersOf(rule).some(({ ipBlock }) => ipBlock);
+
 /** An instance opens egress to pods only on 443 and 53 or so, which spares most rules the question. */
 function mayNarrow(rule: AuthoredRule): boolean {
   if (rule.kind === 'additionalEgress' || LabelSet.of(rule.policy.spec.podSelector).terms.size === 0) return false;
   const isUsual = rule.written.ports?.every(({ port }) => port === 443 || port === 53) ?? false;
-  return rule.direction === 'ingress' || isUsual || peersOf(rule).some(({ ipBlock }) => ipBlock);
+  return rule.direction === 'ingress' || isUsual || namesAddresses(rule);
 }
 
 const checkRules = eachAuthoredRule((rule, flag, context) => {
@@ -63,7 +65,7 @@ const checkRules = eachAuthoredRule((rule, flag, context) => {
   flag(
     [],
     `This rule of ${name} adds nothing, and policies cannot narrow one another: the instance's own ${direction} keeps ${String(ports)} open to more than the rule lists. ${FIXES[direction]}`,
-    kind === 'supplemental' && direction === 'ingress' ? 'info' : 'warning',
+    kind === 'supplemental' && (direction === 'ingress' || !namesAddresses(rule)) ? 'info' : 'warning',
   );
 });
 
@@ -71,7 +73,8 @@ export const cannotNarrow: Rule = {
   id: 'cannot-narrow',
   severity: 'warning',
   description:
-    "An added policy denies, or lists fewer peers than the instance's own policy allows. Policies only add, so the wider access stays. It is a notice for a namespace-wide default deny, and for a supplemental ingress rule.",
+    "An added policy denies, or lists fewer peers than the instance's own policy allows. Policies only add, so the wider access stays. It is a notice for a namespace-wide default deny, and for a supplemental rule for ingress or towards pods.",
+  misses: ['supplementalPolicies'],
   check(context, report) {
     checkRules(context, report);
     for (const { object: policy, origin } of includedPolicies(context)) {

@@ -23,7 +23,12 @@ function translatedPorts({ environment }: CheckContext): Set<number> {
 }
 
 /** The pod port that is meant, if what is written leads to none of the pods but stands in front of one. */
-function portBehind(world: World, pods: readonly Workload[], written: number | string, protocol: string): Port | null {
+export function portBehind(
+  world: World,
+  pods: readonly Workload[],
+  written: number | string,
+  protocol: string,
+): Port | null {
   let meant: Port | undefined;
   for (const pod of pods) {
     const roles = isInstanceWorkload(pod) && protocol === 'TCP' ? rolePorts(pod.spec) : [];

@@ -1,12 +1,24 @@
 import { isInstanceWorkload } from '../../../access/network';
 import { INSTANCE_LABEL } from '../../../manifest/object';
 import { PortSet } from '../../../net/port-set';
-import { opposite, oriented } from '../../../reach/model';
+import { opposite, oriented, type Workload } from '../../../reach/model';
 import { portsOfSide } from '../../../reach/ports-between';
 import { compileRule, PEERS_KEY, portsOn } from '../../../reach/rule';
+import type { World } from '../../../reach/world';
 import type { Rule } from '../../rule';
-import { eachAuthoredRule, peersOf } from './authored-rules';
+import { eachAuthoredRule, peersOf, type AuthoredRule } from './authored-rules';
+import { portBehind } from './not-the-pod-port';
 import { OPENING_KEYS } from './openings';
+
+/** Less the ports that only stand in front of a pod port: opening those on the other side would mend nothing. */
+function podPortsOf(world: World, { written, policy }: AuthoredRule, to: Workload): PortSet {
+  if (!written.ports) return PortSet.ALL;
+  const ports = written.ports.filter(
+    ({ port, endPort, protocol = 'TCP' }) =>
+      port === undefined || endPort !== undefined || !portBehind(world, [to], port, protocol),
+  );
+  return ports.length > 0 ? portsOn(compileRule({ ports }, policy), to) : PortSet.NONE;
+}
 
 export const refusedByPeer: Rule = {
   id: 'refused-by-peer',
@@ -27,7 +39,7 @@ export const refusedByPeer: Rule = {
     for (const other of others) {
       if (!own || other === own) continue;
       const [from, to] = oriented(own, direction, other);
-      const wanted = portsOn(allowance, to);
+      const wanted = podPortsOf(world, rule, to);
       const refused = wanted.subtract(portsOfSide(world, from, to, opposite(direction)));
       // `all` asks for whatever the other side offers.
       if (refused.isEmpty || (wanted.equals(PortSet.ALL) && !refused.equals(wanted))) continue;
