@@ -11,6 +11,7 @@ const resolve = { alias: { 'cdk8s-openclaw': fileURLToPath(new URL('src/index.ts
 
 export default defineConfig({
   test: {
+    maxWorkers: '100%',
     projects: [
       {
         resolve,

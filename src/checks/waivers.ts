@@ -63,7 +63,7 @@ export function applyWaivers(
     if (!known.includes(rule))
       return [
         inputProblem(
-          'invalid-value',
+          'unused-waiver',
           `There is no rule ${rule} to waive.${didYouMean(rule, known)}`,
           waiver.origin('rule'),
         ),

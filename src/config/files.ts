@@ -41,6 +41,12 @@ function matches(pattern: string, { directory, excluded }: FileScope): string[] 
     .filter((file) => !excluded.some((path) => file === path || file.startsWith(join(path, sep))));
 }
 
+/** Such a glob may be waiting for its first file. Any other pattern that matches nothing is a typo. */
+function isGlobInFolder(pattern: string, { directory }: FileScope): boolean {
+  const folder = /^([^*?{[]*\/)[^/]*\*/.exec(pattern)?.[1];
+  return folder !== undefined && existsSync(resolve(directory, folder));
+}
+
 /** The files that a list of patterns names, each once and in a fixed order. */
 function expand(patterns: readonly string[], scope: FileScope, origin: Origin, report: Report): string[] {
   const [wanted, unwanted] = [new Set<string>(), new Set<string>()];
@@ -48,8 +54,9 @@ function expand(patterns: readonly string[], scope: FileScope, origin: Origin, r
     const body = pattern.replace(/^!/, '');
     const files = body.trim() === '' || body.includes('\0') ? [] : matches(body, scope);
     if (files.length === 0) {
-      const message = `${quote(pattern)} matches no YAML or JSON file. Paths start from ${displayPath(scope.directory)}/. Correct it, or remove it.`;
-      report(inputProblem('no-such-file', message, origin(index)));
+      const message = `${quote(pattern)} matches no YAML or JSON file. Paths start from ${displayPath(scope.directory)}/, and the output folder is never read. Correct it, or remove it.`;
+      const problem = inputProblem('no-such-file', message, origin(index));
+      report(isGlobInFolder(body, scope) ? { ...problem, severity: 'warning' } : problem);
     }
     for (const file of files) (body === pattern ? wanted : unwanted).add(file);
   });

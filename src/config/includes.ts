@@ -42,7 +42,7 @@ function scopeOf(object: KubeObject, crds: readonly KubeObject[]): Scope | undef
   return builtInScope(object) ?? (textAt(crd, ['spec', 'scope']) as Scope | undefined);
 }
 
-function checkScope({ object, origin }: LocatedObject, scope: Scope | undefined, report: Report): boolean {
+function checkScope({ object, origin }: LocatedObject, scope: Scope | undefined, report: Report): void {
   const hasNamespace = object.metadata.namespace !== undefined;
   const place = origin('metadata', 'namespace');
   if (scope === 'Namespaced' && !hasNamespace) {
@@ -53,7 +53,6 @@ function checkScope({ object, origin }: LocatedObject, scope: Scope | undefined,
         place,
       ),
     );
-    return false;
   }
   if (scope === 'Cluster' && hasNamespace) {
     report(
@@ -63,7 +62,6 @@ function checkScope({ object, origin }: LocatedObject, scope: Scope | undefined,
         place,
       ),
     );
-    return false;
   }
   if (!scope && !hasNamespace && !/^(Cluster|Global)|Cluster[wW]ide|Class$/.test(object.kind)) {
     report(
@@ -74,7 +72,6 @@ function checkScope({ object, origin }: LocatedObject, scope: Scope | undefined,
       ),
     );
   }
-  return true;
 }
 
 /** An included instance in the shape of an entry of `instances`, so that one path serves both. */
@@ -124,9 +121,9 @@ export function sortIncluded(
     } else if (isInstanceObject(located.object)) {
       instances.push(asInstanceConfig(located, release, report));
     } else {
-      const isPlaced = checkScope(located, scopeOf(located.object, crds), report);
+      checkScope(located, scopeOf(located.object, crds), report);
       const object = checkContent(located, release, report);
-      if (object && isPlaced) others.push({ object, origin: located.origin });
+      if (object) others.push({ object, origin: located.origin });
     }
   }
   return { instances, others };

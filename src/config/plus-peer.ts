@@ -29,6 +29,8 @@ function toRawPeer({ ipBlock, podSelector: pods }: PlusPeerConfig): NetworkPolic
 /** Turns a cdk8s-plus peer into the Kubernetes peer that it stands for. Any other value is returned as it is. */
 export function adaptPlusPeer(value: unknown): unknown {
   if (!isPlusPeer(value)) return value;
-  // Through JSON, to shed the keys that cdk8s-plus leaves undefined.
-  return JSON.parse(JSON.stringify(toRawPeer(value.toNetworkPolicyPeerConfig() as PlusPeerConfig)));
+  // Through JSON, to shed the keys that cdk8s-plus leaves undefined or empty.
+  const shed = (key: string, part: unknown): unknown =>
+    ['matchLabels', 'matchExpressions'].includes(key) && Object.keys(part ?? {}).length === 0 ? undefined : part;
+  return JSON.parse(JSON.stringify(toRawPeer(value.toNetworkPolicyPeerConfig() as PlusPeerConfig), shed));
 }

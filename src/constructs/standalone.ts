@@ -11,7 +11,7 @@ import { validate } from '../schema/validate';
 export const PROPS = originIn(undefined);
 
 export function isResolved<T extends object>(props: object | T): props is T {
-  return typeof (props as { origin?: unknown }).origin === 'function';
+  return typeof (props as { origin?: unknown } | undefined)?.origin === 'function';
 }
 
 export function operatorFromProps(props: unknown, report: Report): ResolvedOperator {

@@ -23,6 +23,11 @@ export const INPUT_RULES = {
     description:
       'An unquoted value such as `on`, `no`, `0755` or `1.10` may not mean what it looks like. It is read as kubectl reads it.',
   },
+  'blank-key': {
+    severity: 'warning',
+    description:
+      'A key that limits access has nothing after it, such as `port:` or `matchLabels:` in a raw rule. Kubernetes takes it as left out, and allows every port or every pod.',
+  },
   'unknown-field': {
     severity: 'error',
     description:
@@ -44,7 +49,11 @@ export const INPUT_RULES = {
     description:
       'A field passes through without a full check, because the CRD of that operator release is not at hand or has a rule that only the API server can run.',
   },
-  'no-such-file': { severity: 'error', description: 'An entry of `include` or `operator.crds` matches no file.' },
+  'no-such-file': {
+    severity: 'error',
+    description:
+      'An entry of `include` or `operator.crds` matches no file. It is a warning for a glob in a folder that exists.',
+  },
   'empty-file': {
     severity: 'warning',
     description:

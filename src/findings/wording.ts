@@ -2,8 +2,12 @@ const MAX_QUOTED_LENGTH = 80;
 
 const URL_CREDENTIALS = /(?<=:\/\/)[^\s/@]+(?=@)/g;
 
+/** A key pasted where its Secret's name belongs: a known prefix, or a long run of letters and digits. */
+const MAY_BE_KEY = /^sk-|(?=[a-z]{0,15}\d)(?=\d{0,15}[a-z])[a-z\d]{16}/i;
+
 /** A user's text inside a message: quoted, escaped onto one line, cut if it is long, and less a URL's credentials. */
 export function quote(written: string): string {
+  if (MAY_BE_KEY.test(written.slice(0, MAX_QUOTED_LENGTH))) return 'a text that may be a secret';
   const text = written.replace(URL_CREDENTIALS, '***');
   return JSON.stringify(text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH)}...` : text);
 }

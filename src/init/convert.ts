@@ -57,10 +57,10 @@ function copyPath({ kind, metadata: { name, namespace } }: KubeObject): string {
 export function convert(
   written: readonly LocatedObject[],
   cleaned: readonly LocatedObject[],
-  { untouchable, secrets, rendered }: Survey,
+  { untouchable, secrets, isRendered }: Survey,
   directory: string,
 ): Conversion {
-  const [renderedIds, secretIds] = [new Set(rendered.map(identityOf)), new Set(secrets.map(identityOf))];
+  const secretIds = new Set(secrets.map(identityOf));
   const defaults = cleaned.find(
     (located) => !untouchable.has(fileOf(located)) && isBareClusterDefaults(located.object),
   )?.object;
@@ -68,7 +68,7 @@ export function convert(
     if (isInstanceObject(object)) return 'instance';
     if (object === defaults) return 'defaults';
     if (secretIds.has(identityOf(object))) return 'secret';
-    return renderedIds.has(identityOf(object)) ? 'rendered' : 'kept';
+    return isRendered(object) ? 'rendered' : 'kept';
   };
   const pathOf = (file: string): string => relativePath(directory, file);
   const isInside = (file: string): boolean => !pathOf(file).startsWith('../') && !isAbsolute(pathOf(file));

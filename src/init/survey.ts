@@ -16,8 +16,8 @@ export interface Survey {
   readonly untouchable: ReadonlySet<string>;
   /** Secrets that hold a value. Each is left out whole, so it does not make its file untouchable. */
   readonly secrets: readonly KubeObject[];
-  /** What the operator's settings render. */
-  readonly rendered: readonly KubeObject[];
+  /** Whether the operator's settings render this object. Helm's own output leaves the release's namespace out. */
+  readonly isRendered: (object: KubeObject) => boolean;
 }
 
 export const fileAt = (place: Place | undefined): string => place?.source?.file ?? '';
@@ -51,11 +51,21 @@ export function survey(
   const secrets = environment.objects.filter(
     (located) => located.object.kind === 'Secret' && obstacles.some((problem) => isIn(problem, located)),
   );
-  const others = obstacles.filter((problem) => !secrets.some((secret) => isIn(problem, secret)));
+  const rendered = environment.objects.filter(({ role }) => role === 'operator').map(({ object }) => object);
+  const isRendered = ({ kind, metadata: { name, namespace } }: KubeObject): boolean =>
+    rendered.some(
+      ({ kind: ours, metadata }) =>
+        ours === kind && metadata.name === name && [undefined, metadata.namespace].includes(namespace),
+    );
+  const leftOut = [
+    ...secrets,
+    ...environment.objects.filter(({ role, object }) => role === 'included' && isRendered(object)),
+  ];
+  const others = obstacles.filter((problem) => !leftOut.some((located) => isIn(problem, located)));
   return {
     inSettings: others.filter(({ place }) => !files.has(fileAt(place))),
     untouchable: new Set(others.map(({ place }) => fileAt(place))),
     secrets: secrets.map(({ object }) => object),
-    rendered: environment.objects.filter(({ role }) => role === 'operator').map(({ object }) => object),
+    isRendered,
   };
 }

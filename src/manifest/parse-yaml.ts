@@ -65,8 +65,13 @@ function explain({ reason, mark }: YAMLException, text: string): Unreadable {
   const fix =
     FIXES.find(([pattern]) => pattern.test(reason))?.[1] ??
     'Check the indentation and the quotes here and on the line above.';
-  return syntaxError(`This is not valid YAML: ${reason}. ${fix}`, text, offset);
+  // Less the name of the tag or alias, which is a password that starts with ! or * as often as not.
+  return syntaxError(`This is not valid YAML: ${reason.replace(/ (!<|").*/, '')}. ${fix}`, text, offset);
 }
+
+const SENSITIVE_PATH = /(^|\.)(data|stringData)\.|(pass\w*|secret|token|key|\.value)$/i;
+const UNQUOTED_DOUBT =
+  'This value is read as a number or a boolean, as kubectl reads it. Put it in quotes to keep it as text.';
 
 const eventsOf = (text: string): Event[] => parseEvents(text, { maxDepth: LIMITS.depth });
 
@@ -88,7 +93,7 @@ export function parseYaml(file: string, text: string, report: Report): ParsedDoc
     outlines = outlineDocuments(text, events, (scalar, document, path) => {
       const written = isImplicit(scalar) ? getScalarValue(text, scalar) : '';
       const { doubt, fault } = (NUMBER_STARTS.includes(written.charAt(0)) ? readNumber : readBoolean)(written) ?? {};
-      const message = fault ?? doubt;
+      const message = fault ?? (doubt && SENSITIVE_PATH.test(path.join('.')) ? UNQUOTED_DOUBT : doubt);
       if (message === undefined) return;
       const place = { source: sourceOf(document), path: [...path], position: positionAt(scalar.valueStart) };
       report(inputProblem(fault === undefined ? 'ambiguous-value' : 'invalid-value', message, place));

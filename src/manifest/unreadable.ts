@@ -8,14 +8,17 @@ import { leftoverNear } from './pasted';
 /** Stops the reading of one file. `reportingUnreadable` turns it into a finding. */
 export class Unreadable extends Error {
   readonly position: Position | undefined;
+  /** Where the fault is in another file than the one being read, as in a script's import. */
+  readonly file: string | undefined;
 
   constructor(
     readonly rule: InputRuleId,
     message: string,
-    where?: Position | { readonly text: string; readonly offset: number },
+    where?: (Position & { readonly file: string }) | { readonly text: string; readonly offset: number },
   ) {
     super(message);
-    this.position = where && 'text' in where ? lineIndex(where.text)(where.offset) : where;
+    if (where && 'text' in where) this.position = lineIndex(where.text)(where.offset);
+    else if (where) [this.file, this.position] = [where.file, { line: where.line, column: where.column }];
   }
 }
 
@@ -31,7 +34,7 @@ export function reportingUnreadable<T>(file: string, report: Report, read: () =>
     return read();
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
-    report(inputProblem(error.rule, error.message, { ...placeOfFile(file), position: error.position }));
+    report(inputProblem(error.rule, error.message, { ...placeOfFile(error.file ?? file), position: error.position }));
     return undefined;
   }
 }

@@ -20,7 +20,9 @@ function withRivalKeys(chosen: Schema, shapes: readonly Schema[], value: Data): 
   if (own.length === Object.keys(value).length) return chosen;
   const allKeys = Object.assign({}, ...shapes.map((shape) => shape.properties)) as Record<string, Schema>;
   if (own.length === 0) return { ...chosen, properties: allKeys };
-  const fix = `It cannot stand beside ${series(own, 'and')}. Make it an item of its own.`;
+  const companions = Object.keys(chosen.properties ?? {}).filter((key) => !own.includes(key));
+  const instead = companions.length > 0 ? `To narrow this one, write ${series(companions, 'or')}.` : 'Remove it.';
+  const fix = `It cannot stand beside ${series(own, 'and')}. ${instead} As an item of its own it would add access.`;
   return { ...chosen, nonFields: Object.fromEntries(Object.keys(allKeys).map((key) => [key, fix])) };
 }
 

@@ -40,10 +40,10 @@ export function typeFault(value: unknown, types: readonly Schema['type'][]): str
   return `is ${describeType(value)}, and must be ${series(wanted, 'or')}.${typeFix(value, types)}`;
 }
 
-export function enumFault(value: unknown, allowed: readonly unknown[]): string | undefined {
+export function enumFault(value: unknown, allowed: readonly unknown[], fix?: string): string | undefined {
   if (allowed.includes(value)) return undefined;
   const words = allowed.map(String);
-  return `is ${quote(String(value))}. It must be ${series(words, 'or')}.${didYouMean(String(value), words)}`;
+  return `is ${quote(String(value))}. ${fix ?? `It must be ${series(words, 'or')}.`}${didYouMean(String(value), words)}`;
 }
 
 export function numberFault(value: number, { minimum, maximum, format }: Schema): string | undefined {

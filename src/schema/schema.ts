@@ -44,6 +44,10 @@ export interface Annotations {
   readonly variables?: 'literal' | 'suspect';
   /** A key with nothing after it counts as absent, unless absence would widen access. */
   readonly whenNull?: 'error' | 'empty';
+  /** Keys that count as absent with nothing after them, as in Kubernetes, and whose absence changes access. */
+  readonly warnIfBlank?: readonly string[];
+  /** The fix to offer for a value outside `enum`, where listing the words would mislead. */
+  readonly enumFix?: string;
   /** The fix to offer when the value is empty or missing. */
   readonly emptyFix?: string;
   /** Follows the path of an unknown key at or below this value: what it is not, and what would become of it. */
@@ -82,6 +86,8 @@ const IS_ANNOTATION: Readonly<Record<keyof Annotations, true>> = {
   keyConstraint: true,
   variables: true,
   whenNull: true,
+  warnIfBlank: true,
+  enumFix: true,
   emptyFix: true,
   whenUnknown: true,
   deferred: true,

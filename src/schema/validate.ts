@@ -22,6 +22,9 @@ import { INVALID, Walk, type Validation } from './walk';
 /** The annotations that hold for everything below the schema that has them. */
 type Scope = Pick<Annotations, 'variables' | 'whenUnknown'>;
 
+const BLANK_KEY =
+  'has nothing after it, so it counts as left out, which may allow more than you meant. Fill it in, or remove it.';
+
 const VARIABLE = /\$\{([A-Za-z_][\w.]*)(?![\w.])[^{}]*\}/;
 
 /** Follows a schema through a value. It reports every fault, and copies what is sound. */
@@ -69,7 +72,7 @@ class Validator {
   }
 
   private scalarFault(value: unknown, shape: Schema, schema: Schema): string | undefined {
-    if (shape.enum) return enumFault(value, shape.enum);
+    if (shape.enum) return enumFault(value, shape.enum, shape.enumFix);
     if (typeof value === 'number') return numberFault(value, shape);
     return typeof value === 'string' ? textFault(value, schema.pattern === undefined ? shape : schema) : undefined;
   }
@@ -125,6 +128,7 @@ class Validator {
       if (value !== null && value !== undefined) return this.check(value, field, scope);
       if (field.whenNull === 'error')
         return this.walk.fail('missing-field', `has nothing after it. ${field.emptyFix ?? ''}`);
+      if (value === null && schema.warnIfBlank?.includes(key)) this.walk.warn('blank-key', BLANK_KEY);
       return field.whenNull === 'empty' ? [] : undefined;
     }
     if (typeof additionalProperties === 'object') {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { run, tempFolder } from '../support/command';
-import { renderEnv } from '../support/render';
+import { renderEnv, support } from '../support/render';
 import { findingsOf, including, manifest, testsOf, withInstance } from './findings-of';
 
 // Made up, and put together here so that no scanner takes this file for a leak.
@@ -136,4 +136,13 @@ describe('a secret is reported at its own key', () => {
       'instanceDefaults.spec.env[1].value',
     ]);
   });
+});
+
+it.each<[string, object, number]>([
+  ['the fallback of a variable', { config: { raw: { apiKey: '${KEY:-made-up-9f8e7d6c5b4a}' } } }, 1],
+  ['a password that is a number', { config: { raw: { auth: { password: 87654321 } } } }, 1],
+  ['a variable with an empty fallback', { config: { raw: { apiKey: '${KEY:-}' } } }, 0],
+  ["a Secret's checksum", { podAnnotations: { 'checksum/secret': '9a8b7c6d5e4f3a2b1c0d9e8f7a6b5c4d' } }, 0],
+])('%s is told apart', (_what, spec, secrets) => {
+  expect(renderEnv({ instances: [support(spec)] }).of('plain-text-secret')).toHaveLength(secrets);
 });

@@ -156,8 +156,24 @@ test('names that differ in case or punctuation get files of their own, with safe
   for (const path of paths) expect(path).toMatch(/^prod\/manifests\/workloads\/agents\/[\w.-]{1,210}$/);
 });
 
-test('a pattern that matches nothing is an error', () => {
-  expect(including({ 'notes.txt': '' }).of('no-such-file')).toMatchObject([{ path: 'environments.prod.include[0]' }]);
+test.each([
+  ['legacy/**/*.yaml', 'warning'],
+  ['legcy/**/*.yaml', 'error'],
+  ['legacy/absent.yaml', 'error'],
+])('the pattern %s, which matches nothing, is a finding: %s', (pattern, severity) => {
+  expect(including({ 'notes.txt': '' }, { include: [pattern] }).of('no-such-file')).toMatchObject([
+    { path: 'environments.prod.include[0]', severity },
+  ]);
+});
+
+test('a Secret with no namespace is still found to hold a value', () => {
+  const secret = object('v1', 'Secret', 'a', { metadata: { namespace: undefined }, stringData: { a: 'b' } });
+
+  expect(
+    including({ 'a.yaml': yaml(secret) })
+      .findings.map(({ rule }) => rule)
+      .sort(),
+  ).toEqual(['missing-field', 'secret-data']);
 });
 
 test('a kustomization is an error that says how to leave it out', () => {

@@ -132,3 +132,25 @@ test('two configs in one folder are an error, and never a guess', () => {
   expect(status).toBe(2);
   expect(stderr).toContain('openclaw.config.yaml and openclaw.config.json');
 });
+
+test('a syntax error in an imported file is reported in that file', () => {
+  const folder = tempFolder({
+    'openclaw.config.ts': "import { n } from './n';\nexport default n;\n",
+    'n.ts': '\n\nexport const n = ;\n',
+  });
+
+  expect(run(folder, ['check', '--json']).json.findings).toMatchObject([
+    { rule: 'parse-error', file: 'n.ts', line: 3 },
+  ]);
+});
+
+test('what a TypeScript config logs stays out of the results', () => {
+  const folder = tempFolder({
+    'openclaw.config.ts': "console.log('hello');\nexport default { environments: { prod: {} } };\n",
+  });
+
+  expect(run(folder, ['check', '--json'])).toMatchObject({
+    json: { findings: [] },
+    stderr: expect.stringContaining('hello'),
+  });
+});

@@ -184,7 +184,7 @@ describe('a waiver', () => {
 
   test('needs a reason and a rule that exists', () => {
     expect(errorsOf({ waive: [{ rule, reason: ' ' }] })).toMatchObject([{ path: 'waive[0].reason' }]);
-    expect(errorsOf({ waive: [{ rule: `${rule}s`, reason: 'why' }] })).toMatchObject([
+    expect(renderEnv({ waive: [{ rule: `${rule}s`, reason: 'why' }] }).of('unused-waiver')).toMatchObject([
       { message: expect.stringContaining(`Did you mean ${rule}?`) },
     ]);
   });
@@ -232,4 +232,25 @@ test("a value that is quoted back is shown without a URL's password", () => {
   expect(errorsOf(inSpec({ networking: { ingress } }))).toMatchObject([
     { message: expect.stringContaining('"https://***@agent.example.com"') },
   ]);
+});
+
+describe('a key with nothing after it that would widen access is a warning where Kubernetes or the operator defines it', () => {
+  const inPolicy = (networkPolicy: object) => ({ security: { networkPolicy } });
+  const named = { matchLabels: { team: 'a' } };
+
+  test.each<[object, string]>([
+    [
+      inPolicy({ additionalEgress: [{ to: [{ podSelector: named }], ports: [{ protocol: 'TCP', port: null }] }] }),
+      'port',
+    ],
+    [inPolicy({ additionalEgress: [{ to: [{ namespaceSelector: { matchLabels: null } }] }] }), 'matchLabels'],
+    [inPolicy({ additionalEgress: [{ to: [{ namespaceSelector: named, podSelector: null }] }] }), 'podSelector'],
+    [inPolicy({ allowSameNamespaceIngress: null }), 'allowSameNamespaceIngress'],
+    [
+      { networking: { metricsIngress: { from: 'AllowedPeers', allowedNamespaces: ['a'], podSelector: null } } },
+      'podSelector',
+    ],
+  ])('%j', (spec, key) => {
+    expect(renderEnv(inSpec(spec)).of('blank-key')).toMatchObject([{ path: expect.stringMatching(`\\.${key}$`) }]);
+  });
 });

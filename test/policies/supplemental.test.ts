@@ -125,6 +125,18 @@ describe('a mistake is an error at its place, and never widens access', () => {
     [{ from: [{ namespace: 'portal', podLabels: { app: null } }], ports }, 'from[0].podLabels.app', /is empty/],
     [{ from: [{ namespace: null, podLabels: web }], ports }, 'from[0].namespace', /is missing/],
     [{ from: [{ namespace: 'portal', cidr: '10.0.0.0/8' }], ports }, 'from[0].cidr', /cannot stand beside namespace/],
+    [
+      { from: [{ namespace: 'portal', podSelector: {} }], ports },
+      'from[0].podSelector',
+      /To narrow this one, write podLabels/,
+    ],
+    [
+      { from: [{ namespaceSelector: { matchExpressions: [] } }], ports },
+      'from[0].namespaceSelector.matchExpressions',
+      /is empty/,
+    ],
+    [{ from: ['portal'], ports }, 'from[0]', /write \{namespace: NAME\}/],
+    [{ from, ports: 'gateway' }, 'ports', /Put brackets around it/],
     [{ from: [{ namespaces: [] }], ports }, 'from[0].namespaces', /is empty/],
     [{ from: [{ allNamespacesExcept: [] }], ports }, 'from[0].allNamespacesExcept', /is empty/],
     [{ from: [{ namespaceLabels: {} }], ports }, 'from[0].namespaceLabels', /is empty/],

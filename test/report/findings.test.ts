@@ -45,6 +45,9 @@ test.each([
   '          evn: [{ name: A, value: hunter2 }]',
   '          registry: [https://bot:hunter2@example.com]',
   '          apiKey: hunter2',
+  '          env: [{ name: PASSWORD, value: !hunter2 }]',
+  '          env: [{ name: PASSWORD, value: *hunter2 }]',
+  '          gateway: { existingSecret: sk-ant-Ab_hunter2 }',
   '          env:\n            - name: DB\n              valeu: hunter2',
   '          config:\n            raw:\n              db: a\n              db: hunter2',
   '          config: { raw: { a: hunter2 }',
@@ -55,4 +58,11 @@ test.each([
 
   expect(status).toBe(1);
   expect(stdout).not.toContain('hunter2');
+});
+
+test('the warning about an unquoted number does not show one that may be a password', () => {
+  const { stdout } = checking('          config: { raw: { password: 0123456 } }');
+
+  expect(stdout).toContain('ambiguous-value');
+  expect(stdout).not.toMatch(/123456|42798/);
 });

@@ -1,3 +1,4 @@
+import { Console } from 'node:console';
 import type * as Jiti from 'jiti';
 import { errorMessage } from '../../findings/command-error';
 import type { Position } from '../../findings/place';
@@ -11,12 +12,26 @@ import { scriptLocator } from './script-positions';
 
 export const SCRIPT_EXTENSION = /\.[cm]?[jt]s$/i;
 
-/** The config's own line in an error's message or stack. */
-function positionIn(error: unknown, file: string): Position | undefined {
+/** The first line of the user's own that an error's message or stack names: in the config, or in a file that it imports. */
+function blame(error: unknown): (Position & { file: string }) | undefined {
   const trace = `${errorMessage(error)}\n${error instanceof Error ? (error.stack ?? '') : ''}`;
-  const start = trace.indexOf(`${file}:`);
-  const [, line, column] = (start >= 0 && /^:(\d+):(\d+)/.exec(trace.slice(start + file.length))) || [];
-  return line === undefined ? undefined : { line: Number(line), column: Math.max(1, Number(column)) };
+  const frames = [...trace.matchAll(/(?:^\s*|\(|at )((?:\/|[A-Z]:\\)[^\n]*?):(\d+):(\d+)/gm)];
+  const [, file, line, column] =
+    frames.find(([, path = '']) => !path.includes('node_modules') && path !== __filename) ?? [];
+  return file === undefined
+    ? undefined
+    : { file: displayPath(file), line: Number(line), column: Math.max(1, Number(column)) };
+}
+
+/** Standard output is for results, so what a config logs goes to standard error. */
+function loggingToStandardError<T>(run: () => T): T {
+  const { console } = globalThis;
+  globalThis.console = new Console(process.stderr);
+  try {
+    return run();
+  } finally {
+    globalThis.console = console;
+  }
 }
 
 /**
@@ -29,7 +44,9 @@ export function runScript(file: string, library: object | undefined): ParsedDocu
   const jiti = createJiti(file, { moduleCache: false, virtualModules: library && { 'cdk8s-openclaw': library } });
   let exported: unknown;
   try {
-    const module = jiti.evalModule(text, { filename: file, async: false, forceTranspile: true });
+    const module = loggingToStandardError(() =>
+      jiti.evalModule(text, { filename: file, async: false, forceTranspile: true }),
+    );
     // A CommonJS config is its module. The loader would pass any other module off as its own default export.
     exported = valueAt(module, ['default']) ?? (valueAt(module, ['environments']) && module);
   } catch (error) {
@@ -37,7 +54,7 @@ export function runScript(file: string, library: object | undefined): ParsedDocu
     throw new Unreadable(
       'parse-error',
       `The config failed as it ran: ${reason.trim().replace(/\.$/, '')}. Correct that, and run again.`,
-      positionIn(error, file),
+      blame(error),
     );
   }
   if (exported === undefined || exported instanceof Promise) {

@@ -88,5 +88,11 @@ export const instanceDefaults = object(
 export const instance = object(
   'One agent, with its policies.',
   { name: formatted('Its name, which its StatefulSet and Service take too.', 'instanceName'), ...DEFAULTABLE_FIELDS },
-  { typeName: 'InstanceConfig', required: ['name'] },
+  {
+    typeName: 'InstanceConfig',
+    required: ['name'],
+    nonFields: {
+      metadata: 'Write name, namespace, labels and annotations beside spec. A whole manifest goes under include.',
+    },
+  },
 );

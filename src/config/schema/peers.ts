@@ -1,4 +1,5 @@
 import * as k8s from '../../../imports/k8s-schemas';
+import { series } from '../../findings/wording';
 import { PORT_ROLES } from '../../openclaw/pods';
 import { choice, described, formatted, labels, list, object, text, textList } from '../../schema/build';
 import { mapChildren, type Schema } from '../../schema/schema';
@@ -55,9 +56,18 @@ export const cidrPeer = object(
   { required: ['cidr'], constraint: 'ipBlock' },
 );
 
-/** A Kubernetes peer in which no key may be left with nothing after it. */
+const NOT_EMPTY: Readonly<Record<string, Schema>> = {
+  matchLabels: { minProperties: 1 },
+  matchExpressions: { minItems: 1 },
+};
+
+/** A Kubernetes peer in which no key may be left with nothing after it. "All" is `{}`, and never an empty list. */
 function neverBlank(schema: Schema): Schema {
-  return mapChildren(schema, (child) => ({ ...neverBlank(child), ...neverEmpty('Fill it in, or remove it.') }));
+  return mapChildren(schema, (child, key = '') => ({
+    ...neverBlank(child),
+    ...neverEmpty('Fill it in, or remove it.'),
+    ...NOT_EMPTY[key],
+  }));
 }
 
 export const peer: Schema = {
@@ -65,7 +75,10 @@ export const peer: Schema = {
   description: 'The other end of a connection. A name from `cluster` stands for what is set there.',
   adapt: adaptPlusPeer,
   anyOf: [
-    choice('Anywhere, or a name from `cluster`.', ['anywhere', ...CLUSTER_PEERS]),
+    {
+      ...choice('Anywhere, or a name from `cluster`.', ['anywhere', ...CLUSTER_PEERS]),
+      enumFix: `For a namespace, write {namespace: NAME}. A bare word is one of ${CLUSTER_PEERS.join(', ')} and anywhere.`,
+    },
     namespacePeer,
     ...namespaceSetPeers,
     object("Pods in the instance's own namespace.", { podLabels }, { required: ['podLabels'] }),
@@ -101,12 +114,17 @@ export const port: Schema = {
   ],
 };
 
+const wordInPlaceOfList = (description: string, words: readonly string[]): Schema => ({
+  ...choice(description, words),
+  enumFix: `Put brackets around it to make a list. Only ${series(words, 'or')} may stand alone.`,
+});
+
 export function peerList(description: string, ...words: [string, ...string[]]): Schema {
   const emptyFix = `Kubernetes would take that for everyone. List a peer, or write ${words.join(' or ')}.`;
   return {
     description,
     emptyFix,
-    anyOf: [list(description, peer, { minItems: 1, emptyFix }), choice(description, words)],
+    anyOf: [list(description, peer, { minItems: 1, emptyFix }), wordInPlaceOfList(description, words)],
   };
 }
 
@@ -115,7 +133,7 @@ function portList(description: string): Schema {
   return {
     description,
     emptyFix,
-    anyOf: [list(description, port, { minItems: 1, emptyFix }), choice(description, ['all'])],
+    anyOf: [list(description, port, { minItems: 1, emptyFix }), wordInPlaceOfList(description, ['all'])],
   };
 }
 

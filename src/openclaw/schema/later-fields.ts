@@ -25,7 +25,7 @@ const metricsIngress = object(
       k8s.LabelSelector,
     ),
   },
-  { typeName: 'MetricsIngress' },
+  { typeName: 'MetricsIngress', warnIfBlank: ['from', 'podSelector'] },
 );
 
 /** Fields of the instance spec that the built-in CRD lacks. */

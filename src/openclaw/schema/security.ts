@@ -23,6 +23,7 @@ const networkPolicy = object(
     additionalEgress: list('Further egress rules, as Kubernetes writes them.', k8s.NetworkPolicyEgressRule),
   },
   {
+    warnIfBlank: ['allowDNS', 'allowSameNamespaceIngress'],
     nonFields: {
       allowedEgressNamespaces:
         'No release has it. Add a supplemental policy with egress to {namespace: NAME} and the ports it needs.',

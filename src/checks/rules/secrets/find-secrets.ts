@@ -19,13 +19,21 @@ const FLAG = /^--[\w-]+$/;
 /** Nothing shorter is a secret unless its name says so. */
 const SHORTEST_SECRET = 10;
 
+/** Under any other name, a number is a count or a limit. */
+const isNumericPassword = (name: string, value: unknown): boolean =>
+  (typeof value === 'number' || typeof value === 'string') &&
+  /passw(or)?d$/i.test(name) &&
+  /^\d{4,}$/.test(String(value));
+
 /** Every text in an object, or in a part of a config, that is or holds a secret. */
 export function findSecrets(root: unknown): FoundSecret[] {
   const found: FoundSecret[] = [];
   const path: PathStep[] = [];
 
   function visit(value: unknown, name: string, isSetting: boolean, variable?: string): void {
-    if (typeof value === 'string') {
+    if (isNumericPassword(name, value)) {
+      found.push({ path: [...path], what: 'a password', variable });
+    } else if (typeof value === 'string') {
       const suspicion = suspicionOf(name, isSetting);
       const what = suspicion === 'no' && value.length < SHORTEST_SECRET ? undefined : secretIn(value, suspicion);
       if (what) found.push({ path: [...path], what, variable });

@@ -9,9 +9,9 @@ const CREDENTIAL =
 const SECRET = /(^|_)secret(_?key)?$/;
 const MAY_BE_CREDENTIAL = /_key$|(^|_)(credentials?|auth|cookie)$/;
 
-/** Names of a Secret or of a key in one, of public halves, and of a language model's tokens. */
+/** Names of a Secret or of a key in one, of checksums, of public halves, and of a language model's tokens. */
 const NOT_A_CREDENTIAL =
-  /(^|_)(existing|public|publishable|ssh)_(\w+_)?(secret|key)$|(^|_)(key|token|password)_secret_key$|(^|_)(tls|kube|k8s|pull)_secret$|(^|_)(max|min|per|bos|eos|pad|unk|sep|mask|stop|start|end)_token$/;
+  /(^|_)checksum_|(^|_)(existing|public|publishable|ssh)_(\w+_)?(secret|key)$|(^|_)(key|token|password)_secret_key$|(^|_)(tls|kube|k8s|pull)_secret$|(^|_)(max|min|per|bos|eos|pad|unk|sep|mask|stop|start|end)_token$/;
 
 /**
  * What a name says of its value, by its last words: `API_TOKEN` holds one, and `TOKEN_FILE` does not.

@@ -2,6 +2,8 @@ import { HINT, suspicionOf, type Suspicion } from './secret-names';
 
 /** Filled in later, by the agent, the kubelet, a shell, a template or a plugin. */
 const REFERENCE = /\$\{[^{}]*\}|\$\([^()]*\)|(?<![\w$])\$[A-Z_][A-Z\d_]*\b|\{\{[^{}]*\}\}|<[^<>]+>/g;
+/** In `${NAME:-value}`, the fallback is committed like any other text. */
+const WITH_FALLBACK = /\$\{\w+:?[-=]([^{}]+)\}/g;
 const STORED_ELSEWHERE = /^(ENC\[|(op|vault|env|file|secretref(-\w+)?):|ref\+\w+:|arn:aws)/;
 
 const HARMLESS = [
@@ -50,7 +52,8 @@ const holdsPassword = ([, user, value = '']: RegExpMatchArray): boolean =>
   user ? isLiteral(value) : looksRandom(value);
 
 /** What kind of secret a text is or holds, in words that repeat no part of it. */
-export function secretIn(text: string, suspicion: Suspicion): string | undefined {
+export function secretIn(written: string, suspicion: Suspicion): string | undefined {
+  const text = written.includes('${') ? written.replace(WITH_FALLBACK, '$1') : written;
   if (PRIVATE_KEY.test(text)) return 'a private key';
   if (KNOWN_KEY.test(text)) return 'an API key or token';
   if (isSecretValue(text, suspicion)) return 'a key, token or password';
