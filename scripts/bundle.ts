@@ -1,6 +1,6 @@
 // Bundles the command into one file. Finding and compiling hundreds of modules would take longer than a render.
 import { createHash } from 'node:crypto';
-import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build, type BuildOptions, type Plugin } from 'esbuild';
 import { noticesFor } from './notices';
@@ -71,7 +71,8 @@ async function main(): Promise<void> {
     banner: { js: '#!/usr/bin/env node' },
   });
   chmodSync(bin, 0o755);
-  rmSync(join(root, 'lib/.cache'), { recursive: true, force: true });
+  const cache = join(root, 'lib/.cache');
+  for (const name of existsSync(cache) ? readdirSync(cache) : []) if (!name.includes(digest)) rmSync(join(cache, name));
 }
 
 void main();
