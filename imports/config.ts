@@ -349,9 +349,9 @@ export interface NamespaceConfig {
 
 /** A connection that must be allowed, or must not be. */
 export interface Expectation {
-  /** One end of a connection. Text is `anywhere`, a name from `cluster`, or what `reach` takes: NS/NAME, NS, NS:key=value or an address. */
+  /** One end of a connection: any peer, or a workload. Text may also be what `reach` takes: NS/NAME, NS, NS:key=value or an address. */
   readonly from: ConnectionEnd;
-  /** One end of a connection. Text is `anywhere`, a name from `cluster`, or what `reach` takes: NS/NAME, NS, NS:key=value or an address. */
+  /** One end of a connection: any peer, or a workload. Text may also be what `reach` takes: NS/NAME, NS, NS:key=value or an address. */
   readonly to: ConnectionEnd;
   /** 4317, "53/UDP", "8000-8100", "all", a Kubernetes port, or an instance's pod port by role: gateway, canvas, metrics, terminal, chromium. */
   readonly port: Port;
@@ -359,11 +359,8 @@ export interface Expectation {
   readonly allowed: boolean;
 }
 
-/** One end of a connection. Text is `anywhere`, a name from `cluster`, or what `reach` takes: NS/NAME, NS, NS:key=value or an address. */
+/** One end of a connection: any peer, or a workload. Text may also be what `reach` takes: NS/NAME, NS, NS:key=value or an address. */
 export type ConnectionEnd = string | {
-  /** The instance, as NAMESPACE/NAME. */
-  readonly instance: string;
-} | {
   /** The namespace. */
   readonly namespace: string;
   /** Only pods with all of these labels. */
@@ -387,13 +384,16 @@ export type ConnectionEnd = string | {
   /** Only pods with all of these labels. */
   readonly podLabels: Readonly<Record<string, string>>;
 } | {
-  /** The workload, as NAMESPACE/NAME. */
-  readonly workload: string;
+  /** The instance, as NAMESPACE/NAME. */
+  readonly instance: string;
 } | {
   /** The range. */
   readonly cidr: string;
   /** Ranges inside it to leave out. */
   readonly except?: readonly string[];
+} | RawPeer | PlusPeer | {
+  /** The workload, as NAMESPACE/NAME. */
+  readonly workload: string;
 };
 
 /** Accepts the findings of one rule. */

@@ -1,4 +1,3 @@
-import type { ConnectionEnd } from '../../imports/config';
 import { writtenPeer } from '../config/policies/peers';
 import { shortSeries } from '../findings/wording';
 import { AddressSet } from '../net/address-set';
@@ -6,23 +5,14 @@ import { LabelSet } from '../net/label-set';
 import { PodSet } from '../net/pod-set';
 import { isPod, opposite, type Direction, type Pod } from '../reach/model';
 import type { World } from '../reach/world';
-import type { Party } from './ends';
+import type { Party, PlainEnd, SingleEnd } from './ends';
 import { misspeltNamespace } from './hints';
 import type { Passage } from './passage';
 import { podsStandingFor } from './pod-kinds';
 import type { Fault } from './scene';
 
 /** An end that means every pod of a set, whether or not a manifest describes it. */
-export type Crowd =
-  | 'anywhere'
-  | Exclude<
-      ConnectionEnd,
-      | string
-      | Record<'instance', string>
-      | Record<'workload', string>
-      | Record<'namespace', string>
-      | Record<'cidr', string>
-    >;
+export type Crowd = 'anywhere' | Exclude<PlainEnd, SingleEnd>;
 
 const MAX_NAMED = 3;
 
@@ -30,9 +20,9 @@ export const TOO_MANY_KINDS: Fault = {
   fault: 'The policies tell too many kinds of pod apart to try them all. Name fewer namespaces, or add podLabels.',
 };
 
-export function isCrowd(written: ConnectionEnd): written is Crowd {
+export function isCrowd(written: PlainEnd): written is Crowd {
   if (typeof written === 'string') return written === 'anywhere';
-  return !['instance', 'workload', 'namespace', 'cidr'].some((key) => key in written);
+  return !['instance', 'workload', 'namespace', 'cidr', 'ipBlock'].some((key) => key in written);
 }
 
 function setsOf(crowd: Crowd, other: Party | undefined): PodSet[] | Fault {
@@ -74,7 +64,7 @@ export function crowdParty(world: World, crowd: Crowd, direction: Direction, oth
   const doubts = sets.flatMap(({ namespace }) =>
     namespace === undefined ? [] : misspeltNamespace(world, { namespace, labels: {} }),
   );
-  const notes = 'namespaceLabels' in crowd ? unknownLabelsNote(pods) : [];
+  const notes = sets.some(({ namespaceLabels }) => namespaceLabels.terms.size > 0) ? unknownLabelsNote(pods) : [];
   return { name: shortSeries(sets.map(String), MAX_NAMED), ends: pods, isCrowd: true, doubts, notes };
 }
 

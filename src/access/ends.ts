@@ -1,6 +1,7 @@
 import type { ConnectionEnd } from '../../imports/config';
 import { clusterPeers, type ClusterPeerName } from '../config/policies/cluster';
 import { CLUSTER_PEERS } from '../config/schema/peers';
+import type { PlusPeer } from '../config/written-types';
 import { didYouMean } from '../findings/suggest';
 import { quote, series, shortSeries } from '../findings/wording';
 import type { Labels } from '../manifest/object';
@@ -12,10 +13,17 @@ import { podSetOf } from '../reach/ends';
 import { isPod, type End, type Service, type Workload } from '../reach/model';
 import type { World } from '../reach/world';
 import { describeAddresses } from './addresses';
-import type { Crowd } from './crowds';
 import { misspeltNamespace } from './hints';
 import { isInstanceWorkload, type InstanceWorkload } from './network';
 import { isFault, type Fault, type Scene } from './scene';
+
+/** Validation has turned each cdk8s-plus peer into a raw one. */
+export type PlainEnd = Exclude<ConnectionEnd, PlusPeer>;
+
+type Having<Key extends string> = Key extends unknown ? Record<Key, string | object> : never;
+
+/** An end that names its pods or addresses. */
+export type SingleEnd = Extract<PlainEnd, string | Having<'instance' | 'workload' | 'namespace' | 'cidr' | 'ipBlock'>>;
 
 /** What one end of a question stands for. A Service or a name from `cluster` can be several things. */
 export interface Party {
@@ -114,8 +122,6 @@ function clusterParty(scene: Scene, name: ClusterPeerName): Party | Fault {
 }
 
 function addressParty(cidr: string, except: readonly string[] = []): Party | Fault {
-  const wrong = [cidr, ...except].find((text) => !parseCidr(text));
-  if (wrong !== undefined) return { fault: `${quote(wrong)} is not a CIDR. Write one such as 10.0.0.0/8.` };
   const addresses = AddressSet.ofCidrs([cidr]).subtract(AddressSet.ofCidrs(except));
   if (addresses.isEmpty) return { fault: `except leaves no address of ${cidr}. Leave out less.` };
   return { name: except.length > 0 ? describeAddresses(addresses) : cidr, ends: addresses.ranges() };
@@ -152,10 +158,11 @@ function parseText(scene: Scene, text: string): Party | Fault {
 }
 
 /** FROM or TO as the command line has it, or an end as `expect` has it. */
-export function resolveEnd(scene: Scene, written: Exclude<ConnectionEnd, Crowd>): Party | Fault {
+export function resolveEnd(scene: Scene, written: SingleEnd): Party | Fault {
   if (typeof written === 'string') return parseText(scene, written);
   if ('instance' in written) return findInstance(scene.world, written.instance);
   if ('workload' in written) return namedParty(scene.world, written.workload);
+  if ('ipBlock' in written) return addressParty(written.ipBlock.cidr, written.ipBlock.except);
   return 'cidr' in written
     ? addressParty(written.cidr, written.except)
     : podsParty(scene.world, written.namespace, written.podLabels);

@@ -2,10 +2,11 @@ import type { ConnectionEnd, Port } from '../../imports/config';
 import { isPod, type Direction } from '../reach/model';
 import { resolveAskedPorts, resolvePodPorts } from './asked-ports';
 import { crowdParty, isCrowd, TOO_MANY_KINDS, withNamedPorts } from './crowds';
-import { resolveEnd, type Party } from './ends';
+import { resolveEnd, type Party, type PlainEnd } from './ends';
 import type { Passage } from './passage';
 import { isFault, type Fault, type Scene } from './scene';
 
+/** An end that is not text must have been validated. */
 export interface Question {
   readonly from: ConnectionEnd;
   readonly to: ConnectionEnd;
@@ -28,7 +29,7 @@ export interface Inquiry {
 
 const MAX_PASSAGES = 100_000;
 
-function partyAt(scene: Scene, written: ConnectionEnd, direction: Direction, other: ConnectionEnd): Party | Fault {
+function partyAt(scene: Scene, written: PlainEnd, direction: Direction, other: PlainEnd): Party | Fault {
   if (!isCrowd(written)) return resolveEnd(scene, written);
   const party = isCrowd(other) ? undefined : resolveEnd(scene, other);
   return crowdParty(scene.world, written, direction, party && !isFault(party) ? party : undefined);
@@ -36,10 +37,11 @@ function partyAt(scene: Scene, written: ConnectionEnd, direction: Direction, oth
 
 export function inquiryOf(scene: Scene, question: Question): Inquiry | QuestionFault {
   const { world } = scene;
-  const source = partyAt(scene, question.from, 'egress', question.to);
-  const destination = partyAt(scene, question.to, 'ingress', question.from);
+  const [fromEnd, toEnd] = [question.from as PlainEnd, question.to as PlainEnd];
+  const source = partyAt(scene, fromEnd, 'egress', toEnd);
+  const destination = partyAt(scene, toEnd, 'ingress', fromEnd);
   // A crowd rests on the other end, so a fault there comes first.
-  if (isFault(destination) && isCrowd(question.from)) return { field: 'to', ...destination };
+  if (isFault(destination) && isCrowd(fromEnd)) return { field: 'to', ...destination };
   if (isFault(source)) return { field: 'from', ...source };
   if (isFault(destination)) return { field: 'to', ...destination };
   if (source.ends.length * destination.ends.length > MAX_PASSAGES) return { field: 'to', ...TOO_MANY_KINDS };

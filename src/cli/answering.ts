@@ -4,9 +4,10 @@ import { InvalidInput } from '../findings/invalid-input';
 import { shortSeries } from '../findings/wording';
 import * as library from '../index';
 import { loadManifestSet, type ManifestSet } from '../render/manifest-set';
+import { findingsAsMarkdown } from '../report/diff-markdown';
 import { findingsAsText, tally } from '../report/findings';
-import { EXIT_COULD_NOT_RUN } from './exit';
-import { note, paintFor, printJson } from './terminal';
+import { EXIT_NO } from './exit';
+import { note, paintFor, print, printJson } from './terminal';
 
 export interface ManifestFlags {
   readonly env?: string;
@@ -22,7 +23,10 @@ export const wantsJson = ({ json = false, format }: ManifestFlags): boolean => j
 /** Adds PATH... and the options that choose the manifests. */
 export function withManifestFlags(command: Command): Command {
   return command
-    .argument('[path...]', 'files or folders of manifests; by default the config, rendered in memory')
+    .argument(
+      '[path...]',
+      'files or folders of manifests, or a config; by default the nearest config, rendered in memory',
+    )
     .option('--env <name>', 'the environment, where there are several')
     .option('--config <file>', 'the config file; the nearest openclaw.config.* if no path is given');
 }
@@ -51,15 +55,20 @@ export function manifestsFor(paths: readonly string[], { env, config }: Manifest
   return manifests;
 }
 
+export function endWithoutAnswer({ findings }: InvalidInput): void {
+  process.exitCode = EXIT_NO;
+  note(`${tally(findings)}. There is no answer until the errors are corrected.`);
+}
+
 /** Runs a command that answers a question. Input with errors gets its findings, and no answer. */
 export function answering(flags: ManifestFlags, answer: () => void): void {
   try {
     answer();
   } catch (error) {
     if (!(error instanceof InvalidInput)) throw error;
-    process.exitCode = EXIT_COULD_NOT_RUN;
     if (wantsJson(flags)) printJson({ findings: error.findings });
+    else if (flags.format === 'markdown') print(findingsAsMarkdown(error.findings));
     else noteFindings(error.findings);
-    note(`${tally(error.findings)}. There is no answer until the errors are corrected.`);
+    endWithoutAnswer(error);
   }
 }

@@ -1,5 +1,4 @@
-import { networkOf } from '../access/network';
-import type { Scene } from '../access/scene';
+import { networkIn, type Scene } from '../access/scene';
 import { resolveEnvironment } from '../config/environment';
 import type { FileScope } from '../config/files';
 import type { Located, ResolvedEnvironment } from '../config/model';
@@ -9,6 +8,7 @@ import { settleOrStop } from '../findings/invalid-input';
 import { series } from '../findings/wording';
 import type { LocatedObject } from '../manifest/objects';
 import { chooseEnvironment } from './choose-environment';
+import { withConfigApart } from './config-among-paths';
 import { renderEnvironment } from './environment';
 import { filesAt, sortByEnvironment } from './manifest-files';
 import { ManifestReader } from './manifest-reader';
@@ -16,7 +16,7 @@ import { openProject, type ProjectOptions } from './project';
 
 export interface ManifestSetOptions extends Omit<ProjectOptions, 'out'> {
   /**
-   * Files or folders of manifests, rendered here or not.
+   * Files or folders of manifests, rendered here or not. A config among them counts as `config`.
    * @default - the config's environment, rendered in memory
    */
   readonly paths?: readonly string[] | undefined;
@@ -77,7 +77,8 @@ function fromPaths(paths: readonly string[], options: ManifestSetOptions, report
 }
 
 /** Reads the manifests that a question is about. Throws InvalidInput if they have errors. */
-export function loadManifestSet(options: ManifestSetOptions = {}): ManifestSet {
+export function loadManifestSet(given: ManifestSetOptions = {}): ManifestSet {
+  const options = withConfigApart(given);
   const problems: Problem[] = [];
   const report: Report = (problem) => problems.push(problem);
   const { paths = [] } = options;
@@ -87,9 +88,5 @@ export function loadManifestSet(options: ManifestSetOptions = {}): ManifestSet {
   if (objects.length === 0 && paths.length > 0) {
     throw new CommandError(`There is no Kubernetes object in ${series(paths, 'or')}. Check the path.`);
   }
-  const world = networkOf(
-    objects.map(({ object }) => object),
-    { operatorVersion: environment?.operator.version, podCidrs: environment?.cluster.podCIDRs },
-  );
-  return { ...contents, world, findings };
+  return { ...contents, world: networkIn(environment, objects), findings };
 }

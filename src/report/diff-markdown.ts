@@ -1,9 +1,11 @@
 import type { EnvironmentChanges } from '../access/changes';
 import type { Link } from '../access/links';
 import { paragraphs } from '../access/paragraphs';
+import type { Finding } from '../findings/finding';
 import { grouped, shortSeries } from '../findings/wording';
 import { groupBy } from '../net/maps';
 import { calloutsOf, legendOf, summaryOf } from './diff';
+import { location, tally } from './findings';
 import { printable } from './style';
 
 /** GitHub takes 65,536 characters in a comment. This leaves room for a heading of the user's own. */
@@ -65,10 +67,27 @@ function environmentSection(result: EnvironmentChanges, maxRows: number): string
   ];
 }
 
+const cutShort = (text: string): string =>
+  text.slice(0, text.lastIndexOf('\n', MAX_LENGTH - CUT_SHORT.length)) + CUT_SHORT;
+
 /** For a pull request. Lists are shortened until it fits in a comment; the counts are always whole. */
 export function diffAsMarkdown(results: readonly EnvironmentChanges[], maxRows = MAX_ROWS): string {
   const text = paragraphs(results.flatMap((result) => environmentSection(result, maxRows)));
   if (text.length <= MAX_LENGTH) return text;
   if (maxRows > 0) return diffAsMarkdown(results, Math.floor(maxRows / 2));
-  return text.slice(0, text.lastIndexOf('\n', MAX_LENGTH - CUT_SHORT.length)) + CUT_SHORT;
+  return cutShort(text);
+}
+
+/** In place of a diff, when the input has errors. */
+export function findingsAsMarkdown(findings: readonly Finding[]): string {
+  const items = findings.map((finding) => {
+    const place = location(finding);
+    return `- **${finding.severity}** ${code(finding.rule)}${place && ` at ${code(place)}`}: ${prose(finding.message)}`;
+  });
+  const text = paragraphs([
+    ['### Network access'],
+    [`**Not compared: the manifests have ${tally(findings)}.**`],
+    bounded(items, MAX_ROWS),
+  ]);
+  return text.length <= MAX_LENGTH ? text : cutShort(text);
 }

@@ -5,7 +5,7 @@ import { printable, type Colour, type Paint } from './style';
 
 const COLOURS: Readonly<Record<Severity, Colour>> = { error: 'red', warning: 'yellow', info: 'cyan' };
 
-function location({ file, line, column, path }: Finding): string {
+export function location({ file, line, column, path }: Finding): string {
   if (file === undefined) return path ?? '';
   return [file, line, column].filter((part) => part !== undefined).join(':');
 }

@@ -5,16 +5,27 @@ import { answerText } from '../access/answer-text';
 import { strictInquiryOf, type Question } from '../access/inquiry';
 import { answerTo } from '../access/question';
 import { isFault } from '../access/scene';
+import { connectionEnd } from '../config/schema/expectation';
+import type { Report } from '../findings/finding';
+import { validate } from '../schema/validate';
 import { sceneOf } from './scene';
 
 type Connection = [from: ConnectionEnd, to: ConnectionEnd, port: Question['port']];
 
 type Matcher = (subject: unknown, ...connection: Connection) => { pass: boolean; message: () => string };
 
+/** As in the config, so that a misspelt key fails the test and does not change what it asks. */
+function checkedEnd(written: ConnectionEnd, label: string): ConnectionEnd {
+  const report: Report = ({ message }) => {
+    throw new Error(message);
+  };
+  return validate(written, connectionEnd, { origin: (...path) => ({ path }), report, label: [label] }) as ConnectionEnd;
+}
+
 function matcher(wanted: 'allowed' | 'denied'): Matcher {
   return (subject, from, to, port) => {
     const scene = sceneOf(subject);
-    const inquiry = strictInquiryOf(scene, { from, to, port });
+    const inquiry = strictInquiryOf(scene, { from: checkedEnd(from, 'from'), to: checkedEnd(to, 'to'), port });
     // Thrown, so that a misspelt name fails under `.not` as well.
     if (isFault(inquiry)) throw new Error(inquiry.fault);
     const answer = answerTo(scene, inquiry);

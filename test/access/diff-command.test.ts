@@ -86,7 +86,11 @@ describe('diff of two folders', () => {
 
   it('gives no answer if one side is invalid', () => {
     const result = between(SHOP, [policy('shop', 'typo', { ingres: [] })], '--format', 'markdown');
-    expect(result).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('new/all.yaml') });
+    expect(result).toMatchObject({
+      status: 1,
+      stdout: expect.stringMatching(/^- \*\*error\*\* `unknown-field` at `new\/all.yaml:/m),
+      stderr: expect.stringContaining('no answer'),
+    });
   });
 
   it('keeps names text in Markdown', () => {

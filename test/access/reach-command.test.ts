@@ -41,10 +41,27 @@ describe('reach, on a config', () => {
     expect(run(folder, [...question, 'dist', '--config', 'openclaw.config.json']).status).toBe(0);
   });
 
+  it.each([
+    ['other.yaml', stringify],
+    ['other.json', JSON.stringify],
+    ['other.ts', (config: unknown) => `export default ${JSON.stringify(config)};`],
+  ])('takes the path %s for the config that it is', (name, write) => {
+    const config = configOf({ prod: [agent('support', admitting('portal'))] })['openclaw.config.json'];
+    expect(run(tempFolder({ [name]: write(config) }), [...PORTAL, name]).status).toBe(0);
+  });
+
+  it('refuses two configs', () => {
+    const folder = tempFolder({ 'a.json': { environments: {} }, 'b.json': { environments: {} } });
+    expect(run(folder, [...PORTAL, 'a.json', '--config', 'b.json'])).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('each a config'),
+    });
+  });
+
   it('gives findings and no answer for a misspelt field', () => {
     const folder = tempFolder(configOf({ prod: [agent('support', { egres: {} })] }));
     const { status, json } = run(folder, [...PORTAL, '--json']);
-    expect(status).toBe(2);
+    expect(status).toBe(1);
     expect(json).toEqual({ findings: [expect.objectContaining({ rule: 'unknown-field' })] });
   });
 
@@ -126,7 +143,7 @@ describe('the manifests that are read', () => {
     ['invalid-value', instance({ security: { networkPolicy: { allowedIngressCIDRs: ['10.0.0.0/99'] } } })],
   ])('gives no answer beside a file with a %s', (rule, content) => {
     const { status, json } = run(tempFolder({ 'a.yaml': list(...SHOP), 'b.yaml': content }), [...CART, '.', '--json']);
-    expect(status).toBe(2);
+    expect(status).toBe(1);
     expect(json).toEqual({ findings: [expect.objectContaining({ rule, file: 'b.yaml' })] });
   });
 

@@ -136,6 +136,8 @@ test('argocd.path is where the output lies in the repository', () => {
 test('an instance that leaves the render is said to be kept or deleted, and one that moves is not', () => {
   const [rule, having] = ['instance-removed', (more: object) => ({ instances: [support({}, more)] })];
   expect(after(rule, [having({}), {}])).toEqual(saying(/keeps running.*kubectl delete -n agents/));
+  const asksFirst = { prune: true, annotations: { 'argocd.argoproj.io/sync-options': 'Prune=confirm' } };
+  expect(after(rule, [having(asksFirst), {}])).toEqual(saying(/keeps running/));
   expect(after(rule, [having({ prune: true }), {}])).toEqual(saying(/will be deleted/));
   expect(after(rule, [having({}), having({ application: 'own' })])).toEqual([]);
 });

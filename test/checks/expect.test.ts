@@ -90,6 +90,8 @@ test.each([
   [{ namespaceLabels: { team: 'a' } }, [web], 'some'],
   [{ podLabels }, [{ podLabels }], 'all'],
   [{ podLabels }, [web], 'none'],
+  [{ namespaceSelector: {}, podSelector: { matchLabels: podLabels } }, [web], 'some'],
+  [{ ipBlock: { cidr: '10.1.2.0/24' } }, [{ cidr: '10.1.0.0/16' }], 'all'],
   [{ cidr: '10.0.0.0/8', except: ['10.1.0.0/16'] }, [{ cidr: '10.1.0.0/16' }], 'none'],
   [{ cidr: '10.0.0.0/8', except: ['10.1.0.0/16'] }, [{ cidr: '10.0.0.0/8', except: ['10.1.0.0/24'] }], 'all'],
   [{ cidr: '10.0.0.0/8', except: ['10.1.0.0/24'] }, [{ cidr: '10.1.0.0/16' }], 'some'],
@@ -133,3 +135,13 @@ test.each(['prometheus', 'ingressController'])('%s is an error while cluster doe
   expect(findings(name, agent, 'gateway', false)).toMatchObject(error(/is not set/, '.from'));
   expect(findings(agent, name, 80, false)).toMatchObject(error(/is not set/, '.to'));
 });
+
+test.each([{ namespaecs: ['portal'] }, {}, { namespaces: [] }])(
+  'the end %j is one error, which asks for no instance',
+  (from) => {
+    const { findings } = renderEnv({ instances: [instance], expect: [{ from, to: agent, port: 80, allowed: false }] });
+    expect(findings.filter(({ path }) => path?.includes('expect'))).toMatchObject([
+      { severity: 'error', message: expect.not.stringContaining('instance is missing') },
+    ]);
+  },
+);

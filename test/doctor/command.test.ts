@@ -18,6 +18,6 @@ it('asks which of several environments is meant', () => {
 });
 
 it('gives the errors of a config in place of a diagnosis', () => {
-  const { status, json } = doctor({ prod: { instances: [support({ imgae: {} })] } }, '--json');
-  expect([status, json.findings[0].rule]).toEqual([2, 'unknown-field']);
+  const { status, json, stderr } = doctor({ prod: { instances: [support({ imgae: {} })] } }, '--json');
+  expect([status, json.findings[0].rule, stderr]).toEqual([1, 'unknown-field', expect.stringContaining('no answer')]);
 });

@@ -62,3 +62,9 @@ test.each([
   expect(() => expect(subject).toDeny('shop', 'agents/suport', 80)).toThrow(pattern);
   expect(() => expect(subject).not.toAllow('shop', 'agents/suport', 80)).toThrow(pattern);
 });
+
+test('a misspelt key of an end, or a name that cluster does not set, fails the test', () => {
+  const misspelt: any = { namespaecs: ['portal'] };
+  expect(() => expect(prod).toDeny(misspelt, 'agents/support', 7000)).toThrow(/Did you mean namespaces/);
+  expect(() => expect(join(ROOT, 'dist/prod')).toDeny('prometheus', 'agents/support', 7000)).toThrow(/is not set/);
+});

@@ -22,7 +22,9 @@ function run(oldName: string, newName: string, flags: ManifestFlags & DiffOption
 
 export function diffCommand(): Command {
   const command = new Command('diff')
-    .description('Show the access gained and lost between two folders or Git revisions. Exits 1 if there is any.')
+    .description(
+      'Show the access gained and lost between two folders or Git revisions. Exits 1 if there is any, or if the input has errors.',
+    )
     .argument('<old>', 'a file or folder of manifests, a revision (for its committed output), or REVISION:PATH')
     .argument('<new>', 'the same')
     .option('--env <name>', 'compare this environment alone; by default each in turn')

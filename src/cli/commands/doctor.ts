@@ -3,7 +3,7 @@ import { hasErrors } from '../../findings/finding';
 import { InvalidInput } from '../../findings/invalid-input';
 import * as library from '../../index';
 import { tally } from '../../report/findings';
-import { withManifestFlags } from '../answering';
+import { endWithoutAnswer, withManifestFlags } from '../answering';
 import { withExamples } from '../examples';
 import { printFindings, withFindingsFlags, type FindingsFlags } from '../findings-output';
 import { EXIT_NO } from '../exit';
@@ -13,13 +13,16 @@ type Flags = FindingsFlags & Pick<library.DoctorOptions, 'env' | 'config' | 'kub
 
 async function run(paths: string[], flags: Flags): Promise<void> {
   progressOnTerminal(true)?.('reading the cluster');
-  const findings = await library.doctor({ ...flags, paths, library }).catch((error: unknown) => {
-    if (error instanceof InvalidInput) printFindings(error.findings, flags);
-    throw error;
-  });
-  if (hasErrors(findings)) process.exitCode = EXIT_NO;
-  printFindings(findings, flags);
-  note(`${tally(findings)}.`);
+  try {
+    const findings = await library.doctor({ ...flags, paths, library });
+    if (hasErrors(findings)) process.exitCode = EXIT_NO;
+    printFindings(findings, flags);
+    note(`${tally(findings)}.`);
+  } catch (error) {
+    if (!(error instanceof InvalidInput)) throw error;
+    printFindings(error.findings, flags);
+    endWithoutAnswer(error);
+  }
 }
 
 export function doctorCommand(): Command {

@@ -20,8 +20,13 @@ function run(from: string, to: string, port: string, paths: string[], flags: Man
 
 export function reachCommand(): Command {
   const command = new Command('reach')
-    .description('Say whether a connection is allowed: by which rule, or what is missing. Exits 1 if it is not.')
-    .argument('<from>', 'NS/NAME (an instance, workload or Service), NS, NS:key=value,..., an address or a CIDR')
+    .description(
+      'Say whether a connection is allowed: by which rule, or what is missing. Exits 1 if it is not, or if the input has errors.',
+    )
+    .argument(
+      '<from>',
+      'NS/NAME (an instance, workload or Service), NS, NS:key=value,..., an address, a CIDR or anywhere',
+    )
     .argument('<to>', "the same; either may also be a name from the config's cluster, such as prometheus")
     .argument('<port>', '4317, 53/UDP, 8000-8100, all, a role such as gateway, or a port name');
   withManifestFlags(command).option('--json', 'print {"allowed": true, ...}').action(run);

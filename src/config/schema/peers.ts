@@ -29,31 +29,12 @@ const namespaceList = (description: string): Schema =>
 const podsIn = (description: string, key: string, namespaces: Schema): Schema =>
   object(description, { [key]: namespaces, podLabels }, { required: [key] });
 
-export const namespacePeer = podsIn('Pods in one namespace.', 'namespace', formatted('The namespace.', 'namespace'));
+const namespacePeer = podsIn('Pods in one namespace.', 'namespace', formatted('The namespace.', 'namespace'));
 
-export const instancePeer = object(
+const instancePeer = object(
   "An instance's pods.",
   { instance: formatted('The instance, as NAMESPACE/NAME.', 'namespacedName') },
   { required: ['instance'] },
-);
-
-export const namespaceSetPeers = [
-  podsIn('Pods in any of these namespaces.', 'namespaces', namespaceList('The namespaces.')),
-  podsIn('Pods in every other namespace.', 'allNamespacesExcept', namespaceList('The namespaces to leave out.')),
-  podsIn(
-    'Pods in the namespaces that have these labels.',
-    'namespaceLabels',
-    labels("The namespaces' labels.", { minProperties: 1, ...neverEmpty('Give it a label.') }),
-  ),
-];
-
-export const cidrPeer = object(
-  'A range of addresses.',
-  {
-    cidr: formatted('The range.', 'cidr'),
-    except: textList('Ranges inside it to leave out.', 'cidr', neverEmpty('List a range, or remove it.')),
-  },
-  { required: ['cidr'], constraint: 'ipBlock' },
 );
 
 const NOT_EMPTY: Readonly<Record<string, Schema>> = {
@@ -80,10 +61,27 @@ export const peer: Schema = {
       enumFix: `For a namespace, write {namespace: NAME}. A bare word is one of ${CLUSTER_PEERS.join(', ')} and anywhere.`,
     },
     namespacePeer,
-    ...namespaceSetPeers,
-    object("Pods in the instance's own namespace.", { podLabels }, { required: ['podLabels'] }),
+    podsIn('Pods in any of these namespaces.', 'namespaces', namespaceList('The namespaces.')),
+    podsIn('Pods in every other namespace.', 'allNamespacesExcept', namespaceList('The namespaces to leave out.')),
+    podsIn(
+      'Pods in the namespaces that have these labels.',
+      'namespaceLabels',
+      labels("The namespaces' labels.", { minProperties: 1, ...neverEmpty('Give it a label.') }),
+    ),
+    object(
+      "Pods in the instance's own namespace; in `expect`, in that of the other end.",
+      { podLabels },
+      { required: ['podLabels'] },
+    ),
     instancePeer,
-    cidrPeer,
+    object(
+      'A range of addresses.',
+      {
+        cidr: formatted('The range.', 'cidr'),
+        except: textList('Ranges inside it to leave out.', 'cidr', neverEmpty('List a range, or remove it.')),
+      },
+      { required: ['cidr'], constraint: 'ipBlock' },
+    ),
     {
       ...described('A peer as Kubernetes writes it.', neverBlank(k8s.NetworkPolicyPeer)),
       typeName: undefined,

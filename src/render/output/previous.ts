@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import type { InstanceSpec } from '../../../imports/openclaw';
 import type { OutputFacts } from '../../checks/context';
 import { relativePath } from '../../config/files';
-import { listedOptions, SYNC_OPTIONS } from '../../manifest/argocd';
+import { isProtectedFromPruning, SYNC_OPTIONS } from '../../manifest/argocd';
 import { subjectOf } from '../../manifest/objects';
 import { readDocuments } from '../../manifest/read';
 import { INSTANCE_KIND } from '../../openclaw/kinds';
@@ -23,8 +23,8 @@ export function previousInstances(
     const [id, spec] = [subjectOf(document?.value), valueAt(document?.value, ['spec'])];
     if (id === undefined || !isData(spec)) continue;
     specs.set(id, spec);
-    const options = listedOptions(textAt(document?.value, ['metadata', 'annotations', SYNC_OPTIONS]));
-    if (!options.includes('Prune=false')) prunable.add(id);
+    const options = textAt(document?.value, ['metadata', 'annotations', SYNC_OPTIONS]);
+    if (!isProtectedFromPruning(options)) prunable.add(id);
   }
   return { previousSpecs: specs, previouslyPrunable: prunable };
 }
