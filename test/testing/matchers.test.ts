@@ -65,6 +65,6 @@ test.each([
 
 test('a misspelt key of an end, or a name that cluster does not set, fails the test', () => {
   const misspelt: any = { namespaecs: ['portal'] };
-  expect(() => expect(prod).toDeny(misspelt, 'agents/support', 7000)).toThrow(/Did you mean namespaces/);
+  expect(() => expect(prod).toDeny(misspelt, 'agents/support', 7000)).toThrow(/from.namespaecs is not a key/);
   expect(() => expect(join(ROOT, 'dist/prod')).toDeny('prometheus', 'agents/support', 7000)).toThrow(/is not set/);
 });

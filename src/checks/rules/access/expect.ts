@@ -12,7 +12,7 @@ import type { Rule } from '../../rule';
 const MAX_SIDES = 4;
 const MAX_OPEN_PARTS = 3;
 
-function whyBroken({ sides, notes }: Answer): string {
+function whyBroken({ sides, notes, remedies }: Answer): string {
   const blocks = sides
     .filter(({ extent }) => extent !== 'all')
     .slice(-MAX_SIDES)
@@ -20,7 +20,8 @@ function whyBroken({ sides, notes }: Answer): string {
       const what = extent === 'none' ? 'it' : 'all of it';
       return `The ${direction} of ${subject} blocks it: no rule of ${series(isolatedBy, 'or')} allows ${what}.`;
     });
-  return [...blocks, ...notes, 'Add a rule, which the reach command can write for you, or change the entry.'].join(' ');
+  const help = remedies.length > 0 ? ' which the reach command can write for you,' : '';
+  return [...blocks, ...notes, `Add a rule,${help} or change the entry.`].join(' ');
 }
 
 function whyOpen({ sides, open }: Answer, { source, destination }: Inquiry): string {
