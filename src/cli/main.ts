@@ -2,7 +2,7 @@ import { CommanderError } from 'commander';
 import { CommandError, errorMessage } from '../findings/command-error';
 import { createProgram } from './program';
 import { EXIT_COULD_NOT_RUN } from './exit';
-import { note } from './terminal';
+import { note, showProgressOnTerminal } from './terminal';
 
 function fail(error: unknown): void {
   // Commander has printed its own message, or the help that was asked for.
@@ -19,4 +19,5 @@ function fail(error: unknown): void {
   }
 }
 
+showProgressOnTerminal();
 createProgram().parseAsync().catch(fail);

@@ -1,7 +1,8 @@
-import type { Progress } from '../render/environment';
+import { onStep } from '../findings/progress';
 import { painter, printable, type Paint } from '../report/style';
 
 const PROGRESS_DELAY_MS = 1000;
+const PROGRESS_INTERVAL_MS = 100;
 const CLEAR_LINE = '\r\u001b[K';
 
 let isShowingProgress = false;
@@ -33,13 +34,14 @@ export function note(line: string): void {
   process.stderr.write(`${printable(line)}\n`);
 }
 
-/** Shows the current step on a terminal, once a run has taken long enough to need it or is `knownToBeLong`. */
-export function progressOnTerminal(knownToBeLong = false): Progress | undefined {
-  if (!isCapable(process.stderr)) return undefined;
-  const started = performance.now();
-  return (step) => {
-    if (!knownToBeLong && performance.now() - started < PROGRESS_DELAY_MS) return;
+/** Shows the current step on a terminal, once a run has taken long enough to need it. */
+export function showProgressOnTerminal(): void {
+  if (!isCapable(process.stderr)) return;
+  let due = performance.now() + PROGRESS_DELAY_MS;
+  onStep(({ name, isLong }) => {
+    if (!isLong && performance.now() < due) return;
+    due = performance.now() + PROGRESS_INTERVAL_MS;
     isShowingProgress = true;
-    process.stderr.write(`${CLEAR_LINE}${printable(step)}...`);
-  };
+    process.stderr.write(`${CLEAR_LINE}${printable(name)}...`);
+  });
 }

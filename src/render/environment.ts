@@ -6,10 +6,8 @@ import type { FileScope } from '../config/files';
 import type { Located, RenderedObject, ResolvedEnvironment } from '../config/model';
 import { Environment } from '../constructs/environment';
 import type { Problem } from '../findings/finding';
+import { announce } from '../findings/progress';
 import { filesOf } from './files';
-
-/** Told of each step as it starts. */
-export type Progress = (step: string) => void;
 
 export interface RenderedEnvironment {
   readonly environment: ResolvedEnvironment;
@@ -22,21 +20,16 @@ export interface RenderedEnvironment {
 }
 
 /** The one rendering path: config, then constructs, then files. A fault is a problem, and the rest still renders. */
-export function renderEnvironment(
-  name: string,
-  written: Located<unknown>,
-  scope: FileScope,
-  progress?: Progress,
-): RenderedEnvironment {
+export function renderEnvironment(name: string, written: Located<unknown>, scope: FileScope): RenderedEnvironment {
   const problems: Problem[] = [];
-  progress?.(`${name}: checking the config`);
+  announce(`${name}: checking the config`);
   const environment = resolveEnvironment(name, written, scope, (problem) => problems.push(problem));
-  progress?.(`${name}: building the objects`);
+  announce(`${name}: building the objects`);
   const { objects, problems: unresolved } = new Environment(new App(), environment);
-  progress?.(`${name}: writing YAML`);
+  announce(`${name}: writing YAML`);
   const files = filesOf(name, objects);
   const check = (output: Omit<OutputFacts, 'files'>): Problem[] => {
-    progress?.(`${name}: running the checks`);
+    announce(`${name}: running the checks`);
     return runChecks({ environment, objects, output: { ...output, files } }, [...problems, ...unresolved]);
   };
   return { environment, objects, files, problems: [...problems, ...unresolved], check };

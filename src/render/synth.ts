@@ -1,7 +1,7 @@
 import { hasErrors, type Finding, type Problem } from '../findings/finding';
 import { settle } from '../findings/settle';
 import { selectEnvironments } from './choose-environment';
-import { renderEnvironment, type Progress } from './environment';
+import { renderEnvironment } from './environment';
 import { applyPlans, recover } from './output/apply';
 import { planFolder, planStaleFolders, type Change, type FolderPlan } from './output/plan';
 import { pathInRepository, previousInstances } from './output/previous';
@@ -20,8 +20,6 @@ export interface CheckOptions extends ProjectOptions {
    * @default false
    */
   readonly strict?: boolean | undefined;
-  /** @internal */
-  readonly progress?: Progress | undefined;
 }
 
 export interface SynthOptions extends CheckOptions {
@@ -51,12 +49,11 @@ function review(
   beforeReading?: (out: string) => void,
 ): { out: string; plans: FolderPlan[]; problems: Problem[] } {
   const early: Problem[] = [];
-  options.progress?.('reading the config');
   const { out, scope, environments } = openProject(options, (problem) => early.push(problem));
   usingOutput(out, () => beforeReading?.(out));
   const inRepository = options.out === undefined ? pathInRepository(out) : undefined;
   const results = selectEnvironments(environments, options.env).map(([name, written]) => {
-    const rendered = renderEnvironment(name, written, scope, options.progress);
+    const rendered = renderEnvironment(name, written, scope);
     const plan = usingOutput(out, () => planFolder(out, name, rendered.files));
     return {
       plan,
@@ -92,7 +89,7 @@ export function synth(options: SynthOptions = {}): SynthResult {
     ...(options.check ? plans.flatMap((plan) => driftProblems(out, plan)) : []),
   ];
   const verdict = verdictOn(settle([...problems, ...inFolder]), options.strict);
-  if (verdict.ok && !options.check) usingOutput(out, () => applyPlans(out, plans, options.progress));
+  if (verdict.ok && !options.check) usingOutput(out, () => applyPlans(out, plans));
   const paths = (change: Change): string[] =>
     verdict.ok || options.check
       ? plans.flatMap((plan) => plan[change].map((path) => `${plan.environment}/${path}`))

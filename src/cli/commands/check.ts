@@ -4,12 +4,12 @@ import { tally } from '../../report/findings';
 import { withExamples } from '../examples';
 import { printFindings, withFindingsFlags, type FindingsFlags } from '../findings-output';
 import { EXIT_NO } from '../exit';
-import { note, progressOnTerminal } from '../terminal';
+import { note } from '../terminal';
 
 type Flags = FindingsFlags & Pick<library.CheckOptions, 'env' | 'out' | 'strict'>;
 
 function run(config: string | undefined, flags: Flags): void {
-  const { ok, findings } = library.check({ ...flags, config, library, progress: progressOnTerminal() });
+  const { ok, findings } = library.check({ ...flags, config, library });
   if (!ok) process.exitCode = EXIT_NO;
   printFindings(findings, flags);
   note(`${tally(findings)}.`);

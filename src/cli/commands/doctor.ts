@@ -1,18 +1,19 @@
 import { Command } from 'commander';
 import { hasErrors } from '../../findings/finding';
 import { InvalidInput } from '../../findings/invalid-input';
+import { announce } from '../../findings/progress';
 import * as library from '../../index';
 import { tally } from '../../report/findings';
 import { endWithoutAnswer, withManifestFlags } from '../answering';
 import { withExamples } from '../examples';
 import { printFindings, withFindingsFlags, type FindingsFlags } from '../findings-output';
 import { EXIT_NO } from '../exit';
-import { note, progressOnTerminal } from '../terminal';
+import { note } from '../terminal';
 
 type Flags = FindingsFlags & Pick<library.DoctorOptions, 'env' | 'config' | 'kubeconfig' | 'context'>;
 
 async function run(paths: string[], flags: Flags): Promise<void> {
-  progressOnTerminal(true)?.('reading the cluster');
+  announce('reading the cluster', true);
   try {
     const findings = await library.doctor({ ...flags, paths, library });
     if (hasErrors(findings)) process.exitCode = EXIT_NO;

@@ -9,7 +9,7 @@ import { tally } from '../../report/findings';
 import { withExamples } from '../examples';
 import { formatOf, printFindings, withFindingsFlags, type FindingsFlags } from '../findings-output';
 import { EXIT_NO } from '../exit';
-import { note, print, progressOnTerminal } from '../terminal';
+import { note, print } from '../terminal';
 import { watch } from '../watch';
 
 type Flags = FindingsFlags &
@@ -42,7 +42,7 @@ function run(config: string | undefined, flags: Flags): void {
     watch(config, flags.out);
     return;
   }
-  const result = library.synth({ ...flags, config, library, progress: progressOnTerminal() });
+  const result = library.synth({ ...flags, config, library });
   if (!result.ok) process.exitCode = EXIT_NO;
   printResult(result, flags);
   // `cdk8s synth` empties a folder of its own, runs this command, and fails unless that folder is filled.

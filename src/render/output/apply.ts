@@ -1,7 +1,7 @@
 import { cpSync, existsSync, linkSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { errorCode } from '../../findings/command-error';
-import type { Progress } from '../environment';
+import { announce } from '../../findings/progress';
 import { changesAnything, type FolderPlan } from './plan';
 
 // Each environment's new folder is built whole beside the old one, then swapped in by two renames.
@@ -45,12 +45,7 @@ function carryOver(from: string, to: string): void {
   }
 }
 
-function stage(
-  { environment, files, added, changed, kept, foreign }: FolderPlan,
-  out: string,
-  staged: string,
-  progress?: Progress,
-): void {
+function stage({ environment, files, added, changed, kept, foreign }: FolderPlan, out: string, staged: string): void {
   const folders = new Set<string>();
   const target = (path: string): string => {
     const file = `${staged}/${path}`;
@@ -61,19 +56,19 @@ function stage(
   for (const path of [...kept, ...foreign]) carryOver(join(out, environment, path), target(path));
   const written = [...added, ...changed];
   written.forEach((path, index) => {
-    if (index % FILES_PER_PROGRESS === 0) progress?.(`${environment}: saving file ${index + 1} of ${written.length}`);
+    if (index % FILES_PER_PROGRESS === 0) announce(`${environment}: saving file ${index + 1} of ${written.length}`);
     writeFileSync(target(path), files.get(path) ?? '');
   });
 }
 
 /** Nothing in `out` is touched until every new file is written. */
-export function applyPlans(out: string, plans: readonly FolderPlan[], progress?: Progress): void {
+export function applyPlans(out: string, plans: readonly FolderPlan[]): void {
   const pending = plans.filter(changesAnything);
   if (pending.length === 0) return;
   const work = join(out, `${WORK_PREFIX}${process.pid}`);
   try {
     mkdirSync(join(work, 'old'), { recursive: true });
-    for (const plan of pending) stage(plan, out, join(work, 'new', plan.environment), progress);
+    for (const plan of pending) stage(plan, out, join(work, 'new', plan.environment));
     for (const { environment } of pending) {
       const [live, staged, old] = [
         join(out, environment),
