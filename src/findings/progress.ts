@@ -1,4 +1,4 @@
-import { channel } from 'node:diagnostics_channel';
+import { channel, subscribe } from 'node:diagnostics_channel';
 
 export interface Step {
   readonly name: string;
@@ -15,5 +15,5 @@ export function announce(name: string, isLong = false): void {
 }
 
 export function onStep(listener: (step: Step) => void): void {
-  steps.subscribe((step) => listener(step as Step));
+  subscribe(steps.name, (step) => listener(step as Step));
 }

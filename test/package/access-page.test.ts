@@ -41,12 +41,14 @@ it('filters the picture and the table by name, by port and by a click, with no n
   const { page, trouble, rows, boxes } = await open({ 'shop.yaml': list(...SHOP) }, 'shop.yaml');
   const cart = ['shop/frontend', 'shop/cart', '8080'];
   const range = ['shop/frontend', '10.0.0.0/8 except 10.1.0.0/16', '443'];
-  expect(await rows()).toEqual([range, cart]);
+  const ownNamespace = ['shop/frontend', 'shop', 'all'];
+  expect(await rows()).toEqual([range, cart, ownNamespace]);
   await page.getByLabel('Name or namespace').fill('CAR');
   expect([await rows(), await boxes()]).toEqual([[cart], ['shop/frontend', 'shop/cart']]);
   await page.getByRole('button', { name: 'Clear' }).click();
   await page.getByLabel('Port', { exact: true }).fill('443');
-  expect(await rows()).toEqual([range]);
+  expect(await rows()).toEqual([range, ownNamespace]);
+  await page.getByLabel('Name or namespace').fill('10.0.0.0');
   await page.getByLabel('Port', { exact: true }).fill('443/udp');
   expect(await page.locator('#hint').innerText()).toBe('No connection matches.');
   await page.getByRole('button', { name: 'Clear' }).click();
@@ -70,7 +72,9 @@ it('stays small for a fleet of 1,000, in which the odd one stands out', async ()
     agent(`agent-${index}`, { namespace: `team-${index % 100}`, ...admitting(index === 7 ? 'odd' : 'portal') }),
   );
   const { page, trouble, rows, boxes } = await open(configOf({ prod: fleet }));
-  expect(await boxes()).toEqual(expect.arrayContaining(['999 instances in 100 namespaces', 'team-7/agent-7']));
+  expect(await boxes()).toEqual(
+    expect.arrayContaining(['999 instances in 100 namespaces', 'team-7/agent-7', 'their own namespace (100)']),
+  );
   expect((await boxes()).length).toBeLessThan(15);
   expect(await page.locator('tbody tr').count()).toBe(200);
   await page.getByRole('button', { name: 'Show more' }).click();
@@ -79,6 +83,8 @@ it('stays small for a fleet of 1,000, in which the odd one stands out', async ()
   expect(await rows()).toEqual([
     ['team-1/agent-1', 'any address', '53, 443, 53/UDP'],
     ['portal', 'team-1/agent-1', '18790 (gateway)'],
+    ['team-1', 'team-1/agent-1', '9090 (metrics)'],
+    ['team-1/agent-1', '*', '53, 443, 53/UDP'],
   ]);
   expect(trouble).toEqual([]);
 });

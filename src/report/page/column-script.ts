@@ -20,6 +20,7 @@ function nodeOf(ends) {
   const [{ name, namespace, kind }] = ends;
   if (ends.length === 1) return { ends, kind, label: name, choice: { name } };
   const node = { ends, kind: ends.every((end) => end.kind === kind) ? kind : 'mixed' };
+  if (node.kind === 'pods') return { ...node, label: 'their own namespace (' + ends.length.toLocaleString('en') + ')' };
   const size = counted(ends.length, node.kind === 'instance' ? 'instance' : 'workload');
   const namespaces = new Set(ends.map((end) => end.namespace)).size;
   if (namespaces > 1) return { ...node, label: size + ' in ' + counted(namespaces, 'namespace') };
@@ -29,16 +30,17 @@ function nodeOf(ends) {
 /** Each end alone if that fits; else workloads by namespace; else those with like access together. */
 function columnOf(links, side) {
   const linksByEnd = grouped(links, (link) => link[side]);
+  const peerOf = (link) => link[side === 'from' ? 'to' : 'from'];
   const accessOf = (end) => {
-    const texts = linksByEnd.get(end).map((link) => {
-      const peer = link[side === 'from' ? 'to' : 'from'];
-      return (isWorkload(peer) ? peer.kind : peer.name) + ' ' + link.ports.text;
-    });
+    const nameOf = (peer) => (isWorkload(peer) ? peer.kind : peer.name === end.namespace ? 'own namespace' : peer.name);
+    const texts = linksByEnd.get(end).map((link) => nameOf(peerOf(link)) + ' ' + link.ports.text);
     return [...new Set(texts)].sort().join('\n');
   };
+  // Each instance admits its own namespace, so a fleet has as many such ends as it has namespaces.
+  const isOwnNamespace = (end) => linksByEnd.get(end).every((link) => peerOf(link).namespace === end.name);
   let groups;
   for (const keyOf of [(end) => end, (end) => end.namespace, accessOf]) {
-    groups = grouped(linksByEnd.keys(), (end) => (isWorkload(end) ? keyOf(end) : end));
+    groups = grouped(linksByEnd.keys(), (end) => (isWorkload(end) ? keyOf(end) : keyOf === accessOf && isOwnNamespace(end) ? 'own' : end));
     if (groups.size <= MAX_NODES) break;
   }
   const nodes = [...groups.values()].map(nodeOf);
