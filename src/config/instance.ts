@@ -1,6 +1,7 @@
 import type { InstanceConfig } from '../../imports/config';
 import { about, type Report } from '../findings/finding';
 import { qualifiedName } from '../manifest/object';
+import { oncePer } from '../net/maps';
 import { INSTANCE_KIND } from '../openclaw/kinds';
 import type { Release } from '../openclaw/release';
 import { textAt } from '../schema/data';
@@ -14,13 +15,10 @@ export function forRelease(schema: Schema, release: Release): Schema {
   return { ...schema, properties: { ...schema.properties, spec: release.specs[INSTANCE_KIND] } };
 }
 
-const schemas = new WeakMap<Release, Schema>();
-
-function schemaFor(release: Release): Schema {
-  const schema = schemas.get(release) ?? { ...forRelease(instanceSchema, release), required: ['name', 'namespace'] };
-  schemas.set(release, schema);
-  return schema;
-}
+const schemaFor = oncePer((release: Release): Schema => ({
+  ...forRelease(instanceSchema, release),
+  required: ['name', 'namespace'],
+}));
 
 /** `namespace/name` of an instance that may not be valid. */
 export function writtenId(value: unknown): string | undefined {

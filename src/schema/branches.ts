@@ -1,4 +1,5 @@
 import { series } from '../findings/wording';
+import { oncePer } from '../net/maps';
 import { isData, type Data } from './data';
 import { hasType } from './keywords';
 import { schemaAt, type Schema } from './schema';
@@ -26,13 +27,11 @@ function withRivalKeys(chosen: Schema, shapes: readonly Schema[], value: Data): 
   return { ...chosen, nonFields: Object.fromEntries(Object.keys(allKeys).map((key) => [key, fix])) };
 }
 
-const flattened = new WeakMap<Schema, readonly Schema[]>();
+const flattened = oncePer(branchesOf);
 
 /** The branch that a value was meant to be: by its type, and among maps by its keys. */
 export function chooseBranch(value: unknown, union: Schema): Schema | undefined {
-  const branches = flattened.get(union) ?? branchesOf(union);
-  flattened.set(union, branches);
-  const candidates = branches.filter((branch) => hasType(value, branch.type));
+  const candidates = flattened(union).filter((branch) => hasType(value, branch.type));
   if (candidates.length < 2 || !isData(value)) return candidates[0];
   const fits = candidates.map((branch) => fit(value, branch));
   const best = candidates[fits.indexOf(Math.max(...fits))];

@@ -1,3 +1,4 @@
+import { oncePer } from '../net/maps';
 import type { ConstraintName } from './constraints';
 
 /** The part of OpenAPI that a CRD uses. */
@@ -100,18 +101,12 @@ export function annotationsOf(schema: Schema): Annotations {
   return Object.fromEntries(Object.entries(schema).filter(([key]) => key in IS_ANNOTATION));
 }
 
-const asOpenApi = new WeakMap<Schema, Schema>();
-
 /** The schema as a CRD holds it. A type that is embedded many times is converted once. */
-export function toOpenApi(schema: Schema): Schema {
-  let converted = asOpenApi.get(schema);
-  if (!converted) {
-    const keywords: Record<string, unknown> = {};
-    for (const key in schema) if (!(key in IS_ANNOTATION)) keywords[key] = schema[key as keyof Schema];
-    asOpenApi.set(schema, (converted = mapChildren(keywords, toOpenApi)));
-  }
-  return converted;
-}
+export const toOpenApi: (schema: Schema) => Schema = oncePer((schema: Schema) => {
+  const keywords: Record<string, unknown> = {};
+  for (const key in schema) if (!(key in IS_ANNOTATION)) keywords[key] = schema[key as keyof Schema];
+  return mapChildren(keywords, toOpenApi);
+});
 
 /** The schema of the field at a path of keys. */
 export function schemaAt(schema: Schema | undefined, path: readonly string[]): Schema | undefined {

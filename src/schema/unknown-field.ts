@@ -1,7 +1,7 @@
 import { formatPath, type Path } from '../findings/place';
 import { closest } from '../findings/suggest';
 import { series } from '../findings/wording';
-import { cached } from '../net/maps';
+import { cached, oncePer } from '../net/maps';
 import { textAt } from './data';
 import type { Schema } from './schema';
 
@@ -21,12 +21,10 @@ function* placesOf(key: string, schema: Schema, path: string): Generator<string>
 }
 
 /** A fleet makes one mistake many times over, and each search walks the whole schema. */
-const searched = new WeakMap<Schema, Map<string, string[]>>();
+const searchesIn = oncePer<Schema, Map<string, string[]>>(() => new Map());
 
 function distinctPlacesOf(key: string, root: Schema): string[] {
-  const byKey = searched.get(root) ?? new Map<string, string[]>();
-  searched.set(root, byKey);
-  return cached(byKey, key, () => [...new Set(placesOf(key, root, ''))]);
+  return cached(searchesIn(root), key, () => [...new Set(placesOf(key, root, ''))]);
 }
 
 /** The places nearest to where the key was written, by steps up and then down. */

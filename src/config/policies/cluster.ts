@@ -2,6 +2,7 @@ import type { ClusterComponent, ClusterConfig } from '../../../imports/config';
 import type { NetworkPolicyPeer } from '../../../imports/k8s';
 import { cidrPeer, namespacePeer } from '../../manifest/policy';
 import { parseCidr, rangeContains } from '../../net/cidr';
+import { oncePer } from '../../net/maps';
 import { unlessEmpty } from '../../schema/data';
 import type { CLUSTER_PEERS } from '../schema/peers';
 
@@ -39,19 +40,13 @@ function covers(outer: string, inner: string): boolean {
   return a !== undefined && b !== undefined && rangeContains(a, b);
 }
 
-const publicPeersByCluster = new WeakMap<ClusterConfig, readonly NetworkPolicyPeer[]>();
-
 /** The internet, in both address families, less the cluster's own ranges. */
-export function publicPeers(cluster: ClusterConfig): readonly NetworkPolicyPeer[] {
-  const known = publicPeersByCluster.get(cluster);
-  if (known) return known;
+export const publicPeers = oncePer((cluster: ClusterConfig): readonly NetworkPolicyPeer[] => {
   const own = [...(cluster.podCIDRs ?? []), ...(cluster.serviceCIDRs ?? [])];
   const excluded = [
     ...new Set([...NOT_PUBLIC, ...own.filter((cidr) => !NOT_PUBLIC.some((range) => covers(range, cidr)))]),
   ];
-  const peers = ['0.0.0.0/0', '::/0']
+  return ['0.0.0.0/0', '::/0']
     .filter((cidr) => !excluded.includes(cidr))
     .map((cidr) => ({ ipBlock: { cidr, except: excluded.filter((range) => covers(cidr, range)) } }));
-  publicPeersByCluster.set(cluster, peers);
-  return peers;
-}
+});
