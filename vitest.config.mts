@@ -11,7 +11,7 @@ const product = { globalSetup: ['test/support/build-command.ts'], testTimeout: 1
 
 /** A config and its tests import the package by name, as they do in a repository that installs it. */
 const resolve = {
-  alias: { 'cdk8s-openclaw/vitest': source('testing/vitest.ts'), 'cdk8s-openclaw': source('index.ts') },
+  alias: { 'cdk8s-openclaw/vitest': source('commands/testing/vitest.ts'), 'cdk8s-openclaw': source('index.ts') },
 };
 
 export default defineConfig({

@@ -4,8 +4,8 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { errorMessage } from '../src/findings/command-error';
-import { grouped } from '../src/findings/wording';
+import { errorMessage } from '../src/data/findings/command-error';
+import { grouped } from '../src/data/findings/wording';
 import { AXES, changed, COMMANDS, type Axis, type CommandName, type Input } from './axes';
 import { ours, race, type Contender, type Cost } from './measure';
 

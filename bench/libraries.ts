@@ -6,14 +6,14 @@ import Ajv from 'ajv';
 import { dump, loadAll } from 'js-yaml';
 import { parse, stringify } from 'yaml';
 import { toJsonSchema } from '../scripts/generate/json-schema';
+import { parseYaml } from '../src/config/load/parse/parse-yaml';
+import { renderedReader } from '../src/config/load/parse/read-rendered';
 import { writtenInstanceSpec } from '../src/config/schema/instance';
-import { originIn } from '../src/findings/place';
+import { originIn } from '../src/data/findings/place';
+import type { Data } from '../src/data/values';
 import { render, type Config } from '../src/index';
-import { parseYaml } from '../src/load/parse/parse-yaml';
-import { renderedReader } from '../src/load/parse/read-rendered';
-import { yamlWriter } from '../src/objects/yaml';
-import type { Data } from '../src/schema/data';
-import { validate } from '../src/schema/validate';
+import { validate } from '../src/kube/schema/validate';
+import { yamlWriter } from '../src/kube/yaml';
 import { writeFleet } from './fleet';
 
 const SIZE = Number(process.argv[2] ?? 1000);
@@ -38,7 +38,7 @@ const ignore = (): void => undefined;
 console.log('| Job | With | CPU |\n|---|---|--:|');
 timed('Read the config', 'js-yaml, as here', () => parseYaml('fleet.yaml', text, ignore));
 timed('Read the config', 'yaml', () => parse(text));
-timed('Validate the specs', 'src/schema', () =>
+timed('Validate the specs', 'src/kube/schema', () =>
   specs.map((spec) => validate(spec, writtenInstanceSpec, { origin: originIn(undefined), report: ignore })),
 );
 const jsonSchema = toJsonSchema(writtenInstanceSpec, 'spec');
@@ -48,11 +48,11 @@ timed('Validate the specs', 'Ajv, with its compile step', () => {
 });
 
 const files = Object.values(render(config).files);
-timed('Read the render', 'src/load', () => files.map(renderedReader()));
+timed('Read the render', 'src/config/load', () => files.map(renderedReader()));
 timed('Read the render', 'js-yaml', () => files.map((file) => parseYaml('rendered.yaml', file, ignore)));
 
 const objects = files.flatMap((file) => loadAll(file) as Data[]);
-timed('Write the objects', 'src/objects', () => objects.map(yamlWriter()));
+timed('Write the objects', 'src/kube', () => objects.map(yamlWriter()));
 timed('Write the objects', 'js-yaml', () => objects.map((object) => dump(object, { skipInvalid: true, noRefs: true })));
 timed('Write the objects', 'yaml', () =>
   objects.map((object) => stringify(object, { version: '1.1', aliasDuplicateObjects: false })),

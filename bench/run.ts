@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { grouped } from '../src/findings/wording';
+import { grouped } from '../src/data/findings/wording';
 import { writeFleet, type Fleet } from './fleet';
 import { ours, race, type Contender, type Cost } from './measure';
 

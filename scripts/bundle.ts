@@ -30,7 +30,7 @@ async function bundle(footer: string): Promise<void> {
   const { build } = await import('esbuild');
   const { metafile, outputFiles } = await build({
     absWorkingDir: ROOT,
-    entryPoints: ['src/cli/main.ts'],
+    entryPoints: ['src/commands/cli/main.ts'],
     bundle: true,
     minify: true,
     platform: 'node',

@@ -5,7 +5,7 @@ import { buildSync } from 'esbuild';
 export function pageScriptModule(): string {
   const { outputFiles } = buildSync({
     absWorkingDir: join(__dirname, '..'),
-    entryPoints: ['src/report/page/browser/main.ts'],
+    entryPoints: ['src/commands/report/page/browser/main.ts'],
     bundle: true,
     target: 'es2022',
     write: false,

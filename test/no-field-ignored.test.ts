@@ -1,13 +1,13 @@
 import { describe, expect, it } from 'vitest';
+import { renderEnvironment } from '../src/commands/environment';
 import { config, environment } from '../src/config/schema/environment';
 import { writtenInstanceSpec } from '../src/config/schema/instance';
-import { INPUT_RULES } from '../src/findings/input-rules';
-import { formatPath, originIn, type Path } from '../src/findings/place';
+import { INPUT_RULES } from '../src/data/findings/input-rules';
+import { formatPath, originIn, type Path } from '../src/data/findings/place';
+import type { Schema } from '../src/kube/schema/schema';
 import { chartValues } from '../src/operator/chart/values';
 import { builtInCrds } from '../src/operator/crds';
 import { NEWEST_KNOWN_VERSION } from '../src/operator/versions';
-import { renderEnvironment } from '../src/commands/environment';
-import type { Schema } from '../src/schema/schema';
 import { tempFolder } from './support/command';
 import { leavesOf, type Leaf } from './support/leaves';
 import { support } from './support/render';

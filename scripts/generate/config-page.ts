@@ -1,7 +1,7 @@
 import { peer, port } from '../../src/config/schema/peers';
+import { branchesOf } from '../../src/kube/schema/branches';
+import type { Schema } from '../../src/kube/schema/schema';
 import { ROLE_SWITCHES, rolePorts } from '../../src/operator/pods';
-import { branchesOf } from '../../src/schema/branches';
-import type { Schema } from '../../src/schema/schema';
 
 const INTRODUCTION = `# Config
 

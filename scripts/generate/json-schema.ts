@@ -1,4 +1,4 @@
-import { mapChildren, type Schema } from '../../src/schema/schema';
+import { mapChildren, type Schema } from '../../src/kube/schema/schema';
 
 const KEPT_KEYWORDS = [
   'description',

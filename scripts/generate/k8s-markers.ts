@@ -1,5 +1,5 @@
-import { keyedBy } from '../../src/schema/build';
-import type { Schema } from '../../src/schema/schema';
+import { keyedBy } from '../../src/kube/schema/build';
+import type { Schema } from '../../src/kube/schema/schema';
 
 // Kubernetes states these facts in Go comments, which no npm package carries.
 // `npm run test:reference` compares the result with the operator's own CRDs.

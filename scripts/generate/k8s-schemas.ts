@@ -1,5 +1,5 @@
-import { compareText } from '../../src/net/names';
-import type { Schema } from '../../src/schema/schema';
+import { compareText } from '../../src/data/values';
+import type { Schema } from '../../src/kube/schema/schema';
 import { INT64_FIELDS, MARKERS, OPAQUE_TYPES, OPTIONAL_FIELDS, ROOT_TYPES } from './k8s-markers';
 import { readKubernetesTypes, type FieldType } from './k8s-sources';
 

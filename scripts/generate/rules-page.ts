@@ -1,7 +1,7 @@
 import type { Rule } from '../../src/checks/rule';
 import { RULE_GROUPS } from '../../src/checks/rules';
-import { DIAGNOSES } from '../../src/doctor/diagnoses';
-import { INPUT_RULES, type RuleDescription } from '../../src/findings/input-rules';
+import { DIAGNOSES } from '../../src/commands/doctor/diagnoses';
+import { INPUT_RULES, type RuleDescription } from '../../src/data/findings/input-rules';
 
 const INTRODUCTION = `# Rules
 

@@ -1,4 +1,4 @@
-import { mapChildren, type Schema } from '../../src/schema/schema';
+import { mapChildren, type Schema } from '../../src/kube/schema/schema';
 
 /** Every schema with a `typeName` at or below the roots. */
 export function namedSchemas(roots: Iterable<Schema>): Map<string, Schema> {

@@ -1,7 +1,8 @@
-import type * as Cel from '@marcbachmann/cel-js' with { 'resolution-mode': 'import' };
 import type * as Re2 from 're2js';
-import { load } from '../load/on-demand';
-import { remembering } from '../net/maps';
+import { load } from '../config/load/on-demand';
+import { remembering } from '../data/memoize';
+
+import type * as Cel from '@marcbachmann/cel-js' with { 'resolution-mode': 'import' };
 
 interface Call {
   readonly receiver: Cel.ASTNode;

@@ -1,9 +1,10 @@
-import type * as Cel from '@marcbachmann/cel-js' with { 'resolution-mode': 'import' };
-import { errorMessage } from '../findings/command-error';
-import { load } from '../load/on-demand';
-import { isData, isList } from '../schema/data';
-import { amountOf, QUANTITY } from '../schema/quantity';
+import { load } from '../config/load/on-demand';
+import { errorMessage } from '../data/findings/command-error';
+import { isData, isList } from '../data/values';
+import { amountOf, QUANTITY } from '../kube/schema/quantity';
 import { withRe2 } from './cel-matches';
+
+import type * as Cel from '@marcbachmann/cel-js' with { 'resolution-mode': 'import' };
 
 /** Whether an expression holds for a value, or why that cannot be said. */
 export type Predicate = (value: unknown) => boolean | { readonly fault: string };

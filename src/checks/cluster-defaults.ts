@@ -1,6 +1,6 @@
 import type { ClusterDefaultsSpec } from '../../imports/openclaw';
-import { within, type Located } from '../findings/place';
-import { oncePer } from '../net/maps';
+import { within, type Located } from '../data/findings/place';
+import { oncePer } from '../data/memoize';
 import { CLUSTER_DEFAULTS_KIND, CLUSTER_DEFAULTS_NAME } from '../operator/kinds';
 import type { CheckContext } from './context';
 

@@ -1,10 +1,10 @@
 import type { InstanceSpec } from '../../imports/openclaw';
-import { isInstanceWorkload, type InstanceWorkload } from '../query/instances';
-import { networkIn } from '../query/context';
 import type { RenderedObject, ResolvedEnvironment, ResolvedInstance } from '../config/model';
-import type { Problem } from '../findings/finding';
-import { isNetworkPolicy, type NetworkPolicy } from '../objects/object';
-import type { Network } from '../policy/network';
+import type { Problem } from '../data/findings/finding';
+import { isNetworkPolicy, type NetworkPolicy } from '../kube/object';
+import type { Network } from '../network/network';
+import { networkIn } from '../query/context';
+import { isInstanceWorkload, type InstanceWorkload } from '../query/instances';
 import type { PreviousRender } from './previous-render';
 
 /** What only the command knows, since a library user's app has no output folder of ours. */

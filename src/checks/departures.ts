@@ -1,6 +1,6 @@
 import type { InstanceSpec } from '../../imports/openclaw';
-import { oncePer } from '../net/maps';
-import { qualifiedName } from '../objects/object';
+import { oncePer } from '../data/memoize';
+import { qualifiedName } from '../kube/object';
 import type { CheckContext } from './context';
 
 /** An instance of the previous render that this one lacks. */

@@ -1,7 +1,7 @@
 import type { ResolvedEnvironment } from '../config/model';
-import type { Problem } from '../findings/finding';
-import { closest } from '../findings/suggest';
-import { cached } from '../net/maps';
+import type { Problem } from '../data/findings/finding';
+import { closest } from '../data/findings/suggest';
+import { cached } from '../data/memoize';
 import type { Rule } from './rule';
 
 /** Stands for the subject of an error that any instance may feel, such as one in `instanceDefaults`. */

@@ -1,5 +1,5 @@
 import type { Guardrail } from '../../imports/config';
-import type { Problem } from '../findings/finding';
+import type { Problem } from '../data/findings/finding';
 
 export const isExempt = ({ except = [] }: Guardrail, ...ids: (string | undefined)[]): boolean =>
   except.some(({ instance }) => ids.includes(instance));

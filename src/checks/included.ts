@@ -1,6 +1,6 @@
 import type { RenderedObject } from '../config/model';
-import { oncePer } from '../net/maps';
-import { objectKey } from '../objects/object';
+import { oncePer } from '../data/memoize';
+import { objectKey } from '../kube/object';
 import type { CheckContext } from './context';
 
 const indexOf = oncePer(

@@ -1,6 +1,6 @@
 import type { InstanceSpec } from '../../imports/openclaw';
 import type { ResolvedInstance } from '../config/model';
-import { oncePer } from '../net/maps';
+import { oncePer } from '../data/memoize';
 import { podOf, withClusterDefaults, type InstancePod } from '../operator/pod/pod';
 import { clusterDefaultsOf } from './cluster-defaults';
 import type { CheckContext } from './context';

@@ -1,8 +1,8 @@
 import type { RenderedObject, ResolvedInstance } from '../config/model';
-import type { Problem, Severity } from '../findings/finding';
-import type { RuleDescription } from '../findings/input-rules';
-import type { Path } from '../findings/place';
-import { qualifiedName, type KubeObject } from '../objects/object';
+import type { Problem, Severity } from '../data/findings/finding';
+import type { RuleDescription } from '../data/findings/input-rules';
+import type { Path } from '../data/findings/place';
+import { qualifiedName, type KubeObject } from '../kube/object';
 import type { CheckContext } from './context';
 
 interface RuleHeader extends RuleDescription {

@@ -1,4 +1,4 @@
-import type { Problem } from '../findings/finding';
+import type { Problem } from '../data/findings/finding';
 import { CheckContext, type CheckInput } from './context';
 import { withoutFollowOns } from './follow-on';
 import { underGuardrails } from './guardrails';

@@ -1,11 +1,11 @@
 import type { ResolvedOperator } from '../config/model';
-import { oncePer } from '../net/maps';
-import type { KubeObject } from '../objects/object';
+import { oncePer } from '../data/memoize';
+import { isData, isList, valueAt } from '../data/values';
+import type { KubeObject } from '../kube/object';
+import type { Schema } from '../kube/schema/schema';
 import { builtInCrds } from '../operator/crds';
 import type { OpenClawKind } from '../operator/kinds';
 import { specSchemaOf } from '../operator/release';
-import { isData, isList, valueAt } from '../schema/data';
-import type { Schema } from '../schema/schema';
 
 const crdsOf = oncePer(({ suppliedCrds, version }: ResolvedOperator) => [...suppliedCrds, ...builtInCrds(version)]);
 

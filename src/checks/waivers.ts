@@ -1,11 +1,11 @@
 import type { Waiver } from '../../imports/config';
 import type { ResolvedEnvironment } from '../config/model';
 import { isTeams, teamAt } from '../config/teams';
-import type { Problem } from '../findings/finding';
-import { INPUT_RULES, inputProblem } from '../findings/input-rules';
-import { formatPath, within, type Located } from '../findings/place';
-import { didYouMean } from '../findings/suggest';
-import { groupBy } from '../net/maps';
+import type { Problem } from '../data/findings/finding';
+import { INPUT_RULES, inputProblem } from '../data/findings/input-rules';
+import { formatPath, within, type Located } from '../data/findings/place';
+import { didYouMean } from '../data/findings/suggest';
+import { groupBy } from '../data/groups';
 import type { Rule } from './rule';
 
 /** The environment's waivers and those that instances carry. */

@@ -3,11 +3,12 @@ import { Construct, type IConstruct } from 'constructs';
 import { writtenEnvironments } from '../config/environment';
 import { validationProblems } from '../constructs/checks';
 import { environmentOf, isA } from '../constructs/tree';
-import type { Report } from '../findings/finding';
-import { inputProblem } from '../findings/input-rules';
-import type { Located, Origin } from '../findings/place';
-import { shortSeries } from '../findings/wording';
-import { compareText, isDnsLabel } from '../net/names';
+import type { Report } from '../data/findings/finding';
+import { inputProblem } from '../data/findings/input-rules';
+import type { Located, Origin } from '../data/findings/place';
+import { shortSeries } from '../data/findings/wording';
+import { compareText } from '../data/values';
+import { isDnsLabel } from '../kube/names';
 import type { EnvironmentSource } from './environment';
 
 const MAX_OBJECTS_TO_NAME = 3;

@@ -1,6 +1,6 @@
-import { CommandError } from '../findings/command-error';
-import { didYouMean } from '../findings/suggest';
-import { series } from '../findings/wording';
+import { CommandError } from '../data/findings/command-error';
+import { didYouMean } from '../data/findings/suggest';
+import { series } from '../data/findings/wording';
 
 /** The one environment that is meant. `holder` is what has them, for a message. */
 export function chooseEnvironment(names: readonly string[], wanted: string | undefined, holder: string): string {

@@ -1,29 +1,29 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { byDanger, type Effect } from '../effects/effect';
-import { effectsBetween, type Render, type Review } from '../effects/effects';
-import { changesBetween, hasChanged } from '../query/changes';
-import { ARGOCD_FOLDER, OUTPUT_FOLDER } from '../objects/layout';
-import { findConfig, nearestConfig } from '../load/find-config';
-import { CommandError } from '../findings/command-error';
-import type { Problem, Report } from '../findings/finding';
-import { findingsOrStop } from '../findings/invalid-input';
-import type { KubeObject } from '../objects/object';
-import { guardrailsIn, waiversIn } from '../objects/waivers';
-import { refuseHalfUpdated } from '../output/work-folder';
-import type { AccessChanges } from '../policy/diff/diff';
-import { compareText } from '../net/names';
-import { chooseEnvironment } from './choose-environment';
-import { Revision } from '../load/git-files';
+import { findConfig, nearestConfig } from '../config/load/find-config';
+import { Revision } from '../config/load/git-files';
 import {
   filesAt,
   generatedPathOf,
   sortByEnvironment,
   type ManifestFile,
   type SortedFiles,
-} from '../load/manifest-files';
-import { isRenderedWaivers, ManifestReader } from '../load/manifest-reader';
+} from '../config/load/manifest-files';
+import { isRenderedWaivers, ManifestReader } from '../config/load/manifest-reader';
+import { CommandError } from '../data/findings/command-error';
+import type { Problem, Report } from '../data/findings/finding';
+import { findingsOrStop } from '../data/findings/invalid-input';
+import { compareText } from '../data/values';
+import { ARGOCD_FOLDER, OUTPUT_FOLDER } from '../kube/layout';
+import type { KubeObject } from '../kube/object';
+import { guardrailsIn, waiversIn } from '../kube/waivers';
+import type { AccessChanges } from '../network/diff/diff';
+import { byDanger, type Effect } from '../plan/effect';
+import { effectsBetween, type Render, type Review } from '../plan/effects';
+import { changesBetween, hasChanged } from '../query/changes';
+import { chooseEnvironment } from './choose-environment';
 import type { ManifestSet } from './manifest-set';
+import { refuseHalfUpdated } from './output/work-folder';
 
 export interface DiffOptions {
   /** The one environment to compare. By default, each in turn. */

@@ -3,16 +3,16 @@ import { Construct } from 'constructs';
 import type { EnvironmentConfig } from '../../imports/config';
 import type { OutputFacts } from '../checks/context';
 import { runChecks } from '../checks/run';
+import type { FileScope } from '../config/load/files';
 import { Checks } from '../constructs/checks';
 import { Environment, FILES_CONTEXT } from '../constructs/environment';
 import { withOrigin } from '../constructs/origin';
 import { synthesize, type Synthesis } from '../constructs/synthesize';
-import type { Problem } from '../findings/finding';
-import type { Located } from '../findings/place';
-import { announce } from '../findings/progress';
-import type { FileScope } from '../load/files';
-import { filesOf } from '../output/files';
-import { withWaivers } from '../output/waivers';
+import type { Problem } from '../data/findings/finding';
+import type { Located } from '../data/findings/place';
+import { announce } from '../data/findings/progress';
+import { filesOf } from './output/files';
+import { withWaivers } from './output/waivers';
 
 /** An environment as a config has it: a construct of an App, or plain data. */
 export type EnvironmentSource = Environment | Located<unknown>;

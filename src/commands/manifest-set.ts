@@ -1,15 +1,15 @@
+import { withConfigApart } from '../config/load/config-among-paths';
+import { filesAt, sortByEnvironment } from '../config/load/manifest-files';
+import { ManifestReader } from '../config/load/manifest-reader';
+import { CommandError } from '../data/findings/command-error';
+import type { Finding, Problem, Report } from '../data/findings/finding';
+import { findingsOrStop } from '../data/findings/invalid-input';
+import { series } from '../data/findings/wording';
+import type { LocatedObject } from '../kube/validate';
 import { networkIn, type QueryContext } from '../query/context';
-import { CommandError } from '../findings/command-error';
-import type { Finding, Problem, Report } from '../findings/finding';
-import { findingsOrStop } from '../findings/invalid-input';
-import { series } from '../findings/wording';
-import type { LocatedObject } from '../objects/validate';
-import { refuseHalfUpdated } from '../output/work-folder';
 import { chooseEnvironment } from './choose-environment';
-import { withConfigApart } from '../load/config-among-paths';
 import { buildEnvironment } from './environment';
-import { filesAt, sortByEnvironment } from '../load/manifest-files';
-import { ManifestReader } from '../load/manifest-reader';
+import { refuseHalfUpdated } from './output/work-folder';
 import { openProject, type ProjectOptions } from './project';
 
 export interface ManifestSetOptions extends Omit<ProjectOptions, 'out'> {

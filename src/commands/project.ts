@@ -1,10 +1,10 @@
 import { dirname, join, resolve } from 'node:path';
-import type { FileScope } from '../load/files';
-import { OUTPUT_FOLDER } from '../objects/layout';
-import { findConfig } from '../load/find-config';
-import { readConfig } from '../load/read-config';
-import { CommandError } from '../findings/command-error';
-import type { Report } from '../findings/finding';
+import type { FileScope } from '../config/load/files';
+import { OUTPUT_FOLDER } from '../kube/layout';
+import { findConfig } from '../config/load/find-config';
+import { readConfig } from '../config/load/read-config';
+import { CommandError } from '../data/findings/command-error';
+import type { Report } from '../data/findings/finding';
 // eslint-disable-next-line no-restricted-imports -- a TypeScript config that imports this package gets this very copy
 import * as library from '../index';
 import { environmentsOf } from './app';

@@ -1,13 +1,13 @@
 import type { ConnectionEnd, Port } from '../../imports/config';
 import { connectionEnd } from '../config/schema/expectation';
-import { CommandError } from '../findings/command-error';
-import type { Report } from '../findings/finding';
-import { originIn } from '../findings/place';
+import { CommandError } from '../data/findings/command-error';
+import type { Report } from '../data/findings/finding';
+import { originIn } from '../data/findings/place';
+import { validate } from '../kube/schema/validate';
 import { ask, type Answer } from '../query/answer';
 import { isFault, type QueryContext } from '../query/context';
 import { explain as explainIn, type Explanation } from '../query/explanation';
 import { listAccess, type AccessListing } from '../query/listing';
-import { validate } from '../schema/validate';
 import { loadManifestSet, type ManifestSetOptions } from './manifest-set';
 
 // Each returns what its command prints under --json, and throws a CommandError where the command has no answer.

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import type { App } from 'cdk8s';
 import type { Config } from '../../imports/config';
-import { OUTPUT_FOLDER } from '../objects/layout';
-import { hasErrors, type Finding, type Problem } from '../findings/finding';
-import { originIn } from '../findings/place';
-import { toFindings } from '../findings/to-findings';
+import { hasErrors, type Finding, type Problem } from '../data/findings/finding';
+import { originIn } from '../data/findings/place';
+import { toFindings } from '../data/findings/to-findings';
+import { OUTPUT_FOLDER } from '../kube/layout';
 import { environmentsOf } from './app';
 import { selectEnvironments } from './choose-environment';
 import { renderEnvironment } from './environment';

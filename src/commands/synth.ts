@@ -1,15 +1,15 @@
-import { hasErrors, type Finding, type Problem } from '../findings/finding';
-import { toFindings } from '../findings/to-findings';
-import { generatedAs } from '../objects/header';
+import { hasErrors, type Finding, type Problem } from '../data/findings/finding';
+import { toFindings } from '../data/findings/to-findings';
+import { generatedAs } from '../kube/header';
 import { selectEnvironments } from './choose-environment';
 import { renderEnvironment } from './environment';
-import { applyPlans, recover } from '../output/apply';
-import { planFolder, planStaleFolders, type FileChange, type FolderPlan } from '../output/plan';
-import { previousInstances, previousRender } from '../output/previous-render';
-import { pathInRepository } from '../output/repository';
-import { driftProblems, foreignProblems } from '../output/problems';
-import { usingOutput } from '../output/system-errors';
-import { refuseHalfUpdated } from '../output/work-folder';
+import { applyPlans, recover } from './output/apply';
+import { planFolder, planStaleFolders, type FileChange, type FolderPlan } from './output/plan';
+import { previousInstances, previousRender } from './output/previous-render';
+import { driftProblems, foreignProblems } from './output/problems';
+import { pathInRepository } from './output/repository';
+import { usingOutput } from './output/system-errors';
+import { refuseHalfUpdated } from './output/work-folder';
 import { openProject, type ProjectOptions } from './project';
 
 export interface CheckOptions extends ProjectOptions {

@@ -1,10 +1,10 @@
 import type * as Json5 from 'json5';
-import { formatPath, within, type Located, type Path, type Place } from '../findings/place';
-import { load } from '../load/on-demand';
-import { cached, oncePer } from '../net/maps';
-import type { LocatedObject } from '../objects/validate';
+import { formatPath, within, type Located, type Path, type Place } from '../data/findings/place';
+import { cached, oncePer } from '../data/memoize';
+import { describeType, isData, textAt, type Data } from '../data/values';
+import type { LocatedObject } from '../kube/validate';
 import { AGENT_CONFIG_FILE } from '../operator/admission';
-import { describeType, isData, textAt, type Data } from '../schema/data';
+import { load } from './load/on-demand';
 import type { ResolvedInstance } from './model';
 
 /** Looks up one of the user's own objects in the render. */

@@ -1,15 +1,15 @@
 import { resolve } from 'node:path';
-import type { Problem, Report } from '../findings/finding';
-import { inputProblem } from '../findings/input-rules';
-import type { Place } from '../findings/place';
-import { quote } from '../findings/wording';
-import { displayPath, whereSought, type FileScope } from '../load/files';
-import { mayRead, type ConfinedScope } from '../load/confinement';
-import { dependOn } from '../load/inputs';
-import { readDocuments } from '../load/parse/read';
-import { statsAt } from '../load/stats';
-import { cached, oncePer } from '../net/maps';
-import { isData, valueAt, type Data } from '../schema/data';
+import type { Problem, Report } from '../data/findings/finding';
+import { inputProblem } from '../data/findings/input-rules';
+import type { Place } from '../data/findings/place';
+import { quote } from '../data/findings/wording';
+import { cached, oncePer } from '../data/memoize';
+import { isData, valueAt, type Data } from '../data/values';
+import { mayRead, type ConfinedScope } from './load/confinement';
+import { displayPath, whereSought, type FileScope } from './load/files';
+import { dependOn } from './load/inputs';
+import { readDocuments } from './load/parse/read';
+import { statsAt } from './load/stats';
 import type { ResolvedInstance } from './model';
 
 const EXPORT = "Write it with the agent's own command: openclaw config schema > FILE.";

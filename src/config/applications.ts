@@ -1,6 +1,7 @@
-import { groupBy } from '../net/maps';
-import { compareText, MAX_LABEL_LENGTH } from '../net/names';
-import { applicationFolder, ARGOCD_FOLDER, fitted, NAMESPACES_FOLDER, PLATFORM_FOLDER } from '../objects/layout';
+import { groupBy } from '../data/groups';
+import { compareText } from '../data/values';
+import { applicationFolder, ARGOCD_FOLDER, fitted, NAMESPACES_FOLDER, PLATFORM_FOLDER } from '../kube/layout';
+import { MAX_LABEL_LENGTH } from '../kube/names';
 import type { RenderedObject, ResolvedEnvironment } from './model';
 
 export interface PlannedApplication {

@@ -1,4 +1,4 @@
-import type { Data } from '../schema/data';
+import type { Data } from '../data/values';
 
 /** A value in a config that is about to be written, with a comment above its key. */
 class Commented {

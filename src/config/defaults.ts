@@ -1,8 +1,8 @@
-import type { Report } from '../findings/finding';
-import { inputProblem } from '../findings/input-rules';
-import { LIMITS } from '../findings/limits';
-import { formatPath, type Located, type Origin, type Path } from '../findings/place';
-import { isData, isList, setKey, textAt, valueAt } from '../schema/data';
+import type { Report } from '../data/findings/finding';
+import { inputProblem } from '../data/findings/input-rules';
+import { LIMITS } from '../data/findings/limits';
+import { formatPath, type Located, type Origin, type Path } from '../data/findings/place';
+import { isData, isList, setKey, textAt, valueAt } from '../data/values';
 
 const POLICIES = 'supplementalPolicies';
 /** `raw` is below `spec` and `config`. */

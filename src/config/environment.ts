@@ -11,15 +11,14 @@ import type {
   Waiver,
 } from '../../imports/config';
 import type { ClusterDefaultsSpec } from '../../imports/openclaw';
-import type { Report } from '../findings/finding';
-import { within, type Located, type Origin, type Path } from '../findings/place';
-import { compareText } from '../net/names';
+import type { Report } from '../data/findings/finding';
+import { within, type Located, type Origin, type Path } from '../data/findings/place';
+import { compareText, isData } from '../data/values';
+import { deferred } from '../kube/schema/build';
+import { allOptional, type Schema } from '../kube/schema/schema';
+import { validate } from '../kube/schema/validate';
 import { CLUSTER_DEFAULTS_KIND } from '../operator/kinds';
 import type { Release } from '../operator/release';
-import { deferred } from '../schema/build';
-import { isData } from '../schema/data';
-import { allOptional, type Schema } from '../schema/schema';
-import { validate } from '../schema/validate';
 import { forRelease } from './instance';
 import type { DroppedItems, ResolvedEnvironment } from './model';
 import * as schemas from './schema/environment';

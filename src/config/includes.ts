@@ -1,17 +1,17 @@
 import type { InstanceConfig } from '../../imports/config';
-import { about, type Report } from '../findings/finding';
-import { inputProblem } from '../findings/input-rules';
-import type { Origin, Located } from '../findings/place';
-import { apiVersionFault } from '../load/api-version';
-import { groupOf, isNetworkPolicy, qualifiedName, type KubeObject } from '../objects/object';
-import { checkPolicy, objectWithSpec, type LocatedObject } from '../objects/validate';
-import { builtInScope, isCrd, soundsClusterScoped, type Scope } from '../objects/scopes';
+import { about, type Report } from '../data/findings/finding';
+import { inputProblem } from '../data/findings/input-rules';
+import type { Located, Origin } from '../data/findings/place';
+import { textAt } from '../data/values';
+import { groupOf, isNetworkPolicy, qualifiedName, type KubeObject } from '../kube/object';
+import { deferred } from '../kube/schema/build';
+import { validate } from '../kube/schema/validate';
+import { builtInScope, isCrd, soundsClusterScoped, type Scope } from '../kube/scopes';
+import { checkPolicy, objectWithSpec, type LocatedObject } from '../kube/validate';
 import { DEFINITIONS } from '../operator/crds';
 import { INSTANCE_KIND, isOpenClawKind } from '../operator/kinds';
 import type { Release } from '../operator/release';
-import { deferred } from '../schema/build';
-import { textAt } from '../schema/data';
-import { validate } from '../schema/validate';
+import { apiVersionFault } from './load/api-version';
 
 function scopeOf(object: KubeObject, crds: readonly KubeObject[]): Scope | undefined {
   if (isOpenClawKind(object.kind)) return DEFINITIONS[object.kind].scope;

@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
 import type { InstanceFiles } from '../../imports/config';
-import type { Report } from '../findings/finding';
-import { inputProblem } from '../findings/input-rules';
+import type { Report } from '../data/findings/finding';
+import { inputProblem } from '../data/findings/input-rules';
 import {
   formatPath,
   isWithin,
@@ -13,19 +13,19 @@ import {
   type Path,
   type Place,
   type Source,
-} from '../findings/place';
-import { quote } from '../findings/wording';
-import { mayRead, type ConfinedScope } from '../load/confinement';
-import { displayPath, whereSought } from '../load/files';
-import { dependOn } from '../load/inputs';
-import { parseJson5 } from '../load/parse/parse-json5';
-import { decodeText, readBytes } from '../load/parse/read-text';
-import { reportingUnreadable } from '../load/parse/unreadable';
-import { statsAt } from '../load/stats';
-import { readWorkspace } from '../load/workspace';
-import { isData, valueAt } from '../schema/data';
-import { validate } from '../schema/validate';
+} from '../data/findings/place';
+import { quote } from '../data/findings/wording';
+import { isData, valueAt } from '../data/values';
+import { validate } from '../kube/schema/validate';
 import { withDefaults } from './defaults';
+import { mayRead, type ConfinedScope } from './load/confinement';
+import { displayPath, whereSought } from './load/files';
+import { dependOn } from './load/inputs';
+import { parseJson5 } from './load/parse/parse-json5';
+import { decodeText, readBytes } from './load/parse/read-text';
+import { reportingUnreadable } from './load/parse/unreadable';
+import { statsAt } from './load/stats';
+import { readWorkspace } from './load/workspace';
 import { instanceFiles } from './schema/files';
 
 /** What a file or folder holds, and where each part of that is written. */

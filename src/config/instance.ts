@@ -1,14 +1,14 @@
 import type { InstanceConfig } from '../../imports/config';
-import { about, type Report } from '../findings/finding';
-import { qualifiedName } from '../objects/object';
-import { oncePer } from '../net/maps';
+import { about, type Report } from '../data/findings/finding';
+import type { Located } from '../data/findings/place';
+import { oncePer } from '../data/memoize';
+import { extended, textAt } from '../data/values';
+import { qualifiedName } from '../kube/object';
+import type { Schema } from '../kube/schema/schema';
+import { validate } from '../kube/schema/validate';
 import { INSTANCE_KIND } from '../operator/kinds';
 import type { Release } from '../operator/release';
-import { extended, textAt } from '../schema/data';
-import type { Schema } from '../schema/schema';
-import { validate } from '../schema/validate';
-import type { DroppedItems, ResolvedInstance, Platform } from './model';
-import type { Located } from '../findings/place';
+import type { DroppedItems, Platform, ResolvedInstance } from './model';
 import { withMove } from './moved-from';
 import { instance as instanceSchema } from './schema/instance';
 

@@ -8,12 +8,12 @@ import type {
   Waiver,
 } from '../../imports/config';
 import type { InstanceSpec } from '../../imports/openclaw';
-import type { Located, Origin, Path } from '../findings/place';
-import type { KubeObject } from '../objects/object';
-import type { LocatedObject } from '../objects/validate';
+import type { Located, Origin, Path } from '../data/findings/place';
+import type { Data } from '../data/values';
+import type { KubeObject } from '../kube/object';
+import type { LocatedObject } from '../kube/validate';
 import type { Installation } from '../operator/chart/installation';
 import type { Release } from '../operator/release';
-import type { Data } from '../schema/data';
 
 // The config after it is checked and its defaults are applied. Each part keeps the way back to its lines.
 

@@ -1,5 +1,5 @@
 import type { InstanceSpec } from '../../imports/openclaw';
-import { SYNC_WAVE, WAVES } from '../objects/argocd';
+import { SYNC_WAVE, WAVES } from '../kube/argocd';
 import { claimOf, DATA_VOLUME, isScaled, VOLUMES } from '../operator/volumes';
 import type { ResolvedInstance } from './model';
 

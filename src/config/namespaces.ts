@@ -1,5 +1,5 @@
-import { isNamespace } from '../objects/scopes';
-import { valueAt } from '../schema/data';
+import { valueAt } from '../data/values';
+import { isNamespace } from '../kube/scopes';
 import type { ResolvedEnvironment } from './model';
 
 /** Namespaces that every cluster has, and that are not ours to claim unless asked. */

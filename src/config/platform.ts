@@ -1,7 +1,7 @@
 import type { ClusterConfig } from '../../imports/config';
-import type { Report } from '../findings/finding';
-import { originIn, type Located } from '../findings/place';
-import { validate } from '../schema/validate';
+import type { Report } from '../data/findings/finding';
+import { originIn, type Located } from '../data/findings/place';
+import { validate } from '../kube/schema/validate';
 import type { Platform } from './model';
 import { resolveOperator } from './operator';
 import { cluster } from './schema/cluster';

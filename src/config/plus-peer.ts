@@ -1,5 +1,5 @@
 import type { IPBlock, LabelSelector, NetworkPolicyPeer } from '../../imports/k8s';
-import { NAMESPACE_NAME_LABEL } from '../net/names';
+import { NAMESPACE_NAME_LABEL } from '../kube/names';
 import type { PlusPeer } from './written-types';
 
 interface PlusSelector {

@@ -1,4 +1,4 @@
-import { isData, isList } from '../schema/data';
+import { isData, isList } from '../data/values';
 import { entriesOf } from './commented';
 
 const LINE_WIDTH = 100;

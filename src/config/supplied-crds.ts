@@ -1,19 +1,19 @@
-import type { Report } from '../findings/finding';
-import { inputProblem } from '../findings/input-rules';
-import { within, type Origin } from '../findings/place';
-import { series } from '../findings/wording';
-import type { KubeObject } from '../objects/object';
-import type { LocatedObject } from '../objects/validate';
-import { isCrd } from '../objects/scopes';
+import type { Report } from '../data/findings/finding';
+import { inputProblem } from '../data/findings/input-rules';
+import { within, type Origin } from '../data/findings/place';
+import { series } from '../data/findings/wording';
+import type { KubeObject } from '../kube/object';
+import { choice, list, map, object, text, textList } from '../kube/schema/build';
+import type { Schema } from '../kube/schema/schema';
+import { validate } from '../kube/schema/validate';
+import { isCrd } from '../kube/scopes';
+import type { LocatedObject } from '../kube/validate';
 import { OPENCLAW_KINDS } from '../operator/crds';
 import { API_VERSION, INSTANCE_KIND } from '../operator/kinds';
 import { specSchemaOf } from '../operator/release';
 import { BUILT_IN_VERSIONS, isBuiltIn, nearestBuiltIn } from '../operator/versions';
-import { choice, list, map, object, text, textList } from '../schema/build';
-import type { Schema } from '../schema/schema';
-import { validate } from '../schema/validate';
-import { withoutServerFields } from '../load/exports';
-import { readMatchingObjects, type FileScope } from '../load/files';
+import { withoutServerFields } from './load/exports';
+import { readMatchingObjects, type FileScope } from './load/files';
 
 /** The keywords that validation relies on. It refers to itself, as a schema of schemas must. */
 const keywords: Record<string, Schema> = {};

@@ -1,5 +1,5 @@
-import type { Place } from '../findings/place';
-import { oncePer } from '../net/maps';
+import type { Place } from '../data/findings/place';
+import { oncePer } from '../data/memoize';
 import type { ResolvedEnvironment, ResolvedTeam } from './model';
 
 const teamsByFile = oncePer(

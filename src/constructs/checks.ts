@@ -1,10 +1,10 @@
 import type { Chart } from 'cdk8s';
 import { Construct, type IConstruct } from 'constructs';
 import { runChecks } from '../checks/run';
-import { errorMessage } from '../findings/command-error';
-import { describeProblem, toFinding, type Finding, type Problem } from '../findings/finding';
-import { inputProblem } from '../findings/input-rules';
-import { append } from '../net/maps';
+import { errorMessage } from '../data/findings/command-error';
+import { describeProblem, toFinding, type Finding, type Problem } from '../data/findings/finding';
+import { inputProblem } from '../data/findings/input-rules';
+import { append } from '../data/groups';
 import { synthesize } from './synthesize';
 import { clusterOf, constructsIn, isA } from './tree';
 import { unwritableText } from './unwritable-text';

@@ -1,9 +1,9 @@
 import type { Peer, Port } from '../../imports/config';
-import { inputProblem } from '../findings/input-rules';
-import type { Origin } from '../findings/place';
-import { asLabel, freeName } from '../objects/free-name';
+import { inputProblem } from '../data/findings/input-rules';
+import type { Origin } from '../data/findings/place';
+import { textAt, valueAt } from '../data/values';
+import { asLabel, freeName } from '../kube/free-name';
 import { isPolicyEnabled } from '../operator/policy';
-import { textAt, valueAt } from '../schema/data';
 import type { Instance } from './instance';
 import { originOf, withOrigin } from './origin';
 import { SupplementalPolicy, type SupplementalPolicyProps } from './supplemental-policy';

@@ -1,7 +1,7 @@
 import { Construct } from 'constructs';
 import type { Expectation } from '../../imports/config';
 import { resolveExpectation } from '../config/environment';
-import type { Located } from '../findings/place';
+import type { Located } from '../data/findings/place';
 import { Props } from './props';
 
 /** One call of `Environment.expect`. It is a construct so that lazy values and resolvers act on it as on any props. */

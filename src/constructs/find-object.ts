@@ -1,9 +1,9 @@
 import { ApiObject, type Chart } from 'cdk8s';
 import type { FindObject } from '../config/agent-config';
-import { originIn } from '../findings/place';
-import { oncePer } from '../net/maps';
-import { objectKey, type KubeObject } from '../objects/object';
-import type { LocatedObject } from '../objects/validate';
+import { originIn } from '../data/findings/place';
+import { oncePer } from '../data/memoize';
+import { objectKey, type KubeObject } from '../kube/object';
+import type { LocatedObject } from '../kube/validate';
 import type { BuildContext } from './build-context';
 import { constructsIn, isA } from './tree';
 

@@ -1,28 +1,28 @@
 import type { Chart } from 'cdk8s';
 import type { ClusterConfig } from '../../imports/config';
-import type { PlacedPolicy, ResolvedInstance } from '../config/model';
-import { policyName } from '../instance-policies/base';
-import { backEndOf } from '../instance-policies/hosts/back-ends';
-import { canEnforceHosts, httpsListsHosts, listsHosts, usesProxy } from '../instance-policies/hosts/host-lists';
-import { clusterLookups, limitsLookups, withLookups } from '../instance-policies/hosts/lookups';
+import { policyName } from '../build/policies/base';
+import { backEndOf } from '../build/policies/hosts/back-ends';
+import { canEnforceHosts, httpsListsHosts, listsHosts, usesProxy } from '../build/policies/hosts/host-lists';
+import { clusterLookups, limitsLookups, withLookups } from '../build/policies/hosts/lookups';
 import {
   httpsOrigin,
   proxyMetadata,
   proxyPodPolicy,
   proxyPolicyName,
   squidConfigFor,
-} from '../instance-policies/hosts/proxy';
-import { allowlistOf, basePolicy, supplementalPolicy } from '../instance-policies/objects';
-import type { PolicyScope } from '../instance-policies/peers';
-import type { KubeObject } from '../objects/object';
-import type { LocatedObject } from '../objects/validate';
-import { writeNetworkPolicy } from '../policy/kinds/network-policy';
-import { SQUID } from '../policy/kinds/squid';
-import { withSources } from '../policy/kinds/write-hosts';
-import type { Policy } from '../policy/policy';
+} from '../build/policies/hosts/proxy';
+import { allowlistOf, basePolicy, supplementalPolicy } from '../build/policies/objects';
+import type { PolicyScope } from '../build/policies/peers';
+import type { PlacedPolicy, ResolvedInstance } from '../config/model';
+import type { KubeObject } from '../kube/object';
+import type { LocatedObject } from '../kube/validate';
+import { writeNetworkPolicy } from '../network/kinds/network-policy';
+import { SQUID } from '../network/kinds/squid';
+import { withSources } from '../network/kinds/write-hosts';
+import type { Policy } from '../network/policy';
 import type { Blueprint } from './manifest';
-import { NETWORK_POLICY, policyBlueprint } from './policy-blueprint';
 import { plusObjects } from './plus-objects';
+import { NETWORK_POLICY, policyBlueprint } from './policy-blueprint';
 import { addProxyDeployment, addProxyService } from './proxy-workload';
 
 // The objects that enforce host names. They only add access, so each is pruned when it leaves Git.

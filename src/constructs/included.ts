@@ -1,10 +1,10 @@
 import type { RenderedObject, ResolvedEnvironment } from '../config/model';
 import { usedNamespaces } from '../config/namespaces';
-import { WAVES, withSyncSettings } from '../objects/argocd';
-import { isNetworkPolicy, type KubeObject } from '../objects/object';
-import { isCrd, isNamespace } from '../objects/scopes';
+import { withoutEmptyLists } from '../data/values';
+import { WAVES, withSyncSettings } from '../kube/argocd';
+import { isNetworkPolicy, type KubeObject } from '../kube/object';
+import { isCrd, isNamespace } from '../kube/scopes';
 import { isOpenClawKind } from '../operator/kinds';
-import { withoutEmptyLists } from '../schema/data';
 
 /** Pruning any of these deletes data, so they are kept as our own are. Their own sync options win. */
 function forArgoCd(object: KubeObject): KubeObject {

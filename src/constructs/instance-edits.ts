@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { InstanceSpec } from '../../imports/openclaw';
 import type { ResolvedInstance } from '../config/model';
-import { about, type Report } from '../findings/finding';
-import { inputProblem } from '../findings/input-rules';
-import { formatPath } from '../findings/place';
-import type { KubeObject } from '../objects/object';
+import { about, type Report } from '../data/findings/finding';
+import { inputProblem } from '../data/findings/input-rules';
+import { formatPath } from '../data/findings/place';
+import { textAt, valueAt, type Data } from '../data/values';
+import type { KubeObject } from '../kube/object';
+import { validate } from '../kube/schema/validate';
 import { INSTANCE_KIND } from '../operator/kinds';
-import { textAt, valueAt, type Data } from '../schema/data';
-import { validate } from '../schema/validate';
 
 /** In static mode these become policies, and leave the object. */
 const RENDERED_FIELDS = [

@@ -1,11 +1,11 @@
 import { ApiObject, JsonPatch } from 'cdk8s';
 import type { Construct } from 'constructs';
 import type { RenderedObject } from '../config/model';
-import type { Report } from '../findings/finding';
-import { originIn, type Origin } from '../findings/place';
-import type { KubeObject, Labels, Metadata } from '../objects/object';
-import { valueAt, withoutEmpty } from '../schema/data';
-import { validate } from '../schema/validate';
+import type { Report } from '../data/findings/finding';
+import { originIn, type Origin } from '../data/findings/place';
+import { valueAt, withoutEmpty } from '../data/values';
+import type { KubeObject, Labels, Metadata } from '../kube/object';
+import { validate } from '../kube/schema/validate';
 import { buildContextOf, type BuildContext } from './build-context';
 import { originOf } from './origin';
 import { hasOwnResolvers, resolveValue } from './resolve';

@@ -1,11 +1,11 @@
 import type { NamespaceConfig } from '../../imports/config';
+import { defaultDenyPolicies } from '../build/policies/default-deny';
 import type { ResolvedEnvironment } from '../config/model';
 import { renderedNamespaces } from '../config/namespaces';
-import { within, type Origin } from '../findings/place';
-import { defaultDenyPolicies } from '../instance-policies/default-deny';
-import { WAVES, withSyncSettings } from '../objects/argocd';
-import { objectFile } from '../objects/layout';
-import { qualifiedName } from '../objects/object';
+import { within, type Origin } from '../data/findings/place';
+import { WAVES, withSyncSettings } from '../kube/argocd';
+import { objectFile } from '../kube/layout';
+import { qualifiedName } from '../kube/object';
 import { fixed, type Blueprint } from './manifest';
 
 export function namespaceBlueprint(

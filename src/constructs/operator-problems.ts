@@ -1,8 +1,8 @@
 import type { Chart } from 'cdk8s';
 import type { IConstruct } from 'constructs';
 import { defaultPlatform } from '../config/platform';
-import type { Problem } from '../findings/finding';
-import { inputProblem } from '../findings/input-rules';
+import type { Problem } from '../data/findings/finding';
+import { inputProblem } from '../data/findings/input-rules';
 import type { Operator } from './operator';
 import { isA } from './tree';
 

@@ -1,8 +1,8 @@
 import type { IConstruct } from 'constructs';
-import { originIn, placeOfFile, type Located, type Origin, type Path, type Source } from '../findings/place';
-import { callSite } from '../load/call-site';
-import { oncePer } from '../net/maps';
-import { extended } from '../schema/data';
+import { callSite } from '../config/load/call-site';
+import { originIn, placeOfFile, type Located, type Origin, type Path, type Source } from '../data/findings/place';
+import { oncePer } from '../data/memoize';
+import { extended } from '../data/values';
 import { environmentOf } from './tree';
 
 /** Props that were read from a file keep the way back to its lines under this key, which no check or output sees. */

@@ -1,9 +1,9 @@
 import { Construct, type IConstruct } from 'constructs';
-import type { Problem } from '../findings/finding';
-import { inputProblem } from '../findings/input-rules';
-import { LIMITS } from '../findings/limits';
-import type { Located, Path, Place } from '../findings/place';
-import { isData, isList } from '../schema/data';
+import type { Problem } from '../data/findings/finding';
+import { inputProblem } from '../data/findings/input-rules';
+import { LIMITS } from '../data/findings/limits';
+import type { Located, Path, Place } from '../data/findings/place';
+import { isData, isList } from '../data/values';
 import { environmentOf } from './tree';
 
 interface ConstructPeer {

@@ -1,8 +1,8 @@
 import type * as Cdk8s from 'cdk8s';
 import type * as Plus from 'cdk8s-plus-28';
-import { load } from '../load/on-demand';
-import type { KubeObject } from '../objects/object';
-import { withoutEmptyLists } from '../schema/data';
+import { load } from '../config/load/on-demand';
+import { withoutEmptyLists } from '../data/values';
+import type { KubeObject } from '../kube/object';
 
 /** Only a proxy and a peer of cdk8s-plus need it. */
 export const plus = (): typeof Plus => load('cdk8s-plus-28') as typeof Plus;

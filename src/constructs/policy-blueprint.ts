@@ -1,11 +1,11 @@
+import type { PolicyScope } from '../build/policies/peers';
 import type { ResolvedInstance, Role } from '../config/model';
-import { about } from '../findings/finding';
-import type { PolicyScope } from '../instance-policies/peers';
-import { oncePer } from '../net/maps';
-import { SYNC_WAVE, WAVES, withSyncSettings } from '../objects/argocd';
-import { instanceFile } from '../objects/layout';
-import { POLICY_API_VERSION, type KubeObject } from '../objects/object';
-import type { LocatedObject } from '../objects/validate';
+import { about } from '../data/findings/finding';
+import { oncePer } from '../data/memoize';
+import { SYNC_WAVE, WAVES, withSyncSettings } from '../kube/argocd';
+import { instanceFile } from '../kube/layout';
+import { POLICY_API_VERSION, type KubeObject } from '../kube/object';
+import type { LocatedObject } from '../kube/validate';
 import { outlastsItsPods } from '../operator/deletion';
 import type { Blueprint } from './manifest';
 

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { IConstruct } from 'constructs';
 import type { DroppedItems } from '../config/model';
-import type { Problem, Report } from '../findings/finding';
-import type { Located } from '../findings/place';
+import type { Problem, Report } from '../data/findings/finding';
+import type { Located } from '../data/findings/place';
 import { Checks } from './checks';
 import { hasOwnResolvers, resolveValue } from './resolve';
 

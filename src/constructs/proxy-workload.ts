@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { ApiObject, Duration, JsonPatch, type Chart } from 'cdk8s';
 import type { ProxyConfig } from '../../imports/config';
 import type { ResourceRequirements } from '../../imports/k8s';
-import { proxyMetadata } from '../instance-policies/hosts/proxy';
+import { proxyMetadata } from '../build/policies/hosts/proxy';
+import { SQUID } from '../network/kinds/squid';
 import type { NamedSpec } from '../operator/kinds';
-import { SQUID } from '../policy/kinds/squid';
 import { plus } from './plus-objects';
 
 const NOBODY = 65534;

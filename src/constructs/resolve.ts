@@ -1,7 +1,7 @@
 import { ApiObject, App, Chart, ResolutionContext } from 'cdk8s';
 import type { IConstruct } from 'constructs';
-import { LIMITS } from '../findings/limits';
-import { isData, isList, valueAt } from '../schema/data';
+import { LIMITS } from '../data/findings/limits';
+import { isData, isList, valueAt } from '../data/values';
 
 /** Past what validation lets through, so that nothing is left unresolved in props that pass. */
 const MAX_VISITS = 2 * LIMITS.aliasValues;

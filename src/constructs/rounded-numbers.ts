@@ -1,11 +1,11 @@
-import type { Report } from '../findings/finding';
-import { inputProblem } from '../findings/input-rules';
-import { formatPath, type PathStep } from '../findings/place';
-import { roundedNumberFault } from '../load/parse/scalars';
-import { qualifiedName } from '../objects/object';
-import { isCrd } from '../objects/scopes';
-import type { LocatedObject } from '../objects/validate';
-import { isData, isList } from '../schema/data';
+import { roundedNumberFault } from '../config/load/parse/scalars';
+import type { Report } from '../data/findings/finding';
+import { inputProblem } from '../data/findings/input-rules';
+import { formatPath, type PathStep } from '../data/findings/place';
+import { isData, isList } from '../data/values';
+import { qualifiedName } from '../kube/object';
+import { isCrd } from '../kube/scopes';
+import type { LocatedObject } from '../kube/validate';
 
 /** A plain config is searched for these as it loads. In an App, one may come from props, a lazy value or a patch. */
 export function reportRoundedNumbers({ object, origin }: LocatedObject, report: Report): void {

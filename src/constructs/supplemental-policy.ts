@@ -1,10 +1,10 @@
 import { Construct } from 'constructs';
 import type { SupplementalPolicyConfig } from '../../imports/config';
+import { listsHosts } from '../build/policies/hosts/host-lists';
 import { supplementalPolicy } from '../config/schema/instance';
-import { about } from '../findings/finding';
-import { inputProblem } from '../findings/input-rules';
-import { listsHosts } from '../instance-policies/hosts/host-lists';
-import { validate } from '../schema/validate';
+import { about } from '../data/findings/finding';
+import { inputProblem } from '../data/findings/input-rules';
+import { validate } from '../kube/schema/validate';
 import { supplementalBlueprints } from './instance-objects';
 import { setManifests, type Blueprint } from './manifest';
 import { originOf } from './origin';

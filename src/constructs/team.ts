@@ -1,12 +1,12 @@
 import { Construct } from 'constructs';
 import type { Expectation, TeamConfig, Waiver } from '../../imports/config';
 import { resolveTeamFile } from '../config/environment';
+import { displayPath } from '../config/load/files';
+import { readTeamFiles } from '../config/load/team-files';
 import type { ResolvedTeam } from '../config/model';
-import type { Report } from '../findings/finding';
-import { inputProblem } from '../findings/input-rules';
-import { placeOfFile, type Located } from '../findings/place';
-import { displayPath } from '../load/files';
-import { readTeamFiles } from '../load/team-files';
+import type { Report } from '../data/findings/finding';
+import { inputProblem } from '../data/findings/input-rules';
+import { placeOfFile, type Located } from '../data/findings/place';
 import { Contents } from './contents';
 import type { Operator } from './operator';
 import { isA } from './tree';

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Yaml } from 'cdk8s';
+import { readDocuments } from '../config/load/parse/read';
 import type { RenderedObject } from '../config/model';
-import type { Problem } from '../findings/finding';
-import { inputProblem } from '../findings/input-rules';
-import { formatPath, type Path } from '../findings/place';
-import { qualifiedName } from '../objects/object';
-import { readDocuments } from '../load/parse/read';
-import { ARGOCD_SKIP_MARKER, inlineText } from '../objects/yaml-scalar';
-import { isData, isList } from '../schema/data';
+import type { Problem } from '../data/findings/finding';
+import { inputProblem } from '../data/findings/input-rules';
+import { formatPath, type Path } from '../data/findings/place';
+import { isData, isList } from '../data/values';
+import { qualifiedName } from '../kube/object';
+import { ARGOCD_SKIP_MARKER, inlineText } from '../kube/yaml-scalar';
 
 /** kubectl refuses these characters unescaped, or takes them for line ends, and stumbles on a block that starts with a tab. */
 const MISREAD_BY_KUBECTL = /[\u007f-\u009f\u2028\u2029\ufffe\uffff]|\|[-+]?\n\s*\t/;

@@ -1,5 +1,5 @@
 import type { InstanceSpec } from '../../imports/openclaw';
-import { isData, valueAt, type Data } from '../schema/data';
+import { isData, valueAt, type Data } from '../data/values';
 import type { ConfigAddition, ReleaseChanges } from './releases/changes';
 
 // What is known about the agent itself, and about what the operator does to its config.

@@ -1,6 +1,6 @@
-import type { KubeObject } from '../objects/object';
-import { object, text } from '../schema/build';
-import { toOpenApi } from '../schema/schema';
+import type { KubeObject } from '../kube/object';
+import { object, text } from '../kube/schema/build';
+import { toOpenApi } from '../kube/schema/schema';
 import {
   API_GROUP,
   CLUSTER_DEFAULTS_KIND,

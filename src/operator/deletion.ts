@@ -1,5 +1,5 @@
 import type { InstanceSpec } from '../../imports/openclaw';
-import type { Labels } from '../objects/object';
+import type { Labels } from '../kube/object';
 import { BROWSER_VOLUME, claimOf, DATA_VOLUME, isProvisioned, isScaled } from './volumes';
 
 const SKIP_BACKUP = 'openclaw.rocks/skip-backup';

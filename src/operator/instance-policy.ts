@@ -1,7 +1,7 @@
-import type { NetworkPolicy } from '../objects/object';
-import type { LocatedObject } from '../objects/validate';
-import { writeNetworkPolicy } from '../policy/kinds/network-policy';
-import type { Policy, PolicyRules } from '../policy/policy';
+import type { NetworkPolicy } from '../kube/object';
+import type { LocatedObject } from '../kube/validate';
+import { writeNetworkPolicy } from '../network/kinds/network-policy';
+import type { Policy, PolicyRules } from '../network/policy';
 import { selectorLabels } from './pods';
 import { applicationIngress, egress, isPolicyEnabled, metricsIngress, type LocatedInstance } from './policy';
 import type { Features } from './versions';

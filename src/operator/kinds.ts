@@ -1,5 +1,5 @@
 import type { InstanceSpec } from '../../imports/openclaw';
-import type { KubeObject } from '../objects/object';
+import type { KubeObject } from '../kube/object';
 
 export const API_GROUP = 'openclaw.rocks';
 export const CRD_VERSION = 'v1alpha1';

@@ -1,6 +1,6 @@
 import type { InstanceSpec } from '../../imports/openclaw';
-import { INSTANCE_LABEL, NAME_LABEL, type Labels } from '../objects/object';
-import { extended } from '../schema/data';
+import { extended } from '../data/values';
+import { INSTANCE_LABEL, NAME_LABEL, type Labels } from '../kube/object';
 
 /** The labels by which an instance's policies and Service select its pods. */
 export function selectorLabels(name: string): Labels {

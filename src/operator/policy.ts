@@ -1,8 +1,8 @@
 import type { NetworkPolicyPort } from '../../imports/k8s';
 import type { InstanceSpec } from '../../imports/openclaw';
-import { formatPath, within, type Origin, type Path } from '../findings/place';
-import { readRule } from '../policy/kinds/network-policy';
-import { cidrPeer, namespacePeer, tcp, udp, type PolicyRule } from '../policy/policy';
+import { formatPath, within, type Origin, type Path } from '../data/findings/place';
+import { readRule } from '../network/kinds/network-policy';
+import { cidrPeer, namespacePeer, tcp, udp, type PolicyRule } from '../network/policy';
 import type { NamedSpec } from './kinds';
 import { applicationPorts, rolePort, selectorLabels } from './pods';
 import { runsNetbird } from './releases/0.39.0/mesh';

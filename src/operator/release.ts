@@ -1,6 +1,6 @@
-import type { KubeObject } from '../objects/object';
-import { isData, isList, textAt, valueAt } from '../schema/data';
-import { schemaAt, type Schema } from '../schema/schema';
+import { isData, isList, textAt, valueAt } from '../data/values';
+import type { KubeObject } from '../kube/object';
+import { schemaAt, type Schema } from '../kube/schema/schema';
 import { OPENCLAW_KINDS } from './crds';
 import { API_GROUP, CRD_VERSION, INSTANCE_KIND, type OpenClawKind } from './kinds';
 import type { ReleaseChanges } from './releases/changes';

@@ -1,5 +1,5 @@
 import type { InstanceSpec } from '../../imports/openclaw';
-import type { Path } from '../findings/place';
+import type { Path } from '../data/findings/place';
 import { rolePort } from './pods';
 
 /** Traffic that an HTTPRoute, or one path of an Ingress, sends to a port of the instance's Service. */

@@ -1,5 +1,5 @@
 import type { InstanceSpec } from '../../imports/openclaw';
-import type { Path } from '../findings/place';
+import type { Path } from '../data/findings/place';
 
 type Additional = NonNullable<NonNullable<InstanceSpec['workspace']>['additionalWorkspaces']>[number];
 

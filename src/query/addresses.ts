@@ -1,6 +1,6 @@
-import { AddressSet } from '../net/address-set';
-import { ADDRESS_BITS, parseAddress, type AddressRange } from '../net/cidr';
-import { PUBLIC_ADDRESSES } from '../net/internet';
+import { ADDRESS_BITS, parseAddress, type AddressRange } from '../kube/cidr';
+import { AddressSet } from '../network/sets/address-set';
+import { PUBLIC_ADDRESSES } from '../network/sets/internet';
 
 /** The inverse of `formatRange`. Undefined for any other end of a connection. */
 export function parseRangeText(text: string): AddressRange | undefined {

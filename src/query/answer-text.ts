@@ -1,6 +1,6 @@
-import { series, shortList } from '../findings/wording';
-import { DIRECTIONS, type Direction } from '../policy/model';
-import { Network } from '../policy/network';
+import { series, shortList } from '../data/findings/wording';
+import { DIRECTIONS, type Direction } from '../network/model';
+import { Network } from '../network/network';
 import type { Answer, Verdict } from './answer';
 import { linksOf } from './links';
 import { paragraphs } from './paragraphs';

@@ -1,14 +1,14 @@
-import { groupBy } from '../net/maps';
-import { PortSet } from '../net/port-set';
-import { isUnevaluated, type Caveat } from '../policy/caveats/caveat';
-import { isWhollyEvaluated } from '../policy/caveats/verdict';
-import type { Connection } from '../policy/connections';
-import { isPod, opposite, type Direction } from '../policy/model';
-import type { Network } from '../policy/network';
-import { portsBetween } from '../policy/ports-between';
+import { groupBy } from '../data/groups';
+import { isUnevaluated, type Caveat } from '../network/caveats/caveat';
+import { isWhollyEvaluated } from '../network/caveats/verdict';
+import type { Connection } from '../network/connections';
+import { isPod, opposite, type Direction } from '../network/model';
+import type { Network } from '../network/network';
+import { portsBetween } from '../network/ports-between';
+import { PortSet } from '../network/sets/port-set';
 import { isFault, type QueryContext } from './context';
 import { caveatsOf, openOnSide, subjectAndPeer, uniformPieces, type Flow } from './flow';
-import { resolveQuestion, type ResolvedQuestion, type Question, type QuestionFault } from './question';
+import { resolveQuestion, type Question, type QuestionFault, type ResolvedQuestion } from './question';
 import type { Remedy } from './remedy';
 import { extentOf, sideOf, type Extent, type SideAnswer } from './side';
 

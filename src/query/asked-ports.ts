@@ -1,13 +1,13 @@
 import type { Port } from '../../imports/config';
 import type { NetworkPolicyPort } from '../../imports/k8s';
-import { didYouMean } from '../findings/suggest';
-import { quote, series } from '../findings/wording';
-import { resolvePort } from '../instance-policies/ports';
-import { PortSet, type ProtocolPort } from '../net/port-set';
+import { resolvePort } from '../build/policies/ports';
+import { didYouMean } from '../data/findings/suggest';
+import { quote, series } from '../data/findings/wording';
+import { compilePorts } from '../network/allowance';
+import { isPod, podPortOf, type Endpoint, type Pod, type PortMapping, type Service } from '../network/model';
+import type { Network } from '../network/network';
+import { PortSet, type ProtocolPort } from '../network/sets/port-set';
 import { isPortRole, ROLE_SWITCHES, rolePort, rolePorts } from '../operator/pods';
-import { compilePorts } from '../policy/allowance';
-import { isPod, podPortOf, type Endpoint, type Pod, type PortMapping, type Service } from '../policy/model';
-import type { Network } from '../policy/network';
 import { isFault, type Fault } from './context';
 import { isInstanceWorkload } from './instances';
 

@@ -1,6 +1,6 @@
 import type { ResolvedEnvironment } from '../config/model';
-import type { LocatedObject } from '../objects/validate';
-import type { Network } from '../policy/network';
+import type { LocatedObject } from '../kube/validate';
+import type { Network } from '../network/network';
 import { networkOf } from './instances';
 
 /** What a question is asked of. */

@@ -1,6 +1,6 @@
 import type { ResolvedEnvironment, ResolvedInstance } from '../config/model';
-import { qualifiedName } from '../objects/object';
-import { oncePer } from '../net/maps';
+import { oncePer } from '../data/memoize';
+import { qualifiedName } from '../kube/object';
 
 const byId = oncePer(({ instances }: ResolvedEnvironment) => new Map(instances.map((each) => [each.id, each])));
 

@@ -1,14 +1,14 @@
-import { AddressSet } from '../net/address-set';
-import { HostSet } from '../net/host-set';
-import { PortSet, PROTOCOLS, type ProtocolPort } from '../net/port-set';
-import { addressesIn, isCompiledRule, portsOn, type Allowance, type CompiledRule } from '../policy/allowance';
-import type { Caveat } from '../policy/caveats/caveat';
-import { verdictCaveats } from '../policy/caveats/verdict';
-import { jointInternet } from '../policy/joint-internet';
-import { PEERS_KEY } from '../policy/kinds/network-policy';
-import { isPod, isRange, oriented, type Direction, type Endpoint, type Pod } from '../policy/model';
-import type { Network } from '../policy/network';
-import { addressAccess, admits, hostsNamedBy, portsOfSide } from '../policy/ports-between';
+import { addressesIn, isCompiledRule, portsOn, type Allowance, type CompiledRule } from '../network/allowance';
+import type { Caveat } from '../network/caveats/caveat';
+import { verdictCaveats } from '../network/caveats/verdict';
+import { jointInternet } from '../network/joint-internet';
+import { PEERS_KEY } from '../network/kinds/network-policy';
+import { isPod, isRange, oriented, type Direction, type Endpoint, type Pod } from '../network/model';
+import type { Network } from '../network/network';
+import { addressAccess, admits, hostsNamedBy, portsOfSide } from '../network/ports-between';
+import { AddressSet } from '../network/sets/address-set';
+import { HostSet } from '../network/sets/host-set';
+import { PortSet, PROTOCOLS, type ProtocolPort } from '../network/sets/port-set';
 
 /** One source, one destination, and the pod ports that are asked about. At least one end is a pod. */
 export interface Flow {

@@ -1,9 +1,9 @@
-import { formatPath } from '../findings/place';
-import { PUBLIC_ADDRESSES } from '../net/internet';
+import { formatPath } from '../data/findings/place';
+import { cidrPeer, tcp, type Policy } from '../network/policy';
+import { PUBLIC_ADDRESSES } from '../network/sets/internet';
 import { instancePolicy } from '../operator/instance-policy';
 import { rolePort } from '../operator/pods';
 import type { LocatedInstance } from '../operator/policy';
-import { cidrPeer, tcp, type Policy } from '../policy/policy';
 
 /**
  * Tailscale Funnel, as the access that it gives. Its sidecar dials out, and hands what comes back from the internet

@@ -1,8 +1,17 @@
 import type { InstanceSpec } from '../../imports/openclaw';
-import { originIn, type Origin } from '../findings/place';
-import { cached } from '../net/maps';
-import type { Protocol } from '../net/port-set';
-import { qualifiedName, type KubeObject } from '../objects/object';
+import { originIn, type Origin } from '../data/findings/place';
+import { cached } from '../data/memoize';
+import { extended } from '../data/values';
+import { qualifiedName, type KubeObject } from '../kube/object';
+import { addedLabels } from '../network/added-labels';
+import { readNetworkPolicy } from '../network/kinds/network-policy';
+import { readProxies } from '../network/kinds/squid-proxies';
+import { namespaceOf, type Service, type Workload } from '../network/model';
+import { Network } from '../network/network';
+import { nameOfPolicy, type Policy } from '../network/policy';
+import { throughProxies } from '../network/proxy';
+import { readParts, type ReadOptions } from '../network/read-parts';
+import type { Protocol } from '../network/sets/port-set';
 import { versionOfOperator } from '../operator/chart/installed';
 import { operatorPolicy } from '../operator/instance-policy';
 import { INSTANCE_KIND, isInstanceObject, OPERATOR_VERSION_ANNOTATION, type NamedSpec } from '../operator/kinds';
@@ -10,15 +19,6 @@ import { containerPorts, serviceAccountOf } from '../operator/pod/pod';
 import { podLabels, selectorLabels, servicePorts } from '../operator/pods';
 import type { LocatedInstance } from '../operator/policy';
 import { DEFAULT_VERSION, featuresOf, type Features } from '../operator/versions';
-import { addedLabels } from '../policy/added-labels';
-import { readNetworkPolicy } from '../policy/kinds/network-policy';
-import { readProxies } from '../policy/kinds/squid-proxies';
-import { namespaceOf, type Service, type Workload } from '../policy/model';
-import { Network } from '../policy/network';
-import { nameOfPolicy, type Policy } from '../policy/policy';
-import { throughProxies } from '../policy/proxy';
-import { readParts, type ReadOptions } from '../policy/read-parts';
-import { extended } from '../schema/data';
 import { funnelOf } from './funnel';
 
 /** An OpenClawInstance as the network sees it. */

@@ -1,10 +1,11 @@
-import { AddressSet } from '../net/address-set';
-import { cached, groupBy } from '../net/maps';
-import { PortSet, type PortRanges } from '../net/port-set';
+import { groupBy } from '../data/groups';
+import { cached } from '../data/memoize';
+import type { ConnectionChange } from '../network/diff/change';
+import type { Pod } from '../network/model';
+import type { Network } from '../network/network';
+import { AddressSet } from '../network/sets/address-set';
+import { PortSet, type PortRanges } from '../network/sets/port-set';
 import { rolePorts } from '../operator/pods';
-import type { ConnectionChange } from '../policy/diff/change';
-import type { Pod } from '../policy/model';
-import type { Network } from '../policy/network';
 import { describeAddresses, parseRangeText } from './addresses';
 import { isInstanceWorkload } from './instances';
 

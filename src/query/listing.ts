@@ -1,16 +1,16 @@
-import { CommandError } from '../findings/command-error';
-import { didYouMean } from '../findings/suggest';
-import { cached } from '../net/maps';
-import { compareText } from '../net/names';
-import type { PodSet } from '../net/pod-set';
-import { accessCaveats } from '../policy/caveats/access';
-import type { Caveat } from '../policy/caveats/caveat';
-import { connections, type Connection } from '../policy/connections';
-import { changesOf, openingsOf, type ConnectionChange } from '../policy/diff/change';
-import type { OpenSide } from '../policy/diff/diff';
-import { DIRECTIONS } from '../policy/model';
-import type { Network } from '../policy/network';
-import { isPodRegion, regionsOf } from '../policy/region';
+import { CommandError } from '../data/findings/command-error';
+import { didYouMean } from '../data/findings/suggest';
+import { cached } from '../data/memoize';
+import { compareText } from '../data/values';
+import { accessCaveats } from '../network/caveats/access';
+import type { Caveat } from '../network/caveats/caveat';
+import { connections, type Connection } from '../network/connections';
+import { changesOf, openingsOf, type ConnectionChange } from '../network/diff/change';
+import type { OpenSide } from '../network/diff/diff';
+import { DIRECTIONS } from '../network/model';
+import type { Network } from '../network/network';
+import { isPodRegion, regionsOf } from '../network/region';
+import type { PodSet } from '../network/sets/pod-set';
 
 export interface AccessListing {
   /** All that is allowed between the workloads of the manifests, and between them and addresses. */

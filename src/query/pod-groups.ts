@@ -1,16 +1,16 @@
-import { shortSeries } from '../findings/wording';
-import { writtenPeer } from '../instance-policies/peers';
-import { AddressSet } from '../net/address-set';
-import { oncePer } from '../net/maps';
-import { PodSet } from '../net/pod-set';
-import { compilePeers, podSetsIn } from '../policy/allowance';
-import { isPod, opposite, type Direction, type Pod } from '../policy/model';
-import type { Network } from '../policy/network';
+import { writtenPeer } from '../build/policies/peers';
+import { shortSeries } from '../data/findings/wording';
+import { oncePer } from '../data/memoize';
+import { compilePeers, podSetsIn } from '../network/allowance';
+import { isPod, opposite, type Direction, type Pod } from '../network/model';
+import type { Network } from '../network/network';
+import { AddressSet } from '../network/sets/address-set';
+import { PodSet } from '../network/sets/pod-set';
 import type { Fault } from './context';
 import type { Flow } from './flow';
 import { misspeltNamespace } from './hints';
 import { podsStandingFor } from './pod-kinds';
-import type { Target, WrittenEndpoint, NamedEndpoint } from './targets';
+import type { NamedEndpoint, Target, WrittenEndpoint } from './targets';
 
 /** An end that means every pod of a set, whether or not a manifest describes it. */
 export type PodGroup = 'anywhere' | Exclude<WrittenEndpoint, NamedEndpoint>;

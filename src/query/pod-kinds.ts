@@ -1,12 +1,13 @@
-import { LabelSet, type Term } from '../net/label-set';
-import { groupBy, oncePer } from '../net/maps';
-import { NAMESPACE_NAME_LABEL } from '../net/names';
-import { PodSet } from '../net/pod-set';
-import { INSTANCE_LABEL, type Labels } from '../objects/object';
+import { groupBy } from '../data/groups';
+import { oncePer } from '../data/memoize';
+import { NAMESPACE_NAME_LABEL } from '../kube/names';
+import { INSTANCE_LABEL, type Labels } from '../kube/object';
+import { namespaceOf, type Direction, type Pod } from '../network/model';
+import type { Network } from '../network/network';
+import { selectorOf, subjectsOf } from '../network/policy';
+import { LabelSet, type Term } from '../network/sets/label-set';
+import { PodSet } from '../network/sets/pod-set';
 import { selectorLabels } from '../operator/pods';
-import { namespaceOf, type Direction, type Pod } from '../policy/model';
-import type { Network } from '../policy/network';
-import { selectorOf, subjectsOf } from '../policy/policy';
 import { isInstanceWorkload } from './instances';
 
 /** Selectors with unrelated keys double the kinds, each of them. */

@@ -1,14 +1,14 @@
 import type { ConnectionEnd, Port } from '../../imports/config';
-import { AddressSet } from '../net/address-set';
-import { HostSet } from '../net/host-set';
-import { holdsHosts } from '../net/internet';
-import { isPod, isRange, type Direction } from '../policy/model';
-import type { Network } from '../policy/network';
-import { hostsNamedBy } from '../policy/ports-between';
+import { isPod, isRange, type Direction } from '../network/model';
+import type { Network } from '../network/network';
+import { hostsNamedBy } from '../network/ports-between';
+import { AddressSet } from '../network/sets/address-set';
+import { HostSet } from '../network/sets/host-set';
+import { holdsHosts } from '../network/sets/internet';
 import { resolveAskedPorts, resolvePodPorts } from './asked-ports';
 import { isFault, type Fault, type QueryContext } from './context';
 import type { Flow } from './flow';
-import { podGroupTarget, isPodGroup, TOO_MANY_KINDS, withNamedPorts } from './pod-groups';
+import { isPodGroup, podGroupTarget, TOO_MANY_KINDS, withNamedPorts } from './pod-groups';
 import { resolveEndpoint, type Target, type WrittenEndpoint } from './targets';
 
 /** An end that is not text must have been validated. */

@@ -1,9 +1,9 @@
-import { whereWritten, type Place } from '../findings/place';
-import type { CompiledRule } from '../policy/allowance';
-import { sourceOf } from '../policy/kinds/network-policy';
-import { placedName } from '../policy/model';
-import type { Network } from '../policy/network';
-import { nameOfPolicy } from '../policy/policy';
+import { whereWritten, type Place } from '../data/findings/place';
+import type { CompiledRule } from '../network/allowance';
+import { sourceOf } from '../network/kinds/network-policy';
+import { placedName } from '../network/model';
+import type { Network } from '../network/network';
+import { nameOfPolicy } from '../network/policy';
 import { isInstanceWorkload } from './instances';
 
 /** One rule of one policy, and where it comes from. */

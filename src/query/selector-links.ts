@@ -1,7 +1,7 @@
-import { LabelSet } from '../net/label-set';
-import { groupBy } from '../net/maps';
+import { groupBy } from '../data/groups';
+import type { Network } from '../network/network';
+import { LabelSet } from '../network/sets/label-set';
 import { BACKUP_JOB_SELECTOR } from '../operator/backup-jobs';
-import type { Network } from '../policy/network';
 import { isInstanceWorkload } from './instances';
 import type { Link, LinkEnd } from './links';
 import { instanceSelector } from './targets';

@@ -1,7 +1,7 @@
-import type { PortSet } from '../net/port-set';
-import { inDecidingOrder } from '../policy/decision';
-import type { Direction, Pod } from '../policy/model';
-import { nameOfPolicy } from '../policy/policy';
+import { inDecidingOrder } from '../network/decision';
+import type { Direction, Pod } from '../network/model';
+import { nameOfPolicy } from '../network/policy';
+import type { PortSet } from '../network/sets/port-set';
 import type { QueryContext } from './context';
 import { openOnSide, rulesDeciding, uniformPieces, type Flow } from './flow';
 import {

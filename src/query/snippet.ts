@@ -1,7 +1,7 @@
 import type * as Yaml from 'yaml';
+import { load } from '../config/load/on-demand';
+import { SCRIPT_EXTENSION } from '../config/load/script';
 import { printTypeScript } from '../config/print-typescript';
-import { load } from '../load/on-demand';
-import { SCRIPT_EXTENSION } from '../load/script';
 
 const SHORT_LISTS: readonly unknown[] = ['from', 'to', 'ports', 'policyTypes'];
 

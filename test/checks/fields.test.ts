@@ -1,11 +1,11 @@
 import { describe, expect, it } from 'vitest';
 import * as k8s from '../../imports/k8s-schemas';
+import type { Schema } from '../../src/kube/schema/schema';
 import { CLUSTER_DEFAULTS_FIELDS } from '../../src/operator/fields/cluster-defaults';
 import type { Fields } from '../../src/operator/fields/field';
 import { INSTANCE_FIELDS } from '../../src/operator/fields/instance';
 import { builtInSchema } from '../../src/operator/schema/later-fields';
 import { BUILT_IN_VERSIONS } from '../../src/operator/versions';
-import type { Schema } from '../../src/schema/schema';
 import { findingsOf, including, manifest, testsOf, withInstance } from './findings-of';
 
 const KUBERNETES_TYPES = new Set(Object.values<Schema>(k8s).map(({ properties }) => properties));

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { rulesPage } from '../../scripts/generate/rules-page';
 import { RULES } from '../../src/checks/rules';
-import { DIAGNOSES } from '../../src/doctor/diagnoses';
-import { INPUT_RULES } from '../../src/findings/input-rules';
+import { DIAGNOSES } from '../../src/commands/doctor/diagnoses';
+import { INPUT_RULES } from '../../src/data/findings/input-rules';
 import { ROOT } from '../support/command';
 
 it('gives every rule and diagnosis one section, under an id that no other has', () => {

@@ -4,8 +4,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { version } from '../../package.json';
-import { createProgram } from '../../src/cli/program';
-import { paintFor } from '../../src/cli/terminal';
+import { createProgram } from '../../src/commands/cli/program';
+import { paintFor } from '../../src/commands/cli/terminal';
 import { BIN, run, tempFolder } from '../support/command';
 import { support } from '../support/render';
 

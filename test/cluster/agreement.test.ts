@@ -1,7 +1,7 @@
 import { beforeAll, expect, it } from 'vitest';
 import { NetworkPolicySpec } from '../../imports/k8s-schemas';
+import { schemaAt, type Schema } from '../../src/kube/schema/schema';
 import { instanceSpec } from '../../src/operator/schema/instance-spec';
-import { schemaAt, type Schema } from '../../src/schema/schema';
 import { objectsIn, renderEnv } from '../support/render';
 import { namespaceObject, upstreamCrds, useCluster } from './support/cluster';
 import { lostFields } from './support/lost-fields';

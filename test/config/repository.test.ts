@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { matchers } from '../../src/commands/testing/vitest';
 import { check } from '../../src/index';
-import { matchers } from '../../src/testing/vitest';
 import { tempFolder } from '../support/command';
 import { renderEnv, support } from '../support/render';
 

@@ -1,9 +1,9 @@
-import { isInstanceWorkload } from '../../src/query/instances';
-import type { Reading, Snapshot } from '../../src/doctor/snapshot';
-import { originIn } from '../../src/findings/place';
+import { diagnose } from '../../src/commands/doctor/diagnoses/index';
+import type { Reading, Snapshot } from '../../src/commands/doctor/snapshot';
+import { originIn } from '../../src/data/findings/place';
 import { builtInCrds } from '../../src/operator/crds';
+import { isInstanceWorkload } from '../../src/query/instances';
 import { renderEnv } from '../support/render';
-import { diagnose } from '../../src/doctor/diagnoses/index';
 
 const HEALTHY: Record<string, object> = {
   Deployment: { availableReplicas: 1 },

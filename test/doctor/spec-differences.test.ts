@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { differingPaths, prunedPaths } from '../../src/doctor/spec-differences';
-import { formatPath } from '../../src/findings/place';
+import { differingPaths, prunedPaths } from '../../src/commands/doctor/spec-differences';
+import { formatPath } from '../../src/data/findings/place';
 import { instanceSpec } from '../../src/operator/schema/instance-spec';
 
 const sidecar = (more: object) => ({ sidecars: [{ name: 'proxy', ...more }] });

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { afterEach, beforeAll, describe, expect, it } from 'vitest';
-import { imageOf } from '../../src/operator/pod/images';
 import { roleRules } from '../../src/operator/pod/credentials';
+import { imageOf } from '../../src/operator/pod/images';
 import { podOf } from '../../src/operator/pod/pod';
 import { specWithEveryField } from '../../src/operator/schema/later-fields';
-import { permissionsIn } from '../../src/effects/permissions';
+import { permissionsIn } from '../../src/plan/permissions';
 import { until } from '../cluster/support/server';
-import { RESTART_CASES, objectsOfCase, SHARED_DEFAULTS } from '../effects/restart-cases';
+import { objectsOfCase, RESTART_CASES, SHARED_DEFAULTS } from '../plan/restart-cases';
 import { diffOfObjects } from '../support/review';
 import { useOperatedCluster } from './support/operated-cluster';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { groupOf } from '../../src/objects/object';
+import { groupOf } from '../../src/kube/object';
 import { DERIVED_OBJECTS } from '../../src/operator/derived-names';
 import { containerPorts } from '../../src/operator/pod/pod';
 import { podLabels, servicePorts } from '../../src/operator/pods';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { amountOf } from '../../src/kube/schema/quantity';
 import { podOf } from '../../src/operator/pod/pod';
 import { instanceSpec } from '../../src/operator/schema/instance-spec';
-import { amountOf } from '../../src/schema/quantity';
 import { checkEach, prepare, reconcileAll } from './support/agents';
 import { useOperatedCluster } from './support/operated-cluster';
 import { valuesOf } from './support/random-specs';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { HostSet } from '../../src/net/host-set';
-import { addressAccess, portsBetween } from '../../src/policy/ports-between';
-import { AddressSet } from '../../src/net/address-set';
+import { addressAccess, portsBetween } from '../../src/network/ports-between';
+import { AddressSet } from '../../src/network/sets/address-set';
+import { HostSet } from '../../src/network/sets/host-set';
 import { BACK_ENDS, egressTo, faults, hosts, withHttps } from './support';
 
 const DOMAINS = ['x.test', 'ax.test', 'a.x.test', 'b.a.x.test'];

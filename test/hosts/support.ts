@@ -1,5 +1,5 @@
-import { HostSet } from '../../src/net/host-set';
-import { hostsNamedBy, portsBetween } from '../../src/policy/ports-between';
+import { hostsNamedBy, portsBetween } from '../../src/network/ports-between';
+import { HostSet } from '../../src/network/sets/host-set';
 import { renderEnv, support } from '../support/render';
 
 export const BACK_ENDS = ['cilium', 'gke', 'eks', 'proxy'] as const;

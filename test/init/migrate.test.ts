@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { typeScriptConfig } from '../../src/init/write-typescript';
-import { yamlConfig } from '../../src/init/write-yaml';
+import { typeScriptConfig } from '../../src/commands/init/write-typescript';
+import { yamlConfig } from '../../src/commands/init/write-yaml';
 import AWKWARD from '../support/awkward-strings.json';
 import { tempFolder } from '../support/command';
 import { QUIET_SPEC, renderEnv } from '../support/render';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { readConfig } from '../../src/config/load/read-config';
 import * as library from '../../src/index';
-import { readConfig } from '../../src/load/read-config';
 import { readTree, run, tempFolder } from '../support/command';
 import { QUIET_SPEC } from '../support/render';
 

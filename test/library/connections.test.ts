@@ -2,8 +2,8 @@ import { App, Lazy } from 'cdk8s';
 import * as plus28 from 'cdk8s-plus-28';
 import * as plus31 from 'cdk8s-plus-31';
 import { describe, expect, it } from 'vitest';
+import { matchers } from '../../src/commands/testing/vitest';
 import { Environment, Instance, render } from '../../src/index';
-import { matchers } from '../../src/testing/vitest';
 import { renderEnv, support } from '../support/render';
 import { errorsOf, renderApp } from './app';
 

@@ -1,7 +1,7 @@
 import { ApiObject, App, JsonPatch, Lazy, Testing } from 'cdk8s';
 import { describe, expect, it } from 'vitest';
+import { matchers } from '../../src/commands/testing/vitest';
 import { Environment, Instance, render } from '../../src/index';
-import { matchers } from '../../src/testing/vitest';
 import { renderEnv, support } from '../support/render';
 import { byKey, errorsOf, newChart, renderApp } from './app';
 

@@ -3,9 +3,9 @@ import * as plus28 from 'cdk8s-plus-28';
 import * as plus31 from 'cdk8s-plus-31';
 import { describe, expect, it } from 'vitest';
 import { findingsOf, Instance, Operator } from '../../src/index';
-import { portsOfSide } from '../../src/policy/ports-between';
-import { namespace, pod, tcp } from '../policy/networks';
+import { portsOfSide } from '../../src/network/ports-between';
 import { networkOf } from '../../src/query/instances';
+import { namespace, pod, tcp } from '../network/networks';
 import { support } from '../support/render';
 import { byKey, newChart } from './app';
 

@@ -1,6 +1,6 @@
 import { App } from 'cdk8s';
 import { expect, it } from 'vitest';
-import { readDocuments } from '../../src/load/parse/read';
+import { readDocuments } from '../../src/config/load/parse/read';
 import { Instance } from '../../src/index';
 import AWKWARD from '../support/awkward-strings.json';
 import { support } from '../support/render';

@@ -1,9 +1,9 @@
 import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { toFinding, type Problem } from '../../src/findings/finding';
-import { LIMITS } from '../../src/findings/limits';
-import { readDocuments } from '../../src/load/parse/read';
+import { readDocuments } from '../../src/config/load/parse/read';
+import { toFinding, type Problem } from '../../src/data/findings/finding';
+import { LIMITS } from '../../src/data/findings/limits';
 import { tempFolder } from '../support/command';
 
 function read(content: string | Uint8Array, file = 'input.yaml') {

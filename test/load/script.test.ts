@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { toFinding, type Problem } from '../../src/findings/finding';
-import { reportingUnreadable } from '../../src/load/parse/unreadable';
-import { runScript } from '../../src/load/script';
+import { reportingUnreadable } from '../../src/config/load/parse/unreadable';
+import { runScript } from '../../src/config/load/script';
+import { toFinding, type Problem } from '../../src/data/findings/finding';
 import { render } from '../../src/index';
 import { readTree, run, tempFolder, writeFiles } from '../support/command';
 import { support } from '../support/render';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { readDocuments } from '../../src/load/parse/read';
-import { toYaml } from '../../src/objects/yaml';
+import { readDocuments } from '../../src/config/load/parse/read';
+import { toYaml } from '../../src/kube/yaml';
 import awkward from '../support/awkward-strings.json';
 import { objectsIn, renderEnv, support } from '../support/render';
 

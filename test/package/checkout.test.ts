@@ -1,7 +1,7 @@
 import { cpSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, it } from 'vitest';
-import { workflow, WORKFLOW_FILE } from '../../src/init/workflow';
+import { workflow, WORKFLOW_FILE } from '../../src/commands/init/workflow';
 import { readTree, ROOT, tempFolder } from '../support/command';
 import { copyCheckout, expectTestToFollow, INSTALL_TIMEOUT, scratchSpace, shell } from './packing';
 

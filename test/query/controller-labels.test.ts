@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { ask } from '../../src/query/answer';
 import { networkOf } from '../../src/query/instances';
 import { manifest } from '../checks/findings-of';
-import { policy } from '../policy/networks';
+import { policy } from '../network/networks';
 
 const template = (labels = {}) => ({ metadata: { labels }, spec: {} });
 const workload = (apiVersion: string, kind: string, name: string, spec: object) =>

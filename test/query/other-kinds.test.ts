@@ -1,14 +1,14 @@
 import { describe, expect, test } from 'vitest';
-import { diff } from '../../src/policy/diff/diff';
+import { explanationAsText } from '../../src/commands/report/explanation';
+import { matchers } from '../../src/commands/testing/vitest';
+import { diff } from '../../src/network/diff/diff';
 import { ask } from '../../src/query/answer';
 import { answerText } from '../../src/query/answer-text';
 import { explain } from '../../src/query/explanation';
 import { networkOf } from '../../src/query/instances';
 import { listAccess } from '../../src/query/listing';
-import { explanationAsText } from '../../src/report/explanation';
-import { matchers } from '../../src/testing/vitest';
 import { findingsOf, including, manifest, testsOf, withInstance } from '../checks/findings-of';
-import { app, pod, policy } from '../policy/networks';
+import { app, pod, policy } from '../network/networks';
 
 expect.extend(matchers);
 

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { networkOf } from '../../src/query/instances';
+import { portsBetween } from '../../src/network/ports-between';
+import { LabelSet } from '../../src/network/sets/label-set';
 import { ask } from '../../src/query/answer';
-import { LabelSet } from '../../src/net/label-set';
-import { portsBetween } from '../../src/policy/ports-between';
+import { networkOf } from '../../src/query/instances';
 import { deployment, policy } from './manifests';
 
 const NAME = 'kubernetes.io/metadata.name';

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { listAccess } from '../../src/query/listing';
-import { networkOf } from '../../src/query/instances';
-import { connections } from '../../src/policy/connections';
 import { loadManifestSet } from '../../src/commands/manifest-set';
+import { connections } from '../../src/network/connections';
+import { networkOf } from '../../src/query/instances';
+import { listAccess } from '../../src/query/listing';
 import { tempFolder } from '../support/command';
 import { sharedLines } from '../support/shared';
 

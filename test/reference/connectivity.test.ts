@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { parseAddress } from '../../src/net/cidr';
-import { connections } from '../../src/policy/connections';
-import { readParts } from '../../src/policy/read-parts';
-import { Network } from '../../src/policy/network';
+import { parseAddress } from '../../src/kube/cidr';
+import { connections } from '../../src/network/connections';
+import { Network } from '../../src/network/network';
+import { readParts } from '../../src/network/read-parts';
 import { sharedLines } from '../support/shared';
 
 const cases = sharedLines('reference/connectivity/cases.jsonl');

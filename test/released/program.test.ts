@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { RULES } from '../../src/checks/rules';
-import { INPUT_RULES } from '../../src/findings/input-rules';
+import { INPUT_RULES } from '../../src/data/findings/input-rules';
 import { readTree, run, tempFolder } from '../support/command';
 import NAMES from './names.json';
 import * as program from './program';

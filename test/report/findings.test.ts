@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { findingsAsGitHub } from '../../src/report/findings';
+import { findingsAsGitHub } from '../../src/commands/report/findings';
 import { run, tempFolder } from '../support/command';
 
 const config = (spec: string) => `environments:

@@ -1,6 +1,6 @@
-import { parseCidr } from '../../src/net/cidr';
-import { portsBetween } from '../../src/policy/ports-between';
-import type { Network } from '../../src/policy/network';
+import { parseCidr } from '../../src/kube/cidr';
+import type { Network } from '../../src/network/network';
+import { portsBetween } from '../../src/network/ports-between';
 
 type Endpoint =
   string | { namespace: string; labels?: Record<string, string>; namespaceLabels?: Record<string, string> };

@@ -1,6 +1,6 @@
-import { formatPath, originIn, type Path } from '../../src/findings/place';
-import type { Schema } from '../../src/schema/schema';
-import { validate } from '../../src/schema/validate';
+import { formatPath, originIn, type Path } from '../../src/data/findings/place';
+import type { Schema } from '../../src/kube/schema/schema';
+import { validate } from '../../src/kube/schema/validate';
 
 /** One scalar that a user can write, and the least valid document around it. */
 export interface Leaf {

@@ -2,8 +2,8 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { matchers } from '../../src/commands/testing/vitest';
 import { render } from '../../src/index';
-import { matchers } from '../../src/testing/vitest';
 import { ROOT, tempFolder } from '../support/command';
 import { errorsIn, object, PLATFORM, renderTeam, RESEARCH } from './support';
 

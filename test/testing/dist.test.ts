@@ -2,8 +2,8 @@ import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { describe, expect, test } from 'vitest';
+import { toMatchDist } from '../../src/commands/testing/dist';
 import { synth } from '../../src/index';
-import { toMatchDist } from '../../src/testing/dist';
 import { readTree, tempFolder, writeFiles } from '../support/command';
 import { support } from '../support/render';
 

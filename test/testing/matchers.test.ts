@@ -1,8 +1,8 @@
 import { Testing } from 'cdk8s';
 import { describe, expect, test } from 'vitest';
-import config from '../fixtures/example/openclaw.config';
+import { matchers } from '../../src/commands/testing/vitest';
 import { Instance, render } from '../../src/index';
-import { matchers } from '../../src/testing/vitest';
+import config from '../fixtures/example/openclaw.config';
 import { tempFolder } from '../support/command';
 import { exampleFiles } from '../support/example';
 import { policy } from '../support/policies';

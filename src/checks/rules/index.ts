@@ -1,12 +1,12 @@
-import { INPUT_RULES } from '../../findings/input-rules';
+import { INPUT_RULES } from '../../data/findings/input-rules';
 import type { Rule } from '../rule';
 import { ACCESS_RULES } from './access';
 import { AGENT_RULES } from './agent';
 import { ARGOCD_RULES } from './argocd';
 import { COLLISION_RULES } from './collisions';
-import { INCLUDED_RULES } from './included';
 import { DATA_RULES } from './data';
 import { HOST_RULES } from './hosts';
+import { INCLUDED_RULES } from './included';
 import { NO_EFFECT_RULES } from './no-effect';
 import { POD_RULES } from './pod';
 import { RELEASE_RULES } from './release';

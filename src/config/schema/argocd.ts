@@ -1,5 +1,5 @@
-import { formatted, list, object, text, textList } from '../../schema/build';
-import { OUTPUT_FOLDER } from '../../objects/layout';
+import { OUTPUT_FOLDER } from '../../kube/layout';
+import { formatted, list, object, text, textList } from '../../kube/schema/build';
 
 export const ARGOCD_DEFAULTS = { revision: 'HEAD', path: OUTPUT_FOLDER, namespace: 'argocd' } as const;
 

@@ -1,6 +1,6 @@
 import * as k8s from '../../../imports/k8s-schemas';
-import { choice, formatted, int32, object, portNumber, textList } from '../../schema/build';
-import type { Schema } from '../../schema/schema';
+import { choice, formatted, int32, object, portNumber, textList } from '../../kube/schema/build';
+import type { Schema } from '../../kube/schema/schema';
 import { podLabels } from './peers';
 
 const component = (description: string): Schema =>

@@ -1,7 +1,18 @@
+import {
+  annotations,
+  deferred,
+  flag,
+  formatted,
+  labels,
+  list,
+  map,
+  object,
+  text,
+  textList,
+} from '../../kube/schema/build';
+import type { Schema } from '../../kube/schema/schema';
 import { CLUSTER_DEFAULTS_KIND } from '../../operator/kinds';
 import { specWithEveryField } from '../../operator/schema/later-fields';
-import { annotations, deferred, flag, formatted, labels, list, map, object, text, textList } from '../../schema/build';
-import type { Schema } from '../../schema/schema';
 import { argocd } from './argocd';
 import { cluster } from './cluster';
 import { expectation } from './expectation';

@@ -1,6 +1,6 @@
-import { branchesOf } from '../../schema/branches';
-import { flag, formatted, object } from '../../schema/build';
-import type { Schema } from '../../schema/schema';
+import { branchesOf } from '../../kube/schema/branches';
+import { flag, formatted, object } from '../../kube/schema/build';
+import type { Schema } from '../../kube/schema/schema';
 import { peer, port } from './peers';
 
 export const connectionEnd: Schema = {

@@ -1,4 +1,4 @@
-import { formatted, object } from '../../schema/build';
+import { formatted, object } from '../../kube/schema/build';
 
 export const instanceFiles = object(
   'Parts of the spec that are kept as files. Paths start from the file that names them.',

@@ -1,7 +1,7 @@
+import { annotations, choice, flag, formatted, keyedBy, labels, list, object, text } from '../../kube/schema/build';
+import type { Schema } from '../../kube/schema/schema';
 import { INSTANCE_KIND } from '../../operator/kinds';
 import { specWithEveryField } from '../../operator/schema/later-fields';
-import { annotations, choice, flag, formatted, keyedBy, labels, list, object, text } from '../../schema/build';
-import type { Schema } from '../../schema/schema';
 import { instanceFiles } from './files';
 import { egressRule, httpsPeerList, ingressRule, neverEmpty, peerList } from './peers';
 

@@ -1,9 +1,9 @@
-import { series } from '../../findings/wording';
+import { series } from '../../data/findings/wording';
+import { deferred, flag, formatted, object, textList } from '../../kube/schema/build';
+import { allOptional } from '../../kube/schema/schema';
 import { CHART_NAME, DEFAULT_NAMESPACE } from '../../operator/chart/installation';
 import { chartValues } from '../../operator/chart/values';
 import { BUILT_IN_VERSIONS, DEFAULT_VERSION } from '../../operator/versions';
-import { deferred, flag, formatted, object, textList } from '../../schema/build';
-import { allOptional } from '../../schema/schema';
 
 export const operator = object(
   'The operator: which release, and how it is installed.',

@@ -1,8 +1,8 @@
 import * as k8s from '../../../imports/k8s-schemas';
-import { series } from '../../findings/wording';
+import { series } from '../../data/findings/wording';
+import { choice, described, formatted, labels, list, object, text, textList } from '../../kube/schema/build';
+import { mapChildren, type Schema } from '../../kube/schema/schema';
 import { PORT_ROLES } from '../../operator/pods';
-import { choice, described, formatted, labels, list, object, text, textList } from '../../schema/build';
-import { mapChildren, type Schema } from '../../schema/schema';
 import { adaptPlusPeer } from '../plus-peer';
 
 /** The entries of `cluster` that can stand as a peer. */

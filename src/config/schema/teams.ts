@@ -1,5 +1,5 @@
-import { deferred, formatted, keyedBy, list, object, textList } from '../../schema/build';
-import type { Schema } from '../../schema/schema';
+import { deferred, formatted, keyedBy, list, object, textList } from '../../kube/schema/build';
+import type { Schema } from '../../kube/schema/schema';
 import { peer, port } from './peers';
 
 export const team = object(

@@ -1,15 +1,14 @@
 import { posix } from 'node:path';
 import type { ArgoCdConfig } from '../../../imports/config';
 import type { PlannedApplication } from '../../config/applications';
-import { ARGOCD_FOLDER, PLATFORM_FOLDER } from '../../objects/layout';
 import type { RenderedObject } from '../../config/model';
 import { ARGOCD_DEFAULTS } from '../../config/schema/argocd';
-import { COMPARE_OPTIONS, SYNC_OPTIONS } from '../../objects/argocd';
-import type { KubeObject } from '../../objects/object';
-import { compareText } from '../../net/names';
+import { compareText, unlessEmpty } from '../../data/values';
+import { COMPARE_OPTIONS, SYNC_OPTIONS } from '../../kube/argocd';
+import { ARGOCD_FOLDER, PLATFORM_FOLDER } from '../../kube/layout';
+import type { KubeObject } from '../../kube/object';
 import { API_GROUP, INSTANCE_KIND } from '../../operator/kinds';
 import { writeBacks } from '../../operator/write-backs';
-import { unlessEmpty } from '../../schema/data';
 
 export const ARGOCD_GROUP = 'argoproj.io';
 export const ARGOCD_API_VERSION = `${ARGOCD_GROUP}/v1alpha1`;

@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
-import { WAVES, withSyncSettings } from '../../objects/argocd';
-import { groupOf, type KubeObject } from '../../objects/object';
-import { compareText } from '../../net/names';
-import { unlessEmpty } from '../../schema/data';
+import { compareText, unlessEmpty } from '../../data/values';
+import { WAVES, withSyncSettings } from '../../kube/argocd';
+import { groupOf, type KubeObject } from '../../kube/object';
 import { ARGOCD_API_VERSION, ARGOCD_GROUP, type Destination, type Site } from './application';
 
 type ObjectType = Pick<KubeObject, 'apiVersion' | 'kind'>;

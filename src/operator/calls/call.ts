@@ -1,7 +1,7 @@
 import type { EnvVar } from '../../../imports/k8s';
-import type { Located, Path, Place } from '../../findings/place';
-import { isHostName } from '../../schema/host-constraints';
-import { isData, valueAt, type Data } from '../../schema/data';
+import type { Located, Path, Place } from '../../data/findings/place';
+import { isData, valueAt, type Data } from '../../data/values';
+import { isHostName } from '../../kube/schema/host-constraints';
 
 /** A setting that makes the pod call out. */
 export interface Cause {

@@ -1,6 +1,6 @@
 import type { InstanceSpec } from '../../../imports/openclaw';
-import { formatPath, type Origin } from '../../findings/place';
-import { isHostName } from '../../schema/host-constraints';
+import { formatPath, type Origin } from '../../data/findings/place';
+import { isHostName } from '../../kube/schema/host-constraints';
 import { downloadsOf } from '../pod/downloads';
 import { callTo, type AgentSettings, type Call, type Cause } from './call';
 import { channelCalls } from './channels';

@@ -1,7 +1,7 @@
-import type { Path } from '../../findings/place';
-import { isHostName } from '../../schema/host-constraints';
-import { isPortNumber } from '../../net/names';
-import { textAt, valueAt, type Data } from '../../schema/data';
+import type { Path } from '../../data/findings/place';
+import { textAt, valueAt, type Data } from '../../data/values';
+import { isPortNumber } from '../../kube/names';
+import { isHostName } from '../../kube/schema/host-constraints';
 import {
   blocksAt,
   callsToUrl,

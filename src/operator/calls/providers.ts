@@ -1,7 +1,7 @@
-import type { Path } from '../../findings/place';
-import { quote } from '../../findings/wording';
-import { isDnsLabel } from '../../net/names';
-import { isData, isList, textAt, valueAt } from '../../schema/data';
+import type { Path } from '../../data/findings/place';
+import { quote } from '../../data/findings/wording';
+import { isData, isList, textAt, valueAt } from '../../data/values';
+import { isDnsLabel } from '../../kube/names';
 import {
   blocksAt,
   callsToUrl,

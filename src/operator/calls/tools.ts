@@ -1,4 +1,4 @@
-import { textAt, valueAt } from '../../schema/data';
+import { textAt, valueAt } from '../../data/values';
 import { blocksAt, callsToUrl, callTo, causeAt, type AgentSettings, type Call } from './call';
 
 /** The agent also makes these calls by default and works without them, so only a written `true` asks for them. */

@@ -1,6 +1,6 @@
 import type { Container } from '../../../imports/k8s';
-import type { KubeObject } from '../../objects/object';
-import { withoutEmpty } from '../../schema/data';
+import { withoutEmpty } from '../../data/values';
+import type { KubeObject } from '../../kube/object';
 import {
   metricsPort,
   operatorSelector,

@@ -1,6 +1,6 @@
 import type { MergedChartValues } from '../../../imports/openclaw';
-import { INSTANCE_LABEL, NAME_LABEL, type Labels, type Metadata } from '../../objects/object';
-import { MAX_LABEL_LENGTH } from '../../net/names';
+import { MAX_LABEL_LENGTH } from '../../kube/names';
+import { INSTANCE_LABEL, NAME_LABEL, type Labels, type Metadata } from '../../kube/object';
 
 export const CHART_NAME = 'openclaw-operator';
 export const DEFAULT_NAMESPACE = 'openclaw-operator-system';

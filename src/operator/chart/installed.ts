@@ -1,6 +1,6 @@
-import { NAME_LABEL, type KubeObject } from '../../objects/object';
-import { listAt, podTemplateOf } from '../../policy/read-workloads';
-import { textAt } from '../../schema/data';
+import { listAt, textAt } from '../../data/values';
+import { NAME_LABEL, type KubeObject } from '../../kube/object';
+import { podTemplateOf } from '../../network/read-workloads';
 import { CONTAINER_NAME, WATCH_FLAG } from './deployment';
 import { CHART_NAME, VERSION_LABEL } from './installation';
 

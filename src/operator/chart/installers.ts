@@ -1,6 +1,6 @@
-import type { Path } from '../../findings/place';
-import { groupOf, type KubeObject } from '../../objects/object';
-import { isList, textAt, valueAt } from '../../schema/data';
+import type { Path } from '../../data/findings/place';
+import { isList, textAt, valueAt } from '../../data/values';
+import { groupOf, type KubeObject } from '../../kube/object';
 import { CHART_NAME } from './installation';
 
 // The objects through which Flux and Argo CD install the operator's chart.

@@ -1,6 +1,6 @@
 import type { MergedChartValues } from '../../../imports/openclaw';
-import { isData, setKey, valueAt } from '../../schema/data';
-import type { Schema } from '../../schema/schema';
+import { isData, setKey, valueAt } from '../../data/values';
+import type { Schema } from '../../kube/schema/schema';
 import { chartValues } from './values';
 
 function defaultsOf({ default: byDefault, properties, typeName }: Schema, isRoot = false): unknown {

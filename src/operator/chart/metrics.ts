@@ -1,5 +1,5 @@
-import { INSTANCE_LABEL, type KubeObject } from '../../objects/object';
-import { without, withoutEmpty } from '../../schema/data';
+import { without, withoutEmpty } from '../../data/values';
+import { INSTANCE_LABEL, type KubeObject } from '../../kube/object';
 import { operatorSelector, workloadMetadata, type Installation } from './installation';
 
 export function metricsService(installation: Installation): KubeObject {

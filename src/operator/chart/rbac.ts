@@ -1,5 +1,5 @@
-import type { KubeObject } from '../../objects/object';
-import { withoutEmpty } from '../../schema/data';
+import { withoutEmpty } from '../../data/values';
+import type { KubeObject } from '../../kube/object';
 import { RBAC_GROUP } from '../kinds';
 import { commonLabels, serviceAccountName, type Installation } from './installation';
 import { operatorRoles, type RoleSpec } from './roles';

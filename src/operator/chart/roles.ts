@@ -1,4 +1,4 @@
-import type { Labels } from '../../objects/object';
+import type { Labels } from '../../kube/object';
 import { RBAC_GROUP } from '../kinds';
 import { changesUpTo } from '../versions';
 import { fullName, type Installation } from './installation';

@@ -1,4 +1,4 @@
-import { isWithin, type Path } from '../../findings/place';
+import { isWithin, type Path } from '../../data/findings/place';
 
 const TEMPLATE = ['spec', 'template'];
 const POD = [...TEMPLATE, 'spec'];

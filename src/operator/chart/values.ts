@@ -13,8 +13,8 @@ import {
   portNumber,
   text,
   textList,
-} from '../../schema/build';
-import type { Schema } from '../../schema/schema';
+} from '../../kube/schema/build';
+import type { Schema } from '../../kube/schema/schema';
 
 export const HEALTH_PORT = 8081;
 

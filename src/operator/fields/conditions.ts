@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import type { ClusterDefaultsSpec, InstanceSpec } from '../../../imports/openclaw';
-import { series } from '../../findings/wording';
-import { textAt, valueAt } from '../../schema/data';
-import { durationSeconds } from '../../schema/duration';
+import { series } from '../../data/findings/wording';
+import { textAt, valueAt } from '../../data/values';
+import { durationSeconds } from '../../kube/schema/duration';
 import { createsRole } from '../derived-names';
 import { ingressControllerOf, operatorAnnotations, type IngressController } from '../ingress';
 import { servicePorts } from '../pods';

@@ -1,7 +1,7 @@
-import type { Severity } from '../../findings/finding';
-import { formatPath, type Path } from '../../findings/place';
-import type { Data } from '../../schema/data';
-import type { Schema } from '../../schema/schema';
+import type { Severity } from '../../data/findings/finding';
+import { formatPath, type Path } from '../../data/findings/place';
+import type { Data } from '../../data/values';
+import type { Schema } from '../../kube/schema/schema';
 
 // The parts that a table of fields is written in. `S` is all that its conditions may look at.
 

@@ -1,6 +1,6 @@
 import type { Container, ContainerPort, SecurityContext, VolumeMount } from '../../../imports/k8s';
 import type { InstanceSpec, Resources } from '../../../imports/openclaw';
-import type { Path } from '../../findings/place';
+import type { Path } from '../../data/findings/place';
 import { orElse } from '../chart/installation';
 import { DIRECT_PORTS, rolePorts, type PortRole, type RolePort } from '../pods';
 import { runsNetbird } from '../releases/0.39.0/mesh';

@@ -1,5 +1,5 @@
 import type { InstanceSpec } from '../../../imports/openclaw';
-import type { Path } from '../../findings/place';
+import type { Path } from '../../data/findings/place';
 import { runsNetbird } from '../releases/0.39.0/mesh';
 import { isClawHubSkill, isNpmPackage, isSkillPack, skillListsOf } from '../workspaces';
 

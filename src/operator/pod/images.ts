@@ -1,6 +1,6 @@
 import type { InstanceSpec } from '../../../imports/openclaw';
-import { textAt } from '../../schema/data';
-import { schemaAt, type Schema } from '../../schema/schema';
+import { textAt } from '../../data/values';
+import { schemaAt, type Schema } from '../../kube/schema/schema';
 import { orElse } from '../chart/installation';
 import { SWAPPED_BROWSER } from '../fields/conditions';
 import type { PodContainer } from './pod';

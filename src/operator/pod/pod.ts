@@ -1,7 +1,7 @@
 import type { Container, ContainerPort } from '../../../imports/k8s';
 import type { ClusterDefaultsSpec, InstanceSpec, Resources } from '../../../imports/openclaw';
-import type { Path } from '../../findings/place';
-import { unlessEmpty, valueAt } from '../../schema/data';
+import type { Path } from '../../data/findings/place';
+import { unlessEmpty, valueAt } from '../../data/values';
 import { orElse } from '../chart/installation';
 import { skillListsOf } from '../workspaces';
 import { filledResources, OPERATOR_CONTAINERS, type OperatorContainer } from './containers';

@@ -1,8 +1,7 @@
 import type { InstanceSpec } from '../../../imports/openclaw';
-import { compareText } from '../../net/names';
-import { isData, isList, textAt, valueAt, type Data } from '../../schema/data';
-import { amountOf } from '../../schema/quantity';
-import { schemaAt, type Schema } from '../../schema/schema';
+import { compareText, isData, isList, textAt, valueAt, type Data } from '../../data/values';
+import { amountOf } from '../../kube/schema/quantity';
+import { schemaAt, type Schema } from '../../kube/schema/schema';
 import { AUTH_MODE_PATH } from '../agent';
 import { GATEWAY_TOKEN_SUFFIX } from '../derived-names';
 import type { InstanceSettings } from '../fields/conditions';

@@ -1,9 +1,9 @@
 import type { ClusterDefaultsSpec, InstanceSpec } from '../../../imports/openclaw';
-import type { Severity } from '../../findings/finding';
-import type { RuleDescription } from '../../findings/input-rules';
-import type { Origin, Place } from '../../findings/place';
-import type { Data } from '../../schema/data';
-import type { Schema } from '../../schema/schema';
+import type { Severity } from '../../data/findings/finding';
+import type { RuleDescription } from '../../data/findings/input-rules';
+import type { Origin, Place } from '../../data/findings/place';
+import type { Data } from '../../data/values';
+import type { Schema } from '../../kube/schema/schema';
 import type { ManagerPermissions } from '../chart/permissions';
 import type { NamedSpec, OpenClawKind } from '../kinds';
 

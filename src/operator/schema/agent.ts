@@ -1,4 +1,15 @@
-import { choice, DISTINCT, flag, formatted, freeForm, list, map, object, text, textList } from '../../schema/build';
+import {
+  choice,
+  DISTINCT,
+  flag,
+  formatted,
+  freeForm,
+  list,
+  map,
+  object,
+  text,
+  textList,
+} from '../../kube/schema/build';
 
 export const config = object("The agent's own configuration, openclaw.json.", {
   raw: freeForm('The configuration itself. Name a secret as ${NAME}, which the agent reads from its environment.'),

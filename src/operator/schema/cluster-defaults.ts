@@ -1,5 +1,5 @@
 import * as k8s from '../../../imports/k8s-schemas';
-import { keyedBy, list, object } from '../../schema/build';
+import { keyedBy, list, object } from '../../kube/schema/build';
 import { agentImage, environmentVariables, registry, runtimeDeps } from './containers';
 import { observedGeneration } from './instance-status';
 

@@ -1,6 +1,6 @@
 import * as k8s from '../../../imports/k8s-schemas';
-import { choice, flag, formatted, keyedBy, list, object, text } from '../../schema/build';
-import type { Schema } from '../../schema/schema';
+import { choice, flag, formatted, keyedBy, list, object, text } from '../../kube/schema/build';
+import type { Schema } from '../../kube/schema/schema';
 
 // Parts that several fields of the CRDs have in common.
 

@@ -1,5 +1,5 @@
 import * as k8s from '../../../imports/k8s-schemas';
-import { annotations, choice, flag, list, object, text, textList } from '../../schema/build';
+import { annotations, choice, flag, list, object, text, textList } from '../../kube/schema/build';
 import { config, selfConfigure, skills, workspace } from './agent';
 import { agentImage, environmentVariables, registry, resources, runtimeDeps } from './containers';
 import { gateway, networking } from './networking';

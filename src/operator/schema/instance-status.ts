@@ -1,6 +1,6 @@
 import * as k8s from '../../../imports/k8s-schemas';
-import { choice, int32, int64, list, object, text } from '../../schema/build';
-import type { Schema } from '../../schema/schema';
+import { choice, int32, int64, list, object, text } from '../../kube/schema/build';
+import type { Schema } from '../../kube/schema/schema';
 
 export const PHASES = [
   'Pending',

@@ -1,4 +1,4 @@
-import type { Schema } from '../../schema/schema';
+import type { Schema } from '../../kube/schema/schema';
 import { CLUSTER_DEFAULTS_KIND, INSTANCE_KIND, SELF_CONFIG_KIND, type OpenClawKind } from '../kinds';
 import { RELEASES } from '../releases';
 import type { AddedField, PolicyFeature } from '../releases/changes';

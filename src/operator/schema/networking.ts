@@ -9,7 +9,7 @@ import {
   portNumber,
   text,
   textList,
-} from '../../schema/build';
+} from '../../kube/schema/build';
 
 const servicePort = object(
   'One port of the Service.',

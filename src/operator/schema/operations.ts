@@ -1,6 +1,17 @@
 import * as k8s from '../../../imports/k8s-schemas';
-import { choice, described, flag, formatted, int32, labels, list, object, text, textList } from '../../schema/build';
-import type { Schema } from '../../schema/schema';
+import {
+  choice,
+  described,
+  flag,
+  formatted,
+  int32,
+  labels,
+  list,
+  object,
+  text,
+  textList,
+} from '../../kube/schema/build';
+import type { Schema } from '../../kube/schema/schema';
 
 export const storage = object("The agent's data.", {
   persistence: object('The volume that holds it.', {

@@ -1,5 +1,5 @@
-import { branchesOf } from '../../schema/branches';
-import { annotationsOf, mapChildren, schemaAt, type Schema } from '../../schema/schema';
+import { branchesOf } from '../../kube/schema/branches';
+import { annotationsOf, mapChildren, schemaAt, type Schema } from '../../kube/schema/schema';
 
 /** Raw policy rules stay strict: a dropped field there turns a narrow rule into an open one. */
 export function allowingNewerFields(schema: Schema): Schema {

@@ -10,7 +10,7 @@ import {
   object,
   text,
   textList,
-} from '../../schema/build';
+} from '../../kube/schema/build';
 
 const networkPolicy = object(
   "The instance's base NetworkPolicy.",

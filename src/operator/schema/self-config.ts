@@ -1,4 +1,4 @@
-import { choice, freeForm, list, map, object, text, textList } from '../../schema/build';
+import { choice, freeForm, list, map, object, text, textList } from '../../kube/schema/build';
 import { timestamp } from './instance-status';
 
 const AT_MOST_TEN = { maxItems: 10 };

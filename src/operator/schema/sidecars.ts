@@ -1,5 +1,5 @@
 import * as k8s from '../../../imports/k8s-schemas';
-import { choice, described, flag, formatted, int32, list, object, text, textList } from '../../schema/build';
+import { choice, described, flag, formatted, int32, list, object, text, textList } from '../../kube/schema/build';
 import { resources, sidecarImage } from './containers';
 
 const existingClaim = formatted('An existing PersistentVolumeClaim to use.', 'objectName');

@@ -1,4 +1,4 @@
-import type { Schema } from '../../../src/schema/schema';
+import type { Schema } from '../../../src/kube/schema/schema';
 
 /** Values that fit a format, by the name of its constraint. */
 const FITTING: Record<string, unknown[]> = {

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import type { Schema } from '../../../src/schema/schema';
+import type { Schema } from '../../../src/kube/schema/schema';
 
 // Specs that follow the CRD's schema, with values that people write and, now and then, one that they should not.
 

@@ -1,5 +1,5 @@
-import { series } from '../../../findings/wording';
-import { narrowedKeys } from '../../../instance-policies/narrowing';
+import { narrowedKeys } from '../../../build/policies/narrowing';
+import { series } from '../../../data/findings/wording';
 import { apiServerUsers, isPolicyEnabled } from '../../../operator/policy';
 import { instanceRule } from '../../rule';
 import { opensTo, peerSetsOf, tcpPort } from './openings';

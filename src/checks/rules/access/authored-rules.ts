@@ -1,14 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RenderedObject } from '../../../config/model';
-import { oncePer } from '../../../net/maps';
-import { isNetworkPolicy, qualifiedName, type NetworkPolicy } from '../../../objects/object';
+import { oncePer } from '../../../data/memoize';
+import { extended, listAt, valueAt } from '../../../data/values';
+import { isNetworkPolicy, qualifiedName, type NetworkPolicy } from '../../../kube/object';
+import { readNetworkPolicy, type RawRule } from '../../../network/kinds/network-policy';
+import { DIRECTIONS, type Direction } from '../../../network/model';
+import type { Policy, PolicyRule } from '../../../network/policy';
 import { instancePolicy } from '../../../operator/instance-policy';
 import { additionalEgress, isPolicyEnabled } from '../../../operator/policy';
-import { readNetworkPolicy, type RawRule } from '../../../policy/kinds/network-policy';
-import { DIRECTIONS, type Direction } from '../../../policy/model';
-import type { Policy, PolicyRule } from '../../../policy/policy';
-import { listAt } from '../../../policy/read-workloads';
-import { extended, valueAt } from '../../../schema/data';
 import type { CheckContext } from '../../context';
 import type { Flag, Rule } from '../../rule';
 

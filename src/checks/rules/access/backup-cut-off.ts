@@ -1,9 +1,10 @@
-import { series } from '../../../findings/wording';
-import { cached, groupBy } from '../../../net/maps';
+import { series } from '../../../data/findings/wording';
+import { groupBy } from '../../../data/groups';
+import { cached } from '../../../data/memoize';
+import { possiblePorts } from '../../../network/allowance';
+import { namespaceOf } from '../../../network/model';
+import { isolates } from '../../../network/policy';
 import { MANAGED_BY_OPERATOR } from '../../../operator/pods';
-import { possiblePorts } from '../../../policy/allowance';
-import { namespaceOf } from '../../../policy/model';
-import { isolates } from '../../../policy/policy';
 import type { Rule } from '../../rule';
 import { includedPolicies } from './authored-rules';
 import { tcpPort } from './openings';

@@ -1,10 +1,10 @@
 import type { ResolvedInstance } from '../../../config/model';
-import { series } from '../../../findings/wording';
-import type { ProtocolPort } from '../../../net/port-set';
-import { INSTANCE_LABEL, NAME_LABEL, qualifiedName } from '../../../objects/object';
+import { series } from '../../../data/findings/wording';
+import { INSTANCE_LABEL, NAME_LABEL, qualifiedName } from '../../../kube/object';
+import { placedName, podPortOf, type PortMapping, type Workload } from '../../../network/model';
+import type { ProtocolPort } from '../../../network/sets/port-set';
 import { containerPorts } from '../../../operator/pod/pod';
 import { applicationPorts, ROLE_SWITCHES, rolePort, rolePorts } from '../../../operator/pods';
-import { placedName, podPortOf, type PortMapping, type Workload } from '../../../policy/model';
 import { declaredInstance } from '../../../query/declared-instance';
 import { isInstanceWorkload } from '../../../query/instances';
 import type { CheckContext } from '../../context';

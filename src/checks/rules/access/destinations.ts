@@ -1,12 +1,12 @@
 import type { ClusterConfig } from '../../../../imports/config';
-import { AddressSet } from '../../../net/address-set';
-import { ADDRESS_BITS, parseAddress } from '../../../net/cidr';
-import { HostSet } from '../../../net/host-set';
-import { qualifiedName } from '../../../objects/object';
-import { addressesIn, type PeerSet } from '../../../policy/allowance';
-import { isClusterName } from '../../../policy/host-kinds';
-import type { Service } from '../../../policy/model';
-import type { Network } from '../../../policy/network';
+import { ADDRESS_BITS, parseAddress } from '../../../kube/cidr';
+import { qualifiedName } from '../../../kube/object';
+import { addressesIn, type PeerSet } from '../../../network/allowance';
+import { isClusterName } from '../../../network/host-kinds';
+import type { Service } from '../../../network/model';
+import type { Network } from '../../../network/network';
+import { AddressSet } from '../../../network/sets/address-set';
+import { HostSet } from '../../../network/sets/host-set';
 import type { HostPort } from './host-ports';
 import { peerSetsOf, podsIn } from './openings';
 

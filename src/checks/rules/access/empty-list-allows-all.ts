@@ -1,4 +1,4 @@
-import { PEERS_KEY } from '../../../policy/kinds/network-policy';
+import { PEERS_KEY } from '../../../network/kinds/network-policy';
 import type { Rule } from '../../rule';
 import { eachAuthoredRule } from './authored-rules';
 

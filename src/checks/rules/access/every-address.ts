@@ -1,11 +1,11 @@
 import type { ResolvedInstance } from '../../../config/model';
-import type { Path } from '../../../findings/place';
-import { AddressSet } from '../../../net/address-set';
+import type { Path } from '../../../data/findings/place';
+import { isList, textAt, valueAt } from '../../../data/values';
+import { PEERS_KEY } from '../../../network/kinds/network-policy';
+import type { Direction } from '../../../network/model';
+import { selectorPeers } from '../../../network/policy';
+import { AddressSet } from '../../../network/sets/address-set';
 import { isPolicyEnabled } from '../../../operator/policy';
-import { PEERS_KEY } from '../../../policy/kinds/network-policy';
-import type { Direction } from '../../../policy/model';
-import { selectorPeers } from '../../../policy/policy';
-import { isList, textAt, valueAt } from '../../../schema/data';
 import type { Rule } from '../../rule';
 import { eachAuthoredRule } from './authored-rules';
 

@@ -1,5 +1,5 @@
-import { series, shortSeries } from '../../../findings/wording';
-import { DIRECTIONS, isPod, isWorkload, type Endpoint } from '../../../policy/model';
+import { series, shortSeries } from '../../../data/findings/wording';
+import { DIRECTIONS, isPod, isWorkload, type Endpoint } from '../../../network/model';
 import { answerTo, unevaluatedIn, verdictOn, type Answer } from '../../../query/answer';
 import { connectionText, reasonText, VERDICTS } from '../../../query/answer-text';
 import { isFault, type QueryContext } from '../../../query/context';

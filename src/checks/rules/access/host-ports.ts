@@ -1,6 +1,6 @@
-import type { Path } from '../../../findings/place';
-import { isPortNumber } from '../../../net/names';
-import { isData, isList } from '../../../schema/data';
+import type { Path } from '../../../data/findings/place';
+import { isData, isList } from '../../../data/values';
+import { isPortNumber } from '../../../kube/names';
 
 /** A host that a setting names. It holds nothing else of the URL, which may carry a secret. */
 export interface HostPort {

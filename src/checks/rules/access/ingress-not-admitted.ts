@@ -1,15 +1,15 @@
 import type { ClusterComponent } from '../../../../imports/config';
-import type { Path } from '../../../findings/place';
-import { series } from '../../../findings/wording';
+import type { Path } from '../../../data/findings/place';
+import { series } from '../../../data/findings/wording';
+import { listAt } from '../../../data/values';
+import { namespaceOf, podPortOf, type Workload } from '../../../network/model';
+import type { Network } from '../../../network/network';
 import { servicePorts } from '../../../operator/pods';
 import { routesOf } from '../../../operator/routes';
-import { namespaceOf, podPortOf, type Workload } from '../../../policy/model';
-import type { Network } from '../../../policy/network';
-import { listAt } from '../../../policy/read-workloads';
 import { isInstanceWorkload } from '../../../query/instances';
 import { eachInstance, eachObject, inTurn, type Rule } from '../../rule';
 import { anyoneOutside, OPENING_KEYS, opensTo, peerSetsOf, podsIn, tcpPort } from './openings';
-import { ownRoutes, backendsOf, gatewayNamespacesOf } from './own-traffic';
+import { backendsOf, gatewayNamespacesOf, ownRoutes } from './own-traffic';
 
 /** An Ingress or a route, as far as the policies see it. */
 interface Arrival {

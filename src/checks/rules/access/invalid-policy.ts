@@ -1,5 +1,5 @@
-import { qualifiedName } from '../../../objects/object';
-import { isForeignPolicy } from '../../../policy/kinds/foreign';
+import { qualifiedName } from '../../../kube/object';
+import { isForeignPolicy } from '../../../network/kinds/foreign';
 import type { Rule } from '../../rule';
 
 export const invalidPolicy: Rule = {

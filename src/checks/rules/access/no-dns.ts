@@ -1,10 +1,10 @@
 import type { ResolvedInstance } from '../../../config/model';
-import type { Path } from '../../../findings/place';
-import { oncePer } from '../../../net/maps';
+import type { Path } from '../../../data/findings/place';
+import { oncePer } from '../../../data/memoize';
+import { isList } from '../../../data/values';
+import { EVERYTHING, type PeerSet } from '../../../network/allowance';
+import { isForeignPolicy } from '../../../network/kinds/foreign';
 import { isPolicyEnabled } from '../../../operator/policy';
-import { EVERYTHING, type PeerSet } from '../../../policy/allowance';
-import { isForeignPolicy } from '../../../policy/kinds/foreign';
-import { isList } from '../../../schema/data';
 import type { CheckContext } from '../../context';
 import { instanceRule } from '../../rule';
 import { hasIntactBase } from './not-isolated';

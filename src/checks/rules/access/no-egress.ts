@@ -1,11 +1,11 @@
 import type { InstanceSpec } from '../../../../imports/openclaw';
+import { narrowedKeys } from '../../../build/policies/narrowing';
 import type { ResolvedInstance } from '../../../config/model';
-import { within, type Origin, type Place } from '../../../findings/place';
-import { narrowedKeys } from '../../../instance-policies/narrowing';
-import { podPortOf } from '../../../policy/model';
-import { hasSelector } from '../../../policy/network';
-import { portsOfSide } from '../../../policy/ports-between';
-import { isList } from '../../../schema/data';
+import { within, type Origin, type Place } from '../../../data/findings/place';
+import { isList } from '../../../data/values';
+import { podPortOf } from '../../../network/model';
+import { hasSelector } from '../../../network/network';
+import { portsOfSide } from '../../../network/ports-between';
 import { clusterDefaultsOf } from '../../cluster-defaults';
 import type { CheckContext } from '../../context';
 import type { Rule } from '../../rule';

@@ -1,8 +1,8 @@
 import type { ResolvedInstance } from '../../../config/model';
-import { series } from '../../../findings/wording';
-import { oncePer } from '../../../net/maps';
+import { series } from '../../../data/findings/wording';
+import { oncePer } from '../../../data/memoize';
+import { DIRECTIONS } from '../../../network/model';
 import { isPolicyEnabled } from '../../../operator/policy';
-import { DIRECTIONS } from '../../../policy/model';
 import type { CheckContext } from '../../context';
 import { instanceRule } from '../../rule';
 

@@ -1,11 +1,11 @@
-import { cached } from '../../../net/maps';
-import { protocolOf, type ProtocolPort } from '../../../net/port-set';
+import { cached } from '../../../data/memoize';
+import { compileRule, podSetsIn, portsOn } from '../../../network/allowance';
+import { namespaceOf, podPortOf, type Workload } from '../../../network/model';
+import type { Network } from '../../../network/network';
+import { listed, selectorOf } from '../../../network/policy';
+import { readParts } from '../../../network/read-parts';
+import { protocolOf, type ProtocolPort } from '../../../network/sets/port-set';
 import { applicationPorts, isPortRole, rolePorts } from '../../../operator/pods';
-import { compileRule, podSetsIn, portsOn } from '../../../policy/allowance';
-import { namespaceOf, podPortOf, type Workload } from '../../../policy/model';
-import type { Network } from '../../../policy/network';
-import { listed, selectorOf } from '../../../policy/policy';
-import { readParts } from '../../../policy/read-parts';
 import { isInstanceWorkload } from '../../../query/instances';
 import type { CheckContext } from '../../context';
 import type { Rule } from '../../rule';

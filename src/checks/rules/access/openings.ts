@@ -1,14 +1,14 @@
 import type { ClusterComponent } from '../../../../imports/config';
-import { componentPeers } from '../../../instance-policies/cluster';
-import { AddressSet } from '../../../net/address-set';
-import { HostSet } from '../../../net/host-set';
-import { PodSet } from '../../../net/pod-set';
-import type { ProtocolPort } from '../../../net/port-set';
-import { compilePeers, isCompiledRule, type Allowance, type PeerSet } from '../../../policy/allowance';
-import { namespaceOf, podSetOf, type Direction, type Pod } from '../../../policy/model';
-import type { Network } from '../../../policy/network';
-import { allows } from '../../../policy/policy';
-import { regionsOf } from '../../../policy/region';
+import { componentPeers } from '../../../build/policies/cluster';
+import { compilePeers, isCompiledRule, type Allowance, type PeerSet } from '../../../network/allowance';
+import { namespaceOf, podSetOf, type Direction, type Pod } from '../../../network/model';
+import type { Network } from '../../../network/network';
+import { allows } from '../../../network/policy';
+import { regionsOf } from '../../../network/region';
+import { AddressSet } from '../../../network/sets/address-set';
+import { HostSet } from '../../../network/sets/host-set';
+import { PodSet } from '../../../network/sets/pod-set';
+import type { ProtocolPort } from '../../../network/sets/port-set';
 
 /** The keys below which an instance is given access. */
 export const OPENING_KEYS = ['networkPolicy', 'metricsIngress', 'supplementalPolicies', 'from', 'to', 'ports'];

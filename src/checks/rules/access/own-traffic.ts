@@ -1,10 +1,9 @@
 import type { RenderedObject } from '../../../config/model';
-import type { Path } from '../../../findings/place';
-import { groupOf, qualifiedName, type KubeObject } from '../../../objects/object';
-import { namespaceOf, type PortMapping, type Service } from '../../../policy/model';
-import type { Network } from '../../../policy/network';
-import { listAt } from '../../../policy/read-workloads';
-import { textAt, valueAt } from '../../../schema/data';
+import type { Path } from '../../../data/findings/place';
+import { listAt, textAt, valueAt } from '../../../data/values';
+import { groupOf, qualifiedName, type KubeObject } from '../../../kube/object';
+import { namespaceOf, type PortMapping, type Service } from '../../../network/model';
+import type { Network } from '../../../network/network';
 import type { CheckContext } from '../../context';
 
 // Where the user's own Services, Ingresses and routes send traffic.

@@ -1,8 +1,8 @@
-import { didYouMean } from '../../../findings/suggest';
-import { groupBy } from '../../../net/maps';
-import { INSTANCE_LABEL, NAME_LABEL, qualifiedName } from '../../../objects/object';
-import { namespaceOf } from '../../../policy/model';
-import { selectorOf } from '../../../policy/policy';
+import { didYouMean } from '../../../data/findings/suggest';
+import { groupBy } from '../../../data/groups';
+import { INSTANCE_LABEL, NAME_LABEL, qualifiedName } from '../../../kube/object';
+import { namespaceOf } from '../../../network/model';
+import { selectorOf } from '../../../network/policy';
 import type { Rule } from '../../rule';
 import { includedPolicies } from './authored-rules';
 

@@ -1,15 +1,15 @@
-import { AddressSet } from '../../../net/address-set';
-import { PortSet, type ProtocolPort } from '../../../net/port-set';
+import { textAt } from '../../../data/values';
+import { EVERYTHING, type PeerSet } from '../../../network/allowance';
+import { placedName, podPortOf } from '../../../network/model';
+import { AddressSet } from '../../../network/sets/address-set';
+import { PortSet, type ProtocolPort } from '../../../network/sets/port-set';
 import { applicationPorts } from '../../../operator/pods';
-import { EVERYTHING, type PeerSet } from '../../../policy/allowance';
-import { placedName, podPortOf } from '../../../policy/model';
 import { declaredInstance } from '../../../query/declared-instance';
 import { isInstanceWorkload } from '../../../query/instances';
-import { textAt } from '../../../schema/data';
 import { eachInstance, eachObject, inTurn, type Rule } from '../../rule';
-import { ownServices } from './own-traffic';
 import { deadEnd } from './dead-end';
 import { OPENING_KEYS, opensTo } from './openings';
+import { ownServices } from './own-traffic';
 
 const CLIENTS = "their ranges, or the nodes' if the source address is rewritten,";
 

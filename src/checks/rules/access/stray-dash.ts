@@ -1,8 +1,8 @@
-import { LabelSet } from '../../../net/label-set';
-import { PodSet } from '../../../net/pod-set';
-import { PEERS_KEY } from '../../../policy/kinds/network-policy';
-import { namespaceOf } from '../../../policy/model';
-import { selectorPeers } from '../../../policy/policy';
+import { PEERS_KEY } from '../../../network/kinds/network-policy';
+import { namespaceOf } from '../../../network/model';
+import { selectorPeers } from '../../../network/policy';
+import { LabelSet } from '../../../network/sets/label-set';
+import { PodSet } from '../../../network/sets/pod-set';
 import type { Rule } from '../../rule';
 import { eachAuthoredRule } from './authored-rules';
 

@@ -1,8 +1,8 @@
-import { shortSeries } from '../../../findings/wording';
-import { AddressSet } from '../../../net/address-set';
-import { PodSet } from '../../../net/pod-set';
+import { shortSeries } from '../../../data/findings/wording';
+import { portsOn, type PeerSet } from '../../../network/allowance';
+import { AddressSet } from '../../../network/sets/address-set';
+import { PodSet } from '../../../network/sets/pod-set';
 import { rolePort } from '../../../operator/pods';
-import { portsOn, type PeerSet } from '../../../policy/allowance';
 import { describeAddresses } from '../../../query/addresses';
 import { instanceRule } from '../../rule';
 import { admittedTo, tcpPort } from './openings';

@@ -1,9 +1,9 @@
-import { LabelSet } from '../../../net/label-set';
-import { oncePer } from '../../../net/maps';
-import { NAMESPACE_NAME_LABEL } from '../../../net/names';
-import { PEERS_KEY } from '../../../policy/kinds/network-policy';
-import type { Network } from '../../../policy/network';
-import { selectorPeers } from '../../../policy/policy';
+import { oncePer } from '../../../data/memoize';
+import { NAMESPACE_NAME_LABEL } from '../../../kube/names';
+import { PEERS_KEY } from '../../../network/kinds/network-policy';
+import type { Network } from '../../../network/network';
+import { selectorPeers } from '../../../network/policy';
+import { LabelSet } from '../../../network/sets/label-set';
 import type { Rule } from '../../rule';
 import { eachAuthoredRule } from './authored-rules';
 

@@ -1,5 +1,5 @@
-import { oncePer } from '../../../net/maps';
-import { isData, valueAt, type Data } from '../../../schema/data';
+import { oncePer } from '../../../data/memoize';
+import { isData, valueAt, type Data } from '../../../data/values';
 
 /** The agent still takes this older form of `agents.entries`, which its schema leaves out. */
 export const AGENT_LIST = ['agents', 'list'];

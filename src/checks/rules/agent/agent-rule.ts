@@ -1,11 +1,11 @@
+import type { EnvVar } from '../../../../imports/k8s';
 import type { AgentConfig } from '../../../config/agent-config';
 import type { ResolvedInstance } from '../../../config/model';
-import type { Severity } from '../../../findings/finding';
-import { within, type Located, type Path, type Place } from '../../../findings/place';
-import type { EnvVar } from '../../../../imports/k8s';
-import { oncePer } from '../../../net/maps';
+import type { Severity } from '../../../data/findings/finding';
+import { within, type Located, type Path, type Place } from '../../../data/findings/place';
+import { oncePer } from '../../../data/memoize';
+import { valueAt } from '../../../data/values';
 import { INCLUDE_KEY } from '../../../operator/agent';
-import { valueAt } from '../../../schema/data';
 import { clusterDefaultsOf } from '../../cluster-defaults';
 import type { CheckContext } from '../../context';
 import type { Rule } from '../../rule';

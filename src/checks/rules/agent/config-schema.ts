@@ -1,7 +1,11 @@
-import { errorMessage } from '../../../findings/command-error';
-import { formatPath, isWithin, type Path } from '../../../findings/place';
-import { closest } from '../../../findings/suggest';
-import { series } from '../../../findings/wording';
+import { errorMessage } from '../../../data/findings/command-error';
+import { formatPath, isWithin, type Path } from '../../../data/findings/place';
+import { closest } from '../../../data/findings/suggest';
+import { series } from '../../../data/findings/wording';
+import { valueAt, type Data } from '../../../data/values';
+import { enumFault, typeFault } from '../../../kube/schema/keywords';
+import type { Schema } from '../../../kube/schema/schema';
+import { unknownFieldFix } from '../../../kube/schema/unknown-field';
 import {
   agentVersionOf,
   isReferenceWithoutProvider,
@@ -11,10 +15,6 @@ import {
   withAdditions,
 } from '../../../operator/agent';
 import { compareVersions } from '../../../operator/versions';
-import { valueAt, type Data } from '../../../schema/data';
-import { enumFault, typeFault } from '../../../schema/keywords';
-import type { Schema } from '../../../schema/schema';
-import { unknownFieldFix } from '../../../schema/unknown-field';
 import { AGENT_LIST, withAgentList } from './agent-list';
 import { agentRule, mayComeFromElsewhere, type Agent } from './agent-rule';
 import { BIND_PATH, RETIRED_BINDS } from './gateway-bind';

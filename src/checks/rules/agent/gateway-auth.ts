@@ -1,5 +1,5 @@
+import { valueAt } from '../../../data/values';
 import { AUTH_MODE_PATH, holdsVariable, TOKEN_PATH } from '../../../operator/agent';
-import { valueAt } from '../../../schema/data';
 import { agentRule, mayComeFromElsewhere, variableOf, type Agent } from './agent-rule';
 import { bindMode } from './gateway-bind';
 

@@ -1,7 +1,7 @@
-import { quote, series } from '../../../findings/wording';
+import { quote, series } from '../../../data/findings/wording';
+import { textAt } from '../../../data/values';
 import { agentVersionOf, holdsVariable, MIGRATES_SINCE } from '../../../operator/agent';
 import { compareVersions } from '../../../operator/versions';
-import { textAt } from '../../../schema/data';
 import { agentRule, mayComeFromElsewhere, type Agent } from './agent-rule';
 
 export const BIND_PATH = ['gateway', 'bind'];

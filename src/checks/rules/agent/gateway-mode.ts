@@ -1,5 +1,5 @@
+import { valueAt } from '../../../data/values';
 import { holdsVariable } from '../../../operator/agent';
-import { valueAt } from '../../../schema/data';
 import { agentRule, mayComeFromElsewhere } from './agent-rule';
 
 const MODE_PATH = ['gateway', 'mode'];

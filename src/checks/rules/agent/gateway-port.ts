@@ -1,6 +1,6 @@
-import type { Located } from '../../../findings/place';
+import type { Located } from '../../../data/findings/place';
+import { describeType, valueAt } from '../../../data/values';
 import { rolePort } from '../../../operator/pods';
-import { describeType, valueAt } from '../../../schema/data';
 import { inTurn, type Rule } from '../../rule';
 import { eachAgent, variableOf, type Agent } from './agent-rule';
 

@@ -1,6 +1,6 @@
 import type { AgentConfig } from '../../../config/agent-config';
+import { isData, valueAt } from '../../../data/values';
 import { getsOperatorToken, TOKEN_PATH } from '../../../operator/agent';
-import { isData, valueAt } from '../../../schema/data';
 import { agentRule } from './agent-rule';
 
 export function isTokenReplaced({ value, isJson }: AgentConfig): boolean {

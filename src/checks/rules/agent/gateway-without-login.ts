@@ -1,5 +1,5 @@
+import { valueAt } from '../../../data/values';
 import { AUTH_MODE_PATH } from '../../../operator/agent';
-import { valueAt } from '../../../schema/data';
 import { agentRule } from './agent-rule';
 import { bindMode } from './gateway-bind';
 

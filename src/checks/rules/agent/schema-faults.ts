@@ -1,10 +1,10 @@
 import type * as AjvModule from 'ajv';
-import { LIMITS } from '../../../findings/limits';
-import type { Path } from '../../../findings/place';
-import { load } from '../../../load/on-demand';
-import { oncePer } from '../../../net/maps';
+import { load } from '../../../config/load/on-demand';
+import { LIMITS } from '../../../data/findings/limits';
+import type { Path } from '../../../data/findings/place';
+import { oncePer } from '../../../data/memoize';
+import { isData, isList, textAt, valueAt, type Data } from '../../../data/values';
 import { holdsVariable, INCLUDE_KEY } from '../../../operator/agent';
-import { isData, isList, textAt, valueAt, type Data } from '../../../schema/data';
 
 // Ajv takes seconds to compile an agent's whole schema, and refuses its nested $defs. So it is given one node at a
 // time, as a config reaches it, and the steps from node to node are taken here.

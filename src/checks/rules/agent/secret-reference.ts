@@ -1,7 +1,7 @@
-import { LIMITS } from '../../../findings/limits';
-import { isWithin, type Path } from '../../../findings/place';
+import { LIMITS } from '../../../data/findings/limits';
+import { isWithin, type Path } from '../../../data/findings/place';
+import { isList } from '../../../data/values';
 import { isReferenceWithoutProvider, TOKEN_PATH } from '../../../operator/agent';
-import { isList } from '../../../schema/data';
 import { agentRule } from './agent-rule';
 import { isTokenReplaced } from './gateway-token-replaced';
 

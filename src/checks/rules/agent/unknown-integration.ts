@@ -1,7 +1,7 @@
-import { didYouMean } from '../../../findings/suggest';
-import { series } from '../../../findings/wording';
+import { didYouMean } from '../../../data/findings/suggest';
+import { series } from '../../../data/findings/wording';
+import { isData, valueAt } from '../../../data/values';
 import { INCLUDE_KEY } from '../../../operator/agent';
-import { isData, valueAt } from '../../../schema/data';
 import { agentRule, mayComeFromElsewhere, type Agent } from './agent-rule';
 
 const keysAt = (root: unknown, path: readonly string[]): string[] => {

@@ -1,6 +1,6 @@
-import { within, type Origin } from '../../../findings/place';
-import { qualifiedName, type Labels } from '../../../objects/object';
-import { isNamespace } from '../../../objects/scopes';
+import { within, type Origin } from '../../../data/findings/place';
+import { qualifiedName, type Labels } from '../../../kube/object';
+import { isNamespace } from '../../../kube/scopes';
 import type { CheckContext } from '../../context';
 
 /** The annotations that a user wrote on one object. */

@@ -1,6 +1,6 @@
 import { planApplications } from '../../../config/applications';
-import { ARGOCD_FOLDER, PLATFORM_FOLDER } from '../../../objects/layout';
-import { grouped } from '../../../findings/wording';
+import { grouped } from '../../../data/findings/wording';
+import { ARGOCD_FOLDER, PLATFORM_FOLDER } from '../../../kube/layout';
 import type { Rule } from '../../rule';
 
 /** Argo CD's default `max-combined-directory-manifests-size`. */

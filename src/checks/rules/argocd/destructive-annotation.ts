@@ -1,6 +1,6 @@
-import type { Severity } from '../../../findings/finding';
-import { isProtectedFromPruning, listedOptions, SYNC_OPTIONS } from '../../../objects/argocd';
-import type { KubeObject } from '../../../objects/object';
+import type { Severity } from '../../../data/findings/finding';
+import { isProtectedFromPruning, listedOptions, SYNC_OPTIONS } from '../../../kube/argocd';
+import type { KubeObject } from '../../../kube/object';
 import { eachObject, type Rule } from '../../rule';
 import { annotatedObjects } from './annotated';
 

@@ -1,8 +1,8 @@
-import { formatPath, type Path } from '../../../findings/place';
-import { oncePer } from '../../../net/maps';
-import { qualifiedName } from '../../../objects/object';
+import { formatPath, type Path } from '../../../data/findings/place';
+import { oncePer } from '../../../data/memoize';
+import { isData, valueAt } from '../../../data/values';
+import { qualifiedName } from '../../../kube/object';
 import { CLUSTER_DEFAULTS_KIND } from '../../../operator/kinds';
-import { isData, valueAt } from '../../../schema/data';
 import type { CheckContext } from '../../context';
 import { objectRule } from '../../rule';
 

@@ -1,6 +1,6 @@
-import { formatPath } from '../../../findings/place';
+import { formatPath } from '../../../data/findings/place';
+import { valueAt } from '../../../data/values';
 import { writeBacks } from '../../../operator/write-backs';
-import { valueAt } from '../../../schema/data';
 import { instanceRule } from '../../rule';
 
 const FIXES = {

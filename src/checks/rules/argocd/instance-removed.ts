@@ -1,4 +1,4 @@
-import { policyName } from '../../../instance-policies/base';
+import { policyName } from '../../../build/policies/base';
 import { departures, type Departure } from '../../departures';
 import type { Rule } from '../../rule';
 

@@ -1,6 +1,6 @@
-import { quote } from '../../../findings/wording';
-import { SYNC_WAVE } from '../../../objects/argocd';
-import { textAt } from '../../../schema/data';
+import { quote } from '../../../data/findings/wording';
+import { textAt } from '../../../data/values';
+import { SYNC_WAVE } from '../../../kube/argocd';
 import type { Rule } from '../../rule';
 import { annotatedObjects } from './annotated';
 

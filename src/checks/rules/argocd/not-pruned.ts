@@ -1,8 +1,8 @@
-import { shortSeries } from '../../../findings/wording';
-import { isProtectedFromPruning, SYNC_OPTIONS } from '../../../objects/argocd';
-import { applicationFolder, MANIFESTS_FOLDER } from '../../../objects/layout';
-import { groupOf, qualifiedName, type KubeObject } from '../../../objects/object';
-import { isList, textAt, unlessEmpty, valueAt } from '../../../schema/data';
+import { shortSeries } from '../../../data/findings/wording';
+import { isList, textAt, unlessEmpty, valueAt } from '../../../data/values';
+import { isProtectedFromPruning, SYNC_OPTIONS } from '../../../kube/argocd';
+import { applicationFolder, MANIFESTS_FOLDER } from '../../../kube/layout';
+import { groupOf, qualifiedName, type KubeObject } from '../../../kube/object';
 import type { Rule } from '../../rule';
 
 /** What an AppProject allows, under the keys of `argocd.retiring`, and written as their items are. */

@@ -1,6 +1,6 @@
-import { SYNC_WAVE } from '../../../objects/argocd';
-import { qualifiedName, type KubeObject } from '../../../objects/object';
-import { readNetworkPolicy } from '../../../policy/kinds/network-policy';
+import { SYNC_WAVE } from '../../../kube/argocd';
+import { qualifiedName, type KubeObject } from '../../../kube/object';
+import { readNetworkPolicy } from '../../../network/kinds/network-policy';
 import { isInstanceWorkload } from '../../../query/instances';
 import type { Rule } from '../../rule';
 

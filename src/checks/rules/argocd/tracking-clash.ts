@@ -1,4 +1,4 @@
-import { INSTANCE_LABEL, qualifiedName } from '../../../objects/object';
+import { INSTANCE_LABEL, qualifiedName } from '../../../kube/object';
 import type { Rule } from '../../rule';
 
 export const trackingClash: Rule = {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { ARGOCD_DEFAULTS } from '../../../config/schema/argocd';
-import { quote } from '../../../findings/wording';
+import { quote } from '../../../data/findings/wording';
 import type { Rule } from '../../rule';
 
 export const wrongRepositoryPath: Rule = {

@@ -1,8 +1,8 @@
-import { declaredInstance } from '../../../query/declared-instance';
 import type { RenderedObject, ResolvedInstance } from '../../../config/model';
-import { groupOf, qualifiedName } from '../../../objects/object';
-import { groupBy } from '../../../net/maps';
+import { groupBy } from '../../../data/groups';
+import { groupOf, qualifiedName } from '../../../kube/object';
 import { DERIVED_OBJECTS } from '../../../operator/derived-names';
+import { declaredInstance } from '../../../query/declared-instance';
 import type { CheckContext } from '../../context';
 import type { Rule, RuleFinding } from '../../rule';
 

@@ -1,6 +1,6 @@
 import type { RenderedObject } from '../../../config/model';
-import { formatPath, whereWritten } from '../../../findings/place';
-import { groupOf, qualifiedName } from '../../../objects/object';
+import { formatPath, whereWritten } from '../../../data/findings/place';
+import { groupOf, qualifiedName } from '../../../kube/object';
 import type { Rule } from '../../rule';
 
 function placeText({ origin, role }: RenderedObject): string {

@@ -1,5 +1,5 @@
+import { valueAt } from '../../../data/values';
 import { NAME_LIMITS } from '../../../operator/derived-names';
-import { valueAt } from '../../../schema/data';
 import { instanceRule } from '../../rule';
 
 export const nameTooLong = instanceRule({

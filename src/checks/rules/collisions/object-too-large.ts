@@ -1,10 +1,10 @@
 import type { InstanceSpec } from '../../../../imports/openclaw';
 import type { RenderedObject } from '../../../config/model';
-import { formatPath, type Path } from '../../../findings/place';
-import { grouped } from '../../../findings/wording';
-import type { KubeObject } from '../../../objects/object';
+import { formatPath, type Path } from '../../../data/findings/place';
+import { grouped } from '../../../data/findings/wording';
+import { isData } from '../../../data/values';
+import type { KubeObject } from '../../../kube/object';
 import { workspacesOf } from '../../../operator/workspaces';
-import { isData } from '../../../schema/data';
 import type { CheckContext } from '../../context';
 import { objectRule } from '../../rule';
 

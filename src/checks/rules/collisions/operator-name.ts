@@ -1,4 +1,4 @@
-import { isDnsLabel, isLabelValue, MAX_LABEL_LENGTH } from '../../../net/names';
+import { isDnsLabel, isLabelValue, MAX_LABEL_LENGTH } from '../../../kube/names';
 import { commonLabels } from '../../../operator/chart/installation';
 import { metricsService } from '../../../operator/chart/metrics';
 import type { Rule } from '../../rule';

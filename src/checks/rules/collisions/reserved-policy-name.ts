@@ -1,4 +1,4 @@
-import { policyName } from '../../../instance-policies/base';
+import { policyName } from '../../../build/policies/base';
 import type { Rule } from '../../rule';
 
 const RESERVED = ['base', 'metrics'];

@@ -1,9 +1,9 @@
 import type { InstanceSpec } from '../../../../imports/openclaw';
+import { isList, valueAt } from '../../../data/values';
+import { amountOf } from '../../../kube/schema/quantity';
+import { schemaAt } from '../../../kube/schema/schema';
 import { INSTANCE_KIND } from '../../../operator/kinds';
 import { BROWSER_VOLUME, claimOf, DATA_VOLUME, isProvisioned, VOLUMES } from '../../../operator/volumes';
-import { isList, valueAt } from '../../../schema/data';
-import { amountOf } from '../../../schema/quantity';
-import { schemaAt } from '../../../schema/schema';
 import { instanceRule } from '../../rule';
 import { changedClaimOwner } from './claim-owner';
 

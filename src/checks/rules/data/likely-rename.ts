@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import { deployedSpec } from '../../../build/policies/base';
 import type { ResolvedInstance } from '../../../config/model';
-import { deployedSpec } from '../../../instance-policies/base';
-import { groupBy } from '../../../net/maps';
-import { instanceFile } from '../../../objects/layout';
+import { groupBy } from '../../../data/groups';
+import { instanceFile } from '../../../kube/layout';
 import { DATA_VOLUME, isProvisioned, isScaled } from '../../../operator/volumes';
 import type { CheckContext } from '../../context';
 import { departures, type Departure } from '../../departures';

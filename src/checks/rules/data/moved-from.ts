@@ -1,8 +1,9 @@
 import type { ResolvedInstance } from '../../../config/model';
-import { groupBy, oncePer } from '../../../net/maps';
-import { instanceFile } from '../../../objects/layout';
+import { groupBy } from '../../../data/groups';
+import { oncePer } from '../../../data/memoize';
+import { instanceFile } from '../../../kube/layout';
+import { CONFIG_CONSTRAINTS } from '../../../kube/schema/config-constraints';
 import { claimOf, isScaled, VOLUMES } from '../../../operator/volumes';
-import { CONFIG_CONSTRAINTS } from '../../../schema/config-constraints';
 import type { CheckContext } from '../../context';
 import { instanceRule } from '../../rule';
 

@@ -1,10 +1,10 @@
-import { series } from '../../../findings/wording';
-import { isProtectedFromPruning, SYNC_OPTIONS } from '../../../objects/argocd';
-import { argocdFile, instanceFile } from '../../../objects/layout';
-import { qualifiedName, type KubeObject } from '../../../objects/object';
+import { series } from '../../../data/findings/wording';
+import { textAt } from '../../../data/values';
+import { isProtectedFromPruning, SYNC_OPTIONS } from '../../../kube/argocd';
+import { argocdFile, instanceFile } from '../../../kube/layout';
+import { qualifiedName, type KubeObject } from '../../../kube/object';
 import { claimsDeletedWith } from '../../../operator/deletion';
 import { API_GROUP, INSTANCE_KIND, PLURALS } from '../../../operator/kinds';
-import { textAt } from '../../../schema/data';
 import type { CheckContext } from '../../context';
 import { departures } from '../../departures';
 import type { RuleFinding } from '../../rule';

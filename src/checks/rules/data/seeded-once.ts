@@ -1,12 +1,12 @@
 import type { InstanceSpec } from '../../../../imports/openclaw';
-import { quote, shortSeries } from '../../../findings/wording';
-import { oncePer } from '../../../net/maps';
-import { qualifiedName, type KubeObject } from '../../../objects/object';
+import { quote, shortSeries } from '../../../data/findings/wording';
+import { oncePer } from '../../../data/memoize';
+import { isData, isList, textAt, valueAt } from '../../../data/values';
+import { qualifiedName, type KubeObject } from '../../../kube/object';
+import { schemaAt } from '../../../kube/schema/schema';
 import { INSTANCE_KIND } from '../../../operator/kinds';
 import { DATA_VOLUME } from '../../../operator/volumes';
 import { workspacesOf } from '../../../operator/workspaces';
-import { isData, isList, textAt, valueAt } from '../../../schema/data';
-import { schemaAt } from '../../../schema/schema';
 import type { CheckContext } from '../../context';
 import { instanceRule } from '../../rule';
 

@@ -1,6 +1,6 @@
-import { quote } from '../../../findings/wording';
+import { quote } from '../../../data/findings/wording';
+import { textAt } from '../../../data/values';
 import { DATA_VOLUME, isProvisioned } from '../../../operator/volumes';
-import { textAt } from '../../../schema/data';
 import { instanceRule } from '../../rule';
 import { changedClaimOwner } from './claim-owner';
 

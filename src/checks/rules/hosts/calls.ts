@@ -1,10 +1,10 @@
+import { instanceCalls } from '../../../build/policies/hosts/needed';
 import type { ResolvedInstance } from '../../../config/model';
-import { instanceCalls } from '../../../instance-policies/hosts/needed';
-import { oncePer } from '../../../net/maps';
+import { oncePer } from '../../../data/memoize';
 import type { Call } from '../../../operator/calls/call';
+import { CLUSTER_DEFAULTS_KIND } from '../../../operator/kinds';
 import type { CheckContext } from '../../context';
 import { includedObject } from '../../included';
-import { CLUSTER_DEFAULTS_KIND } from '../../../operator/kinds';
 
 const callsIn = oncePer((context: CheckContext) => {
   const defaults = context.objects.filter(({ object }) => object.kind === CLUSTER_DEFAULTS_KIND);

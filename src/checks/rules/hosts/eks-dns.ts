@@ -1,4 +1,4 @@
-import { enforcesHosts } from '../../../instance-policies/hosts/host-lists';
+import { enforcesHosts } from '../../../build/policies/hosts/host-lists';
 import type { Rule } from '../../rule';
 
 export const eksDns: Rule = {

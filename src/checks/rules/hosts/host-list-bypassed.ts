@@ -1,14 +1,14 @@
+import { enforcesHosts, isLimitedToHosts } from '../../../build/policies/hosts/host-lists';
 import type { ResolvedInstance } from '../../../config/model';
-import { shortSeries } from '../../../findings/wording';
-import { enforcesHosts, isLimitedToHosts } from '../../../instance-policies/hosts/host-lists';
-import { holdsHosts } from '../../../net/internet';
-import { PortSet } from '../../../net/port-set';
-import { addressesIn, hostSetsIn, type CompiledRule } from '../../../policy/allowance';
-import { foreignDoubts } from '../../../policy/caveats/caveat';
-import { isEveryHost } from '../../../policy/host-kinds';
-import { jointInternet } from '../../../policy/joint-internet';
-import { sourceOf } from '../../../policy/kinds/network-policy';
-import { nameOfPolicy } from '../../../policy/policy';
+import { shortSeries } from '../../../data/findings/wording';
+import { addressesIn, hostSetsIn, type CompiledRule } from '../../../network/allowance';
+import { foreignDoubts } from '../../../network/caveats/caveat';
+import { isEveryHost } from '../../../network/host-kinds';
+import { jointInternet } from '../../../network/joint-internet';
+import { sourceOf } from '../../../network/kinds/network-policy';
+import { nameOfPolicy } from '../../../network/policy';
+import { holdsHosts } from '../../../network/sets/internet';
+import { PortSet } from '../../../network/sets/port-set';
 import type { Rule } from '../../rule';
 
 /** The fix for a rule that follows from a setting, by the field that the policy gives for it. */

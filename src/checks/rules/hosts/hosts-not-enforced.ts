@@ -1,6 +1,6 @@
+import { hostSupplementals, httpsListsHosts } from '../../../build/policies/hosts/host-lists';
+import { narrowedKeys } from '../../../build/policies/narrowing';
 import type { ResolvedInstance } from '../../../config/model';
-import { hostSupplementals, httpsListsHosts } from '../../../instance-policies/hosts/host-lists';
-import { narrowedKeys } from '../../../instance-policies/narrowing';
 import { allowsDns, isPolicyEnabled } from '../../../operator/policy';
 import type { Rule } from '../../rule';
 

@@ -1,11 +1,11 @@
-import { series } from '../../../findings/wording';
-import { usesProxy } from '../../../instance-policies/hosts/host-lists';
-import { isProxyVariable, proxyUrl } from '../../../instance-policies/hosts/proxy';
-import type { HostSet } from '../../../net/host-set';
-import { groupBy } from '../../../net/maps';
-import { hostSetsIn } from '../../../policy/allowance';
-import { isPrivateHost } from '../../../policy/host-kinds';
-import { PortSet } from '../../../net/port-set';
+import { usesProxy } from '../../../build/policies/hosts/host-lists';
+import { isProxyVariable, proxyUrl } from '../../../build/policies/hosts/proxy';
+import { series } from '../../../data/findings/wording';
+import { groupBy } from '../../../data/groups';
+import { hostSetsIn } from '../../../network/allowance';
+import { isPrivateHost } from '../../../network/host-kinds';
+import type { HostSet } from '../../../network/sets/host-set';
+import { PortSet } from '../../../network/sets/port-set';
 import type { Rule } from '../../rule';
 import { callsMadeBy, inCaseOfFailure } from './calls';
 

@@ -1,9 +1,9 @@
-import { limitsLookups } from '../../../instance-policies/hosts/lookups';
-import { AddressSet } from '../../../net/address-set';
-import { PodSet } from '../../../net/pod-set';
-import type { CompiledRule } from '../../../policy/allowance';
-import { nameOfPolicy } from '../../../policy/policy';
-import { regionsOf, type Region } from '../../../policy/region';
+import { limitsLookups } from '../../../build/policies/hosts/lookups';
+import type { CompiledRule } from '../../../network/allowance';
+import { nameOfPolicy } from '../../../network/policy';
+import { regionsOf, type Region } from '../../../network/region';
+import { AddressSet } from '../../../network/sets/address-set';
+import { PodSet } from '../../../network/sets/pod-set';
 import type { Rule } from '../../rule';
 
 const isLimiting = ({ rule: { lookups } }: CompiledRule): boolean =>

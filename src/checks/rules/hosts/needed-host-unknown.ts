@@ -1,10 +1,10 @@
+import { canEnforceHosts, httpsListsHosts } from '../../../build/policies/hosts/host-lists';
+import { asksForNeeded, canCarry } from '../../../build/policies/hosts/needed';
 import type { ResolvedInstance } from '../../../config/model';
-import { canEnforceHosts, httpsListsHosts } from '../../../instance-policies/hosts/host-lists';
-import { asksForNeeded, canCarry } from '../../../instance-policies/hosts/needed';
-import { HostSet } from '../../../net/host-set';
+import { textAt } from '../../../data/values';
+import { listed } from '../../../network/policy';
+import { HostSet } from '../../../network/sets/host-set';
 import type { Call } from '../../../operator/calls/call';
-import { listed } from '../../../policy/policy';
-import { textAt } from '../../../schema/data';
 import type { Rule } from '../../rule';
 import { callsMadeBy } from './calls';
 

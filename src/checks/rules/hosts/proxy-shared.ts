@@ -1,9 +1,9 @@
-import { usesProxy } from '../../../instance-policies/hosts/host-lists';
-import { proxyMetadata, proxyPolicyName } from '../../../instance-policies/hosts/proxy';
-import { portsOn } from '../../../policy/allowance';
-import { SQUID } from '../../../policy/kinds/squid';
-import { nameOfPolicy } from '../../../policy/policy';
-import { qualifiedName } from '../../../objects/object';
+import { usesProxy } from '../../../build/policies/hosts/host-lists';
+import { proxyMetadata, proxyPolicyName } from '../../../build/policies/hosts/proxy';
+import { qualifiedName } from '../../../kube/object';
+import { portsOn } from '../../../network/allowance';
+import { SQUID } from '../../../network/kinds/squid';
+import { nameOfPolicy } from '../../../network/policy';
 import type { Rule } from '../../rule';
 import { tcpPort } from '../access/openings';
 

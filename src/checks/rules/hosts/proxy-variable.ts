@@ -1,7 +1,7 @@
-import { usesProxy } from '../../../instance-policies/hosts/host-lists';
-import { isNoProxyVariable, isProxyVariable, proxyUrl } from '../../../instance-policies/hosts/proxy';
-import { listed } from '../../../policy/policy';
-import { textAt, valueAt } from '../../../schema/data';
+import { usesProxy } from '../../../build/policies/hosts/host-lists';
+import { isNoProxyVariable, isProxyVariable, proxyUrl } from '../../../build/policies/hosts/proxy';
+import { textAt, valueAt } from '../../../data/values';
+import { listed } from '../../../network/policy';
 import { clusterDefaultsOf } from '../../cluster-defaults';
 import { instanceRule } from '../../rule';
 import { agentConfigOf } from '../agent/agent-config';

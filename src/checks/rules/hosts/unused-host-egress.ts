@@ -1,4 +1,4 @@
-import { hostSupplementals, httpsListsHosts } from '../../../instance-policies/hosts/host-lists';
+import { hostSupplementals, httpsListsHosts } from '../../../build/policies/hosts/host-lists';
 import type { Rule } from '../../rule';
 
 export const unusedHostEgress: Rule = {

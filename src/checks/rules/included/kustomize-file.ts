@@ -1,4 +1,4 @@
-import { groupOf } from '../../../objects/object';
+import { groupOf } from '../../../kube/object';
 import { objectRule } from '../../rule';
 
 const KUSTOMIZE_GROUP = 'kustomize.config.k8s.io';

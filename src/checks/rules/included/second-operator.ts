@@ -1,8 +1,8 @@
 import type { ArgoCdConfig } from '../../../../imports/config';
-import { qualifiedName, type KubeObject } from '../../../objects/object';
+import { textAt, valueAt } from '../../../data/values';
+import { qualifiedName, type KubeObject } from '../../../kube/object';
 import { CHART_NAME } from '../../../operator/chart/installation';
 import { isApplication, operatorChartPath } from '../../../operator/chart/installers';
-import { textAt, valueAt } from '../../../schema/data';
 import type { Rule } from '../../rule';
 
 function isForThisCluster(installer: KubeObject, argocd: ArgoCdConfig | undefined): boolean {

@@ -1,7 +1,7 @@
-import type { Path } from '../../../findings/place';
-import type { KubeObject } from '../../../objects/object';
-import { builtInScope } from '../../../objects/scopes';
-import { isData, valueAt } from '../../../schema/data';
+import type { Path } from '../../../data/findings/place';
+import { isData, valueAt } from '../../../data/values';
+import type { KubeObject } from '../../../kube/object';
+import { builtInScope } from '../../../kube/scopes';
 import { objectRule } from '../../rule';
 
 const isCipherText = (value: unknown): boolean => typeof value === 'string' && value.startsWith('ENC[AES256_GCM,');

@@ -1,5 +1,5 @@
-import { POLICY_TYPES, readNetworkPolicy } from '../../../policy/kinds/network-policy';
-import { DIRECTIONS } from '../../../policy/model';
+import { POLICY_TYPES, readNetworkPolicy } from '../../../network/kinds/network-policy';
+import { DIRECTIONS } from '../../../network/model';
 import { objectRule } from '../../rule';
 
 export const ignoredDirection = objectRule({

@@ -1,7 +1,7 @@
-import { formatPath } from '../../../findings/place';
+import { formatPath } from '../../../data/findings/place';
+import { valueAt } from '../../../data/values';
+import { schemaAt } from '../../../kube/schema/schema';
 import { chartValues, INERT_VALUES } from '../../../operator/chart/values';
-import { valueAt } from '../../../schema/data';
-import { schemaAt } from '../../../schema/schema';
 import type { Rule } from '../../rule';
 import { isChoice } from './unused-fields';
 

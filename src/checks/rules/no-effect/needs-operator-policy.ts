@@ -1,8 +1,8 @@
 import { writtenInstanceSpec } from '../../../config/schema/instance';
-import { formatPath } from '../../../findings/place';
+import { formatPath } from '../../../data/findings/place';
+import { isData, valueAt } from '../../../data/values';
+import { schemaAt } from '../../../kube/schema/schema';
 import { POLICY_FIELDS } from '../../../operator/schema/later-fields';
-import { isData, valueAt } from '../../../schema/data';
-import { schemaAt } from '../../../schema/schema';
 import { instanceRule } from '../../rule';
 
 /** The parts of the spec that `static` renders and then takes out, each with the fields that it knows. */

@@ -1,6 +1,6 @@
-import { narrowedKeys } from '../../../instance-policies/narrowing';
+import { narrowedKeys } from '../../../build/policies/narrowing';
+import { valueAt } from '../../../data/values';
 import { POLICY_FIELDS } from '../../../operator/schema/later-fields';
-import { valueAt } from '../../../schema/data';
 import { instanceRule } from '../../rule';
 
 const POLICY_ONLY = Object.values(POLICY_FIELDS).filter(({ isPolicyOnly }) => isPolicyOnly);

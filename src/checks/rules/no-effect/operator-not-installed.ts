@@ -1,4 +1,4 @@
-import { formatPath } from '../../../findings/place';
+import { formatPath } from '../../../data/findings/place';
 import type { Rule } from '../../rule';
 
 export const operatorNotInstalled: Rule = {

@@ -1,5 +1,5 @@
-import { formatPath, type Path } from '../../../findings/place';
-import { isData } from '../../../schema/data';
+import { formatPath, type Path } from '../../../data/findings/place';
+import { isData } from '../../../data/values';
 import type { Rule } from '../../rule';
 
 /** A list is replaced whole, so it is one value. Supplemental policies merge by name, and `waive` has a rule of its own. */

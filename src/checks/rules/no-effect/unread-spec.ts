@@ -1,5 +1,5 @@
 import type { ResolvedInstance } from '../../../config/model';
-import { oncePer } from '../../../net/maps';
+import { oncePer } from '../../../data/memoize';
 import { INSTANCE_FIELDS } from '../../../operator/fields/instance';
 import { INSTANCE_KIND } from '../../../operator/kinds';
 import { clusterDefaultsOf } from '../../cluster-defaults';

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { formatPath, type Path } from '../../../findings/place';
+import { formatPath, type Path } from '../../../data/findings/place';
+import { isData, isList } from '../../../data/values';
+import { fieldOf, type Schema } from '../../../kube/schema/schema';
 import type { Field, FieldTable, Unread, WrittenField } from '../../../operator/fields/field';
-import { isData, isList } from '../../../schema/data';
-import { fieldOf, type Schema } from '../../../schema/schema';
 
 export interface UnusedField extends Unread {
   readonly path: Path;

@@ -1,9 +1,9 @@
+import { narrowedKeys } from '../../../build/policies/narrowing';
 import type { ResolvedInstance } from '../../../config/model';
-import { narrowedKeys } from '../../../instance-policies/narrowing';
-import { formatPath, isWithin, type Path } from '../../../findings/place';
-import { cached } from '../../../net/maps';
+import { formatPath, isWithin, type Path } from '../../../data/findings/place';
+import { cached } from '../../../data/memoize';
+import { valueAt } from '../../../data/values';
 import { apiServerUsers, isPolicyEnabled } from '../../../operator/policy';
-import { valueAt } from '../../../schema/data';
 import type { Rule } from '../../rule';
 import { unreadSpec } from './unread-spec';
 import { describeUnused, type UnusedField } from './unused-fields';

@@ -1,6 +1,6 @@
 import type { InstanceSpec } from '../../../../imports/openclaw';
-import { formatPath } from '../../../findings/place';
-import { quote } from '../../../findings/wording';
+import { formatPath } from '../../../data/findings/place';
+import { quote } from '../../../data/findings/wording';
 import { AGENT_CONFIG_FILE } from '../../../operator/admission';
 import type { Unread } from '../../../operator/fields/field';
 import { WRITTEN_OVER } from '../../../operator/fields/instance';

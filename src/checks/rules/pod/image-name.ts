@@ -1,5 +1,5 @@
-import { within, type Origin } from '../../../findings/place';
-import { quote } from '../../../findings/wording';
+import { within, type Origin } from '../../../data/findings/place';
+import { quote } from '../../../data/findings/wording';
 import { clusterDefaultsOf } from '../../cluster-defaults';
 import type { Rule } from '../../rule';
 import { writtenImages, type WrittenImage } from './images';

@@ -1,7 +1,7 @@
-import { formatPath, type Path, type Place } from '../../../findings/place';
-import { oncePer } from '../../../net/maps';
+import { formatPath, type Path, type Place } from '../../../data/findings/place';
+import { oncePer } from '../../../data/memoize';
+import { textAt } from '../../../data/values';
 import { containersSetting } from '../../../operator/pod/pod';
-import { textAt } from '../../../schema/data';
 import { clusterDefaultsOf } from '../../cluster-defaults';
 import type { CheckContext } from '../../context';
 

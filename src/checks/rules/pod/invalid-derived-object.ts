@@ -1,9 +1,9 @@
 import type { InstanceSpec } from '../../../../imports/openclaw';
-import { formatPath } from '../../../findings/place';
-import { parseAddress } from '../../../net/cidr';
-import { isDnsSubdomain } from '../../../net/names';
+import { formatPath } from '../../../data/findings/place';
+import { parseAddress } from '../../../kube/cidr';
+import { isDnsSubdomain } from '../../../kube/names';
+import { amountOf } from '../../../kube/schema/quantity';
 import { createsRole, makesBrowserClaim } from '../../../operator/derived-names';
-import { amountOf } from '../../../schema/quantity';
 import { instanceRule } from '../../rule';
 import {
   between,

@@ -1,8 +1,8 @@
 import type { InstanceSpec, Resources } from '../../../../imports/openclaw';
-import { formatPath } from '../../../findings/place';
+import { formatPath } from '../../../data/findings/place';
 import { clusterDefaultsOf } from '../../cluster-defaults';
 import type { Rule } from '../../rule';
-import { escalation, initContainer, PROBE_TIMING, unprivilegedMounts, sidecar, volumeMounts } from './limits/container';
+import { escalation, initContainer, PROBE_TIMING, sidecar, unprivilegedMounts, volumeMounts } from './limits/container';
 import { env, envFrom } from './limits/env';
 import {
   both,

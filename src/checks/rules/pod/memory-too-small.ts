@@ -1,6 +1,6 @@
-import { formatPath } from '../../../findings/place';
+import { formatPath } from '../../../data/findings/place';
+import { amountOf } from '../../../kube/schema/quantity';
 import { containersSetting } from '../../../operator/pod/pod';
-import { amountOf } from '../../../schema/quantity';
 import { instanceRule } from '../../rule';
 
 const MEBIBYTE = 2 ** 20;

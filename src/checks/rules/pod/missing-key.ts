@@ -1,9 +1,9 @@
-import type { InstanceSpec } from '../../../../imports/openclaw';
 import type { EnvVar } from '../../../../imports/k8s';
-import { formatPath, type Path } from '../../../findings/place';
-import { didYouMean } from '../../../findings/suggest';
-import { quote } from '../../../findings/wording';
-import type { KubeObject } from '../../../objects/object';
+import type { InstanceSpec } from '../../../../imports/openclaw';
+import { formatPath, type Path } from '../../../data/findings/place';
+import { didYouMean } from '../../../data/findings/suggest';
+import { quote } from '../../../data/findings/wording';
+import type { KubeObject } from '../../../kube/object';
 import { AGENT_CONFIG_FILE } from '../../../operator/admission';
 import { orElse } from '../../../operator/chart/installation';
 import { includedObject } from '../../included';

@@ -1,4 +1,4 @@
-import { formatPath, type Path } from '../../../findings/place';
+import { formatPath, type Path } from '../../../data/findings/place';
 import { dataClaim } from '../../../operator/derived-names';
 import { instanceRule } from '../../rule';
 

@@ -1,9 +1,9 @@
-import { series } from '../../../findings/wording';
-import { oncePer } from '../../../net/maps';
+import { series } from '../../../data/findings/wording';
+import { oncePer } from '../../../data/memoize';
+import { isList, textAt } from '../../../data/values';
 import { createsRole } from '../../../operator/derived-names';
 import { serviceAccountOf } from '../../../operator/pod/pod';
 import { apiServerUsers } from '../../../operator/policy';
-import { isList, textAt } from '../../../schema/data';
 import type { CheckContext } from '../../context';
 import { instanceRule } from '../../rule';
 

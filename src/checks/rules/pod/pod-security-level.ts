@@ -1,7 +1,7 @@
 import type { Volume } from '../../../../imports/k8s';
-import type { Path } from '../../../findings/place';
-import { oncePer } from '../../../net/maps';
-import { POD_SECURITY_LABEL } from '../../../objects/object';
+import type { Path } from '../../../data/findings/place';
+import { oncePer } from '../../../data/memoize';
+import { POD_SECURITY_LABEL } from '../../../kube/object';
 import type { InstancePod, PodContainer } from '../../../operator/pod/pod';
 import type { CheckContext } from '../../context';
 import { instancePod } from '../../pod';

@@ -1,5 +1,5 @@
 import type { ContainerPort } from '../../../../imports/k8s';
-import { formatPath, type Path } from '../../../findings/place';
+import { formatPath, type Path } from '../../../data/findings/place';
 import { keepsRunning, type PodContainer } from '../../../operator/pod/pod';
 import { instancePod } from '../../pod';
 import { instanceRule } from '../../rule';

@@ -1,8 +1,7 @@
-import { formatPath } from '../../../findings/place';
+import { formatPath } from '../../../data/findings/place';
+import { valueAt } from '../../../data/values';
+import { amountOf } from '../../../kube/schema/quantity';
 import { containersSetting } from '../../../operator/pod/pod';
-import { valueAt } from '../../../schema/data';
-import { amountOf } from '../../../schema/quantity';
-
 import { instanceRule } from '../../rule';
 
 export const requestAboveLimit = instanceRule({

@@ -1,5 +1,5 @@
-import { formatPath } from '../../../findings/place';
-import { shortSeries } from '../../../findings/wording';
+import { formatPath } from '../../../data/findings/place';
+import { shortSeries } from '../../../data/findings/wording';
 import { instancePod } from '../../pod';
 import { instanceRule } from '../../rule';
 

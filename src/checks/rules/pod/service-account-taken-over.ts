@@ -1,4 +1,4 @@
-import { groupBy } from '../../../net/maps';
+import { groupBy } from '../../../data/groups';
 import { createsRole } from '../../../operator/derived-names';
 import { serviceAccountOf } from '../../../operator/pod/pod';
 import { includedObject } from '../../included';

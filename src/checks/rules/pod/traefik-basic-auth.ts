@@ -1,7 +1,7 @@
-import { oncePer } from '../../../net/maps';
+import { oncePer } from '../../../data/memoize';
+import { isList, valueAt } from '../../../data/values';
 import { BASIC_AUTH_SUFFIX } from '../../../operator/derived-names';
 import { ingressControllerOf } from '../../../operator/ingress';
-import { isList, valueAt } from '../../../schema/data';
 import type { CheckContext } from '../../context';
 import { includedObject } from '../../included';
 import { instanceRule } from '../../rule';

@@ -1,4 +1,4 @@
-import { formatPath, type Path } from '../../../findings/place';
+import { formatPath, type Path } from '../../../data/findings/place';
 import { configMapKeyOf, workspacesOf } from '../../../operator/workspaces';
 import { instanceRule } from '../../rule';
 import { isDataKey } from './limits/limit';

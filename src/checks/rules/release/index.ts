@@ -1,6 +1,6 @@
 import type { ResolvedInstance } from '../../../config/model';
-import { within } from '../../../findings/place';
-import { oncePer } from '../../../net/maps';
+import { within } from '../../../data/findings/place';
+import { oncePer } from '../../../data/memoize';
 import { agentVersionOf } from '../../../operator/agent';
 import { RELEASES } from '../../../operator/releases';
 import type { CheckedInstance, ReleaseRule } from '../../../operator/releases/changes';

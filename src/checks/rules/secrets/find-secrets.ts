@@ -1,6 +1,6 @@
-import type { Path, PathStep } from '../../../findings/place';
-import { remembering } from '../../../net/maps';
-import { isData, isList, textAt, type Data } from '../../../schema/data';
+import type { Path, PathStep } from '../../../data/findings/place';
+import { remembering } from '../../../data/memoize';
+import { isData, isList, textAt, type Data } from '../../../data/values';
 import { suspicionOf } from './secret-names';
 import { secretIn } from './secret-values';
 

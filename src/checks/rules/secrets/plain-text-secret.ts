@@ -1,7 +1,7 @@
 import type { RenderedObject } from '../../../config/model';
-import { formatPath } from '../../../findings/place';
-import { qualifiedName } from '../../../objects/object';
-import { isCrd } from '../../../objects/scopes';
+import { formatPath } from '../../../data/findings/place';
+import { qualifiedName } from '../../../kube/object';
+import { isCrd } from '../../../kube/scopes';
 import type { Rule } from '../../rule';
 import { findSecrets, type FoundSecret } from './find-secrets';
 import { isSecretData } from './secret-data';

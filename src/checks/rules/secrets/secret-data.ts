@@ -1,6 +1,6 @@
-import { formatPath, type PathStep } from '../../../findings/place';
-import type { KubeObject } from '../../../objects/object';
-import { isData } from '../../../schema/data';
+import { formatPath, type PathStep } from '../../../data/findings/place';
+import { isData } from '../../../data/values';
+import type { KubeObject } from '../../../kube/object';
 import { objectRule } from '../../rule';
 import { isLiteral } from './secret-values';
 

@@ -1,4 +1,4 @@
-import { remembering } from '../../../net/maps';
+import { remembering } from '../../../data/memoize';
 
 /** `always`: any literal value is a secret. `ifRandom`: only one that looks generated, since it may name something. */
 export type Suspicion = 'always' | 'ifRandom' | 'no';

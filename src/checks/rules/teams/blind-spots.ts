@@ -1,8 +1,8 @@
-import { oncePer } from '../../../net/maps';
-import { REPLICA_LABELS } from '../../../policy/added-labels';
-import { namespaceOf, placedName, type Direction, type Pod } from '../../../policy/model';
-import type { Network } from '../../../policy/network';
-import { allows, isHostPeer, listed, selectorOf, type Policy } from '../../../policy/policy';
+import { oncePer } from '../../../data/memoize';
+import { REPLICA_LABELS } from '../../../network/added-labels';
+import { namespaceOf, placedName, type Direction, type Pod } from '../../../network/model';
+import type { Network } from '../../../network/network';
+import { allows, isHostPeer, listed, selectorOf, type Policy } from '../../../network/policy';
 
 const HOOKS = ['argocd.argoproj.io/hook', 'helm.sh/hook'];
 

@@ -1,14 +1,14 @@
 import type { ConnectionEnd, Guardrail } from '../../../../imports/config';
 import type { ResolvedInstance } from '../../../config/model';
-import type { Place } from '../../../findings/place';
-import { oncePer } from '../../../net/maps';
+import type { Place } from '../../../data/findings/place';
+import { oncePer } from '../../../data/memoize';
+import { textAt } from '../../../data/values';
+import { isRange } from '../../../network/model';
 import { isPortRole, rolePort } from '../../../operator/pods';
-import { isRange } from '../../../policy/model';
 import { answerTo } from '../../../query/answer';
 import { connectionText, reasonText } from '../../../query/answer-text';
 import { isFault } from '../../../query/context';
 import { resolveStrictly } from '../../../query/question';
-import { textAt } from '../../../schema/data';
 import { compileCel } from '../../cel';
 import type { CheckContext } from '../../context';
 import { storedObject } from '../../stored-object';

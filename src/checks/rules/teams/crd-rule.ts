@@ -1,9 +1,9 @@
-import { formatPath, type Path } from '../../../findings/place';
-import { oncePer } from '../../../net/maps';
+import { formatPath, type Path } from '../../../data/findings/place';
+import { oncePer } from '../../../data/memoize';
+import { isData, isList } from '../../../data/values';
+import type { Schema } from '../../../kube/schema/schema';
 import { isOpenClawKind } from '../../../operator/kinds';
 import { specSchemaOf } from '../../../operator/release';
-import { isData, isList } from '../../../schema/data';
-import type { Schema } from '../../../schema/schema';
 import { compileCel } from '../../cel';
 import { objectRule, type Flag } from '../../rule';
 import { schemaBelow, storedObject } from '../../stored-object';

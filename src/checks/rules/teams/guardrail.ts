@@ -1,8 +1,8 @@
 import type { Guardrail } from '../../../../imports/config';
-import type { Path } from '../../../findings/place';
-import { didYouMean } from '../../../findings/suggest';
+import type { Path } from '../../../data/findings/place';
+import { didYouMean } from '../../../data/findings/suggest';
+import { valueAt } from '../../../data/values';
 import { misspeltNamespace } from '../../../query/hints';
-import { valueAt } from '../../../schema/data';
 import type { CheckContext } from '../../context';
 import { guardrailText, isExempt } from '../../guardrails';
 import type { Rule } from '../../rule';

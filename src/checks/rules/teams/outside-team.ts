@@ -1,11 +1,11 @@
 import type { ConnectionEnd } from '../../../../imports/config';
 import type { ResolvedEnvironment, ResolvedTeam } from '../../../config/model';
 import { isTeams, teamAt } from '../../../config/teams';
-import { series } from '../../../findings/wording';
-import { groupBy } from '../../../net/maps';
-import { groupOf, qualifiedName, type KubeObject } from '../../../objects/object';
-import { builtInScope, soundsClusterScoped } from '../../../objects/scopes';
-import { valueAt } from '../../../schema/data';
+import { series } from '../../../data/findings/wording';
+import { groupBy } from '../../../data/groups';
+import { valueAt } from '../../../data/values';
+import { groupOf, qualifiedName, type KubeObject } from '../../../kube/object';
+import { builtInScope, soundsClusterScoped } from '../../../kube/scopes';
 import type { CheckContext } from '../../context';
 import type { Rule, RuleFinding } from '../../rule';
 

@@ -1,9 +1,9 @@
 import type { ResolvedOperator } from '../../../config/model';
-import { didYouMean } from '../../../findings/suggest';
+import { didYouMean } from '../../../data/findings/suggest';
+import type { Schema } from '../../../kube/schema/schema';
 import { INSTANCE_KIND } from '../../../operator/kinds';
 import { specSchemaOf } from '../../../operator/release';
 import { specWithEveryField } from '../../../operator/schema/later-fields';
-import type { Schema } from '../../../schema/schema';
 import { schemaBelow } from '../../stored-object';
 
 /** Quoted text is matched first, so that nothing inside it is taken for a field. A name before a bracket is a function. */

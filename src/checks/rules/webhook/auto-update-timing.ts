@@ -1,6 +1,6 @@
+import { textAt } from '../../../data/values';
+import { durationSeconds } from '../../../kube/schema/duration';
 import { AUTO_UPDATE_RANGES } from '../../../operator/admission';
-import { textAt } from '../../../schema/data';
-import { durationSeconds } from '../../../schema/duration';
 import { instanceRule } from '../../rule';
 
 const seconds = (duration: string): number => durationSeconds(duration) ?? 0;

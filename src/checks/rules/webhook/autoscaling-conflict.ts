@@ -1,5 +1,5 @@
+import { schemaAt } from '../../../kube/schema/schema';
 import { instanceSpec } from '../../../operator/schema/instance-spec';
-import { schemaAt } from '../../../schema/schema';
 import { instanceRule } from '../../rule';
 
 const DEFAULT_MAX = Number(schemaAt(instanceSpec, ['availability', 'autoScaling', 'maxReplicas'])?.default);

@@ -1,5 +1,5 @@
-import { quote } from '../../../findings/wording';
-import { isDnsLabel } from '../../../net/names';
+import { quote } from '../../../data/findings/wording';
+import { isDnsLabel } from '../../../kube/names';
 import { OPERATOR_CONTAINERS } from '../../../operator/pod/containers';
 import { instanceRule } from '../../rule';
 

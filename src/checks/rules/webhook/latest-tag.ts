@@ -1,4 +1,4 @@
-import { counted } from '../../../findings/wording';
+import { counted } from '../../../data/findings/wording';
 import { clusterDefaultsOf } from '../../cluster-defaults';
 import type { Rule } from '../../rule';
 

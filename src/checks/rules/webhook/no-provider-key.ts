@@ -1,9 +1,9 @@
 import type { EnvVar } from '../../../../imports/k8s';
 import type { ResolvedInstance } from '../../../config/model';
+import { textAt, valueAt } from '../../../data/values';
 import { PROVIDER_VARIABLE } from '../../../operator/admission';
 import { createsRole } from '../../../operator/derived-names';
 import { serviceAccountOf } from '../../../operator/pod/pod';
-import { textAt, valueAt } from '../../../schema/data';
 import type { CheckContext } from '../../context';
 import { includedObject } from '../../included';
 import { effectiveSpec } from '../../pod';

@@ -1,5 +1,5 @@
-import { formatPath, type Path } from '../../../findings/place';
-import { series } from '../../../findings/wording';
+import { formatPath, type Path } from '../../../data/findings/place';
+import { series } from '../../../data/findings/wording';
 import { MAX_PACKAGE_NAME_LENGTH, PACKAGE_NAME, PACKAGE_PREFIXES } from '../../../operator/admission';
 import { workspacesOf } from '../../../operator/workspaces';
 import { instanceRule, type Flag } from '../../rule';

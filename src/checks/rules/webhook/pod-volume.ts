@@ -1,7 +1,7 @@
 import type { VolumeMount } from '../../../../imports/k8s';
-import { formatPath, type Path } from '../../../findings/place';
-import { didYouMean } from '../../../findings/suggest';
-import { quote } from '../../../findings/wording';
+import { formatPath, type Path } from '../../../data/findings/place';
+import { didYouMean } from '../../../data/findings/suggest';
+import { quote } from '../../../data/findings/wording';
 import { instancePod } from '../../pod';
 import { instanceRule } from '../../rule';
 

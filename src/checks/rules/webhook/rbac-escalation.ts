@@ -1,4 +1,4 @@
-import { quote } from '../../../findings/wording';
+import { quote } from '../../../data/findings/wording';
 import type { Permission } from '../../../operator/chart/permissions';
 import { managerPermissions } from '../../../operator/chart/roles';
 import { instanceRule } from '../../rule';

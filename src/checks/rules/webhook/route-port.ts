@@ -1,5 +1,5 @@
-import { formatPath } from '../../../findings/place';
-import { series } from '../../../findings/wording';
+import { formatPath } from '../../../data/findings/place';
+import { series } from '../../../data/findings/wording';
 import { servicePorts } from '../../../operator/pods';
 import { routesOf } from '../../../operator/routes';
 import { instanceRule } from '../../rule';

@@ -1,4 +1,4 @@
-import { valueAt } from '../../../schema/data';
+import { valueAt } from '../../../data/values';
 import { instanceRule } from '../../rule';
 
 const WEAK_SETTINGS = [

@@ -1,4 +1,4 @@
-import { formatPath, type Path } from '../../../findings/place';
+import { formatPath, type Path } from '../../../data/findings/place';
 import { AGENT_CONFIG_FILE, MAX_WORKSPACE_PATH_LENGTH } from '../../../operator/admission';
 import { workspacesOf } from '../../../operator/workspaces';
 import { instanceRule } from '../../rule';

@@ -1,5 +1,5 @@
 import * as k8s from '../../../../imports/k8s-schemas';
-import { choice, described, flag, list, object, text, textList } from '../../../schema/build';
+import { choice, described, flag, list, object, text, textList } from '../../../kube/schema/build';
 import { INSTANCE_KIND } from '../../kinds';
 import { resources, sidecarImage } from '../../schema/containers';
 import type { AddedFields } from '../changes';

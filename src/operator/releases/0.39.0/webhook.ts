@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { formatPath, type Path } from '../../../findings/place';
-import { quote } from '../../../findings/wording';
+import { formatPath, type Path } from '../../../data/findings/place';
+import { quote } from '../../../data/findings/wording';
 import type { ReleaseRule } from '../changes';
 import { runsNetbird } from './mesh';
 

@@ -1,4 +1,4 @@
-import { described, flag, object } from '../../../schema/build';
+import { described, flag, object } from '../../../kube/schema/build';
 import { CLUSTER_DEFAULTS_KIND, INSTANCE_KIND } from '../../kinds';
 import { resources, sidecarImage } from '../../schema/containers';
 import type { AddedField, AddedFields } from '../changes';

@@ -1,5 +1,5 @@
-import { series } from '../../../findings/wording';
-import { valueAt } from '../../../schema/data';
+import { series } from '../../../data/findings/wording';
+import { valueAt } from '../../../data/values';
 import { BROWSER_PROFILES } from '../0.38.3/agent-config';
 import type { ReleaseRule } from '../changes';
 

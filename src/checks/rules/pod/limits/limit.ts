@@ -1,9 +1,9 @@
-import type { Severity } from '../../../../findings/finding';
-import type { Path } from '../../../../findings/place';
-import { quote, series } from '../../../../findings/wording';
-import { isLabelKey } from '../../../../net/names';
-import { enumFault } from '../../../../schema/keywords';
-import { amountOf } from '../../../../schema/quantity';
+import type { Severity } from '../../../../data/findings/finding';
+import type { Path } from '../../../../data/findings/place';
+import { quote, series } from '../../../../data/findings/wording';
+import { isLabelKey } from '../../../../kube/names';
+import { enumFault } from '../../../../kube/schema/keywords';
+import { amountOf } from '../../../../kube/schema/quantity';
 
 // What the API server demands of a built-in kind, beyond the types that the instance's CRD checks.
 

@@ -7,7 +7,7 @@ import type {
   Toleration,
   TopologySpreadConstraint,
 } from '../../../../../imports/k8s';
-import { isDnsLabel, isLabelValue } from '../../../../net/names';
+import { isDnsLabel, isLabelValue } from '../../../../kube/names';
 import {
   between,
   both,

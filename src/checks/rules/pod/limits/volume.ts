@@ -1,7 +1,8 @@
 import type { DownwardAPIVolumeFile, KeyToPath, Volume, VolumeProjection } from '../../../../../imports/k8s';
-import { series } from '../../../../findings/wording';
+import { series } from '../../../../data/findings/wording';
 import { fieldRef, resourceFieldRef } from './env';
 import {
+  between,
   both,
   each,
   exactlyOne,
@@ -12,7 +13,6 @@ import {
   oneOf,
   refuseIf,
   relativePath,
-  between,
   type Limit,
 } from './limit';
 

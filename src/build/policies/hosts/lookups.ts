@@ -1,0 +1,31 @@
+import type { ResolvedInstance } from '../../../config/model';
+import { hostRulesOf } from '../../../network/kinds/write-hosts';
+import type { Policy } from '../../../network/policy';
+import { allowsDns, dnsRule } from '../../../operator/policy';
+import { clusterDomain } from '../cluster';
+import { narrowDns } from '../narrowing';
+import type { PolicyScope } from '../peers';
+import { isLimitedToHosts } from './host-lists';
+
+/**
+ * A resolver tries a name of up to five labels below NAMESPACE.svc.DOMAIN first. The cluster's DNS answers for all of
+ * DOMAIN itself, so none of these lookups leaves. One pattern a depth, since `**.` needs Cilium 1.19.
+ */
+const MAX_DEPTH_IN_CLUSTER = 7;
+
+/** Whether DNS is left to Cilium's policy alone: a plain rule for the same port would lift its limit on names. */
+export const limitsLookups = (instance: ResolvedInstance): boolean =>
+  instance.cluster.hostEgress === 'cilium' && isLimitedToHosts(instance);
+
+export function clusterLookups({ cluster }: ResolvedInstance): string[] {
+  return Array.from({ length: MAX_DEPTH_IN_CLUSTER }, (_, depth) => '*.'.repeat(depth + 1) + clusterDomain(cluster));
+}
+
+/** The policy with a rule that lets the pod look up its hosts, and `also`. Cilium learns addresses only through such a rule. */
+export function withLookups(policy: Policy, scope: PolicyScope, also: readonly string[] = []): Policy {
+  const { instance } = scope;
+  if (instance.cluster.hostEgress !== 'cilium' || !allowsDns(instance.spec)) return policy;
+  const own = new Set(hostRulesOf(policy).flatMap(({ hosts }) => hosts));
+  const lookups = limitsLookups(instance) ? [...own, ...also] : ['*'];
+  return { ...policy, egress: [{ ...narrowDns(dnsRule(instance), scope), lookups }, ...(policy.egress ?? [])] };
+}

@@ -1,0 +1,103 @@
+import type { ClusterConfig } from '../../../../imports/config';
+import type { EnvVar } from '../../../../imports/k8s';
+import type { ResolvedInstance } from '../../../config/model';
+import type { Origin } from '../../../data/findings/place';
+import { oncePer } from '../../../data/memoize';
+import { INSTANCE_LABEL, NAME_LABEL, type Labels } from '../../../kube/object';
+import { SQUID, writeSquidConfig } from '../../../network/kinds/squid';
+import { spansOf, type HostRule } from '../../../network/kinds/write-hosts';
+import { tcp, type Policy, type PolicyRule } from '../../../network/policy';
+import { AddressSet } from '../../../network/sets/address-set';
+import { PortSet } from '../../../network/sets/port-set';
+import type { NamedSpec } from '../../../operator/kinds';
+import { selectorLabels } from '../../../operator/pods';
+import { dnsRule } from '../../../operator/policy';
+import { clusterDomain, privateRanges, publicPeers } from '../cluster';
+import { narrowDns } from '../narrowing';
+import type { PolicyScope } from '../peers';
+
+// Each instance has a proxy of its own, in a pod of its own: a sidecar would share the agent's policies.
+
+const SOURCE = 'cluster.hostEgress';
+
+/** That of its Deployment, Service and ConfigMap. The labels are its pods' too. */
+export function proxyMetadata({ name, namespace }: NamedSpec): { name: string; namespace: string; labels: Labels } {
+  return { name: `${name}-egress`, namespace, labels: { [NAME_LABEL]: SQUID.appName, [INSTANCE_LABEL]: name } };
+}
+
+/** No supplemental policy can have this name, since theirs hold one dot. */
+export const proxyPolicyName = ({ name }: NamedSpec): string => `${name}.egress.proxy`;
+
+export function proxyUrl(instance: NamedSpec): string {
+  const { name, namespace } = proxyMetadata(instance);
+  return `http://${name}.${namespace}.svc:${SQUID.port}`;
+}
+
+export const httpsOrigin =
+  ({ origin }: ResolvedInstance): Origin =>
+  () =>
+    origin('egress', 'https');
+
+export const isProxyVariable = ({ name }: EnvVar): boolean => /^https_proxy$/i.test(name);
+export const isNoProxyVariable = ({ name }: EnvVar): boolean => /^no_proxy$/i.test(name);
+
+/** The instance's `env`, pointed at its proxy. It holds no host of the list, so a change of the list restarts no agent. */
+export function proxiedEnv(instance: ResolvedInstance): EnvVar[] {
+  const { env = [] } = instance.spec;
+  const direct = `localhost,127.0.0.1,::1,.svc,.${clusterDomain(instance.cluster)},$(KUBERNETES_SERVICE_HOST)`;
+  const own = env.find(isNoProxyVariable);
+  const noProxy = own?.valueFrom
+    ? { valueFrom: own.valueFrom }
+    : { value: own?.value ? `${own.value},${direct}` : direct };
+  const url = { value: proxyUrl(instance) };
+  // Some programs read only the upper case, and some only the lower.
+  const ours = {
+    HTTPS_PROXY: url,
+    https_proxy: url,
+    NO_PROXY: noProxy,
+    no_proxy: noProxy,
+    NODE_USE_ENV_PROXY: { value: '1' },
+  };
+  const added = Object.entries(ours).map(([name, value]) => ({ name, ...value }));
+  return [
+    ...env.map((variable) => (variable === own && added.find(({ name }) => name === own.name)) || variable),
+    ...added.filter(({ name }) => !env.some((variable) => variable.name === name)),
+  ];
+}
+
+const proxyPortOf = (instance: ResolvedInstance, matchLabels: Labels): PolicyRule => ({
+  peers: [{ podSelector: { matchLabels } }],
+  ports: [tcp(SQUID.port)],
+  source: SOURCE,
+  origin: httpsOrigin(instance),
+});
+
+/** Lets the agent reach its proxy. */
+export const toProxy = (instance: ResolvedInstance): PolicyRule =>
+  proxyPortOf(instance, proxyMetadata(instance).labels);
+
+/** The proxy admits its own agent alone, and reaches DNS and the public addresses, on the ports of its list. */
+export function proxyPodPolicy(scope: PolicyScope, allowlist: readonly HostRule[]): Policy {
+  const { instance } = scope;
+  const { namespace, labels } = proxyMetadata(instance);
+  const origin = httpsOrigin(instance);
+  const ports = spansOf(PortSet.unionOf(allowlist.map((rule) => rule.ports)));
+  return {
+    metadata: { name: proxyPolicyName(instance), namespace },
+    podSelector: { matchLabels: labels },
+    origin,
+    ingress: [proxyPortOf(instance, selectorLabels(instance.name))],
+    egress: [
+      narrowDns(dnsRule(instance), scope),
+      { peers: publicPeers(instance.cluster), ports, source: SOURCE, origin },
+    ],
+  };
+}
+
+/** No policy sees these, which lead back into the proxy's own pod. */
+const OWN_POD = ['0.0.0.0/8', '127.0.0.0/8', '::/127'];
+
+const refusedIn = oncePer((cluster: ClusterConfig) => AddressSet.ofCidrs([...OWN_POD, ...privateRanges(cluster)]));
+
+export const squidConfigFor = ({ cluster }: ResolvedInstance, rules: readonly HostRule[]): string =>
+  writeSquidConfig({ port: SQUID.port, rules, refused: refusedIn(cluster) });

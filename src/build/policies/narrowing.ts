@@ -1,0 +1,71 @@
+import type { EgressConfig } from '../../../imports/config';
+import { tcp, udp, type PolicyRule } from '../../network/policy';
+import type { OperatorRule } from '../../operator/policy';
+import { clusterPeers, publicPeers } from './cluster';
+import { neededRules } from './hosts/needed';
+import { reportUnknownPeer, resolveDestinations, resolvePeer, resolvePeers, type PolicyScope } from './peers';
+
+const API_SERVER_PORTS = [tcp(443), tcp(6443)];
+
+/** The keys of `egress` that narrow anything. */
+export function narrowedKeys(egress: EgressConfig | undefined): (keyof EgressConfig)[] {
+  return (['dns', 'https', 'apiServer'] as const).filter((key) => {
+    const value = egress?.[key] ?? 'anywhere';
+    return typeof value === 'string' ? value !== 'anywhere' : !value.includes('anywhere');
+  });
+}
+
+const writtenAt = (key: keyof EgressConfig, { instance }: PolicyScope): Pick<PolicyRule, 'source' | 'origin'> => ({
+  source: `egress.${key}`,
+  origin: () => instance.origin('egress', key),
+});
+
+export function narrowDns(rule: OperatorRule, scope: PolicyScope): PolicyRule {
+  const { egress: { dns = 'anywhere' } = {}, cluster } = scope.instance;
+  if (dns === 'anywhere') return rule;
+  const path = ['egress', 'dns'];
+  const peers = dns === 'cluster' ? resolvePeer('dns', path, scope) : resolvePeers(dns, path, scope);
+  const port = dns === 'cluster' || dns.includes('dns') ? cluster.dns?.port : undefined;
+  const ownPorts = port === undefined ? [] : [udp(port), tcp(port)];
+  const usualPorts =
+    rule.ports === 'all' || (port !== undefined && (dns === 'cluster' || port === 53)) ? [] : rule.ports;
+  return { ...writtenAt('dns', scope), peers, ports: [...usualPorts, ...ownPorts] };
+}
+
+function narrowHttps(rule: OperatorRule, scope: PolicyScope): PolicyRule[] {
+  const { egress: { https = 'anywhere' } = {}, cluster } = scope.instance;
+  if (https === 'anywhere') return [rule];
+  const peers =
+    https === 'none'
+      ? []
+      : https === 'public'
+        ? publicPeers(cluster)
+        : resolveDestinations(https, ['egress', 'https'], scope);
+  return [{ ...writtenAt('https', scope), peers, ports: rule.ports }, ...neededRules(scope)];
+}
+
+/** Many API servers listen on 443, so where HTTPS is narrowed, a known API server gets a rule of its own. */
+function narrowApiServer(rule: OperatorRule, scope: PolicyScope): PolicyRule[] {
+  const { egress, cluster } = scope.instance;
+  const narrowed = narrowedKeys(egress);
+  const peers = clusterPeers(cluster, 'apiServer');
+  const ports = cluster.apiServer?.port === undefined ? API_SERVER_PORTS : [tcp(cluster.apiServer.port)];
+  if (!narrowed.includes('apiServer')) {
+    return peers && narrowed.includes('https')
+      ? [rule, { origin: rule.origin, source: `${rule.source ?? ''}, cluster.apiServer`, peers, ports }]
+      : [rule];
+  }
+  if (!peers)
+    return reportUnknownPeer(['egress', 'apiServer'], 'is cluster, and cluster.apiServer is not set. Set it.', scope);
+  return [{ ...writtenAt('apiServer', scope), peers, ports }];
+}
+
+/** The operator's egress rules, with "anywhere" replaced as the instance's `egress` says. */
+export function narrow(rules: readonly OperatorRule[], scope: PolicyScope): readonly PolicyRule[] {
+  if (!scope.instance.egress) return rules;
+  return rules.flatMap((rule) => {
+    if (rule.purpose === 'dns') return narrowDns(rule, scope);
+    if (rule.purpose === 'https') return narrowHttps(rule, scope);
+    return rule.purpose === 'apiServer' ? narrowApiServer(rule, scope) : rule;
+  });
+}

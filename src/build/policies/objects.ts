@@ -1,0 +1,80 @@
+import type { ClusterConfig } from '../../../imports/config';
+import type { PlacedPolicy, ResolvedInstance, ResolvedOperator } from '../../config/model';
+import type { NetworkPolicy } from '../../kube/object';
+import { writeNetworkPolicy } from '../../network/kinds/network-policy';
+import { hostRulesOf, type HostRule } from '../../network/kinds/write-hosts';
+import { tcp, type Policy, type PolicyRules } from '../../network/policy';
+import { metricsPort, operatorSelector, workloadMetadata } from '../../operator/chart/installation';
+import { instancePolicy } from '../../operator/instance-policy';
+import { applicationIngress, egress, isPolicyEnabled, metricsIngress, type OperatorRule } from '../../operator/policy';
+import { policyName } from './base';
+import { clusterPeers } from './cluster';
+import { hostSupplementals, usesProxy } from './hosts/host-lists';
+import { limitsLookups } from './hosts/lookups';
+import { toProxy } from './hosts/proxy';
+import { narrow } from './narrowing';
+import type { PolicyScope } from './peers';
+import { supplementalRules } from './supplemental';
+
+// The policies that the constructs render. A NetworkPolicy takes their pods and addresses, and the back end their hosts.
+
+const named = (instance: ResolvedInstance, suffix: string, rules: PolicyRules): Policy =>
+  instancePolicy(instance, policyName(instance.name, suffix), rules);
+
+const isAllowlist = ({ purpose }: OperatorRule): boolean => purpose === 'allowlist';
+
+function staticEgress(rules: readonly OperatorRule[], scope: PolicyScope): PolicyRules['egress'] {
+  const { instance } = scope;
+  const narrowed = rules.flatMap((rule) => {
+    // DNS is resolved even where Cilium's policy takes it over, so that its faults are reported.
+    const own = narrow([rule], scope);
+    return rule.purpose === 'dns' && limitsLookups(instance) ? [] : own;
+  });
+  return usesProxy(instance) ? [...narrowed, toProxy(instance)] : narrowed;
+}
+
+/** `NAME.base` isolates both directions in both modes, so a change of mode leaves no gap. */
+export function basePolicy(scope: PolicyScope): Policy {
+  const { instance } = scope;
+  const features = { ...instance.operator.release.features, metricsIngress: true, allowSameNamespaceIngress: true };
+  const [inbound, outbound] = [applicationIngress(instance, features), egress(instance, features)];
+  const rules =
+    instance.policy === 'static'
+      ? { ingress: inbound, egress: staticEgress(outbound, scope) }
+      : { ingress: inbound.filter(isAllowlist), egress: outbound.filter(isAllowlist) };
+  return named(instance, 'base', { source: `policy: ${instance.policy}`, ...rules });
+}
+
+/** Whether anybody may reach the metrics port by a policy of ours. */
+export function hasMetricsPolicy(instance: ResolvedInstance): boolean {
+  return instance.policy === 'static' && isPolicyEnabled(instance.spec) && metricsIngress(instance).length > 0;
+}
+
+export function metricsPolicy({ instance }: PolicyScope): Policy {
+  return named(instance, 'metrics', { ingress: metricsIngress(instance) });
+}
+
+export function supplementalPolicy(config: PlacedPolicy, scope: PolicyScope): Policy {
+  return { ...named(scope.instance, config.value.name, supplementalRules(config, scope)), origin: config.origin };
+}
+
+/** Every host that an instance's policies name. */
+export function allowlistOf(scope: PolicyScope): HostRule[] {
+  const supplementals = hostSupplementals(scope.instance).map((config) => supplementalPolicy(config, scope));
+  return [basePolicy(scope), ...supplementals].flatMap(hostRulesOf);
+}
+
+/** Open to anywhere until the scraper is known, so that a takeover from Helm cuts off none. Probes need no rule. */
+export function operatorPodPolicy(operator: ResolvedOperator, cluster: ClusterConfig): NetworkPolicy {
+  const port = metricsPort(operator);
+  const scrapers = clusterPeers(cluster, 'prometheus');
+  const source = scrapers ? 'cluster.prometheus' : 'operator.values.metrics.enabled';
+  const { origin } = operator;
+  return writeNetworkPolicy({
+    metadata: workloadMetadata(operator),
+    podSelector: { matchLabels: operatorSelector(operator) },
+    source: 'operator.values.networkPolicy.enabled',
+    ingress: port === undefined ? [] : [{ source, origin, peers: scrapers ?? 'anywhere', ports: [tcp(port)] }],
+    origin,
+  }).object;
+}

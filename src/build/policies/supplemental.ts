@@ -1,0 +1,89 @@
+import type { EgressRule, Port } from '../../../imports/config';
+import type { NetworkPolicyPort } from '../../../imports/k8s';
+import type { PlacedPolicy, ResolvedInstance } from '../../config/model';
+import { inputProblem } from '../../data/findings/input-rules';
+import { formatPath, within, type Path } from '../../data/findings/place';
+import { extended, unlessEmpty } from '../../data/values';
+import type { Direction } from '../../network/model';
+import { isHostPeer, listed, type PolicyRule, type PolicyRules } from '../../network/policy';
+import { isPortRole } from '../../operator/pods';
+import { portFault } from './hosts/back-ends';
+import { namedInstance, reportInvalid, resolveDestinations, resolvePeers, type PolicyScope } from './peers';
+import { resolvePort, type PortFault } from './ports';
+
+const ALL_BESIDE_OTHERS: PortFault = {
+  rule: 'invalid-value',
+  fault: 'is all, beside other ports that would then have no effect. Keep one or the other.',
+};
+
+/** A port that cannot be resolved is reported and opens nothing. */
+function resolvePorts(
+  ports: readonly Port[] | 'all',
+  destination: ResolvedInstance | undefined,
+  path: Path,
+  { instance, report }: PolicyScope,
+): PolicyRule['ports'] {
+  if (ports === 'all' || (ports.length === 1 && ports[0] === 'all')) return 'all';
+  return ports.flatMap((port, index): NetworkPolicyPort[] => {
+    const resolved = resolvePort(port, destination);
+    if (resolved !== 'all' && !('fault' in resolved)) return [resolved];
+    const { rule, fault } = resolved === 'all' ? ALL_BESIDE_OTHERS : resolved;
+    report(inputProblem(rule, `${formatPath([...path, index])} ${fault}`, instance.origin(...path, index)));
+    return [];
+  });
+}
+
+/** A rule whose ports the back end cannot give its hosts is reported and opens nothing. */
+function hostRules(rule: Pick<PolicyRule, 'peers' | 'ports'>, path: Path, scope: PolicyScope): (typeof rule)[] {
+  const fault = portFault(scope.instance.cluster, rule.ports);
+  return fault === undefined ? [rule] : reportInvalid([...path, 'ports'], fault, scope);
+}
+
+/** A role means the destination's pod port, which may differ from one instance to the next: each then gets a rule. */
+function egressRules({ to, ports }: EgressRule, path: Path, scope: PolicyScope): Pick<PolicyRule, 'peers' | 'ports'>[] {
+  const peers = resolveDestinations(to, [...path, 'to'], scope);
+  const portsOn = (destination: ResolvedInstance | undefined): PolicyRule['ports'] =>
+    resolvePorts(ports, destination, [...path, 'ports'], scope);
+  if (listed(peers)?.some(isHostPeer)) return hostRules({ peers, ports: portsOn(undefined) }, path, scope);
+  const hasRole = ports !== 'all' && ports.some((port) => typeof port === 'string' && isPortRole(port));
+  const namesInstances = to !== 'anywhere' && to.every((peer) => typeof peer === 'object' && 'instance' in peer);
+  if (!hasRole || !namesInstances || peers === 'anywhere') return [{ peers, ports: portsOn(undefined) }];
+  const destinations = to.flatMap((peer) => namedInstance(peer, scope) ?? []);
+  return destinations.map((destination, index) => ({
+    peers: peers.slice(index, index + 1),
+    ports: portsOn(destination),
+  }));
+}
+
+/** Those of an instance's `supplementalPolicies` that are on. */
+export function ownSupplementals({ supplementalPolicies = [], origin }: ResolvedInstance): PlacedPolicy[] {
+  return supplementalPolicies.flatMap((value, index) => {
+    const path = ['supplementalPolicies', index];
+    return value.enabled === false ? [] : [{ value, path, origin: within(origin, ...path) }];
+  });
+}
+
+/** The rules of one supplemental policy. */
+export function supplementalRules(
+  { value: { name, ingress, egress }, path, origin }: PlacedPolicy,
+  scope: PolicyScope,
+): PolicyRules {
+  // By name, so that a policy added before this one does not change it.
+  const source = `supplementalPolicies[${name}]`;
+  const writtenAt = (direction: Direction, index: number): Pick<PolicyRule, 'source' | 'origin'> => ({
+    source: `${source}.${direction}[${index}]`,
+    // One written peer can render as several, so the origin leads only as far as the rule's lists.
+    origin: (...inRule) => origin(direction, index, ...inRule.slice(0, 1)),
+  });
+  return {
+    source,
+    ingress: unlessEmpty(ingress)?.map(({ from, ports }, index) => ({
+      peers: resolvePeers(from, [...path, 'ingress', index, 'from'], scope),
+      ports: resolvePorts(ports, scope.instance, [...path, 'ingress', index, 'ports'], scope),
+      ...writtenAt('ingress', index),
+    })),
+    egress: unlessEmpty(egress)?.flatMap((rule, index) =>
+      egressRules(rule, [...path, 'egress', index], scope).map((each) => extended(each, writtenAt('egress', index))),
+    ),
+  };
+}

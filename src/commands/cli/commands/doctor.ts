@@ -1,0 +1,43 @@
+import { Command } from 'commander';
+import { hasErrors } from '../../../data/findings/finding';
+import { InvalidInput } from '../../../data/findings/invalid-input';
+import { announce } from '../../../data/findings/progress';
+import * as library from '../../../index';
+import { tally } from '../../report/findings';
+import { endWithoutAnswer, withManifestFlags } from '../answering';
+import { withExamples, withNote } from '../examples';
+import { EXIT_NO } from '../exit';
+import { printFindings, withFindingsFlags, type FindingsFlags } from '../findings-output';
+import { note } from '../terminal';
+
+type Flags = FindingsFlags & Pick<library.DoctorOptions, 'env' | 'config' | 'kubeconfig' | 'context'>;
+
+async function run(paths: string[], flags: Flags): Promise<void> {
+  announce('reading the cluster', true);
+  try {
+    const findings = await library.doctor({ ...flags, paths });
+    if (hasErrors(findings)) process.exitCode = EXIT_NO;
+    printFindings(findings, flags);
+    note(`${tally(findings)}.`);
+  } catch (error) {
+    if (!(error instanceof InvalidInput)) throw error;
+    printFindings(error.findings, flags);
+    endWithoutAnswer(error);
+  }
+}
+
+export function doctorCommand(): Command {
+  const command = new Command('doctor')
+    .description('Compare a live cluster with the manifests. It only reads, through kubectl.')
+    .option('--kubeconfig <file>', "the kubeconfig; kubectl's own by default")
+    .option('--context <name>', 'a context of the kubeconfig; the current one by default')
+    .action(run);
+  withNote(
+    command,
+    "It needs get and list on openclawinstances, openclawclusterdefaults, customresourcedefinitions, networkpolicies, a network plugin's own policies and the operator's deployments, and on the deployments, services and configmaps of any proxies. It reads no Secret. It exits 1 if a finding is an error.",
+  );
+  return withExamples(withFindingsFlags(withManifestFlags(command)), {
+    'doctor --env prod --context prod': 'Compare an environment with its cluster',
+    'doctor instance.yaml': 'Ask why the cluster does not do what one manifest says',
+  });
+}

@@ -1,0 +1,63 @@
+import { isDeepStrictEqual } from 'node:util';
+import { listAt, textAt, valueAt } from '../../../data/values';
+import type { KubeObject } from '../../../kube/object';
+import { readSquidConfig, SQUID } from '../../../network/kinds/squid';
+import { configMapOf } from '../../../network/kinds/squid-proxies';
+import { namespaceOf } from '../../../network/model';
+import { podTemplateOf } from '../../../network/read-workloads';
+import { someOf, type Diagnosis } from '../diagnosis';
+import { covers } from '../snapshot';
+
+function entriesOf(configMap: KubeObject): string[] | undefined {
+  const config = readSquidConfig(textAt(configMap, ['data', SQUID.file]) ?? '');
+  return config?.rules.flatMap(({ hosts, ports }) => hosts.map((host) => `${host} (port ${String(ports)})`));
+}
+
+function configChange(written: KubeObject, live: KubeObject): string | undefined {
+  if (isDeepStrictEqual(written.data, live.data)) return undefined;
+  const [before = [], after] = [entriesOf(written), entriesOf(live)];
+  const added = after?.filter((entry) => !before.includes(entry)) ?? [];
+  if (added.length > 0) return `also passes on ${someOf(added)}`;
+  const lost = before.filter((entry) => after && !after.includes(entry));
+  return lost.length > 0 ? `no longer passes on ${someOf(lost)}` : 'has another config, which may pass on anything';
+}
+
+function podChange(written: KubeObject, live: KubeObject): string | undefined {
+  const imageOf = (deployment: KubeObject): unknown =>
+    valueAt(listAt(podTemplateOf(deployment), ['spec', 'containers']), [0, 'image']);
+  const digestOf = (deployment: KubeObject): unknown =>
+    valueAt(podTemplateOf(deployment), ['metadata', 'annotations', SQUID.digestAnnotation]);
+  if (configMapOf(written) !== configMapOf(live)) return 'may read another config';
+  if (digestOf(written) !== digestOf(live)) return 'was started for another list of hosts';
+  return imageOf(written) === imageOf(live) ? undefined : 'runs another image';
+}
+
+const serviceChange = (written: KubeObject, live: KubeObject): string | undefined =>
+  isDeepStrictEqual(valueAt(written, ['spec', 'selector']), valueAt(live, ['spec', 'selector']))
+    ? undefined
+    : 'selects other pods';
+
+const CHANGES: Readonly<Record<string, typeof podChange>> = {
+  ConfigMap: configChange,
+  Deployment: podChange,
+  Service: serviceChange,
+};
+
+export const proxyDiffers: Diagnosis = {
+  id: 'proxy-differs',
+  severity: 'error',
+  description: "A part of an agent's proxy is missing, or has another list of hosts, config, image or selector.",
+  examine: ({ proxies, live: snapshot }) =>
+    proxies.flatMap(({ id, object, live, origin }) => {
+      const what = `this ${object.kind} of an agent's proxy`;
+      const finding = { subject: id, place: origin() };
+      if (!live) {
+        const message = `The cluster lacks ${what}, so the agent reaches no host. Sync its Application.`;
+        return covers(snapshot.proxies, namespaceOf(object)) ? { ...finding, message } : [];
+      }
+      const change = CHANGES[object.kind]?.(object, live);
+      return change
+        ? { ...finding, message: `In the cluster ${what} ${change}. Sync its Application, or commit the change.` }
+        : [];
+    }),
+};

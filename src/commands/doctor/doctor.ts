@@ -1,0 +1,34 @@
+import type { Finding } from '../../data/findings/finding';
+import { isNetworkPolicy, type KubeObject } from '../../kube/object';
+import { isForeignPolicy } from '../../network/kinds/foreign';
+import { isOfProxy } from '../../network/kinds/squid-proxies';
+import { namespaceOf } from '../../network/model';
+import { DEFAULT_NAMESPACE } from '../../operator/chart/installation';
+import { isOperator } from '../../operator/chart/installed';
+import { isInstanceObject } from '../../operator/kinds';
+import { loadManifestSet, type ManifestSetOptions } from '../manifest-set';
+import { diagnose } from './diagnoses';
+import { readCluster, type ClusterOptions } from './read-cluster';
+
+export interface DoctorOptions extends ManifestSetOptions, ClusterOptions {}
+
+/** Compares a live cluster with the manifests, through kubectl. It only reads. */
+export async function doctor(options: DoctorOptions = {}): Promise<Finding[]> {
+  const committed = loadManifestSet(options);
+  const namespacesOf = (isWanted: (object: KubeObject) => boolean): string[] => [
+    ...new Set(committed.objects.flatMap(({ object }) => (isWanted(object) ? [namespaceOf(object)] : []))),
+  ];
+  const [operator = committed.environment?.operator.namespace ?? DEFAULT_NAMESPACE] = namespacesOf(isOperator);
+  const live = await readCluster(options, {
+    instances: namespacesOf(isInstanceObject),
+    policies: namespacesOf(
+      (object) =>
+        isInstanceObject(object) ||
+        isNetworkPolicy(object) ||
+        (isForeignPolicy(object) && object.metadata.namespace !== undefined),
+    ),
+    operator: [operator],
+    proxies: namespacesOf(isOfProxy),
+  });
+  return [...committed.findings, ...diagnose(committed, live)];
+}

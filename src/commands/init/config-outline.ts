@@ -1,0 +1,80 @@
+import type { ArgoCdConfig } from '../../../imports/config';
+import { commented } from '../../config/commented';
+import { unlessEmpty, type Data } from '../../data/values';
+
+/** What a new config says about its one environment. */
+export interface EnvironmentPlan {
+  readonly operator: Data;
+  readonly argocd: ArgoCdConfig | undefined;
+  readonly clusterDefaults?: unknown;
+  readonly instances: readonly Data[];
+  readonly include?: readonly string[];
+}
+
+export const NEEDED_HOSTS = "egress: { dns: 'cluster', https: ['needed'] }";
+
+export const STARTER_INSTANCE: Data = {
+  name: 'assistant',
+  namespace: 'agents',
+  egress: commented('An agent runs code that a model wrote. This one gets cluster DNS and public HTTPS, and no more.', {
+    dns: 'cluster',
+    https: 'public',
+  }),
+  spec: commented('The OpenClawInstance spec, field for field.', {
+    image: { tag: '2026.6.1' },
+    envFrom: commented('Make this Secret outside Git, with the keys of your model providers.', [
+      { secretRef: { name: 'model-keys' } },
+    ]),
+    security: {
+      networkPolicy: {
+        allowedIngressNamespaces: commented('Who may reach it, besides its own namespace: ingress-nginx, say.', []),
+      },
+    },
+  }),
+  supplementalPolicies: commented(
+    `More access, each in a policy of its own. For example:
+{ name: 'portal', ingress: [{ from: [{ namespace: 'portal' }], ports: ['gateway'] }] }`,
+    [],
+  ),
+};
+
+/** The config as data, with its comments. Their examples read as TypeScript and as YAML alike. */
+export function configOutline(name: string, plan: EnvironmentPlan): Data {
+  const { values, install, ...identity } = plan.operator;
+  const environment = {
+    operator: commented(
+      "The operator's version and, as in Helm, the release name that decides the names of its objects.",
+      {
+        ...identity,
+        install: commented('The operator comes from elsewhere, and is not rendered from Helm values.', install),
+        values: commented("The Helm chart's values, key for key.", install === false ? values : (values ?? {})),
+      },
+    ),
+    cluster: commented(
+      `Facts that checks and named peers use. For example:
+ingressController: { namespace: 'ingress-nginx' }`,
+      {},
+    ),
+    argocd: commented('Renders the AppProject and the Applications that sync the output.', plan.argocd),
+    clusterDefaults: commented('The spec of the OpenClawClusterDefaults singleton.', plan.clusterDefaults),
+    instances: commented(
+      `The agents. Each one's NetworkPolicies are rendered beside it.
+An agent that reaches any public host can be made to send your data there. To allow only the hosts
+that its own settings call, set cluster.hostEgress to cilium, gke, eks or proxy, and give it:
+${NEEDED_HOSTS}`,
+      plan.instances,
+    ),
+    include: commented('Plain manifests, which are checked and rendered with the rest.', unlessEmpty(plan.include)),
+    expect: commented(
+      `Access that must hold, or synth fails. For example:
+{ from: { namespace: 'portal' }, to: { instance: 'agents/assistant' }, port: 'gateway', allowed: false }`,
+      [],
+    ),
+  };
+  const comment = `One environment is one cluster. \`npx cdk8s-openclaw synth\` renders each to dist/NAME/, which you commit.${
+    plan.argocd
+      ? ''
+      : "\nFor Argo CD's Applications too, give it argocd: { repoURL: 'https://git.example.com/infra.git' }"
+  }`;
+  return { environments: commented(comment, { [name]: environment }) };
+}

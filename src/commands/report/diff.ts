@@ -1,0 +1,106 @@
+import { counted } from '../../data/findings/wording';
+import type { WorkloadChange } from '../../network/diff/diff';
+import type { Review } from '../../plan/effects';
+import { hasChanged, type EnvironmentChanges } from '../../query/changes';
+import { paragraphs } from '../../query/paragraphs';
+import { OTHER_PODS } from '../../query/selector-links';
+import { effectLines, effectTally } from './effects';
+import { printable, type Colour, type Paint } from './style';
+import { caveatLines, linkTable } from './table';
+
+/** Something to say about workloads, apart from their connections. */
+export interface Callout {
+  readonly title: string;
+  readonly isWarning: boolean;
+  readonly items: readonly { readonly name: string; readonly remark: string }[];
+}
+
+const OPENED = {
+  ingress: 'no policy isolates its ingress any more, so anyone can reach it on any port',
+  egress: 'no policy isolates its egress any more, so it can reach anything on any port',
+} as const;
+
+const isInstance = (change: WorkloadChange): boolean => change.protected !== undefined;
+
+function fateOf(instance: WorkloadChange, isAbandoned: boolean): string {
+  if (!instance.protected) return 'it is not protected from pruning, so a sync that prunes deletes it';
+  return isAbandoned
+    ? 'it is protected from pruning, so its access is lost only when someone deletes it'
+    : 'it is protected from pruning, so it keeps running in the cluster, with the access of its base policy, until someone deletes it';
+}
+
+export function calloutsOf({ changes, isAbandoned }: EnvironmentChanges): Callout[] {
+  const { lostIsolation, gainedIsolation, added, removed } = changes;
+  const callout = <T extends { readonly workload: string }>(
+    title: string,
+    entries: readonly T[],
+    remarkOn: (entry: T) => string,
+    isWarning = false,
+  ): Callout => ({
+    title,
+    isWarning,
+    items: entries.map((entry) => ({ name: entry.workload, remark: remarkOn(entry) })),
+  });
+  return [
+    callout('Lost isolation', lostIsolation, ({ direction }) => OPENED[direction], true),
+    callout('Removed instances', removed.filter(isInstance), (instance) => fateOf(instance, isAbandoned), true),
+    callout(
+      'Removed workloads',
+      removed.filter((each) => !isInstance(each)),
+      ({ kind }) => kind,
+    ),
+    callout('Added', added, ({ kind }) => kind),
+    callout('Newly isolated', gainedIsolation, ({ direction }) => direction),
+  ].filter(({ items }) => items.length > 0);
+}
+
+/** `2 connections gained, 0 lost, 1 instance removed.` */
+export function summaryOf(result: Review): string {
+  if (!hasChanged(result)) return result.effects?.length ? 'Network access is the same.' : 'No change in access.';
+  const { changes, links } = result;
+  const opened = new Set(changes.lostIsolation.map(({ workload }) => workload)).size;
+  const removed = changes.removed.filter(isInstance).length;
+  const parts = [
+    `${counted(links.gained.length, 'connection')} gained`,
+    counted(links.lost.length, 'lost', 'lost'),
+    ...(opened > 0 ? [`${counted(opened, 'workload')} no longer isolated`] : []),
+    ...(removed > 0 ? [`${counted(removed, 'instance')} removed`] : []),
+    ...(changes.caveats.length > 0 ? [counted(changes.caveats.length, 'caveat')] : []),
+  ];
+  return `${parts.join(', ')}.`;
+}
+
+/** What the short forms of a set of pods mean, where they occur. */
+export function legendOf({ links }: EnvironmentChanges): string[] {
+  const pods = [...links.gained, ...links.lost]
+    .flatMap(({ from, to }) => [from, to])
+    .filter(({ kind }) => kind === 'pods');
+  return [
+    ...(pods.some(({ name }) => name.startsWith('*')) ? ['An asterisk stands for pods in any namespace.'] : []),
+    ...(pods.some(({ name }) => name.endsWith(OTHER_PODS))
+      ? [`${OTHER_PODS} stands for several selectors that each leave some pods out. --json lists them.`]
+      : []),
+  ];
+}
+
+export function diffAsText(results: readonly Review[], paint: Paint): string {
+  return paragraphs(
+    results.flatMap((result) => {
+      const { environment, changes, links } = result;
+      const section = (title: string, colour: Colour, key: keyof typeof links): string[] =>
+        links[key].length > 0 ? [paint(colour, title), ...linkTable(links[key], paint)] : [];
+      const summary = [summaryOf(result), ...effectTally(result)].join(' ');
+      return [
+        [paint('bold', printable(`${environment === undefined ? '' : `${environment}: `}${summary}`))],
+        effectLines(result.effects ?? [], paint),
+        section('Gained', 'yellow', 'gained'),
+        ...calloutsOf(result).map(({ title, isWarning, items }) => [
+          paint(isWarning ? 'red' : 'cyan', title),
+          ...items.map(({ name, remark }) => printable(`  ${name}: ${remark}`)),
+        ]),
+        section('Lost', 'cyan', 'lost'),
+        [...legendOf(result), ...caveatLines(changes.caveats, paint)],
+      ];
+    }),
+  );
+}

@@ -1,0 +1,83 @@
+import type { Finding, Severity } from '../../data/findings/finding';
+import { counted } from '../../data/findings/wording';
+import { groupBy } from '../../data/groups';
+import { excerptReader, type Excerpt } from './excerpt';
+import { printable, type Colour, type Paint } from './style';
+
+const COLOURS: Readonly<Record<Severity, Colour>> = { error: 'red', warning: 'yellow', info: 'cyan' };
+
+export function location({ file, line, column, path }: Finding): string {
+  if (file === undefined) return path ?? '';
+  return [file, line, column].filter((part) => part !== undefined).join(':');
+}
+
+function excerptLines({ line, text, column }: Excerpt, paint: Paint): string[] {
+  const gutter = String(line);
+  const pointer = `${' '.repeat(printable(text.slice(0, column - 1)).length)}^`;
+  return [
+    `  ${paint('dim', `${gutter} |`)} ${printable(text)}`,
+    `  ${paint('dim', `${' '.repeat(gutter.length)} |`)} ${pointer}`,
+  ];
+}
+
+/** The cause on one line and the fix on the next. */
+function messageLines(message: string): string[] {
+  const [cause = '', fix] = printable(message).split(/(?<=[^.]\.) (?=[A-Z])(.*)/);
+  return fix === undefined ? [`  ${cause}`] : [`  ${cause}`, `  ${fix}`];
+}
+
+/** Findings for people, each with its source line. */
+export function findingsAsText(findings: readonly Finding[], paint: Paint): string {
+  const excerptOf = excerptReader(findings);
+  const blocks = findings.map((finding) => {
+    const { severity, rule, message } = finding;
+    const excerpt = excerptOf(finding);
+    const heading =
+      `${paint(COLOURS[severity], severity)} ${paint('bold', rule)}  ${printable(location(finding))}`.trimEnd();
+    return `${[heading, ...messageLines(message), ...(excerpt ? excerptLines(excerpt, paint) : [])].join('\n')}\n\n`;
+  });
+  return blocks.join('');
+}
+
+const escapeData = (text: string): string => text.replace(/[%\r\n]/g, encodeURIComponent);
+const escapeProperty = (text: string): string => text.replace(/[%\r\n:,]/g, encodeURIComponent);
+
+const GITHUB_LEVELS: Readonly<Record<Severity, string>> = { error: 'error', warning: 'warning', info: 'notice' };
+
+/** Of each severity, in one step. GitHub shows the rest in the log alone, and there without their place. */
+const MOST_ANNOTATIONS = 10;
+
+/** The last annotation that GitHub shows says how many it does not, and those name their place in their text. */
+function withinGitHubLimit(findings: readonly Finding[]): Finding[] {
+  const bySeverity = groupBy(findings, ({ severity }) => severity);
+  const counts = { error: 0, warning: 0, info: 0 };
+  return findings.flatMap((finding) => {
+    const { severity, rule, message } = finding;
+    const [position, total] = [++counts[severity], bySeverity.get(severity)?.length ?? 0];
+    if (total <= MOST_ANNOTATIONS || position < MOST_ANNOTATIONS) return finding;
+    const logged = { ...finding, message: `${`${rule} ${location(finding)}`.trimEnd()}: ${message}` };
+    if (position > MOST_ANNOTATIONS) return logged;
+    const rest = counted(total - position + 1, `more ${GITHUB_LEVELS[severity]}`);
+    return [
+      { severity, rule: rest, message: "GitHub shows only ten annotations a step. The step's log has them all." },
+      logged,
+    ];
+  });
+}
+
+/** Workflow commands, which GitHub shows on the lines of a pull request. `inWorkspace` gives a file's path in the checkout. */
+export function findingsAsGitHub(findings: readonly Finding[], inWorkspace: (file: string) => string): string {
+  const commands = withinGitHubLimit(findings).map(({ severity, rule, message, file, line, column }) => {
+    const properties = Object.entries({ file: file && inWorkspace(file), line, col: column, title: rule })
+      .filter(([, value]) => value !== undefined)
+      .map(([key, value]) => `${key}=${escapeProperty(String(value))}`);
+    return `::${GITHUB_LEVELS[severity]} ${properties.join(',')}::${escapeData(message)}\n`;
+  });
+  return commands.join('');
+}
+
+/** `2 errors, 1 warning`. */
+export function tally(findings: readonly Finding[]): string {
+  const count = (severity: Severity): number => findings.filter((finding) => finding.severity === severity).length;
+  return `${counted(count('error'), 'error')}, ${counted(count('warning'), 'warning')}`;
+}

@@ -1,0 +1,48 @@
+import { sortByEnvironment, type ManifestFile } from '../../config/load/manifest-files';
+import { ManifestReader } from '../../config/load/manifest-reader';
+import type { Problem, Report } from '../../data/findings/finding';
+import { findingsOrStop } from '../../data/findings/invalid-input';
+import { series } from '../../data/findings/wording';
+import { oncePer } from '../../data/memoize';
+import { isData, isList } from '../../data/values';
+import { networkIn, type QueryContext } from '../../query/context';
+import { loadManifestSet } from '../manifest-set';
+import { ENVIRONMENT, type RenderResult } from '../render';
+
+const fileOf = (path: string, text: string): ManifestFile => ({ path, bytes: Buffer.from(text), below: undefined });
+
+/** Objects go the way of any manifest, so that a misspelt field in a policy fails the test and does not widen it. */
+function contextOfFiles(files: readonly ManifestFile[], environment?: QueryContext['environment']): QueryContext {
+  const problems: Problem[] = [];
+  const report: Report = (problem) => problems.push(problem);
+  const objects = new ManifestReader(report).read(files);
+  findingsOrStop(problems);
+  if (objects.length === 0) throw new Error('There is no Kubernetes object to ask about.');
+  return { network: networkIn(environment, objects), environment };
+}
+
+function contextOfRender(
+  result: RenderResult & { readonly [ENVIRONMENT]?: QueryContext['environment'] },
+): QueryContext {
+  const errors = result.findings.filter(({ severity }) => severity === 'error');
+  if (errors.length > 0)
+    throw new Error(['The render failed:', ...errors.map(({ rule, message }) => `${rule}: ${message}`)].join('\n'));
+  const { environments } = sortByEnvironment(Object.entries(result.files).map(([path, text]) => fileOf(path, text)));
+  if (environments.size > 1)
+    throw new Error(`The render has ${series([...environments.keys()], 'and')}. Choose one: render(config, { env }).`);
+  return contextOfFiles([...environments.values()].flat(), result[ENVIRONMENT]);
+}
+
+const isRenderResult = (value: unknown): value is RenderResult =>
+  isData(value) && isData(value.files) && isList(value.findings);
+
+const keptContextOf = oncePer(contextOfRender);
+
+/** What a matcher's subject describes. Only a render is kept for the next question: files and lists can change. */
+export function contextOf(subject: unknown): QueryContext {
+  if (typeof subject === 'string') return loadManifestSet({ paths: [subject] });
+  if (isList(subject)) return contextOfFiles([fileOf('objects.json', JSON.stringify(subject, null, 1))]);
+  if (!isRenderResult(subject))
+    throw new Error('Give expect() the result of render(), a path of manifests, or a list of Kubernetes objects.');
+  return keptContextOf(subject);
+}

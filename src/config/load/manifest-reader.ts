@@ -1,0 +1,166 @@
+import { isDeepStrictEqual } from 'node:util';
+import { about, type Problem, type Report } from '../../data/findings/finding';
+import { inputProblem } from '../../data/findings/input-rules';
+import { cached } from '../../data/memoize';
+import { isList, textAt, valueAt } from '../../data/values';
+import { WAIVERS_FILE } from '../../kube/layout';
+import { isNetworkPolicy, qualifiedName, type KubeObject } from '../../kube/object';
+import type { Schema } from '../../kube/schema/schema';
+import { validate } from '../../kube/schema/validate';
+import { isCrd } from '../../kube/scopes';
+import { ANY_OBJECT, checkPolicy, objectsOf, objectWithSpec, POLICY, type LocatedObject } from '../../kube/validate';
+import { identityOf } from '../../network/model';
+import { readParts } from '../../network/read-parts';
+import { INSTANCE_KIND, isInstanceObject } from '../../operator/kinds';
+import { describeRelease } from '../../operator/release';
+import { NEWEST_KNOWN_VERSION } from '../../operator/versions';
+import { apiVersionFault } from './api-version';
+import { cleanExports } from './exports';
+import { generatedPathOf, type ManifestFile } from './manifest-files';
+import { readDocuments } from './parse/read';
+import { renderedReader } from './parse/read-rendered';
+
+/** Generous, so that a policy with a field missing is reported and not passed over. A values.yaml has none of this. */
+export function looksLikeManifest(value: unknown): boolean {
+  if (isList(value)) return value.some(looksLikeManifest);
+  if (textAt(value, ['apiVersion'])?.startsWith('kustomize.config.k8s.io/')) return false;
+  const hasAny = (...keys: string[]): boolean => keys.some((key) => valueAt(value, [key]) !== undefined);
+  return hasAny('apiVersion', 'kind') && hasAny('metadata', 'spec', 'items');
+}
+
+/** Such a workload would be missing from every answer. */
+function retiredWorkloadFault({ apiVersion, kind }: KubeObject): ReturnType<typeof apiVersionFault> {
+  if (apiVersion !== 'extensions/v1beta1' || !['Deployment', 'DaemonSet', 'ReplicaSet'].includes(kind))
+    return undefined;
+  return { field: 'apiVersion', message: `${kind} is not served under ${apiVersion}. Write apiVersion: apps/v1.` };
+}
+
+function isRenderedCrd(file: ManifestFile): boolean {
+  return Boolean(generatedPathOf(file)?.includes('/customresourcedefinition.')) && !file.bytes.includes('\n---');
+}
+
+export const isRenderedWaivers = (file: ManifestFile): boolean => generatedPathOf(file)?.split('/')[1] === WAIVERS_FILE;
+
+const skipping = (field: string, schema: Schema): Schema => ({
+  ...schema,
+  properties: { ...schema.properties, [field]: { deferred: true } },
+});
+
+// Each part is checked once: metadata as an object is read, and then the spec of a policy or an instance.
+const ENVELOPE = skipping('spec', ANY_OBJECT);
+const POLICY_CONTENT = skipping('metadata', POLICY);
+
+/** Under a release past the built-in ones, a field that is not known is a warning. */
+const instanceSchema = (crds: readonly KubeObject[]): Schema =>
+  skipping('metadata', objectWithSpec(INSTANCE_KIND, describeRelease(NEWEST_KNOWN_VERSION, crds).specs[INSTANCE_KIND]));
+
+/** What an object says about the network. Undefined if it says nothing. */
+function networkContentOf(object: KubeObject): object | undefined {
+  if (isNetworkPolicy(object) || isInstanceObject(object)) return { spec: object.spec };
+  const { namespaces, workloads, services, foreignPolicies } = readParts([object]);
+  const parts = [
+    ...namespaces,
+    ...workloads,
+    ...services,
+    ...foreignPolicies.map(() => ({ spec: object.spec, specs: object.specs })),
+  ];
+  return parts.length > 0 ? parts : undefined;
+}
+
+/** Turns files into checked objects. Files with the same bytes are parsed once, which is most of a diff. */
+export class ManifestReader {
+  /** Files in a folder that hold no Kubernetes object. */
+  readonly passedOver = new Set<string>();
+  private readonly parsed = new Map<string, LocatedObject[] | 'no manifest'>();
+  private readonly checked = new Map<LocatedObject, LocatedObject[]>();
+  private readonly readRendered = renderedReader();
+  private builtInSchema: Schema | undefined;
+
+  /** `withCrds` is for a caller that needs them: they say nothing of the network, and are slow to parse. */
+  constructor(
+    private readonly report: Report,
+    private readonly withCrds = false,
+  ) {}
+
+  read(files: readonly ManifestFile[]): LocatedObject[] {
+    const written = files
+      .filter((file) => this.withCrds || !isRenderedCrd(file))
+      .flatMap((file) => this.objectsIn(file));
+    let supplied: Schema | undefined;
+    const suppliedSchema = (): Schema =>
+      (supplied ??= instanceSchema(
+        files.flatMap((file) => this.objectsIn(file).map(({ object }) => object)).filter(isCrd),
+      ));
+    const objects = written.flatMap((located) =>
+      cached(this.checked, located, () => {
+        const object = this.check(located, suppliedSchema);
+        return object ? [{ object, origin: located.origin }] : [];
+      }),
+    );
+    return this.withoutRepeats(withoutOperatorsOwn(objects));
+  }
+
+  private objectsIn(file: ManifestFile): LocatedObject[] {
+    const found = cached(this.parsed, file.bytes.toString('latin1'), () => this.parse(file));
+    if (found !== 'no manifest') return found;
+    if (!isRenderedWaivers(file)) this.passedOver.add(file.path);
+    return [];
+  }
+
+  private parse({ path, bytes, below }: ManifestFile): LocatedObject[] | 'no manifest' {
+    const problems: Problem[] = [];
+    const documents = readDocuments(path, (problem) => problems.push(problem), bytes, this.readRendered);
+    if (documents && below !== undefined && !documents.some(({ value }) => looksLikeManifest(value))) {
+      return 'no manifest';
+    }
+    problems.forEach(this.report);
+    return objectsOf(documents ?? [], this.report, ENVELOPE);
+  }
+
+  private check(located: LocatedObject, suppliedSchema: () => Schema): KubeObject | undefined {
+    const { object, origin } = located;
+    const report = about(qualifiedName(object.metadata), this.report);
+    const fault = apiVersionFault(object) ?? retiredWorkloadFault(object);
+    if (fault) {
+      report(inputProblem('wrong-api-version', fault.message, origin(fault.field)));
+      return undefined;
+    }
+    if (isNetworkPolicy(object)) return checkPolicy(located, this.report, POLICY_CONTENT);
+    if (!isInstanceObject(object)) return object;
+    // The manifests' own CRD has the last word. It is parsed only for an instance that the built-in one faults.
+    const faults: Problem[] = [];
+    const valid = validate(object, (this.builtInSchema ??= instanceSchema([])), {
+      origin,
+      report: (fault) => faults.push(fault),
+    });
+    return (faults.length === 0 ? valid : validate(object, suppliedSchema(), { origin, report })) as
+      KubeObject | undefined;
+  }
+
+  /** A cluster keeps one object of a name, so two that differ leave the answer open. */
+  private withoutRepeats(objects: readonly LocatedObject[]): LocatedObject[] {
+    const seen = new Map<string, LocatedObject>();
+    return objects.filter((located) => {
+      const { object, origin } = located;
+      const content = networkContentOf(object);
+      if (!content) return true;
+      const identity = identityOf(object);
+      const first = seen.get(identity);
+      if (!first) return seen.set(identity, located);
+      if (!isDeepStrictEqual(networkContentOf(first.object), content)) {
+        const message = `This ${object.kind} is also in ${first.origin().source?.file ?? 'another file'}, with other content, and a cluster would keep only one. Name only the files of one cluster.`;
+        const subject = qualifiedName(object.metadata);
+        this.report({ ...inputProblem('invalid-value', message, origin('metadata', 'name')), subject });
+      }
+      return false;
+    });
+  }
+}
+
+/** In an export, an instance stands for the StatefulSet, Service and policy that the operator made for it. */
+function withoutOperatorsOwn(objects: readonly LocatedObject[]): readonly LocatedObject[] {
+  const isExport = objects.some(({ object }) => object.metadata.ownerReferences !== undefined);
+  if (!isExport || !objects.some(({ object }) => isInstanceObject(object))) return objects;
+  const kept = new Set(cleanExports(objects, () => undefined).map(({ origin }) => origin));
+  return objects.filter(({ origin }) => kept.has(origin));
+}

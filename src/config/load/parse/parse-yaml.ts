@@ -1,0 +1,127 @@
+import {
+  constructFromEvents,
+  defineScalarTag,
+  EVENT_ID,
+  FAILSAFE_SCHEMA,
+  mergeTag,
+  NOT_RESOLVED,
+  nullCoreTag,
+  parseEvents,
+  SCALAR_STYLE,
+  YAMLException,
+  type Event,
+  type Schema,
+  type TagDefinition,
+} from 'js-yaml';
+import type { Report } from '../../../data/findings/finding';
+import { inputProblem } from '../../../data/findings/input-rules';
+import { LIMITS } from '../../../data/findings/limits';
+import type { Source } from '../../../data/findings/place';
+import type { ParsedDocument } from './document';
+import { checkExpansion, expansionLimit, TOO_LARGE } from './expansion';
+import { lineIndex } from './lines';
+import type { RenderedReader } from './read-rendered';
+import { readBoolean, readNumber, type PlainScalar } from './scalars';
+import { syntaxError, TOO_DEEP, Unreadable } from './unreadable';
+import { scalarsBelow, YamlTree } from './yaml-positions';
+
+const NUMBER_STARTS = '0123456789+-.';
+
+/** YAML as kubectl reads it. `onRemark` is called for each scalar that needs a finding. */
+function kubectlSchema(onRemark: () => void): Schema {
+  const tag = (name: string, firstCharacters: string, read: (text: string) => PlainScalar | undefined): TagDefinition =>
+    defineScalarTag(`tag:yaml.org,2002:${name}`, {
+      implicit: firstCharacters !== '',
+      implicitFirstChars: firstCharacters.split(''),
+      identify: () => false,
+      resolve: (text) => {
+        const scalar = read(text);
+        if (scalar?.doubt ?? scalar?.fault) onRemark();
+        return scalar?.value ?? NOT_RESOLVED;
+      },
+    });
+  const scalars = [
+    tag('bool', 'tTfFyYnNoO', readBoolean),
+    tag('int', NUMBER_STARTS, readNumber),
+    tag('float', '', readNumber),
+  ];
+  return FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag, scalars);
+}
+
+const FIXES: readonly (readonly [RegExp, string])[] = [
+  [/duplicate/, 'One of the two would be lost. Remove one, or join them.'],
+  [/\btabs?\b/, 'Indent with spaces.'],
+  [/alias/, 'Define the anchor first, or quote a value that starts with *.'],
+  [/\btag\b/, 'Quote a value that starts with !.'],
+  [/complex keys/, 'If this is a {{ template }}, render it first; otherwise quote it.'],
+  [/null byte/, 'If the file is UTF-16, save it as UTF-8. Otherwise remove the character.'],
+  [/non-printable/, 'Remove the character, or escape it inside double quotes.'],
+];
+
+function explain({ reason, mark }: YAMLException, text: string): Unreadable {
+  // js-yaml gives no position for a map as a key, which is what a template's braces parse as.
+  const template = reason.includes('complex keys') ? text.search(/(?<=^\s*|[:-] +)\{\{/m) : -1;
+  const offset = template >= 0 ? template : (mark?.position ?? 0);
+  const excess = reason.includes('maxDepth') ? TOO_DEEP : reason.includes('maxTotalMergeKeys') && TOO_LARGE;
+  if (excess) return new Unreadable('limit-exceeded', excess, lineIndex(text)(offset));
+  if (reason === 'deficient indentation') {
+    const message = `Line ${lineIndex(text)(offset).line} is inside a quote or a bracket that opens above it. Indent it further than the key of that value, or close the quote or bracket.`;
+    return syntaxError(message, text, offset);
+  }
+  const fix =
+    FIXES.find(([pattern]) => pattern.test(reason))?.[1] ??
+    'Check the indentation and the quotes here and on the line above.';
+  // Less the name of the tag or alias, which is a password that starts with ! or * as often as not.
+  return syntaxError(`This is not valid YAML: ${reason.replace(/ (!<|").*/, '')}. ${fix}`, text, offset);
+}
+
+const SENSITIVE_PATH = /(^|\.)(data|stringData)\.|(pass\w*|secret|token|key|\.value)$/i;
+const UNQUOTED_DOUBT =
+  'This value is read as a number or a boolean, as kubectl reads it. Put it in quotes to keep it as text.';
+
+/** Kubernetes documents a volume's file modes in octal, and that is how they are read. */
+const FILE_MODE = /(\bdefaultMode|\bitems\.\d+\.mode): 0[0-7]{1,3}$/;
+
+const eventsOf = (text: string): Event[] => parseEvents(text, { maxDepth: LIMITS.depth });
+
+/** Positions take a second pass, which is made on demand, since a clean file needs none. */
+export function parseYaml(file: string, text: string, report: Report, readRendered?: RenderedReader): ParsedDocument[] {
+  const positionAt = lineIndex(text);
+  let parsed: YamlTree | undefined;
+  const tree = (): YamlTree => (parsed ??= new YamlTree(text, eventsOf(text)));
+  const sourceOf = (document: number): Source => ({
+    file,
+    locate: (path) => {
+      const offset = tree().offsetOf(tree().documents[document], path);
+      return offset === undefined ? undefined : positionAt(offset);
+    },
+  });
+
+  function reportRemarks({ source }: ParsedDocument, document: number): void {
+    for (const [scalar, path] of scalarsBelow(tree().documents[document] ?? null)) {
+      const written = scalar.style === SCALAR_STYLE.PLAIN && !scalar.tagged ? scalar.value : '';
+      const { doubt, fault } = (NUMBER_STARTS.includes(written.charAt(0)) ? readNumber : readBoolean)(written) ?? {};
+      const message = fault ?? (doubt && SENSITIVE_PATH.test(path.join('.')) ? UNQUOTED_DOUBT : doubt);
+      if (message === undefined || FILE_MODE.test(`${path.join('.')}: ${written}`)) continue;
+      const place = { source, path, position: positionAt(tree().offsets.get(scalar) ?? 0) };
+      report(inputProblem(fault === undefined ? 'ambiguous-value' : 'invalid-value', message, place));
+    }
+  }
+
+  const rendered = readRendered?.(text);
+  if (rendered) return rendered.map((value, document) => ({ value, source: sourceOf(document) }));
+  try {
+    const events = eventsOf(text);
+    let remarks = 0;
+    const documents = constructFromEvents(events, {
+      source: text,
+      schema: kubectlSchema(() => remarks++),
+      maxTotalMergeKeys: expansionLimit(events.length),
+    }).map((value, document) => ({ value, source: sourceOf(document) }));
+    if (events.some(({ type }) => type === EVENT_ID.ALIAS)) checkExpansion(documents, events.length);
+    if (remarks > 0) documents.forEach(reportRemarks);
+    return documents;
+  } catch (error) {
+    throw error instanceof YAMLException ? explain(error, text) : error;
+  }
+}

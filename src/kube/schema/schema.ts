@@ -1,0 +1,161 @@
+import { oncePer } from '../../data/memoize';
+import type { ConstraintName } from './constraints';
+
+/** The part of OpenAPI that a CRD uses. */
+export interface OpenApiKeywords<Child> {
+  readonly type?: 'object' | 'array' | 'string' | 'integer' | 'number' | 'boolean';
+  readonly description?: string;
+  readonly properties?: Readonly<Record<string, Child>>;
+  readonly additionalProperties?: Child | boolean;
+  readonly required?: readonly string[];
+  readonly items?: Child;
+  readonly anyOf?: readonly Child[];
+  readonly enum?: readonly unknown[];
+  readonly default?: unknown;
+  readonly format?: string;
+  readonly pattern?: string;
+  readonly nullable?: boolean;
+  readonly minimum?: number;
+  readonly maximum?: number;
+  readonly minLength?: number;
+  readonly maxLength?: number;
+  readonly minItems?: number;
+  readonly maxItems?: number;
+  readonly minProperties?: number;
+  readonly maxProperties?: number;
+  readonly 'x-kubernetes-int-or-string'?: boolean;
+  readonly 'x-kubernetes-preserve-unknown-fields'?: boolean;
+  readonly 'x-kubernetes-list-type'?: 'atomic' | 'set' | 'map';
+  readonly 'x-kubernetes-list-map-keys'?: readonly string[];
+  readonly 'x-kubernetes-map-type'?: 'atomic' | 'granular';
+  readonly 'x-kubernetes-validations'?: readonly { readonly rule: string; readonly message?: string }[];
+}
+
+/** What we know about a value beyond OpenAPI. None of it is written into a CRD. */
+export interface Annotations {
+  /** The name of the generated TypeScript type. */
+  readonly typeName?: string | undefined;
+  /** A TypeScript type to use in place of the generated one. */
+  readonly tsType?: string;
+  /** A format that OpenAPI leaves open. */
+  readonly constraint?: ConstraintName;
+  /** The same for the keys of a map. */
+  readonly keyConstraint?: ConstraintName;
+  /** What `${NAME}` means at and below this value. Unless set, it is a substitution that never happened. */
+  readonly variables?: 'literal' | 'suspect';
+  /** A key with nothing after it counts as absent, unless absence would widen access. */
+  readonly whenNull?: 'error' | 'empty';
+  /** Keys that count as absent with nothing after them, as in Kubernetes, and whose absence changes access. */
+  readonly warnIfBlank?: readonly string[];
+  /** The fix to offer for a value outside `enum`, where listing the words would mislead. */
+  readonly enumFix?: string;
+  /** The fix to offer when the value is empty or missing. */
+  readonly emptyFix?: string;
+  /** Follows the path of an unknown key at or below this value: what it is not, and what would become of it. */
+  readonly whenUnknown?: string;
+  /** Checked later, by whoever knows more about it. */
+  readonly deferred?: boolean;
+  /** Why a key that people try is not a field here, and what to do instead. */
+  readonly nonFields?: Readonly<Record<string, string>>;
+  /** The schema may be older than the value, so an unknown field passes through with a warning. */
+  readonly mayBeNewer?: boolean;
+  /** Turns a value that only TypeScript can write into plain data. */
+  readonly adapt?: (value: unknown) => unknown;
+}
+
+/** One description of a value, from which its CRD, its TypeScript type, its JSON Schema and its validation follow. */
+export interface Schema extends OpenApiKeywords<Schema>, Annotations {}
+
+/** A copy of one node with each of its direct children transformed. */
+export function mapChildren(schema: Schema, transform: (child: Schema, key?: string) => Schema): Schema {
+  const { properties, additionalProperties, items, anyOf } = schema;
+  const copy: { -readonly [Keyword in keyof Schema]: Schema[Keyword] } = { ...schema };
+  if (properties)
+    copy.properties = Object.fromEntries(
+      Object.entries(properties).map(([key, child]) => [key, transform(child, key)]),
+    );
+  if (typeof additionalProperties === 'object') copy.additionalProperties = transform(additionalProperties);
+  if (items) copy.items = transform(items);
+  if (anyOf) copy.anyOf = anyOf.map((branch) => transform(branch));
+  return copy;
+}
+
+const NO_ANNOTATIONS: Readonly<Record<keyof Annotations, undefined>> = {
+  typeName: undefined,
+  tsType: undefined,
+  constraint: undefined,
+  keyConstraint: undefined,
+  variables: undefined,
+  whenNull: undefined,
+  warnIfBlank: undefined,
+  enumFix: undefined,
+  emptyFix: undefined,
+  whenUnknown: undefined,
+  deferred: undefined,
+  nonFields: undefined,
+  mayBeNewer: undefined,
+  adapt: undefined,
+};
+
+const NO_KEYWORDS: Readonly<Record<keyof Schema, undefined>> = {
+  type: undefined,
+  description: undefined,
+  properties: undefined,
+  additionalProperties: undefined,
+  required: undefined,
+  items: undefined,
+  anyOf: undefined,
+  enum: undefined,
+  default: undefined,
+  format: undefined,
+  pattern: undefined,
+  nullable: undefined,
+  minimum: undefined,
+  maximum: undefined,
+  minLength: undefined,
+  maxLength: undefined,
+  minItems: undefined,
+  maxItems: undefined,
+  minProperties: undefined,
+  maxProperties: undefined,
+  'x-kubernetes-int-or-string': undefined,
+  'x-kubernetes-preserve-unknown-fields': undefined,
+  'x-kubernetes-list-type': undefined,
+  'x-kubernetes-list-map-keys': undefined,
+  'x-kubernetes-map-type': undefined,
+  'x-kubernetes-validations': undefined,
+  ...NO_ANNOTATIONS,
+};
+
+/** The same schema, in the one shape that all of these have. Validation reads it several times as fast. */
+export const withEveryKeyword: (schema: Schema) => Schema = oncePer((schema: Schema) =>
+  Object.fromEntries(Object.entries({ ...NO_KEYWORDS, ...schema })),
+);
+
+export function annotationsOf(schema: Schema): Annotations {
+  return Object.fromEntries(Object.entries(schema).filter(([key]) => key in NO_ANNOTATIONS));
+}
+
+/** The schema as a CRD holds it. A type that is embedded many times is converted once. */
+export const toOpenApi: (schema: Schema) => Schema = oncePer((schema: Schema) => {
+  const keywords: Record<string, unknown> = {};
+  for (const key in schema) if (!(key in NO_ANNOTATIONS)) keywords[key] = schema[key as keyof Schema];
+  return mapChildren(keywords, toOpenApi);
+});
+
+/** The schema of the field at a path of keys. */
+export function schemaAt(schema: Schema | undefined, path: readonly string[]): Schema | undefined {
+  return path.reduce(fieldOf, schema);
+}
+
+export function fieldOf(schema: Schema | undefined, key: string): Schema | undefined {
+  const fields = schema?.properties;
+  return fields && Object.hasOwn(fields, key) ? fields[key] : undefined;
+}
+
+/** The same schema with no field required, except inside lists: for values that are merged with others. */
+export function allOptional(schema: Schema): Schema {
+  if (!schema.properties) return schema;
+  const { required, typeName, constraint, 'x-kubernetes-validations': rules, ...rest } = schema;
+  return mapChildren(rest, allOptional);
+}

@@ -1,0 +1,128 @@
+import { shortSeries } from '../../data/findings/wording';
+import { groupBy } from '../../data/groups';
+import { oncePer } from '../../data/memoize';
+import { compareText } from '../../data/values';
+import { qualifiedName } from '../../kube/object';
+import { addressesIn, compilePorts, type CompiledRule } from '../allowance';
+import type { ForeignPolicy } from '../model';
+import type { Network } from '../network';
+import { allows, isPlain, listed } from '../policy';
+import { anyCovers, HostSet } from '../sets/host-set';
+import type { PodSet } from '../sets/pod-set';
+import { PortSet } from '../sets/port-set';
+
+/** Each sentence takes what it is about: policies, namespaces or pods. */
+const SENTENCES = {
+  'ip-block': (policies: string) =>
+    `An ipBlock in ${policies} may cover pod addresses. It is taken to match no pod, as in Cilium; in Calico it would.`,
+  'host-network': (pods: string) =>
+    `With hostNetwork, ${pods} usually appears as its node: most network plugins match no selector to it and apply no policy to it.`,
+  sctp: (policies: string) => `Not every network plugin enforces ${policies} for SCTP.`,
+  'end-port': (policies: string) =>
+    `A port range in ${policies} needs a network plugin that supports endPort; others open only its first port.`,
+  self: (pod: string) => `A pod can always reach itself. This answer holds between two pods of ${pod}.`,
+  'named-port': (policies: string) =>
+    `A port name in ${policies} could match, but no manifest gives the destination's container ports.`,
+  'namespace-labels': (namespaces: string) =>
+    `A policy selects namespaces by label, and no manifest gives the labels of ${namespaces}. Only the name label is assumed.`,
+  'foreign-policy': (policies: string) => `Not evaluated, and able to allow or deny more: ${policies}.`,
+  'discarded-policy': (policies: string) =>
+    `Cilium discards ${policies} for a fault, so it has no effect. The check command says why.`,
+  'foreign-change': (policies: string) => `Changed, but not evaluated: ${policies}. Review that change by hand.`,
+  'unknown-peers': (policies: string) =>
+    `Only the live cluster knows some peers of ${policies}, such as nodes, a Service's endpoints or which pods have which addresses. They were not evaluated.`,
+  'pod-labels': (policies: string) =>
+    `A selector of ${policies} names a label that a controller gives each pod, with a value that is not known here. Some pods may have other access.`,
+  'priority-tie': (policies: string) =>
+    `It is not defined which of ${policies} decides first. Give them priorities that put the one that must win first.`,
+  'no-lookup': (policies: string) =>
+    `A host in ${policies} is reached only after a lookup that a DNS rule lets through, and no rules.dns covers its name.`,
+  'layer-7': (policies: string) =>
+    `A rule of ${policies} also asks for certain requests, server names or authentication. Only its peers and ports were evaluated.`,
+  'host-address': (policies: string) =>
+    `The answer may rest on which addresses a host has, since ${policies} could match by the one and not the other.`,
+  'partly-compared': (policies: string) =>
+    `Changed, and compared only in part: ${policies}. Review by hand its DNS and HTTP rules, and the peers that only the cluster knows.`,
+  'other-pods': (policies: string) =>
+    `The change to ${policies} also affects pods that are in no manifest, in ways that are not listed.`,
+  'not-pruned': (objects: string) =>
+    `Protected from pruning, and so in the cluster until someone deletes it: ${objects}. Access that depends on it changes only then.`,
+  'unknown-pods': (policies: string) =>
+    `The change to ${policies} may also affect pods that are in no manifest. Too many selectors overlap to list how.`,
+};
+
+export type CaveatKind = keyof typeof SENTENCES;
+
+/** Something outside the manifests, or beyond what is evaluated, that could change an answer. */
+export interface Caveat {
+  readonly kind: CaveatKind;
+  readonly message: string;
+}
+
+/** The others are assumptions about the network plugin or the cluster, under which all was evaluated. */
+const NOT_EVALUATED: readonly CaveatKind[] = [
+  'foreign-policy',
+  'unknown-peers',
+  'pod-labels',
+  'priority-tie',
+  'no-lookup',
+];
+
+/** Whether a caveat stands for something in the manifests that was not evaluated, so that the answer proves nothing. */
+export const isUnevaluated = ({ kind }: Caveat): boolean => NOT_EVALUATED.includes(kind);
+
+const MAX_NAMED = 3;
+
+/** A kind of caveat, and one thing that it is about. */
+export type Doubt = readonly [kind: CaveatKind, subject: string];
+
+/** One caveat for each kind, about all of its subjects. */
+export function caveatsFrom(doubts: readonly Doubt[]): Caveat[] {
+  return [...groupBy(doubts, ([kind]) => kind)].map(([kind, group]) => {
+    const names = [...new Set(group.map(([, subject]) => subject))].sort(compareText);
+    return { kind, message: SENTENCES[kind](shortSeries(names, MAX_NAMED)) };
+  });
+}
+
+export function foreignName({ object, namespace }: ForeignPolicy): string {
+  return `${object.kind} ${qualifiedName({ name: object.metadata.name, namespace })}`;
+}
+
+export function mayCoverPods(network: Network, { policy, rule, peers }: CompiledRule): boolean {
+  return isPlain(policy) && rule.peers !== 'anywhere' && addressesIn(peers).overlaps(network.podAddresses);
+}
+
+/** The ports of a rule that a plugin without `endPort` would not open. */
+export function portsByEndPort({ policy, rule, ports }: CompiledRule): PortSet {
+  if (!isPlain(policy)) return PortSet.NONE;
+  const firstPorts = listed(rule.ports)?.map(({ endPort, ...first }) => first);
+  return ports.subtract(compilePorts(firstPorts ?? 'all').ports);
+}
+
+const coverageOf = oncePer((lookups: readonly string[]) => anyCovers(lookups.map((name) => HostSet.of(name))));
+
+/** Whether a rule allows hosts whose addresses the plugin would never learn. `rules` are all those of the side. */
+export function lacksLookup({ policy }: CompiledRule, hosts: HostSet, rules: readonly CompiledRule[]): boolean {
+  const isLookedUp = ({ rule }: CompiledRule): boolean => rule.lookups !== undefined && coverageOf(rule.lookups)(hosts);
+  return policy.needsLookups === true && !rules.some(isLookedUp);
+}
+
+/** Whether `later` might decide in place of `first`, and otherwise. */
+export function areRivals(first: CompiledRule, later: CompiledRule): boolean {
+  const [a, b] = [first.policy, later.policy];
+  if (a === b || a.priority === undefined || a.tier !== b.tier || first.rule.action === later.rule.action) return false;
+  return a.priority === b.priority || (b.denyMayWin === true && later.rule.action === 'deny' && allows(first.rule));
+}
+
+/** The unevaluated or discarded policies that reach into any of the namespaces. A denial stands against one that only denies. */
+export function foreignDoubts(network: Network, namespaces: ReadonlySet<string>, isDenied = false): Doubt[] {
+  return network.parts.foreignPolicies
+    .filter(({ isEvaluated, onlyDenies, problems }) => (isEvaluated ? problems.length > 0 : !(isDenied && onlyDenies)))
+    .filter(({ namespace }) => (namespace === undefined ? namespaces.size > 0 : namespaces.has(namespace)))
+    .map((policy) => [policy.isEvaluated ? 'discarded-policy' : 'foreign-policy', foreignName(policy)]);
+}
+
+/** Whether a set could take in or leave out a namespace for labels that no manifest gives. */
+export function restsOnUnknownLabels(network: Network, pods: PodSet, namespace: string): boolean {
+  return !network.declares(namespace) && pods.admitsName(namespace) && pods.namespaceLabels.terms.size > 0;
+}

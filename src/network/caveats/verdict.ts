@@ -1,0 +1,179 @@
+import { groupBy } from '../../data/groups';
+import { oncePer } from '../../data/memoize';
+import {
+  addressesIn,
+  compilePeers,
+  hostSetsIn,
+  isCompiledRule,
+  podSetsIn,
+  portsOn,
+  possiblePorts,
+  type CompiledRule,
+} from '../allowance';
+import { inDecidingOrder } from '../decision';
+import { isEveryHost, isPrivateHost } from '../host-kinds';
+import { DIRECTIONS, isPod, isRange, namespaceOf, oriented, type Direction, type Endpoint, type Pod } from '../model';
+import type { Network } from '../network';
+import { allows, isPlain, nameOfPolicy, subjectsOf } from '../policy';
+import { admits, portsOfSide } from '../ports-between';
+import { AddressSet } from '../sets/address-set';
+import { HostSet } from '../sets/host-set';
+import { PUBLIC_ADDRESSES } from '../sets/internet';
+import { PodSet } from '../sets/pod-set';
+import type { ProtocolPort } from '../sets/port-set';
+import {
+  areRivals,
+  caveatsFrom,
+  foreignDoubts,
+  lacksLookup,
+  mayCoverPods,
+  portsByEndPort,
+  restsOnUnknownLabels,
+  type Caveat,
+  type Doubt,
+} from './caveat';
+import { podLabelDoubts, selectorsByKey } from './pod-labels';
+
+/** A connection on one port. */
+interface Attempt {
+  readonly from: Endpoint;
+  readonly to: Endpoint;
+  readonly port: ProtocolPort;
+}
+
+const PRIVATE_IPV4 = AddressSet.ofCidrs(['0.0.0.0/0']).subtract(PUBLIC_ADDRESSES);
+
+function isUncertain(network: Network, pods: PodSet, { namespace, labels, namespaceLabels }: Pod): boolean {
+  return !namespaceLabels && restsOnUnknownLabels(network, pods, namespace) && pods.labels.matches(labels);
+}
+
+/** An allowed connection is in doubt only if every way in which it is allowed is. */
+function doubtsOfAllowing(network: Network, { from, to, port }: Attempt, direction: Direction): Doubt[] {
+  const [subject, other] = oriented(from, direction, to);
+  const allowances = isPod(subject) ? network.allowancesOf(subject, direction) : [];
+  const open = allowances.filter((rule) => portsOn(rule, to).has(port) && admits(network, rule.peers, other));
+  if (!open.every(isCompiledRule)) return [];
+  const ways = open.flatMap((rule) =>
+    rule.peers
+      .filter((peer) => admits(network, [peer], other))
+      .map((peer) => {
+        const name = nameOfPolicy(rule.policy);
+        const doubts: Doubt[] = portsByEndPort(rule).has(port) ? [['end-port', name]] : [];
+        if (rule.rule.isConditional) doubts.push(['layer-7', name]);
+        if (
+          peer instanceof HostSet &&
+          other instanceof HostSet &&
+          lacksLookup(rule, other, network.rulesOver(subject, direction))
+        )
+          doubts.push(['no-lookup', name]);
+        if (
+          peer instanceof AddressSet &&
+          other instanceof HostSet &&
+          isPrivateHost(other) &&
+          !PRIVATE_IPV4.subtract(peer).isEmpty
+        )
+          doubts.push(['host-address', name]);
+        if (!isPod(other) || !(peer instanceof PodSet) || rule.rule.peers === 'anywhere') return doubts;
+        if (other.hostNetwork) doubts.push(['host-network', network.nameOf(other)]);
+        if (isUncertain(network, peer, other)) doubts.push(['namespace-labels', other.namespace]);
+        return doubts;
+      }),
+  );
+  return ways.every((doubts) => doubts.length > 0) ? ways.flat() : [];
+}
+
+function doubtsOfDenying(network: Network, { from, to, port }: Attempt, direction: Direction): Doubt[] {
+  const [subject, other] = oriented(from, direction, to);
+  // Traffic from a pod's own node is always let through.
+  const doubts = [other, subject].flatMap((end): Doubt[] =>
+    isPod(end) && end.hostNetwork ? [['host-network', network.nameOf(end)]] : [],
+  );
+  for (const rule of network.rulesOver(subject, direction).filter((each) => allows(each.rule))) {
+    const isOpen = portsOn(rule, to).has(port);
+    if (!isOpen && !(isPod(to) && !to.ports && possiblePorts(rule).has(port))) continue;
+    if (!isOpen && admits(network, rule.peers, other)) doubts.push(['named-port', nameOfPolicy(rule.policy)]);
+    if (!isPod(other)) continue;
+    if (mayCoverPods(network, rule)) doubts.push(['ip-block', nameOfPolicy(rule.policy)]);
+    if (podSetsIn(rule.peers).some((pods) => isUncertain(network, pods, other)))
+      doubts.push(['namespace-labels', other.namespace]);
+  }
+  return from === to ? [...doubts, ['self', network.nameOf(subject)]] : doubts;
+}
+
+/** Whether a rule that names addresses could match a host, or one that names hosts an address. */
+function mayMatchByAddress({ peers }: CompiledRule, other: Endpoint): boolean {
+  if (isRange(other)) return hostSetsIn(peers).length > 0 && AddressSet.of(other).overlaps(PUBLIC_ADDRESSES);
+  return !isPod(other) && addressesIn(peers).overlaps(isPrivateHost(other) ? AddressSet.ALL : PUBLIC_ADDRESSES);
+}
+
+/** The rules that were taken not to match, or to come later, and that would otherwise decide the other way. */
+function doubtsOfOrder(
+  network: Network,
+  { from, to, port }: Attempt,
+  direction: Direction,
+  isDenied: boolean,
+): Doubt[] {
+  const [subject, other] = oriented(from, direction, to);
+  const rules = inDecidingOrder(network.rulesOver(subject, direction)).filter((rule) => portsOn(rule, to).has(port));
+  const matching = rules.filter(({ peers }) => admits(network, peers, other));
+  const decider = matching.find(({ rule }) => rule.action !== 'pass');
+  const isIsolated = isPod(subject) && network.policiesSelecting(subject, direction).length > 0;
+  const missed = rules
+    .slice(0, decider && rules.indexOf(decider))
+    .filter((rule) => !matching.includes(rule) && !(isIsolated && rule.policy.tier === 'baseline'))
+    .filter(({ rule }) => rule.action === 'pass' || allows(rule) === isDenied);
+  const doubts = missed.flatMap((rule): Doubt[] => {
+    const name = nameOfPolicy(rule.policy);
+    const unknown = compilePeers(rule.rule.unknownPeers ?? [], namespaceOf(rule.policy));
+    // Any address has some name.
+    if (admits(network, unknown, other) || (isRange(other) && hostSetsIn(rule.peers).some(isEveryHost)))
+      return [['unknown-peers', name]];
+    if (isPod(other) && !allows(rule.rule) && podSetsIn(rule.peers).some((pods) => isUncertain(network, pods, other)))
+      return [['namespace-labels', other.namespace]];
+    return rule.policy.tier !== 'bypass' && mayMatchByAddress(rule, other) ? [['host-address', name]] : [];
+  });
+  // Of each policy, only its first match counts.
+  const [first, ...later] = [...groupBy(matching, ({ policy }) => policy).values()].flatMap((own) => own.slice(0, 1));
+  const tied = [first, decider].flatMap((rule) =>
+    later.flatMap((rival) => (rule && areRivals(rule, rival) ? [rule, rival] : [])),
+  );
+  return [...doubts, ...tied.map(({ policy }): Doubt => ['priority-tie', nameOfPolicy(policy)])];
+}
+
+/** A policy that chooses namespaces by label may or may not select a pod of one whose labels no manifest gives. */
+function doubtsOfSelection(network: Network, subject: Endpoint, direction: Direction): Doubt[] {
+  if (!isPod(subject)) return [];
+  const sets = network.spanning.filter((policy) => policy[direction]?.length).flatMap(subjectsOf);
+  return sets.some((pods) => isUncertain(network, pods, subject)) ? [['namespace-labels', subject.namespace]] : [];
+}
+
+/** True where no verdict can have a caveat that `isUnevaluated`, which spares a fleet's expectations the search. */
+export const isWhollyEvaluated = oncePer(
+  (network: Network): boolean =>
+    network.parts.foreignPolicies.length === 0 &&
+    network.parts.policies.every(isPlain) &&
+    selectorsByKey(network).size === 0,
+);
+
+/** Only what could turn this answer round. A denial stands if one side denies beyond doubt. */
+export function verdictCaveats(network: Network, attempt: Attempt): Caveat[] {
+  const { from, to, port } = attempt;
+  const denying = DIRECTIONS.filter((direction) => !portsOfSide(network, from, to, direction).has(port));
+  const isDenied = denying.length > 0;
+  const sides = (isDenied ? denying : DIRECTIONS).map((direction) => {
+    const [subject] = oriented(from, direction, to);
+    const forSctp = port.protocol === 'SCTP' && isPod(subject) ? network.policiesSelecting(subject, direction) : [];
+    return [
+      ...(isDenied ? doubtsOfDenying : doubtsOfAllowing)(network, attempt, direction),
+      ...doubtsOfOrder(network, attempt, direction, isDenied),
+      ...doubtsOfSelection(network, subject, direction),
+      ...forSctp.filter(isPlain).map((policy): Doubt => ['sctp', nameOfPolicy(policy)]),
+      ...foreignDoubts(network, new Set(isPod(subject) ? [subject.namespace] : []), isDenied),
+    ];
+  });
+  return caveatsFrom([
+    ...(isDenied && sides.some((side) => side.length === 0) ? [] : sides.flat()),
+    ...podLabelDoubts(network, from, to),
+    ...podLabelDoubts(network, to, from),
+  ]);
+}

@@ -1,0 +1,83 @@
+import { isNetworkPolicy } from '../../kube/object';
+import { compilePorts } from '../allowance';
+import { tieDoubts } from '../caveats/access';
+import { foreignDoubts, foreignName, type Doubt } from '../caveats/caveat';
+import { DIRECTIONS, type ForeignPolicy } from '../model';
+import type { Network } from '../network';
+import { allows, isHostPeer, listed, nameOfPolicy, subjectsOf, type Policy, type PolicyRule } from '../policy';
+import type { ConnectionChange } from './change';
+import type { Comparison } from './comparison';
+
+function contentOf({ object, namespace }: ForeignPolicy): string {
+  const { metadata, status, ...content } = object;
+  return JSON.stringify([namespace, content]);
+}
+
+function foreignOnlyIn(network: Network, other: Network): Doubt[] {
+  const shared = new Set(other.parts.foreignPolicies.map(contentOf));
+  return network.parts.foreignPolicies
+    .filter((policy) => (!policy.isEvaluated || policy.problems.length > 0) && !shared.has(contentOf(policy)))
+    .map((policy) => ['foreign-change', foreignName(policy)]);
+}
+
+/** A name that may be both looked up and reached is told by the entries, so only a name on one list alone counts. */
+function unlistedLookups(rules: readonly PolicyRule[]): string[][] {
+  const hosts = new Set(rules.flatMap(({ peers }) => listed(peers)?.filter(isHostPeer) ?? []).map(({ host }) => host));
+  const names = new Set(rules.flatMap(({ lookups = [] }) => lookups));
+  if (names.size === 0) return [];
+  return [[...names].filter((name) => !hosts.has(name)), [...hosts].filter((host) => !names.has(host))];
+}
+
+/** What a policy says that no entry shows, as text. For a part that the model leaves out, that is the whole object. */
+function unlistedIn(policy: Policy): string | undefined {
+  if (policy.object && isNetworkPolicy(policy.object)) return undefined;
+  const rules = DIRECTIONS.flatMap((direction) => policy[direction] ?? []);
+  const isPartial = rules.some(({ unknownPeers, isConditional }) => unknownPeers ?? isConditional);
+  const content = isPartial ? [policy.object?.spec, policy.object?.specs] : unlistedLookups(rules);
+  return content.length > 0 ? JSON.stringify([nameOfPolicy(policy), content]) : undefined;
+}
+
+function partlyCompared(network: Network, other: Network): Doubt[] {
+  const shared = new Set([undefined, ...other.parts.policies.map(unlistedIn)]);
+  const changed = network.parts.policies.filter((policy) => !shared.has(unlistedIn(policy)));
+  return changed.map((policy) => ['partly-compared', nameOfPolicy(policy)]);
+}
+
+/** Whether a policy bears on pods that the entries do not speak of. */
+function reachesFurther(policy: Policy): boolean {
+  const deniesByName = policy.egress?.some((rule) => !allows(rule) && compilePorts(rule.ports).namedPorts.length > 0);
+  return deniesByName === true || subjectsOf(policy).some(({ namespace }) => namespace === undefined);
+}
+
+/** The entries take one order for rules that have none, so a new tie may hide a change. */
+function newTies({ before, after }: Comparison, rewritten: readonly Policy[]): Doubt[] {
+  if (rewritten.every(({ priority }) => priority === undefined)) return [];
+  const tiesIn = (network: Network): Doubt[] => network.parts.workloads.flatMap((pod) => tieDoubts(network, pod));
+  const [known, ties] = [new Set(tiesIn(before).map(([, policy]) => policy)), tiesIn(after)];
+  return ties.some(([, policy]) => !known.has(policy)) ? ties : [];
+}
+
+/** Changes that the entries cannot show, and what could overrule the entries. */
+export function diffDoubts(
+  comparison: Comparison,
+  rewritten: readonly Policy[],
+  changes: readonly ConnectionChange[],
+): Doubt[] {
+  const { before, after } = comparison;
+  const ends = new Set(changes.flatMap(({ from, to }) => [from, to]));
+  const namespaces = new Set([...ends].map((end) => end.replace(/[/:{].*/, '')));
+  const onHost = after.parts.workloads.filter((workload) => {
+    const [was, is] = [comparison.earlier(workload)?.hostNetwork ?? false, workload.hostNetwork ?? false];
+    return was !== is || (is && ends.has(after.nameOf(workload)));
+  });
+  return [
+    ...rewritten.filter(reachesFurther).map((policy): Doubt => ['other-pods', nameOfPolicy(policy)]),
+    ...newTies(comparison, rewritten),
+    ...partlyCompared(before, after),
+    ...partlyCompared(after, before),
+    ...foreignOnlyIn(before, after),
+    ...foreignOnlyIn(after, before),
+    ...onHost.map((workload): Doubt => ['host-network', after.nameOf(workload)]),
+    ...foreignDoubts(after, namespaces),
+  ];
+}

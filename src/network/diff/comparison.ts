@@ -1,0 +1,124 @@
+import { isDeepStrictEqual } from 'node:util';
+import { cached } from '../../data/memoize';
+import { podSetsIn, possiblePorts } from '../allowance';
+import { opposite, type Direction, type Workload } from '../model';
+import type { Network } from '../network';
+import { isolates, selectorOf, subjectsOf, type Policy } from '../policy';
+import { isPodRegion, subtractRegions, type Region } from '../region';
+import { PodSet } from '../sets/pod-set';
+import { PortSet } from '../sets/port-set';
+
+/** How many policies may overlap a set of pods before it is no longer reasoned about. */
+export const MAX_OVERLAPPING = 200;
+
+/** Two networks, read one way: what `after` allows and `before` does not. What is lost is the gain of the reverse. */
+export class Comparison {
+  /** Every namespace that a manifest of either network is in. */
+  private readonly namespaces: readonly string[];
+  private readonly relabelled: readonly string[];
+  private readonly crossings = new Map<string, string[]>();
+  private readonly governors = new Map<string, readonly Policy[] | 'open'>();
+
+  constructor(
+    readonly before: Network,
+    readonly after: Network,
+  ) {
+    const names = new Set([...before.parts.namespaces, ...after.parts.namespaces].map(({ name }) => name));
+    const inUse = [before, after].flatMap((each) => [
+      ...each.workloadNamespaces,
+      ...each.parts.policies.flatMap(({ metadata }) => metadata.namespace ?? []),
+    ]);
+    this.namespaces = [...new Set([...names, ...inUse])];
+    this.relabelled = [...names].filter(
+      (name) => !isDeepStrictEqual(before.labelsOfNamespace(name), after.labelsOfNamespace(name)),
+    );
+  }
+
+  /** What a workload of `after` was before. It may change its kind, if its name leaves no doubt. */
+  earlier(workload: Workload): Workload | undefined {
+    const name = `${workload.namespace}/${workload.name}`;
+    const namesakes = this.before.find(name);
+    if (namesakes.length === 1 && this.after.find(name).length === 1) return namesakes[0];
+    return namesakes.find(({ kind }) => kind === workload.kind);
+  }
+
+  /** The policies of `after` that take in other namespaces than they would have before, because labels changed. */
+  policiesCrossed(): Policy[] {
+    if (this.relabelled.length === 0) return [];
+    return this.after.parts.policies.filter((policy) => {
+      const peers = this.after.rulesOf([policy]).flatMap((rule) => podSetsIn(rule.peers));
+      return [...subjectsOf(policy), ...peers].some((pods) => this.crossing(pods).length > 0);
+    });
+  }
+
+  /** The namespaces that a policy names, or else those of the manifests that it reaches into in either network. */
+  readonly namespacesOf = (policy: Policy): readonly string[] =>
+    subjectsOf(policy).flatMap(
+      ({ namespace }) =>
+        namespace ??
+        this.namespaces.filter((name) => [this.before, this.after].some((each) => each.reachesInto(policy, name))),
+    );
+
+  /** What the regions of `after` have beyond those of `before`. */
+  gained(before: readonly Region[], after: readonly Region[]): Region[] {
+    const crossed = [...new Set([...before, ...after].filter(isPodRegion).flatMap(({ peer }) => this.crossing(peer)))];
+    const gained = subtractRegions(singleOut(this.after, after, crossed), singleOut(this.before, before, crossed));
+    return gained.flatMap((region) => (isPodRegion(region) ? this.withKnownLabels(region) : [region]));
+  }
+
+  /** Leaves out ports that the peers' own policies refuse, all of them, to a subject that `mayBeSubject` recognises. */
+  usable(regions: readonly Region[], direction: Direction, mayBeSubject: (pods: PodSet) => boolean): Region[] {
+    const side = opposite(direction);
+    return regions.flatMap((region) => {
+      const policies = isPodRegion(region) ? this.governorsOf(region.peer, side) : 'open';
+      if (policies === 'open') return [region];
+      const rules = this.after.rulesOf(policies, side).filter(({ peers }) => podSetsIn(peers).some(mayBeSubject));
+      const ports = region.ports.intersect(PortSet.unionOf(rules.map(possiblePorts)));
+      return ports.isEmpty ? [] : [{ ...region, ports }];
+    });
+  }
+
+  /** The policies over a set of pods, if one of them isolates the whole set. */
+  private governorsOf(pods: PodSet, direction: Direction): readonly Policy[] | 'open' {
+    const { namespace, labels } = pods;
+    if (namespace === undefined) return 'open';
+    return cached(this.governors, `${direction} ${String(pods)}`, () => {
+      const policies = this.after.policiesOverlapping(namespace, labels, MAX_OVERLAPPING) ?? [];
+      const isolatesAll = (policy: Policy): boolean =>
+        isolates(policy, direction) && labels.subtract(selectorOf(policy)).length === 0;
+      return policies.some(isolatesAll) ? policies : 'open';
+    });
+  }
+
+  /** The namespaces that a change of their labels moved into or out of a set. */
+  private crossing({ namespaces, namespaceLabels }: PodSet): readonly string[] {
+    if (namespaceLabels.terms.size === 0) return [];
+    const isIn = (network: Network, name: string): boolean => namespaces.matches(network.labelsOfNamespace(name));
+    return cached(this.crossings, String(namespaces), () =>
+      this.relabelled.filter((name) => isIn(this.before, name) !== isIn(this.after, name)),
+    );
+  }
+
+  /** Where a manifest gives a namespace's labels, a condition on them is simply true or false. */
+  private withKnownLabels(region: Region<PodSet>): Region[] {
+    const { namespace, namespaces, labels } = region.peer;
+    if (namespace === undefined) return [region];
+    const network = [this.after, this.before].find((candidate) => candidate.declares(namespace));
+    if (!network) return [region];
+    return namespaces.matches(network.labelsOfNamespace(namespace))
+      ? [{ ...region, peer: PodSet.inNamespace(namespace, labels) }]
+      : [];
+  }
+}
+
+/** The same regions, with these namespaces taken by name, so that their labels no longer matter. */
+function singleOut(network: Network, regions: readonly Region[], names: readonly string[]): readonly Region[] {
+  if (names.length === 0) return regions;
+  return regions.flatMap((region) => {
+    if (!isPodRegion(region) || region.peer.namespaceLabels.terms.size === 0) return [region];
+    const { namespaces, labels } = region.peer;
+    const inside = names.filter((name) => namespaces.matches(network.labelsOfNamespace(name)));
+    const peers = [...region.peer.outside(names), ...inside.map((name) => PodSet.inNamespace(name, labels))];
+    return peers.map((peer) => ({ ...region, peer }));
+  });
+}

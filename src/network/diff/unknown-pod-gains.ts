@@ -1,0 +1,113 @@
+import { groupBy } from '../../data/groups';
+import { DIRECTIONS, oriented, podSetOf, type Direction, type Workload } from '../model';
+import type { Network } from '../network';
+import type { Policy } from '../policy';
+import { admits } from '../ports-between';
+import { portRegions, regionsOf, subtractRegions, type Region } from '../region';
+import { PodSet } from '../sets/pod-set';
+import { newlyAdmitting } from './admitting-policies';
+import { cellsOf, selectionsOf, workloadsIn, type Cell, type Selection } from './cells';
+import { openingsOf, type Gain, type Opening } from './change';
+import type { Comparison } from './comparison';
+import type { WorkloadGains } from './workload-gains';
+
+/** What pods that are in no manifest gain by the policies over them, unless a workload's own entries say it already. */
+export class UnknownPodGains {
+  readonly gains: Gain[] = [];
+  /** Policies whose effect was too intricate to work out. */
+  readonly unresolved: Policy[] = [];
+
+  /** `unpaired` are the workloads that only one of the networks has. */
+  constructor(
+    private readonly comparison: Comparison,
+    private readonly known: WorkloadGains,
+    changed: readonly Selection[],
+    unpaired: ReadonlySet<Workload>,
+  ) {
+    for (const selection of changed) {
+      // Policies that come and go with their workload are told by its entries. One over a whole namespace is not its own.
+      const selected = [comparison.before, comparison.after].flatMap((network) => workloadsIn(network, selection));
+      const isOwn =
+        selection.labels.terms.size > 0 && selected.length > 0 && selected.every((one) => unpaired.has(one));
+      if (!isOwn) this.comparePolicies(selection);
+    }
+    for (const direction of DIRECTIONS) {
+      for (const [workload, policies] of newlyAdmitting(comparison, known.altered, direction)) {
+        for (const selection of selectionsOf(policies, comparison.namespacesOf))
+          this.compareAltered(selection, direction, workload);
+      }
+    }
+  }
+
+  private comparePolicies(selection: Selection): void {
+    const { comparison } = this;
+    const { before, after } = comparison;
+    const cells = this.cellsOf(selection);
+    const pods = PodSet.inNamespace(selection.namespace, selection.labels);
+    for (const direction of DIRECTIONS) {
+      const gainOf = (cell: Cell): Region[] =>
+        comparison.gained(
+          regionsOf(before.allowancesUnder(cell.before, direction), direction, undefined),
+          regionsOf(after.allowancesUnder(cell.after, direction), direction, undefined),
+        );
+      const told = cells.filter(({ parts }) =>
+        workloadsIn(after, selection, parts).some((one) => this.known.isWidened(one, direction)),
+      );
+      if (told.length === cells.length) continue;
+      const toldGains = told.flatMap(gainOf);
+      this.report(selection, cells, direction, (cell) => {
+        // A policy over a whole namespace is also for the pods there that are like none of its workloads.
+        const known = selection.labels.terms.size === 0 && !told.includes(cell) ? [] : toldGains;
+        // A region that is told only in part stays whole, or it would seem to lack the ports that were told.
+        const untold = gainOf(cell).filter((region) => comparison.gained(known, [region]).length > 0);
+        return openingsOf(comparison.usable(untold, direction, (peer) => peer.intersect(pods).length > 0));
+      });
+    }
+  }
+
+  /** The policies are as they were, but see a workload with new labels or ports differently. */
+  private compareAltered(selection: Selection, direction: Direction, workload: Workload): void {
+    const { before, after } = this.comparison;
+    const isTold = (one: Workload): boolean => this.known.hasGained(...oriented(one, direction, workload));
+    if (workloadsIn(after, selection).some(isTold)) return;
+    const pods = PodSet.inNamespace(selection.namespace, selection.labels);
+    const peer = podSetOf(workload);
+    const accessUnder = (network: Network, policies: readonly Policy[], pod: Workload): Region[] =>
+      network
+        .allowancesUnder(policies, direction)
+        .filter(({ peers }) => admits(network, peers, pod))
+        .flatMap((rule) => portRegions(rule, peer, direction === 'egress' ? pod : undefined));
+    this.report(selection, this.cellsOf(selection), direction, (cell) => {
+      const had = accessUnder(before, cell.before, this.comparison.earlier(workload) ?? workload);
+      const gained = subtractRegions(accessUnder(after, cell.after, workload), had);
+      return this.comparison
+        .usable(gained, direction, (other) => other.intersect(pods).length > 0)
+        .map((region) => ({ ...region, peer: after.nameOf(workload) }));
+    });
+  }
+
+  private cellsOf(selection: Selection): Cell[] {
+    const cells = cellsOf(this.comparison, selection);
+    if (!cells) this.unresolved.push(...selection.policies);
+    return cells ?? [];
+  }
+
+  /** What every cell gains is written once, under the policies' own selector. */
+  private report(
+    selection: Selection,
+    cells: readonly Cell[],
+    direction: Direction,
+    openingsIn: (cell: Cell) => Opening[],
+  ): void {
+    const found = cells.flatMap((cell) => openingsIn(cell).map((opening) => ({ cell, opening })));
+    const keyOf = ({ peer, ports, portName }: Opening): string => [peer, String(ports), portName].join('\n');
+    for (const group of groupBy(found, ({ opening }) => keyOf(opening)).values()) {
+      const isEverywhere = new Set(group.map(({ cell }) => cell)).size === cells.length;
+      for (const { cell, opening } of isEverywhere ? group.slice(0, 1) : group) {
+        for (const labels of isEverywhere ? [selection.labels] : cell.parts) {
+          this.gains.push({ subject: String(PodSet.inNamespace(selection.namespace, labels)), direction, opening });
+        }
+      }
+    }
+  }
+}

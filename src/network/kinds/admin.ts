@@ -1,0 +1,206 @@
+import type { LabelSelector, NetworkPolicyPort } from '../../../imports/k8s';
+import * as k8s from '../../../imports/k8s-schemas';
+import { within, type Path } from '../../data/findings/place';
+import { choice, formatted, int32, portNumber } from '../../kube/schema/build';
+import type { Schema } from '../../kube/schema/schema';
+import { DIRECTIONS, podAddressesOf, type Direction } from '../model';
+import { cidrPeer, listed, type Policy, type PolicyRule } from '../policy';
+import { AddressSet } from '../sets/address-set';
+import { PROTOCOLS, type Protocol } from '../sets/port-set';
+import { PEERS_KEY } from './network-policy';
+import {
+  checkedCidrs,
+  checkedHost,
+  EVERY_POD,
+  fieldsOf,
+  listOf,
+  NODE_ADDRESSES,
+  TEXT,
+  type Reader,
+  type ReaderContext,
+} from './reader';
+
+// AdminNetworkPolicy, its baseline and both kinds of ClusterNetworkPolicy. They differ only in their words.
+
+interface AdminPods {
+  readonly namespaces?: LabelSelector;
+  readonly pods?: { readonly namespaceSelector?: LabelSelector; readonly podSelector: LabelSelector };
+}
+
+interface AdminPeer extends AdminPods {
+  readonly networks?: readonly string[];
+  readonly nodes?: LabelSelector;
+  readonly domainNames?: readonly string[];
+}
+
+interface AdminRange {
+  readonly start: number;
+  readonly end: number;
+}
+
+interface AdminPort {
+  readonly portNumber?: NetworkPolicyPort;
+  readonly portRange?: AdminRange & { readonly protocol?: string };
+  readonly namedPort?: string;
+}
+
+type AdminProtocol = Partial<
+  Record<Lowercase<Protocol>, { destinationPort?: { number?: number; range?: AdminRange } }>
+> & {
+  readonly destinationNamedPort?: string;
+};
+
+interface AdminRule {
+  readonly action: string;
+  readonly from?: readonly AdminPeer[];
+  readonly to?: readonly AdminPeer[];
+  readonly ports?: readonly AdminPort[];
+  readonly protocols?: readonly AdminProtocol[];
+}
+
+interface AdminSpec extends Partial<Record<Direction, readonly AdminRule[]>> {
+  readonly tier?: 'Admin' | 'Baseline';
+  readonly priority?: number;
+  readonly subject: AdminPods;
+}
+
+/** How one kind words the same policy. */
+interface Dialect {
+  readonly actions: readonly string[];
+  readonly portsKey: 'ports' | 'protocols';
+  /** Undefined where `spec.tier` says it. */
+  readonly tier?: 'admin' | 'baseline';
+  readonly denyMayWin?: true;
+}
+
+const oneOf = (fields: Reader['fields']): Schema => ({ ...fieldsOf(fields), minProperties: 1, maxProperties: 1 });
+
+const PODS = {
+  namespaces: k8s.LabelSelector,
+  pods: fieldsOf({ namespaceSelector: k8s.LabelSelector, podSelector: k8s.LabelSelector }, 'podSelector'),
+};
+const PEERS = {
+  ingress: oneOf(PODS),
+  egress: oneOf({ ...PODS, networks: listOf(TEXT, 1), nodes: k8s.LabelSelector, domainNames: listOf(TEXT, 1) }),
+};
+const RANGE = { start: portNumber(''), end: portNumber('') };
+const PROTOCOL = formatted('', 'protocol');
+const DESTINATION = fieldsOf({
+  destinationPort: oneOf({ number: portNumber(''), range: fieldsOf(RANGE, 'start', 'end') }),
+});
+const PORTS = {
+  ports: oneOf({
+    portNumber: fieldsOf({ protocol: PROTOCOL, port: portNumber('') }, 'port'),
+    portRange: fieldsOf({ protocol: PROTOCOL, ...RANGE }, 'start', 'end'),
+    namedPort: TEXT,
+  }),
+  protocols: oneOf({ tcp: DESTINATION, udp: DESTINATION, sctp: DESTINATION, destinationNamedPort: TEXT }),
+};
+
+function specSchema({ actions, portsKey, tier }: Dialect): Schema {
+  const rules = (direction: Direction): Schema => {
+    const fields = { [PEERS_KEY[direction]]: listOf(PEERS[direction], 1), [portsKey]: listOf(PORTS[portsKey], 1) };
+    return listOf(fieldsOf({ name: TEXT, action: choice('', actions), ...fields }, 'action', PEERS_KEY[direction]));
+  };
+  const required = {
+    subject: oneOf(PODS),
+    ...(tier === undefined && { tier: choice('', ['Admin', 'Baseline']) }),
+    ...(tier !== 'baseline' && { priority: int32('', { minimum: 0, maximum: 1000 }) }),
+  };
+  return fieldsOf({ ...required, ingress: rules('ingress'), egress: rules('egress') }, ...Object.keys(required));
+}
+
+function selectorsOf({ namespaces, pods }: AdminPods): Pick<Policy, 'namespaceSelector' | 'podSelector'> {
+  return { namespaceSelector: namespaces ?? pods?.namespaceSelector ?? {}, podSelector: pods?.podSelector };
+}
+
+/** A name takes its protocol from the destination. */
+const named = (port: string): NetworkPolicyPort[] => PROTOCOLS.map((protocol) => ({ protocol, port }));
+
+const spanOf = ({ start, end }: AdminRange): NetworkPolicyPort => ({ port: start, endPort: end });
+
+function portsOf({ ports, protocols }: AdminRule): PolicyRule['ports'] {
+  const older = ports?.flatMap(({ portNumber: number, portRange: range, namedPort = '' }) =>
+    range ? { protocol: range.protocol, ...spanOf(range) } : (number ?? named(namedPort)),
+  );
+  const newer = protocols?.flatMap((entry) => {
+    const protocol = PROTOCOLS.find((each) => each.toLowerCase() in entry);
+    if (!protocol) return named(entry.destinationNamedPort ?? '');
+    const { number, range } = entry[protocol.toLowerCase() as Lowercase<Protocol>]?.destinationPort ?? {};
+    return { protocol, ...(range ? spanOf(range) : { port: number }) };
+  });
+  return older ?? newer ?? 'all';
+}
+
+/** Unlike an `ipBlock`, `networks` match pods by their addresses, of which a manifest gives at most the range. */
+function podsAmong(cidrs: readonly string[], { podCidrs }: ReaderContext): 'all' | 'some' | 'none' {
+  const [addresses, pods] = [AddressSet.ofCidrs(cidrs), podAddressesOf(podCidrs)];
+  const isWhole = podCidrs?.length ? pods.subtract(addresses).isEmpty : cidrs.includes('0.0.0.0/0');
+  return isWhole ? 'all' : addresses.overlaps(pods) ? 'some' : 'none';
+}
+
+function readAdminRule(rule: AdminRule, path: Path, context: ReaderContext): PolicyRule {
+  const action = rule.action === 'Deny' ? 'deny' : rule.action === 'Pass' ? 'pass' : 'allow';
+  const written = rule.from ?? rule.to ?? [];
+  const cidrs = written.flatMap(({ networks = [] }, at) =>
+    checkedCidrs(networks, [...path, 'to', at, 'networks'], context),
+  );
+  const hosts = written.flatMap(({ domainNames = [] }, at) =>
+    domainNames.map((name, index) => checkedHost(name, [...path, 'to', at, 'domainNames', index], context, true)),
+  );
+  if (hosts.length > 0 && action !== 'allow')
+    context.fault(path, `has domainNames, which can only be allowed. Use networks for ${rule.action}.`, 'warning');
+  const ports = portsOf(rule);
+  if (listed(ports)?.some(({ port, endPort }) => endPort !== undefined && endPort <= Number(port)))
+    context.fault(
+      path,
+      'has a range of ports whose start is not below its end. Swap them, or write one number.',
+      'error',
+    );
+  const pods = podsAmong(cidrs, context);
+  const unknownPeers = [
+    ...(pods === 'some' ? [EVERY_POD] : []),
+    ...(written.some(({ nodes }) => nodes) ? NODE_ADDRESSES : []),
+  ];
+  return {
+    action,
+    peers: [
+      ...written.filter((peer) => peer.namespaces ?? peer.pods).map(selectorsOf),
+      ...(pods === 'all' ? [EVERY_POD] : []),
+      ...cidrs.map(cidrPeer),
+      ...hosts,
+    ],
+    ports,
+    ...(unknownPeers.length > 0 && { unknownPeers }),
+    origin: within(context.origin, ...path),
+  };
+}
+
+function readerOf(dialect: Dialect): Reader<{ readonly spec: AdminSpec }> {
+  return {
+    fields: { spec: specSchema(dialect) },
+    required: ['spec'],
+    read({ spec }, context) {
+      const [ingress, egress] = DIRECTIONS.map((direction) =>
+        spec[direction]?.map((rule, index) => readAdminRule(rule, ['spec', direction, index], context)),
+      );
+      const { tier = spec.tier === 'Admin' ? 'admin' : 'baseline', denyMayWin = false } = dialect;
+      return [{ ...selectorsOf(spec.subject), tier, priority: spec.priority ?? 0, denyMayWin, ingress, egress }];
+    },
+  };
+}
+
+export const ADMIN_NETWORK_POLICY = readerOf({ tier: 'admin', actions: ['Allow', 'Deny', 'Pass'], portsKey: 'ports' });
+export const BASELINE_ADMIN_NETWORK_POLICY = readerOf({
+  tier: 'baseline',
+  actions: ['Allow', 'Deny'],
+  portsKey: 'ports',
+});
+export const CLUSTER_NETWORK_POLICY = readerOf({ actions: ['Accept', 'Deny', 'Pass'], portsKey: 'protocols' });
+
+/** Its guide leaves open whether a Deny outranks an Accept of a lower priority. */
+export const EKS_CLUSTER_NETWORK_POLICY = readerOf({
+  actions: ['Accept', 'Deny', 'Pass'],
+  portsKey: 'ports',
+  denyMayWin: true,
+});

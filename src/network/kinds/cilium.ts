@@ -1,0 +1,177 @@
+import type { LabelSelector, NetworkPolicyPort } from '../../../imports/k8s';
+import { formatPath, within, type Path } from '../../data/findings/place';
+import { quote, series } from '../../data/findings/wording';
+import { unlessEmpty, withoutEmpty } from '../../data/values';
+import { parseCidr, rangeContains } from '../../kube/cidr';
+import { isPortName } from '../../kube/names';
+import { DIRECTIONS, type Direction } from '../model';
+import { namespacePeer, type Action, type Policy, type PolicyRule } from '../policy';
+import { PROTOCOLS } from '../sets/port-set';
+import { hostOf, podsSelectedBy, readPeers } from './cilium-peers';
+import {
+  CILIUM_PEERS,
+  CILIUM_SPEC,
+  type CiliumPeers,
+  type CiliumPort,
+  type CiliumPortRule,
+  type CiliumRule,
+  type CiliumSpec,
+} from './cilium-schema';
+import { PEERS_KEY } from './network-policy';
+import { listOf, type Reader, type ReaderContext } from './reader';
+
+/** One of the four lists of a spec. */
+interface RuleList {
+  readonly key: Direction | `${Direction}Deny`;
+  readonly direction: Direction;
+  readonly action: Action;
+}
+
+const LISTS: readonly RuleList[] = DIRECTIONS.flatMap((direction) => [
+  { key: direction, direction, action: 'allow' },
+  { key: `${direction}Deny`, direction, action: 'deny' },
+]);
+
+function peersIn(rule: CiliumRule, direction: Direction): Partial<CiliumPeers> {
+  const entries = Object.keys(CILIUM_PEERS).map((key) => [key, rule[PEERS_KEY[direction] + key]] as const);
+  return Object.fromEntries(entries.filter(([, list]) => list !== undefined));
+}
+
+const isNumber = (port: string): boolean => /^\d+$/.test(port);
+
+/** Why Cilium takes a rule for invalid, though the API server may accept it. */
+function ruleFault(rule: CiliumRule, direction: Direction): string | undefined {
+  const { toPorts = [], icmps = [] } = rule;
+  const peers = peersIn(rule, direction);
+  const kinds = Object.keys(withoutEmpty(peers)).map((key) => PEERS_KEY[direction] + key);
+  if (kinds.length > 1) return `has ${series(kinds, 'and')}. Give each a rule of its own`;
+  if (icmps.length > 0 && toPorts.length > 0) return 'has icmps beside toPorts. Give each a rule of its own';
+  const isOutside = (cidr: string | undefined, except: string): boolean => {
+    const [outer, inner] = [parseCidr(cidr ?? ''), parseCidr(except)];
+    return outer !== undefined && inner !== undefined && !rangeContains(outer, inner);
+  };
+  if (peers.CIDRSet?.some(({ cidr, except }) => except?.some((each) => isOutside(cidr, each))))
+    return 'has a range in except that is outside its cidr. Remove it';
+  return toPorts.map((each) => portsFault(each, direction)).find((fault) => fault !== undefined);
+}
+
+function portsFault({ ports = [], rules }: CiliumPortRule, direction: Direction): string | undefined {
+  const bad = ports.find(({ port = '0' }) => (isNumber(port) ? Number(port) > 65535 : !isPortName(port.toLowerCase())));
+  if (bad) return `has the port ${quote(bad.port ?? '')}. Write a number up to 65535, or a port's name`;
+  if (rules?.http?.length && ports.some(({ protocol }) => protocol !== 'TCP'))
+    return 'has HTTP rules on a port that is not TCP. Set protocol: TCP';
+  const isOnSinglePorts =
+    ports.length > 0 && ports.every(({ port, endPort = 0 }) => endPort <= Number(port) || endPort === 0);
+  return rules?.dns?.length && (direction === 'ingress' || !isOnSinglePorts)
+    ? 'has DNS rules, which need egress and single ports. Move them to such a rule'
+    : undefined;
+}
+
+function faultsOf(spec: CiliumSpec, path: Path, isClusterwide: boolean): [Path, string][] {
+  if (spec.nodeSelector && !isClusterwide)
+    return [[path, 'has a nodeSelector. Make it a CiliumClusterwideNetworkPolicy']];
+  if (!spec.nodeSelector === !spec.endpointSelector)
+    return [[path, 'needs one of endpointSelector and nodeSelector. Write one']];
+  if (!LISTS.some(({ key }) => spec[key]?.length))
+    return [[path, 'has no rule. To deny all ingress, write ingress: [{}]']];
+  return LISTS.flatMap(({ key, direction }) =>
+    (spec[key] ?? []).flatMap((rule, index): [Path, string][] => {
+      const fault = ruleFault(rule, direction);
+      return fault === undefined ? [] : [[[...path, key, index], fault]];
+    }),
+  );
+}
+
+function portsOf({ port = '0', endPort = 0, protocol = 'ANY' }: CiliumPort): NetworkPolicyPort[] {
+  const number = Number(port);
+  const span = !isNumber(port)
+    ? { port: port.toLowerCase() }
+    : number === 0
+      ? {}
+      : { port: number, endPort: Math.max(number, endPort) };
+  return PROTOCOLS.filter((each) => protocol === 'ANY' || protocol === each).map((each) => ({
+    protocol: each,
+    ...span,
+  }));
+}
+
+/** One rule of the model for each entry of `toPorts`, since each has conditions of its own. */
+function readRules(
+  rule: CiliumRule,
+  { direction, action }: RuleList,
+  path: Path,
+  isClusterwide: boolean,
+  context: ReaderContext,
+): PolicyRule[] {
+  const written = peersIn(rule, direction);
+  const read = readPeers(written, (key) => [...path, PEERS_KEY[direction] + key], isClusterwide, context);
+  const unknownPeers = read.flatMap(({ unknown = [] }) => unknown);
+  const toPorts = unlessEmpty(rule.toPorts);
+  // Ports alone mean every peer. An empty list of peers means none, but for one of names, which counts as left out.
+  const hasNoPeers = Object.keys(written).every((key) => key === 'FQDNs' && written.FQDNs?.length === 0);
+  const common = {
+    action,
+    name: formatPath(path[0] === 'spec' ? path.slice(1) : path),
+    peers: hasNoPeers && toPorts ? ('anywhere' as const) : read.flatMap(({ known }) => known),
+    ...(unknownPeers.length > 0 && { unknownPeers }),
+    origin: within(context.origin, ...path),
+  };
+  const isAuthenticated = (rule.authentication?.mode ?? 'disabled') !== 'disabled';
+  if (!toPorts) return [{ ...common, ports: rule.icmps?.length ? [] : 'all', isConditional: isAuthenticated }];
+  return toPorts.map(({ ports = [], rules: { dns, ...requests } = {}, ...layer7 }, index) => ({
+    ...common,
+    ports: ports.flatMap(portsOf),
+    isConditional: isAuthenticated || Object.keys(withoutEmpty({ ...requests, ...layer7 })).length > 0,
+    lookups: dns?.map((name, at) => hostOf(name, [...path, 'toPorts', index, 'rules', 'dns', at], context).host),
+  }));
+}
+
+function readerOf(
+  isClusterwide: boolean,
+): Reader<{ readonly spec?: CiliumSpec; readonly specs?: readonly CiliumSpec[] }> {
+  return {
+    fields: { spec: CILIUM_SPEC, specs: listOf(CILIUM_SPEC) },
+    read({ spec, specs = [] }, context) {
+      const all = [
+        ...(spec ? [{ spec, path: ['spec'] }] : []),
+        ...specs.map((each, index) => ({ spec: each, path: ['specs', index] })),
+      ];
+      const faults = all.flatMap((each) => faultsOf(each.spec, each.path, isClusterwide));
+      if (all.length === 0) faults.push([['spec'], 'is missing. Add it']);
+      for (const [path, fault] of faults)
+        context.fault(path, `${fault}, or Cilium discards the whole object.`, 'error');
+      if (faults.length > 0) return [];
+      // A spec with a nodeSelector governs nodes, and no pod.
+      return all.flatMap(({ spec: { endpointSelector, enableDefaultDeny, ...lists }, path }) => {
+        if (!endpointSelector) return [];
+        const [ingress, egress] = DIRECTIONS.map((direction) =>
+          unlessEmpty(
+            LISTS.filter((list) => list.direction === direction).flatMap((list) =>
+              (lists[list.key] ?? []).flatMap((rule, index) =>
+                readRules(rule, list, [...path, list.key, index], isClusterwide, context),
+              ),
+            ),
+          ),
+        );
+        const subject = subjectOf(endpointSelector, isClusterwide ? undefined : context.namespace);
+        return { ...subject, ingress, egress, defaultDeny: enableDefaultDeny, needsLookups: true };
+      });
+    },
+  };
+}
+
+/** The subject of a namespaced policy never leaves its namespace. */
+function subjectOf(
+  selector: LabelSelector,
+  namespace: string | undefined,
+): Pick<Policy, 'namespaceSelector' | 'podSelector'> {
+  const { namespaceSelector, podSelector } = podsSelectedBy(selector);
+  if (namespace === undefined) return { namespaceSelector: namespaceSelector ?? {}, podSelector };
+  return {
+    namespaceSelector: namespaceSelector && { ...namespaceSelector, ...namespacePeer(namespace).namespaceSelector },
+    podSelector,
+  };
+}
+
+export const CILIUM_NETWORK_POLICY = readerOf(false);
+export const CILIUM_CLUSTERWIDE_NETWORK_POLICY = readerOf(true);

@@ -1,0 +1,99 @@
+import type { NetworkPolicyPeer, NetworkPolicyPort, NetworkPolicySpec } from '../../../imports/k8s';
+import { originIn, within, type Origin, type PathStep } from '../../data/findings/place';
+import { extended, textAt, unlessEmpty, withoutEmptyLists } from '../../data/values';
+import { POLICY_API_VERSION, type Metadata, type NetworkPolicy } from '../../kube/object';
+import type { LocatedObject } from '../../kube/validate';
+import { DIRECTIONS, type Direction } from '../model';
+import { isHostPeer, isolates, listed, selectorPeers, type Policy, type PolicyRule, type PolicyRules } from '../policy';
+
+/** Holds one line a rule, for reviewers: `ingress[0]: the config field behind it`. */
+export const SOURCES_ANNOTATION = 'cdk8s-openclaw/sources';
+
+export const PEERS_KEY = { ingress: 'from', egress: 'to' } as const;
+export const POLICY_TYPES = { ingress: 'Ingress', egress: 'Egress' } as const;
+
+/** A rule as a NetworkPolicy has it, where an empty list means everything. */
+export interface RawRule {
+  readonly from?: readonly NetworkPolicyPeer[];
+  readonly to?: readonly NetworkPolicyPeer[];
+  readonly ports?: readonly NetworkPolicyPort[];
+}
+
+export function readRule({ from, to, ports }: RawRule, origin: Origin): PolicyRule {
+  return { peers: unlessEmpty(from ?? to) ?? 'anywhere', ports: unlessEmpty(ports) ?? 'all', origin };
+}
+
+/** The rules of a direction that `policyTypes` leaves out are not in force, and are not read. */
+export function rulesInForce(spec: NetworkPolicySpec, origin: Origin): PolicyRules {
+  const types = unlessEmpty(spec.policyTypes) ?? (spec.egress?.length ? ['Ingress', 'Egress'] : ['Ingress']);
+  const [ingress, egress] = DIRECTIONS.map((direction) =>
+    types.includes(POLICY_TYPES[direction])
+      ? (spec[direction] ?? []).map((rule, index) => readRule(rule, within(origin, 'spec', direction, index)))
+      : undefined,
+  );
+  return { ingress, egress };
+}
+
+export function readNetworkPolicy(object: NetworkPolicy, origin: Origin = originIn(undefined)): Policy {
+  const { metadata, spec } = object;
+  return { metadata, podSelector: spec.podSelector, ...rulesInForce(spec, origin), origin, object };
+}
+
+function withoutHosts(rule: PolicyRule): PolicyRule {
+  return listed(rule.peers)?.some(isHostPeer) ? { ...rule, peers: selectorPeers(rule) } : rule;
+}
+
+const matchesSomething = ({ peers, ports }: PolicyRule): boolean => peers.length > 0 && ports.length > 0;
+
+/**
+ * Hosts are left out, for another kind to allow. So is a rule that then matches nothing, since Kubernetes would read
+ * its empty list as "everything".
+ */
+const rulesToWrite = (policy: Policy, direction: Direction): PolicyRule[] =>
+  policy[direction]?.map(withoutHosts).filter(matchesSomething) ?? [];
+
+function writeRule({ peers, ports }: PolicyRule, direction: Direction): RawRule {
+  const rule: Record<string, unknown> = {};
+  if (peers !== 'anywhere') rule[PEERS_KEY[direction]] = withoutEmptyLists(peers);
+  if (ports !== 'all') rule.ports = ports;
+  return rule;
+}
+
+export const sourceLines = (direction: Direction, rules: readonly Pick<PolicyRule, 'source'>[]): string =>
+  rules.map(({ source }, index) => (source === undefined ? '' : `${direction}[${index}]: ${source}\n`)).join('');
+
+export const annotatedWith = (sources: string, metadata: Metadata): Metadata =>
+  sources ? extended(metadata, { annotations: { [SOURCES_ANNOTATION]: sources } }) : metadata;
+
+export function writeNetworkPolicy(policy: Policy): LocatedObject<NetworkPolicy> {
+  const { metadata, podSelector = {}, origin } = policy;
+  const spec: Record<string, unknown> = { podSelector: withoutEmptyLists(podSelector) };
+  const policyTypes: string[] = [];
+  const origins: Record<PathStep, readonly Origin[]> = {};
+  let sources = policy.source === undefined ? '' : `${policy.source}\n`;
+  for (const direction of DIRECTIONS) {
+    if (isolates(policy, direction)) policyTypes.push(POLICY_TYPES[direction]);
+    const rules = rulesToWrite(policy, direction);
+    if (rules.length === 0) continue;
+    origins[direction] = rules.map((rule) => rule.origin);
+    spec[direction] = rules.map((rule) => writeRule(rule, direction));
+    sources += sourceLines(direction, rules);
+  }
+  if (policyTypes.length > 0) spec.policyTypes = policyTypes;
+  return {
+    object: {
+      apiVersion: POLICY_API_VERSION,
+      kind: 'NetworkPolicy',
+      metadata: annotatedWith(sources, metadata),
+      spec,
+    },
+    origin: (_spec, direction = '', index, ...path) => origins[direction]?.[Number(index)]?.(...path) ?? origin(),
+  };
+}
+
+/** What a rendered policy says about the config field behind a rule, such as `ingress[0]`. It is only for showing. */
+export function sourceOf({ metadata }: Policy, ruleName: string): string | undefined {
+  const prefix = `${ruleName}: `;
+  const lines = textAt(metadata.annotations, [SOURCES_ANNOTATION])?.split('\n');
+  return lines?.find((line) => line.startsWith(prefix))?.slice(prefix.length);
+}

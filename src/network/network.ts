@@ -1,0 +1,220 @@
+import { groupBy } from '../data/groups';
+import { cached } from '../data/memoize';
+import { NAMESPACE_NAME_LABEL } from '../kube/names';
+import { qualifiedName, type Labels } from '../kube/object';
+import { compileRule, isCompiledRule, type Allowance, type CompiledRule } from './allowance';
+import { decide, type Decision } from './decision';
+import { LabelIndex } from './label-index';
+import {
+  DIRECTIONS,
+  isPod,
+  isRange,
+  isWorkload,
+  namespaceOf,
+  podAddressesOf,
+  podSetOf,
+  type Direction,
+  type Endpoint,
+  type NetworkParts,
+  type Pod,
+  type Service,
+  type Workload,
+} from './model';
+import { isolates, selectorOf, subjectsOf, type Policy } from './policy';
+import { SelectorIndex } from './selector-index';
+import { formatRange, type AddressSet } from './sets/address-set';
+import { LabelSet } from './sets/label-set';
+import type { PodSet } from './sets/pod-set';
+
+const NO_PARTS: NetworkParts = { namespaces: [], workloads: [], services: [], policies: [], foreignPolicies: [] };
+
+export const hasSelector = ({ selector }: Service): boolean => Object.keys(selector).length > 0;
+
+function perNamespace<T, Index>(
+  items: readonly T[],
+  keyOf: (item: T) => string,
+  index: (local: readonly T[]) => Index,
+): (namespace: string) => Index {
+  const [groups, indexes] = [groupBy(items, keyOf), new Map<string, Index>()];
+  return (namespace) => cached(indexes, namespace, () => index(groups.get(namespace) ?? []));
+}
+
+/** Workloads and the policies over them. A namespace is indexed on first use, so a question costs only what it touches. */
+export class Network {
+  readonly parts: NetworkParts;
+  /** Where the addresses of pods may lie. */
+  readonly podAddresses: AddressSet;
+  readonly workloadNamespaces: readonly string[];
+  private readonly declared: ReadonlyMap<string, Labels>;
+  private readonly namespaceLabels = new Map<string, Labels>();
+  private readonly workloadIndex: (namespace: string) => LabelIndex<Workload>;
+  private readonly policyIndex: (namespace: string) => SelectorIndex<Policy>;
+  private readonly serviceIndex: (namespace: string) => SelectorIndex<Service>;
+  private readonly namesakes: ReadonlyMap<string, Workload[]>;
+  private readonly servicesByName: ReadonlyMap<string, Service>;
+  /** The policies that choose their namespaces by a selector. */
+  readonly spanning: readonly Policy[];
+  private readonly decisions = { ingress: new WeakMap<Pod, Decision>(), egress: new WeakMap<Pod, Decision>() };
+  private readonly selections = new WeakMap<Pod, readonly Policy[]>();
+  private readonly compiled = { ingress: new Map<Policy, CompiledRule[]>(), egress: new Map<Policy, CompiledRule[]>() };
+  private readonly allowances = new Map<string, Allowance>();
+
+  /** The parts must not change afterwards. */
+  constructor(parts: Partial<NetworkParts>) {
+    const { namespaces, workloads, services, policies } = (this.parts = { ...NO_PARTS, ...parts });
+    this.podAddresses = podAddressesOf(parts.podCidrs);
+    this.declared = new Map(namespaces.map(({ name, labels }) => [name, labels]));
+    this.workloadNamespaces = [...new Set(workloads.map(({ namespace }) => namespace))];
+    this.namesakes = groupBy(workloads, qualifiedName);
+    this.servicesByName = new Map(services.map((service) => [qualifiedName(service), service]));
+    this.workloadIndex = perNamespace(
+      workloads,
+      ({ namespace }) => namespace,
+      (local) => new LabelIndex(local),
+    );
+    this.policyIndex = perNamespace(
+      policies.filter(({ namespaceSelector }) => !namespaceSelector),
+      namespaceOf,
+      (local) => new SelectorIndex(local, selectorOf),
+    );
+    this.spanning = policies.filter(({ namespaceSelector }) => namespaceSelector);
+    this.serviceIndex = perNamespace(
+      services.filter(hasSelector),
+      ({ namespace }) => namespace,
+      (local) => new SelectorIndex(local, ({ selector }) => LabelSet.of({ matchLabels: selector })),
+    );
+  }
+
+  /** The workloads called `namespace/name`, which can be several of different kinds, or `namespace/Kind/name`. */
+  find(text: string): readonly Workload[] {
+    const plain = this.namesakes.get(text);
+    if (plain) return plain;
+    const [namespace, kind, ...name] = text.split('/');
+    return this.namesakes.get([namespace, ...name].join('/'))?.filter((workload) => workload.kind === kind) ?? [];
+  }
+
+  /** As a connection has it. A workload is `namespace/name`, or `namespace/Kind/name` where two share that. */
+  nameOf(end: Endpoint): string {
+    if (!isPod(end)) return isRange(end) ? formatRange(end) : String(end);
+    if (!isWorkload(end)) return String(end.standsFor ?? podSetOf(end));
+    const { namespace, kind, name } = end;
+    const plain = `${namespace}/${name}`;
+    return this.find(plain).length > 1 ? `${namespace}/${kind}/${name}` : plain;
+  }
+
+  /** Whether a manifest gives this namespace's labels. */
+  declares(namespace: string): boolean {
+    return this.declared.has(namespace);
+  }
+
+  labelsOfNamespace(name: string): Labels {
+    return cached(this.namespaceLabels, name, () => ({ ...this.declared.get(name), [NAMESPACE_NAME_LABEL]: name }));
+  }
+
+  contains(set: PodSet, { namespace, labels, namespaceLabels }: Pod): boolean {
+    const known = this.labelsOfNamespace(namespace);
+    const all = namespaceLabels ? { ...known, ...namespaceLabels, [NAMESPACE_NAME_LABEL]: namespace } : known;
+    return set.namespaces.matches(all) && set.labels.matches(labels);
+  }
+
+  workloadsIn(set: PodSet): Workload[] {
+    const names = set.namespace === undefined ? this.workloadNamespaces : [set.namespace];
+    return names
+      .filter((name) => set.namespaces.matches(this.labelsOfNamespace(name)))
+      .flatMap((name) => this.workloadIndex(name).selectedBy(set.labels));
+  }
+
+  workloadsSelectedBy(policy: Policy): Workload[] {
+    return subjectsOf(policy).flatMap((pods) => this.workloadsIn(pods));
+  }
+
+  workloadsBehind(service: Service): Workload[] {
+    return hasSelector(service)
+      ? this.workloadsIn(podSetOf({ namespace: service.namespace, labels: service.selector }))
+      : [];
+  }
+
+  /** The Service called `namespace/name`. */
+  findService(text: string): Service | undefined {
+    return this.servicesByName.get(text);
+  }
+
+  servicesOf({ namespace, labels }: Pod): Service[] {
+    return this.serviceIndex(namespace).matching(labels);
+  }
+
+  /** In the order given. With a direction, only those that isolate the pod in it. */
+  policiesSelecting(pod: Pod, direction?: Direction): readonly Policy[] {
+    const all = cached(this.selections, pod, () => [
+      ...this.policyIndex(pod.namespace).matching(pod.labels),
+      ...this.spanning.filter((policy) => subjectsOf(policy).some((pods) => this.contains(pods, pod))),
+    ]);
+    return direction ? all.filter((policy) => isolates(policy, direction)) : all;
+  }
+
+  /** The policies that could select a pod with such labels, or undefined if there are more than `limit`. */
+  policiesOverlapping(namespace: string, labels: LabelSet, limit: number): Policy[] | undefined {
+    const spanning = this.spanning.filter(
+      (policy) => this.reachesInto(policy, namespace) && !selectorOf(policy).intersect(labels).isEmpty,
+    );
+    return this.policyIndex(namespace).overlapping(labels, limit)?.concat(spanning);
+  }
+
+  /** Whether a policy selects pods in a namespace, by the labels that the manifests give it. */
+  reachesInto(policy: Policy, namespace: string): boolean {
+    return subjectsOf(policy).some(({ namespaces }) => namespaces.matches(this.labelsOfNamespace(namespace)));
+  }
+
+  isIsolated(pod: Pod, direction: Direction): boolean {
+    return this.decisionOf(pod, direction).isIsolated;
+  }
+
+  /** The rules of some policies in one direction, or in both. */
+  rulesOf(policies: readonly Policy[], only?: Direction): CompiledRule[] {
+    return policies.flatMap((policy) =>
+      (only ? [only] : DIRECTIONS).flatMap((direction) =>
+        cached(this.compiled[direction], policy, () => this.compile(policy, direction)),
+      ),
+    );
+  }
+
+  /** The rules of the policies that select an end. An address has none. */
+  rulesOver(end: Endpoint, direction: Direction): CompiledRule[] {
+    return isPod(end) ? this.rulesOf(this.policiesSelecting(end), direction) : [];
+  }
+
+  /** What a pod's own side comes to. */
+  decisionOf(pod: Pod, direction: Direction): Decision {
+    return cached(this.decisions[direction], pod, () => this.decisionUnder(this.policiesSelecting(pod), direction));
+  }
+
+  /** All that a pod's own side allows. */
+  allowancesOf(pod: Pod, direction: Direction): readonly Allowance[] {
+    return this.decisionOf(pod, direction).allowed;
+  }
+
+  /** The same, less what is open only because no policy isolates the pod. */
+  rulesAllowing(pod: Pod, direction: Direction): CompiledRule[] {
+    return this.allowancesOf(pod, direction).filter(isCompiledRule);
+  }
+
+  /** The allowances of a pod that exactly these policies select: everything, if none isolates or denies. */
+  allowancesUnder(policies: readonly Policy[], direction: Direction): readonly Allowance[] {
+    return this.decisionUnder(policies, direction).allowed;
+  }
+
+  private decisionUnder(policies: readonly Policy[], direction: Direction): Decision {
+    const isIsolated = policies.some((policy) => isolates(policy, direction));
+    return decide(this.rulesOf(policies, direction), isIsolated);
+  }
+
+  private compile(policy: Policy, direction: Direction): CompiledRule[] {
+    const namespace = namespaceOf(policy);
+    return (policy[direction] ?? []).map((rule, index) => {
+      // A fleet repeats a few rules many times over.
+      const key = JSON.stringify([namespace, rule.peers, rule.ports]);
+      const allowance = cached(this.allowances, key, () => compileRule(rule, namespace));
+      return { ...allowance, policy, rule, name: rule.name ?? `${direction}[${index}]` };
+    });
+  }
+}

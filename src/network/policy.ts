@@ -1,0 +1,128 @@
+import type { LabelSelector, NetworkPolicyPeer, NetworkPolicyPort } from '../../imports/k8s';
+import type { Origin } from '../data/findings/place';
+import { oncePer } from '../data/memoize';
+import { NAMESPACE_NAME_LABEL } from '../kube/names';
+import { isNetworkPolicy, qualifiedName, type KubeObject, type Metadata } from '../kube/object';
+import { namespaceOf, placedName, type Direction } from './model';
+import { LabelSet } from './sets/label-set';
+import { PodSet } from './sets/pod-set';
+
+// The one model of a policy. A config is built into it, and each kind of object in kinds/ is read into it.
+
+/** Host names, as a pattern of `HostSet`. */
+export interface HostPeer {
+  readonly host: string;
+}
+
+export type PolicyPeer = NetworkPolicyPeer | HostPeer;
+
+/** `pass` leaves the decision to the next tier. */
+export type Action = 'allow' | 'deny' | 'pass';
+
+/**
+ * In the order in which they decide. `network` holds NetworkPolicy and the kinds that unite with it. A `bypass` is a
+ * proxy or a tunnel: policies see only the connection to it, so none can deny what it carries.
+ */
+export const TIERS = ['bypass', 'admin', 'network', 'baseline'] as const;
+
+export type Tier = (typeof TIERS)[number];
+
+/** "Everything" is a word here, so it cannot be the result of an empty list: a rule with one matches nothing. */
+export interface PolicyRule {
+  readonly peers: readonly PolicyPeer[] | 'anywhere';
+  readonly ports: readonly NetworkPolicyPort[] | 'all';
+  /** @default 'allow' */
+  readonly action?: Action;
+  /** Takes a path in the rule as a NetworkPolicy has it: `['ports', 0]`. */
+  readonly origin: Origin;
+  /** The config field behind it, as text for a reviewer. */
+  readonly source?: string;
+  /** How its object counts it, where that is not its direction and position: `specs[1].egressDeny[0]`. */
+  readonly name?: string;
+  /** Some of these are its peers too, and only the live cluster knows which: nodes, say, or a Service's endpoints. */
+  readonly unknownPeers?: PolicyRule['peers'];
+  /** Whether it asks more of a connection than peer and port, such as an HTTP path. That is not evaluated. */
+  readonly isConditional?: boolean;
+  /** The names that may be looked up through its ports, as patterns of `HostSet`. */
+  readonly lookups?: readonly string[] | undefined;
+}
+
+export interface PolicyRules {
+  /** The config field behind the policy as a whole, as text for a reviewer. */
+  readonly source?: string;
+  /** In the `network` tier, a direction that is given is isolated, even with no rule. */
+  readonly ingress?: readonly PolicyRule[] | undefined;
+  readonly egress?: readonly PolicyRule[] | undefined;
+}
+
+export interface Policy extends PolicyRules {
+  /** @default - that of its object, or else NetworkPolicy */
+  readonly kind?: string;
+  readonly metadata: Metadata;
+  readonly podSelector: LabelSelector | undefined;
+  /** @default - the policy's own namespace */
+  readonly namespaceSelector?: LabelSelector | undefined;
+  /** @default 'network' */
+  readonly tier?: Tier;
+  /** Within the `admin` and `baseline` tiers, the lowest decides first. */
+  readonly priority?: number;
+  /** Set where the plugin may let a deny win over an allow of a lower priority. */
+  readonly denyMayWin?: boolean;
+  /** False for a direction that has rules and is not isolated by them. */
+  readonly defaultDeny?: Readonly<Partial<Record<Direction, boolean>>> | undefined;
+  /** Set where the plugin learns a host's addresses only from a lookup that some rule's `lookups` lets through. */
+  readonly needsLookups?: boolean;
+  /** Where the policy as a whole was written. */
+  readonly origin: Origin;
+  /** The object that it was read from. */
+  readonly object?: KubeObject;
+}
+
+export const isHostPeer = (peer: PolicyPeer): peer is HostPeer => 'host' in peer;
+
+/** The peers of a rule that a NetworkPolicy can name. */
+export function selectorPeers({ peers }: PolicyRule): readonly NetworkPolicyPeer[] {
+  return listed(peers)?.filter((peer): peer is NetworkPolicyPeer => !isHostPeer(peer)) ?? [];
+}
+
+export const tcp = (port: number): NetworkPolicyPort => ({ protocol: 'TCP', port });
+export const udp = (port: number): NetworkPolicyPort => ({ protocol: 'UDP', port });
+export const cidrPeer = (cidr: string): NetworkPolicyPeer => ({ ipBlock: { cidr } });
+
+export function namespacePeer(namespace: string, podSelector?: LabelSelector): NetworkPolicyPeer {
+  return {
+    namespaceSelector: { matchLabels: { [NAMESPACE_NAME_LABEL]: namespace } },
+    ...(podSelector && { podSelector }),
+  };
+}
+
+/** A rule's peers or ports, unless it has the word for all of them. */
+export const listed = <T>(items: readonly T[] | string): readonly T[] | undefined =>
+  typeof items === 'string' ? undefined : items;
+
+export const allows = ({ action = 'allow' }: PolicyRule): boolean => action === 'allow';
+
+export const tierOf = ({ tier = 'network' }: Policy): Tier => tier;
+
+export function isolates(policy: Policy, direction: Direction): boolean {
+  return policy[direction] !== undefined && tierOf(policy) === 'network' && policy.defaultDeny?.[direction] !== false;
+}
+
+/** Whether it is a NetworkPolicy, some of whose meaning is left to the network plugin. */
+export const isPlain = ({ kind, object }: Policy): boolean =>
+  kind === undefined && (!object || isNetworkPolicy(object));
+
+/** `namespace/name` for a NetworkPolicy. Any other starts with its kind. */
+export function nameOfPolicy(policy: Policy): string {
+  if (isPlain(policy)) return placedName(policy);
+  return `${policy.kind ?? policy.object?.kind ?? ''} ${qualifiedName(policy.metadata)}`;
+}
+
+/** The pods that a policy selects. */
+export const subjectsOf = oncePer((policy: Policy): readonly PodSet[] => {
+  const { namespaceSelector = namespacePeer(namespaceOf(policy)).namespaceSelector } = policy;
+  return PodSet.split(LabelSet.of(namespaceSelector), selectorOf(policy));
+});
+
+/** The labels of the pods that a policy selects. */
+export const selectorOf = ({ podSelector }: Policy): LabelSet => LabelSet.of(podSelector);

@@ -1,0 +1,108 @@
+import type { Path } from '../data/findings/place';
+import { isData, isList, listAt, textAt, valueAt } from '../data/values';
+import { isPortNumber } from '../kube/names';
+import { groupOf, type KubeObject, type Labels } from '../kube/object';
+import { addedLabels, varyingLabelsOf } from './added-labels';
+import { namespaceOf, type ContainerPort, type Workload } from './model';
+import { protocolOf } from './sets/port-set';
+
+const TEMPLATE = ['spec', 'template'];
+
+/** Where each kind keeps its pod, by `group/Kind`. */
+const POD_PATHS: ReadonlyMap<string, Path> = new Map([
+  ['/Pod', []],
+  ['/ReplicationController', TEMPLATE],
+  ['apps/Deployment', TEMPLATE],
+  ['apps/StatefulSet', TEMPLATE],
+  ['apps/DaemonSet', TEMPLATE],
+  ['apps/ReplicaSet', TEMPLATE],
+  ['batch/Job', TEMPLATE],
+  ['batch/CronJob', ['spec', 'jobTemplate', ...TEMPLATE]],
+  ['argoproj.io/Rollout', TEMPLATE],
+  ['apps.openshift.io/DeploymentConfig', TEMPLATE],
+]);
+
+/** A value that is not text is left out: the API server would refuse it. */
+export function labelsAt(root: unknown, path: Path): Labels {
+  const value = valueAt(root, path);
+  const entries = isData(value) ? Object.entries(value) : [];
+  return Object.fromEntries(entries.filter((entry): entry is [string, string] => typeof entry[1] === 'string'));
+}
+
+/** A container's or a Service's port, which differ in the field that holds the number. */
+export function readPort(entry: unknown, field: 'containerPort' | 'port'): ContainerPort | undefined {
+  const port = valueAt(entry, [field]);
+  const protocol = protocolOf(valueAt(entry, ['protocol']));
+  if (typeof port !== 'number' || !isPortNumber(port) || !protocol) return undefined;
+  return { name: textAt(entry, ['name']), port, protocol };
+}
+
+/** The ports of a pod's spec. An init container counts if it keeps running, as a native sidecar does. */
+function readContainerPorts(podSpec: unknown): ContainerPort[] {
+  const sidecars = listAt(podSpec, ['initContainers']).filter((init) => textAt(init, ['restartPolicy']) === 'Always');
+  return [...listAt(podSpec, ['containers']), ...sidecars]
+    .flatMap((container) => listAt(container, ['ports']))
+    .flatMap((entry) => readPort(entry, 'containerPort') ?? []);
+}
+
+function keyOf(namespace: string, kind: string | undefined, name: string | undefined): string {
+  return [namespace, kind, name].join('/');
+}
+
+function ownerKeys(object: KubeObject): string[] {
+  const namespace = namespaceOf(object);
+  const keys = listAt(object.metadata, ['ownerReferences']).map((owner) =>
+    keyOf(namespace, textAt(owner, ['kind']), textAt(owner, ['name'])),
+  );
+  // An export often has a Deployment and its pods, without the ReplicaSet between them. Its name is theirs plus a hash.
+  const hash = textAt(object.metadata, ['labels', 'pod-template-hash']);
+  const prefix = keyOf(namespace, 'ReplicaSet', '');
+  const replicaSet = keys.find((key) => hash !== undefined && key.startsWith(prefix) && key.endsWith(`-${hash}`));
+  if (!replicaSet) return keys;
+  return [...keys, keyOf(namespace, 'Deployment', replicaSet.slice(prefix.length, replicaSet.lastIndexOf('-')))];
+}
+
+/** The pod, or its template, of an object of any workload's kind. */
+export function podTemplateOf(object: KubeObject): unknown {
+  const path = POD_PATHS.get(`${groupOf(object)}/${object.kind}`);
+  return path && valueAt(object, path);
+}
+
+/** The pod's template of an object whose kind is not read as a workload, if it has one in the usual place. */
+export function unreadTemplateOf(object: KubeObject): unknown {
+  const template = valueAt(object, TEMPLATE);
+  return isList(valueAt(template, ['spec', 'containers'])) && !podTemplateOf(object) ? template : undefined;
+}
+
+/** The workloads among the objects. One that another of them owns is left to its owner. */
+export function readWorkloads(objects: readonly KubeObject[]): Workload[] {
+  const byKey = new Map<string, KubeObject>();
+  for (const object of objects) {
+    if (POD_PATHS.has(`${groupOf(object)}/${object.kind}`)) {
+      byKey.set(keyOf(namespaceOf(object), object.kind, object.metadata.name), object);
+    }
+  }
+  return [...byKey].flatMap(([key, object]): Workload[] => {
+    if (ownerKeys(object).some((owner) => owner !== key && byKey.has(owner))) return [];
+    const namespace = namespaceOf(object);
+    // A Rollout may borrow its pod from another workload.
+    const borrowed = (field: string): string | undefined => textAt(object, ['spec', 'workloadRef', field]);
+    const pod =
+      podTemplateOf(object) ?? podTemplateOf(byKey.get(keyOf(namespace, borrowed('kind'), borrowed('name'))) ?? object);
+    if (!isData(pod)) return [];
+    return [
+      {
+        kind: object.kind,
+        name: object.metadata.name,
+        namespace,
+        labels: {
+          ...labelsAt(pod, ['metadata', 'labels']),
+          ...addedLabels(object, textAt(pod, ['spec', 'serviceAccountName'])),
+        },
+        ports: readContainerPorts(pod.spec),
+        varyingLabels: varyingLabelsOf(object),
+        hostNetwork: valueAt(pod, ['spec', 'hostNetwork']) === true,
+      },
+    ];
+  });
+}

@@ -1,0 +1,147 @@
+import { groupBy } from '../data/groups';
+import { portsOn, type Allowance, type PeerSet } from './allowance';
+import type { Direction, Pod } from './model';
+import { SelectorIndex } from './selector-index';
+import { AddressSet } from './sets/address-set';
+import { HostSet } from './sets/host-set';
+import { holdsHosts } from './sets/internet';
+import { PodSet } from './sets/pod-set';
+import { PortSet } from './sets/port-set';
+
+/** Access to or from peers that need not exist. A list of regions is their union. */
+export interface Region<P extends PeerSet = PeerSet> {
+  readonly peer: P;
+  readonly ports: PortSet;
+  /** With it, only the port of this name on the destination, provided that its number is among `ports`. */
+  readonly portName?: string | undefined;
+}
+
+/** How many pieces may be left of a set of pods: where the others lie inside it, and where they only overlap it. */
+const MAX_NESTED_PIECES = 32;
+const MAX_CROSSED_PIECES = 4;
+
+export function isPodRegion(region: Region): region is Region<PodSet> {
+  return region.peer instanceof PodSet;
+}
+
+/** A rule's ports towards one peer. Names stay names unless the destination is known. */
+export function portRegions(rule: Allowance, peer: PeerSet, destination: Pod | undefined): Region[] {
+  const named = destination ? [] : rule.namedPorts;
+  const taken = PortSet.unionOf(rule.except?.map((each) => portsOn(each, undefined)) ?? []);
+  return [
+    { peer, ports: portsOn(rule, destination) },
+    ...named.map(({ name, protocol }) => ({ peer, ports: PortSet.every(protocol).subtract(taken), portName: name })),
+  ].filter(({ ports }) => !ports.isEmpty);
+}
+
+/** All that rules allow their subject, which is undefined if it is in no manifest. */
+export function regionsOf(rules: readonly Allowance[], direction: Direction, subject: Pod | undefined): Region[] {
+  const destination = direction === 'ingress' ? subject : undefined;
+  return rules
+    .flatMap((rule) => rule.peers.flatMap((peer) => portRegions(rule, peer, destination)))
+    .filter((region) => direction === 'ingress' || isPodRegion(region) || region.portName === undefined);
+}
+
+/** The peers that two regions share, and those that only the first has. */
+function cut({ peer: a }: Region, { peer: b }: Region): Record<'shared' | 'rest', PeerSet[]> {
+  if (a instanceof PodSet && b instanceof PodSet) return { shared: a.intersect(b), rest: a.subtract(b) };
+  if (a instanceof AddressSet && b instanceof AddressSet) {
+    const [shared = [], rest = []] = [a.intersect(b), a.subtract(b)].map((set) => (set.isEmpty ? [] : [set]));
+    return { shared, rest };
+  }
+  const isCovered =
+    a instanceof HostSet && (b instanceof HostSet ? b.covers(a) : b instanceof AddressSet && holdsHosts(b));
+  return isCovered ? { shared: [a], rest: [] } : { shared: [], rest: [a] };
+}
+
+function subtractOne(region: Region, other: Region): Region[] {
+  // A name can stand for any number, so it covers nothing but the same name.
+  const isComparable = other.portName === undefined || other.portName === region.portName;
+  if (!isComparable || !region.ports.overlaps(other.ports)) return [region];
+  const { shared, rest } = cut(region, other);
+  const ports = region.ports.subtract(other.ports);
+  return [
+    ...rest.map((peer) => ({ ...region, peer })),
+    ...(ports.isEmpty ? [] : shared).map((peer) => ({ ...region, peer, ports })),
+  ];
+}
+
+function keyOf({ peer, ports, portName }: Region): string {
+  const peers =
+    peer instanceof AddressSet ? peer.ranges().map(({ family, first, last }) => [family, first, last]) : peer;
+  return [String(peers), String(ports), portName].join('\n');
+}
+
+/** What is left of a region, piece by piece, so that a caller can stop early. */
+function* remainder(region: Region, others: readonly Region[]): Generator<Region> {
+  const stack = [{ piece: region, next: 0 }];
+  for (let top = stack.pop(); top; top = stack.pop()) {
+    const { piece, next } = top;
+    const other = others[next];
+    if (other)
+      stack.push(
+        ...subtractOne(piece, other)
+          .reverse()
+          .map((rest) => ({ piece: rest, next: next + 1 })),
+      );
+    else yield piece;
+  }
+}
+
+function atMost(limit: number, pieces: Iterable<Region>): Region[] | undefined {
+  const found: Region[] = [];
+  for (const piece of pieces) if (found.push(piece) > limit) return undefined;
+  return found;
+}
+
+/**
+ * Each selector by other keys doubles the pieces that are left of a set of pods, and nobody can read them. So past a
+ * few, the set stays whole: it then also names some pods that the others had already.
+ */
+function subtractFrom(region: Region, others: readonly Region[]): Region[] {
+  if (!isPodRegion(region)) return [...remainder(region, others)];
+  const { labels } = region.peer;
+  const relevant = others.filter(isPodRegion).filter(({ peer }) => peer.intersect(region.peer).length > 0);
+  const wider = relevant.filter(({ peer }) => labels.subtract(peer.labels).length === 0);
+  // Those that hold all of it come first, since they leave nothing to cut.
+  const whole = [...remainder(region, wider)];
+  if (whole.length === 0 || wider.length === relevant.length) return whole;
+  const isNested = relevant.every((other) => wider.includes(other) || other.peer.labels.subtract(labels).length === 0);
+  return atMost(isNested ? MAX_NESTED_PIECES : MAX_CROSSED_PIECES, remainder(region, relevant)) ?? whole;
+}
+
+export function subtractRegions(regions: readonly Region[], others: readonly Region[]): Region[] {
+  // Most regions are on both sides. Dropping those first saves cutting each by every other.
+  const same = new Set(others.map(keyOf));
+  const changed = regions.filter((region) => !same.has(keyOf(region)));
+  const namespaceOf = ({ peer }: Region): string | undefined => (peer instanceof PodSet ? peer.namespace : undefined);
+  const byNamespace = groupBy(others, namespaceOf);
+  return changed.flatMap((region) => {
+    const namespace = namespaceOf(region);
+    const near = namespace === undefined ? others : [namespace, undefined].flatMap((key) => byNamespace.get(key) ?? []);
+    return subtractFrom(region, near);
+  });
+}
+
+/** The same pods and ports in fewer regions: one for each set of pods and port name, less what a wider set says. */
+export function simplify(regions: readonly Region<PodSet>[]): Region<PodSet>[] {
+  const merged = [...groupBy(regions, ({ peer, portName }) => `${portName ?? ''} ${String(peer)}`).values()].map(
+    (group) => group.reduce((all, { ports }) => ({ ...all, ports: all.ports.union(ports) })),
+  );
+  const byNamespace = new Map(
+    [...groupBy(merged, ({ peer }) => peer.namespace)].map(([namespace, local]) => [
+      namespace,
+      new SelectorIndex(local, ({ peer }) => peer.labels),
+    ]),
+  );
+  const trimmed = new Map(merged.map((region) => [region, region.ports]));
+  for (const region of merged) {
+    const { peer, portName } = region;
+    const wider = [...new Set([peer.namespace, undefined])]
+      .flatMap((namespace) => byNamespace.get(namespace)?.covering(peer.labels) ?? [])
+      .filter((other) => other !== region && (other.portName === undefined || other.portName === portName))
+      .filter((other) => peer.subtract(other.peer).length === 0);
+    trimmed.set(region, region.ports.subtract(PortSet.unionOf(wider.flatMap((other) => trimmed.get(other) ?? []))));
+  }
+  return [...trimmed].filter(([, ports]) => !ports.isEmpty).map(([region, ports]) => ({ ...region, ports }));
+}

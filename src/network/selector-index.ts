@@ -1,0 +1,77 @@
+import { append } from '../data/groups';
+import { cached } from '../data/memoize';
+import type { Labels } from '../kube/object';
+import { labelOf, type LabelSet } from './sets/label-set';
+
+interface Indexed<T> {
+  readonly item: T;
+  readonly selector: LabelSet;
+  readonly position: number;
+}
+
+/** Finds the things whose selector matches given labels, without trying them all. */
+export class SelectorIndex<T> {
+  private readonly byLabel = new Map<string, Map<string, Indexed<T>[]>>();
+  private readonly unpinned: Indexed<T>[] = [];
+
+  constructor(items: readonly T[], selectorOf: (item: T) => LabelSet) {
+    const entries = items.map((item, position) => ({ item, position, selector: selectorOf(item) }));
+    const variety = new Map<string, Set<string | undefined>>();
+    for (const { selector } of entries) {
+      for (const [key, { values }] of selector.terms) cached(variety, key, () => new Set()).add(values[0]);
+    }
+    // A selector is filed under its label with the most values: a fleet shares its name label, but not its instance label.
+    const varietyOf = (key: string | undefined): number => (key === undefined ? 0 : (variety.get(key)?.size ?? 0));
+    for (const entry of entries) {
+      let best: string | undefined;
+      for (const key of entry.selector.terms.keys()) {
+        if (varietyOf(key) > varietyOf(best) && entry.selector.valuesOf(key)) best = key;
+      }
+      if (best === undefined) this.unpinned.push(entry);
+      else this.file(entry, best);
+    }
+  }
+
+  /** In the order given. */
+  matching(labels: Labels): T[] {
+    const candidates = [...this.unpinned];
+    for (const key of Object.keys(labels)) {
+      for (const entry of this.byLabel.get(key)?.get(labelOf(labels, key) ?? '') ?? []) candidates.push(entry);
+    }
+    return candidates
+      .filter(({ selector }) => selector.matches(labels))
+      .sort((a, b) => a.position - b.position)
+      .map(({ item }) => item);
+  }
+
+  /** Those that match some labels in the set, or undefined if there are more than `limit`. */
+  overlapping(set: LabelSet, limit: number): T[] | undefined {
+    const found = new Set<T>();
+    for (const { item, selector } of this.candidatesFor(set)) {
+      if (!selector.intersect(set).isEmpty && found.add(item).size > limit) return undefined;
+    }
+    return [...found];
+  }
+
+  /** Those that match all the labels in the set, which is not empty. */
+  covering(set: LabelSet): T[] {
+    const pinned = [...set.terms.keys()].flatMap(
+      (key) => this.byLabel.get(key)?.get(set.valuesOf(key)?.[0] ?? '') ?? [],
+    );
+    return [...this.unpinned, ...pinned]
+      .filter(({ selector }) => set.subtract(selector).length === 0)
+      .map(({ item }) => item);
+  }
+
+  private *candidatesFor(set: LabelSet): Generator<Indexed<T>> {
+    yield* this.unpinned;
+    for (const [key, byValue] of this.byLabel) {
+      for (const value of set.valuesOf(key) ?? byValue.keys()) yield* byValue.get(value) ?? [];
+    }
+  }
+
+  private file(entry: Indexed<T>, key: string): void {
+    const byValue = cached(this.byLabel, key, () => new Map<string, Indexed<T>[]>());
+    for (const value of entry.selector.valuesOf(key) ?? []) append(byValue, value, entry);
+  }
+}

@@ -1,0 +1,107 @@
+import { combine, DIFFERENCE, INTERSECTION, runsOf, UNION, type Edges } from './edges';
+
+export const PROTOCOLS = ['TCP', 'UDP', 'SCTP'] as const;
+
+export type Protocol = (typeof PROTOCOLS)[number];
+
+export interface ProtocolPort {
+  readonly protocol: Protocol;
+  readonly port: number;
+}
+
+/** Inclusive ranges by protocol. */
+export type PortRanges = Readonly<Record<Protocol, readonly (readonly [first: number, last: number])[]>>;
+
+const MAX_PORT = 65535;
+
+/** The protocols lie end to end on one line. No port is 0, so their runs never join. */
+const OFFSET: Readonly<Record<Protocol, number>> = { TCP: 0, UDP: MAX_PORT + 1, SCTP: 2 * (MAX_PORT + 1) };
+
+/** The protocol that a manifest's field means: TCP when it is missing, undefined when it is none. */
+export function protocolOf(field: unknown): Protocol | undefined {
+  return PROTOCOLS.find((protocol) => protocol === (field ?? 'TCP'));
+}
+
+/** An immutable set of ports, of any protocols. */
+export class PortSet {
+  static readonly NONE = new PortSet([]);
+  static readonly ALL = PortSet.unionOf(PROTOCOLS.map((protocol) => PortSet.every(protocol)));
+
+  #text: string | undefined;
+
+  private constructor(private readonly edges: Edges<number>) {}
+
+  static of(protocol: Protocol, first: number, last = first): PortSet {
+    return new PortSet([OFFSET[protocol] + first, OFFSET[protocol] + last + 1]);
+  }
+
+  static every(protocol: Protocol): PortSet {
+    return PortSet.of(protocol, 1, MAX_PORT);
+  }
+
+  /** The inverse of `toJSON`. */
+  static fromJSON(ranges: PortRanges): PortSet {
+    return PortSet.unionOf(
+      PROTOCOLS.flatMap((protocol) => ranges[protocol].map((run) => PortSet.of(protocol, ...run))),
+    );
+  }
+
+  static unionOf(sets: readonly PortSet[]): PortSet {
+    return sets.reduce((all, set) => all.union(set), PortSet.NONE);
+  }
+
+  get isEmpty(): boolean {
+    return this.edges.length === 0;
+  }
+
+  has({ protocol, port }: ProtocolPort): boolean {
+    return this.edges.findLastIndex((edge) => edge <= OFFSET[protocol] + port) % 2 === 0;
+  }
+
+  union(other: PortSet): PortSet {
+    if (this.isEmpty) return other;
+    return other.isEmpty ? this : new PortSet(combine(this.edges, other.edges, UNION));
+  }
+
+  intersect(other: PortSet): PortSet {
+    return new PortSet(combine(this.edges, other.edges, INTERSECTION));
+  }
+
+  subtract(other: PortSet): PortSet {
+    return new PortSet(combine(this.edges, other.edges, DIFFERENCE));
+  }
+
+  overlaps(other: PortSet): boolean {
+    return !this.intersect(other).isEmpty;
+  }
+
+  equals(other: PortSet): boolean {
+    return this.edges.length === other.edges.length && this.edges.every((edge, index) => edge === other.edges[index]);
+  }
+
+  toJSON(): PortRanges {
+    const runs = runsOf(this.edges);
+    const rangesFrom = (offset: number): [number, number][] =>
+      runs
+        .filter(([start]) => start > offset && start <= offset + MAX_PORT)
+        .map(([start, stop]) => [start - offset, stop - offset - 1]);
+    return { TCP: rangesFrom(OFFSET.TCP), UDP: rangesFrom(OFFSET.UDP), SCTP: rangesFrom(OFFSET.SCTP) };
+  }
+
+  /** `80, 8000-8100, 53/UDP, all/SCTP`, or `all`, or `none`. A number without a protocol is TCP, as in Kubernetes. */
+  toString(): string {
+    return (this.#text ??= this.describe());
+  }
+
+  private describe(): string {
+    if (this.isEmpty) return 'none';
+    if (this.equals(PortSet.ALL)) return 'all';
+    const ranges = this.toJSON();
+    return PROTOCOLS.flatMap((protocol) =>
+      ranges[protocol].map(([first, last]) => {
+        if (first === 1 && last === MAX_PORT) return `all/${protocol}`;
+        return `${first === last ? first : `${first}-${last}`}${protocol === 'TCP' ? '' : `/${protocol}`}`;
+      }),
+    ).join(', ');
+  }
+}
