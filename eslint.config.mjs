@@ -2,10 +2,22 @@ import js from '@eslint/js';
 import tseslint from 'typescript-eslint';
 
 /** The folders of src/, lowest first. A folder may import only those before it. */
-const LAYERS = ['data','kube','network','operator','config','build','query','plan','checks','constructs','commands'];
+const LAYERS = [
+  'data',
+  'kube',
+  'network',
+  'operator',
+  'config',
+  'build',
+  'query',
+  'plan',
+  'checks',
+  'constructs',
+  'commands',
+];
 
 /** Folders that compute and nothing else: no files, no processes, no terminal. */
-const PURE = ['data','kube','network','operator','build','query','plan','checks'];
+const PURE = ['data', 'kube', 'network', 'operator', 'build', 'query', 'plan', 'checks'];
 
 const layerRules = LAYERS.slice(0, -1).map((layer, index) => {
   const above = LAYERS.slice(index + 1);

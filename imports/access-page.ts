@@ -18,7 +18,7 @@ export const SCRIPT = `"use strict";
     }
   };
 
-  // src/findings/wording.ts
+  // src/data/findings/wording.ts
   function counted(count, singular, plural = \`\${singular}s\`) {
     return \`\${grouped(count)} \${count === 1 ? singular : plural}\`;
   }
@@ -26,12 +26,12 @@ export const SCRIPT = `"use strict";
     return String(count).replace(/\\B(?=(\\d{3})+$)/g, ",");
   }
   var init_wording = __esm({
-    "src/findings/wording.ts"() {
+    "src/data/findings/wording.ts"() {
       "use strict";
     }
   });
 
-  // src/net/maps.ts
+  // src/data/groups.ts
   function append(map, key, value) {
     const list = map.get(key);
     if (list) list.push(value);
@@ -42,13 +42,13 @@ export const SCRIPT = `"use strict";
     for (const item of items) append(groups, keyOf(item), item);
     return groups;
   }
-  var init_maps = __esm({
-    "src/net/maps.ts"() {
+  var init_groups = __esm({
+    "src/data/groups.ts"() {
       "use strict";
     }
   });
 
-  // src/report/page/browser/column.ts
+  // src/commands/report/page/browser/column.ts
   function boxOf(ends) {
     const { name = "", namespace = "", kind: firstKind = "" } = ends[0] ?? {};
     const kind = ends.every((end) => end.kind === firstKind) ? firstKind : "mixed";
@@ -80,10 +80,10 @@ export const SCRIPT = `"use strict";
   }
   var MAX_BOXES, KIND_ORDER, isWorkload, compareBoxes;
   var init_column = __esm({
-    "src/report/page/browser/column.ts"() {
+    "src/commands/report/page/browser/column.ts"() {
       "use strict";
       init_wording();
-      init_maps();
+      init_groups();
       MAX_BOXES = 20;
       KIND_ORDER = ["instance", "mixed", "workload", "pods", "addresses"];
       isWorkload = ({ kind }) => kind === "instance" || kind === "workload";
@@ -91,7 +91,7 @@ export const SCRIPT = `"use strict";
     }
   });
 
-  // src/report/page/browser/picture.ts
+  // src/commands/report/page/browser/picture.ts
   function shape(parent, tag, attributes, text = "") {
     const element = parent.appendChild(document.createElementNS(parent.namespaceURI, tag));
     for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
@@ -173,9 +173,9 @@ export const SCRIPT = `"use strict";
   }
   var MAX_LABELLED_EDGES, WIDTH, BOX_WIDTH, LABEL_WIDTH, SLOT, GAP, TOP, RIGHT, cut, heightOf, heightOfAll, slotAt;
   var init_picture = __esm({
-    "src/report/page/browser/picture.ts"() {
+    "src/commands/report/page/browser/picture.ts"() {
       "use strict";
-      init_maps();
+      init_groups();
       init_column();
       MAX_LABELLED_EDGES = 120;
       [WIDTH, BOX_WIDTH, LABEL_WIDTH] = [1140, 330, 220];
@@ -188,9 +188,9 @@ export const SCRIPT = `"use strict";
     }
   });
 
-  // src/report/page/browser/main.ts
+  // src/commands/report/page/browser/main.ts
   var require_main = __commonJS({
-    "src/report/page/browser/main.ts"() {
+    "src/commands/report/page/browser/main.ts"() {
       init_wording();
       init_picture();
       var ROWS_PER_PAGE = 200;

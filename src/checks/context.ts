@@ -1,6 +1,6 @@
 import type { InstanceSpec } from '../../imports/openclaw';
 import type { RenderedObject, ResolvedEnvironment, ResolvedInstance } from '../config/model';
-import type { Problem } from '../data/findings/finding';
+import type { DraftFinding } from '../data/findings/finding';
 import { isNetworkPolicy, type NetworkPolicy } from '../kube/object';
 import type { Network } from '../network/network';
 import { networkIn } from '../query/context';
@@ -38,7 +38,7 @@ export class CheckContext implements CheckInput {
   constructor(
     { environment, objects, output }: CheckInput,
     /** What has been found so far. */
-    readonly problems: readonly Problem[] = [],
+    readonly findings: readonly DraftFinding[] = [],
     readonly ruleIds: readonly string[] = [],
   ) {
     this.environment = environment;

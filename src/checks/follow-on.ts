@@ -1,5 +1,5 @@
 import type { ResolvedEnvironment } from '../config/model';
-import type { Problem } from '../data/findings/finding';
+import type { DraftFinding } from '../data/findings/finding';
 import { closest } from '../data/findings/suggest';
 import { cached } from '../data/memoize';
 import type { Rule } from './rule';
@@ -8,7 +8,11 @@ import type { Rule } from './rule';
 const EVERYONE = Symbol('everyone');
 
 /** The subjects that have an error at or below one of the keys, or at a misspelling of one. */
-function subjectsBrokenAt(keys: readonly string[], errors: readonly Problem[], ids: ReadonlySet<string>): Set<unknown> {
+function subjectsBrokenAt(
+  keys: readonly string[],
+  errors: readonly DraftFinding[],
+  ids: ReadonlySet<string>,
+): Set<unknown> {
   const isKey = (step: string | number): boolean => typeof step === 'string' && closest(step, keys) !== undefined;
   return new Set(
     errors
@@ -22,16 +26,16 @@ function subjectsBrokenAt(keys: readonly string[], errors: readonly Problem[], i
  * Such a warning is held back until the field is mended. An error never is, and the run fails either way.
  */
 export function withoutFollowOns(
-  problems: readonly Problem[],
-  inputProblems: readonly Problem[],
+  findings: readonly DraftFinding[],
+  inputFindings: readonly DraftFinding[],
   { instances }: ResolvedEnvironment,
   rules: readonly Rule[],
-): Problem[] {
-  const errors = inputProblems.filter(({ severity }) => severity === 'error');
-  if (errors.length === 0) return [...problems];
+): DraftFinding[] {
+  const errors = inputFindings.filter(({ severity }) => severity === 'error');
+  if (errors.length === 0) return [...findings];
   const ids = new Set(instances.map(({ id }) => id));
   const brokenByRule = new Map<string, Set<unknown>>();
-  return problems.filter(({ rule, severity, subject = '' }) => {
+  return findings.filter(({ rule, severity, subject = '' }) => {
     if (severity === 'error') return true;
     const broken = cached(brokenByRule, rule, () =>
       subjectsBrokenAt(rules.find(({ id }) => id === rule)?.misses ?? [], errors, ids),

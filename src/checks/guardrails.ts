@@ -1,5 +1,5 @@
 import type { Guardrail } from '../../imports/config';
-import type { Problem } from '../data/findings/finding';
+import type { DraftFinding } from '../data/findings/finding';
 
 export const isExempt = ({ except = [] }: Guardrail, ...ids: (string | undefined)[]): boolean =>
   except.some(({ instance }) => ids.includes(instance));
@@ -9,11 +9,11 @@ export const guardrailText = ({ name, reason }: Guardrail): string =>
   `the guardrail ${name} (${reason.trim().replace(/\.$/, '')})`;
 
 /** A finding of a rule that a guardrail names is an error that no waiver lifts. */
-export function underGuardrails(problem: Problem, guardrails: readonly Guardrail[]): Problem {
+export function underGuardrails(finding: DraftFinding, guardrails: readonly Guardrail[]): DraftFinding {
   const guardrail = guardrails.find(
-    (each) => each.rules?.includes(problem.rule) && !isExempt(each, problem.subject, problem.instance),
+    (each) => each.rules?.includes(finding.rule) && !isExempt(each, finding.subject, finding.instance),
   );
-  if (!guardrail) return problem;
-  const message = `${problem.message} No waiver lifts this, because of ${guardrailText(guardrail)}.`;
-  return { ...problem, severity: 'error', message, isFirm: true };
+  if (!guardrail) return finding;
+  const message = `${finding.message} No waiver lifts this, because of ${guardrailText(guardrail)}.`;
+  return { ...finding, severity: 'error', message, isFirm: true };
 }

@@ -1,5 +1,5 @@
 import type { RenderedObject, ResolvedInstance } from '../config/model';
-import type { Problem, Severity } from '../data/findings/finding';
+import type { DraftFinding, Severity } from '../data/findings/finding';
 import type { RuleDescription } from '../data/findings/input-rules';
 import type { Path } from '../data/findings/place';
 import { qualifiedName, type KubeObject } from '../kube/object';
@@ -14,7 +14,7 @@ interface RuleHeader extends RuleDescription {
 }
 
 /** A rule's finding. Its severity is the rule's unless it says otherwise. */
-export type RuleFinding = Omit<Problem, 'rule' | 'severity'> & { readonly severity?: Severity | undefined };
+export type RuleFinding = Omit<DraftFinding, 'rule' | 'severity'> & { readonly severity?: Severity | undefined };
 
 /** One check: a pure function, with its id, severity and description beside it. */
 export interface Rule extends RuleHeader {

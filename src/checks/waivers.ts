@@ -1,8 +1,8 @@
 import type { Waiver } from '../../imports/config';
 import type { ResolvedEnvironment } from '../config/model';
 import { isTeams, teamAt } from '../config/teams';
-import type { Problem } from '../data/findings/finding';
-import { INPUT_RULES, inputProblem } from '../data/findings/input-rules';
+import type { DraftFinding } from '../data/findings/finding';
+import { INPUT_RULES, inputFinding } from '../data/findings/input-rules';
 import { formatPath, within, type Located } from '../data/findings/place';
 import { didYouMean } from '../data/findings/suggest';
 import { groupBy } from '../data/groups';
@@ -23,7 +23,7 @@ function writtenAt({ origin }: Located<Waiver>, instance: string | undefined): s
 }
 
 /** A path as a message shows it, or a parent of that. Brackets and quotes may be written as dots. */
-function isAtPath(written: string, { place }: Problem): boolean {
+function isAtPath(written: string, { place }: DraftFinding): boolean {
   const steps = written
     .trim()
     .replace(/\["?(.*?)"?]/g, '.$1')
@@ -33,44 +33,44 @@ function isAtPath(written: string, { place }: Problem): boolean {
 
 function covers(
   { value: { instance, object, path }, origin }: Located<Waiver>,
-  problem: Problem,
+  draft: DraftFinding,
   environment: ResolvedEnvironment,
 ): boolean {
   const team = environment.teams?.length ? teamAt(environment, origin()) : undefined;
   return (
-    (instance === undefined || instance === problem.subject || instance === problem.instance) &&
-    (object === undefined || object === problem.subject) &&
-    (path === undefined || isAtPath(path, problem)) &&
-    (!team || isTeams(team, problem.subject))
+    (instance === undefined || instance === draft.subject || instance === draft.instance) &&
+    (object === undefined || object === draft.subject) &&
+    (path === undefined || isAtPath(path, draft)) &&
+    (!team || isTeams(team, draft.subject))
   );
 }
 
-/** The problems that no waiver accepts, and one more for each waiver that accepts nothing. */
+/** The findings that no waiver accepts, and one more for each waiver that accepts nothing. */
 export function applyWaivers(
-  problems: readonly Problem[],
+  drafts: readonly DraftFinding[],
   environment: ResolvedEnvironment,
   rules: readonly Rule[],
-): Problem[] {
+): DraftFinding[] {
   const waivers = allWaivers(environment);
-  if (waivers.length === 0) return [...problems];
+  if (waivers.length === 0) return [...drafts];
   const byRule = groupBy(waivers, ({ value }) => `${value.rule} ${value.instance ?? ''}`);
   const isFirm = (id: string): boolean =>
     Object.hasOwn(INPUT_RULES, id) || rules.some((rule) => rule.id === id && rule.waivable === false);
   const [used, refused] = [new Set<string>(), new Set<string>()];
 
-  const remaining = problems.filter((problem) => {
-    const candidates = [...new Set(['', problem.subject, problem.instance])].flatMap(
-      (id) => byRule.get(`${problem.rule} ${id ?? ''}`) ?? [],
+  const remaining = drafts.filter((draft) => {
+    const candidates = [...new Set(['', draft.subject, draft.instance])].flatMap(
+      (id) => byRule.get(`${draft.rule} ${id ?? ''}`) ?? [],
     );
-    const matching = candidates.filter((waiver) => covers(waiver, problem, environment));
-    const stands = problem.severity === 'error' && (problem.isFirm ?? isFirm(problem.rule));
+    const matching = candidates.filter((waiver) => covers(waiver, draft, environment));
+    const stands = draft.severity === 'error' && (draft.isFirm ?? isFirm(draft.rule));
     for (const waiver of matching) (stands ? refused : used).add(writtenAt(waiver, waiver.value.instance));
     return stands || matching.length === 0;
   });
 
   const known = [...rules.map(({ id }) => id), ...Object.keys(INPUT_RULES)];
   const hasInputError = new Set(
-    problems.flatMap(({ rule, severity, subject }) =>
+    drafts.flatMap(({ rule, severity, subject }) =>
       severity === 'error' && Object.hasOwn(INPUT_RULES, rule) ? (subject ?? []) : [],
     ),
   );
@@ -81,7 +81,7 @@ export function applyWaivers(
     used.add(key);
     if (!known.includes(rule))
       return [
-        inputProblem(
+        inputFinding(
           'unused-waiver',
           `There is no rule ${rule} to waive.${didYouMean(rule, known)}`,
           waiver.origin('rule'),
@@ -92,7 +92,7 @@ export function applyWaivers(
     const why = refused.has(key)
       ? 'has no effect, since this error cannot be waived'
       : `matches no finding${instance === undefined ? '' : ` about ${instance}`}`;
-    return [inputProblem('unused-waiver', `The waiver of ${rule} ${why}. Remove it.`, waiver.origin())];
+    return [inputFinding('unused-waiver', `The waiver of ${rule} ${why}. Remove it.`, waiver.origin())];
   });
   return [...remaining, ...unused];
 }

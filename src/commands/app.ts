@@ -1,10 +1,10 @@
 import { ApiObject } from 'cdk8s';
 import { Construct, type IConstruct } from 'constructs';
 import { writtenEnvironments } from '../config/environment';
-import { validationProblems } from '../constructs/checks';
+import { validationFindings } from '../constructs/checks';
 import { environmentOf, isA } from '../constructs/tree';
 import type { Report } from '../data/findings/finding';
-import { inputProblem } from '../data/findings/input-rules';
+import { inputFinding } from '../data/findings/input-rules';
 import type { Located, Origin } from '../data/findings/place';
 import { shortSeries } from '../data/findings/wording';
 import { compareText } from '../data/values';
@@ -15,7 +15,7 @@ const MAX_OBJECTS_TO_NAME = 3;
 
 function environmentsInApp(app: IConstruct, origin: Origin, report: Report): Map<string, EnvironmentSource> {
   const constructs = app.node.findAll();
-  const refuse = (message: string): void => report(inputProblem('invalid-value', message, origin()));
+  const refuse = (message: string): void => report(inputFinding('invalid-value', message, origin()));
   const outside = constructs.filter((construct) => !environmentOf(construct));
   const strays = outside.filter((construct) => ApiObject.isApiObject(construct)).map(({ node }) => node.path);
   const environments = constructs.filter((construct) => isA(construct, 'Environment'));
@@ -25,7 +25,7 @@ function environmentsInApp(app: IConstruct, origin: Origin, report: Report): Map
     );
   } else {
     if (environments.length === 0) refuse("The App has no Environment. Add one: new Environment(app, 'prod').");
-    outside.flatMap(validationProblems).forEach(report);
+    outside.flatMap(validationFindings).forEach(report);
   }
   const byName = new Map<string, EnvironmentSource>();
   for (const environment of environments.sort((a, b) => compareText(a.node.id, b.node.id))) {

@@ -11,7 +11,7 @@ import {
 } from '../config/load/manifest-files';
 import { isRenderedWaivers, ManifestReader } from '../config/load/manifest-reader';
 import { CommandError } from '../data/findings/command-error';
-import type { Problem, Report } from '../data/findings/finding';
+import type { DraftFinding, Report } from '../data/findings/finding';
 import { findingsOrStop } from '../data/findings/invalid-input';
 import { compareText } from '../data/values';
 import { ARGOCD_FOLDER, OUTPUT_FOLDER } from '../kube/layout';
@@ -123,8 +123,8 @@ function pairings(sides: readonly [Side, Side], wanted: string | undefined): (st
 
 /** Access gained and lost, and the other effects, between two folders or Git revisions. Throws InvalidInput if either has errors. */
 export function compare(oldName: string, newName: string, options: DiffOptions = {}): Comparisons {
-  const problems: Problem[] = [];
-  const report: Report = (problem) => problems.push(problem);
+  const drafts: DraftFinding[] = [];
+  const report: Report = (draft) => drafts.push(draft);
   if ((options.out ?? options.config) !== undefined && existsSync(oldName) && existsSync(newName)) {
     throw new CommandError(
       '--out and --config say where a revision has its output, and both sides are paths. Leave them out.',
@@ -151,7 +151,7 @@ export function compare(oldName: string, newName: string, options: DiffOptions =
     before: renderOf(sides[0], oldEnvironment),
     after: renderOf(sides[1], newEnvironment),
   }));
-  const findings = findingsOrStop(problems);
+  const findings = findingsOrStop(drafts);
   if (pairs.every(({ before, after }) => before.objects.length + after.objects.length === 0)) {
     throw new CommandError(
       `Neither ${oldName} nor ${newName} has any manifests. A revision stands for its dist folder: name another as REVISION:PATH.`,

@@ -8,7 +8,7 @@ import { Checks } from '../constructs/checks';
 import { Environment, FILES_CONTEXT } from '../constructs/environment';
 import { withOrigin } from '../constructs/origin';
 import { synthesize, type Synthesis } from '../constructs/synthesize';
-import type { Problem } from '../data/findings/finding';
+import type { DraftFinding } from '../data/findings/finding';
 import type { Located } from '../data/findings/place';
 import { announce } from '../data/findings/progress';
 import { filesOf } from './output/files';
@@ -20,15 +20,15 @@ export type EnvironmentSource = Environment | Located<unknown>;
 export interface RenderedEnvironment extends Synthesis {
   readonly files: ReadonlyMap<string, string>;
   /** Runs the rules. What validation found comes with it. */
-  check(output: Omit<OutputFacts, 'files'>): Problem[];
+  check(output: Omit<OutputFacts, 'files'>): DraftFinding[];
 }
 
-/** Plain data goes through the constructors that an App's author calls. A fault is a problem, and the rest is still built. */
+/** Plain data goes through the constructors that an App's author calls. A fault is a finding, and the rest is still built. */
 export function buildEnvironment(name: string, source: EnvironmentSource, scope: FileScope): Synthesis {
   announce(`${name}: building the objects`);
   if (Construct.isConstruct(source)) {
     const synthesis = synthesize(source);
-    return { ...synthesis, problems: [...synthesis.problems, ...Checks.of(source).ownValidations()] };
+    return { ...synthesis, findings: [...synthesis.findings, ...Checks.of(source).ownValidations()] };
   }
   const app = new App();
   app.node.setContext(FILES_CONTEXT, scope);
@@ -41,9 +41,9 @@ export function renderEnvironment(name: string, source: EnvironmentSource, scope
   const synthesis = buildEnvironment(name, source, scope);
   announce(`${name}: writing YAML`);
   const files = withWaivers(filesOf(name, synthesis.objects), synthesis.environment, synthesis.objects);
-  const check = (output: Omit<OutputFacts, 'files'>): Problem[] => {
+  const check = (output: Omit<OutputFacts, 'files'>): DraftFinding[] => {
     announce(`${name}: running the checks`);
-    return runChecks({ ...synthesis, output: { ...output, files } }, synthesis.problems);
+    return runChecks({ ...synthesis, output: { ...output, files } }, synthesis.findings);
   };
   return { ...synthesis, files, check };
 }

@@ -2,7 +2,7 @@ import { withConfigApart } from '../config/load/config-among-paths';
 import { filesAt, sortByEnvironment } from '../config/load/manifest-files';
 import { ManifestReader } from '../config/load/manifest-reader';
 import { CommandError } from '../data/findings/command-error';
-import type { Finding, Problem, Report } from '../data/findings/finding';
+import type { Finding, DraftFinding, Report } from '../data/findings/finding';
 import { findingsOrStop } from '../data/findings/invalid-input';
 import { series } from '../data/findings/wording';
 import type { LocatedObject } from '../kube/validate';
@@ -41,15 +41,15 @@ type LoadedObjects = Pick<ManifestSet, 'objects' | 'environment' | 'passedOver'>
 
 /** The rules are not run: a broken expectation is just when someone asks. */
 function fromConfig(options: ManifestSetOptions, report: Report): LoadedObjects {
-  const unreadable: Problem[] = [];
-  const { environments, scope } = openProject(options, (problem) => unreadable.push(problem));
+  const unreadable: DraftFinding[] = [];
+  const { environments, scope } = openProject(options, (draft) => unreadable.push(draft));
   findingsOrStop(unreadable);
   const name = chooseEnvironment([...environments.keys()], options.env, 'The config');
   const source = environments.get(name);
   if (!source) throw new Error(`The environment ${name} is gone.`);
-  const { environment, objects, problems } = buildEnvironment(name, source, scope);
+  const { environment, objects, findings } = buildEnvironment(name, source, scope);
   // Its warnings are for `check` to give, which knows the waivers.
-  problems.filter(({ severity }) => severity === 'error').forEach(report);
+  findings.filter(({ severity }) => severity === 'error').forEach(report);
   return { environment, objects: objects.filter(({ role }) => role !== 'argocd'), passedOver: [] };
 }
 
@@ -70,11 +70,11 @@ function fromPaths(paths: readonly string[], options: ManifestSetOptions, report
 /** Reads the manifests that a question is about. Throws InvalidInput if they have errors. */
 export function loadManifestSet(given: ManifestSetOptions = {}): ManifestSet {
   const options = withConfigApart(given);
-  const problems: Problem[] = [];
-  const report: Report = (problem) => problems.push(problem);
+  const drafts: DraftFinding[] = [];
+  const report: Report = (draft) => drafts.push(draft);
   const { paths = [] } = options;
   const contents = paths.length > 0 ? fromPaths(paths, options, report) : fromConfig(options, report);
-  const findings = findingsOrStop(problems);
+  const findings = findingsOrStop(drafts);
   const { objects, environment } = contents;
   if (objects.length === 0 && paths.length > 0) {
     throw new CommandError(`There is no Kubernetes object in ${series(paths, 'or')}. Check the path.`);

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { App } from 'cdk8s';
 import type { Config } from '../../imports/config';
-import { hasErrors, type Finding, type Problem } from '../data/findings/finding';
+import { hasErrors, type Finding, type DraftFinding } from '../data/findings/finding';
 import { originIn } from '../data/findings/place';
 import { toFindings } from '../data/findings/to-findings';
 import { OUTPUT_FOLDER } from '../kube/layout';
@@ -36,15 +36,13 @@ export const ENVIRONMENT = Symbol.for('cdk8s-openclaw.environment');
  * The other functions cannot wait for a config that has a top-level `await`, so import that one and pass it here.
  */
 export function render(config: Config | App, { env, directory = '.' }: RenderOptions = {}): RenderResult {
-  const problems: Problem[] = [];
-  const environments = environmentsOf({ value: config, origin: originIn(undefined) }, (problem) =>
-    problems.push(problem),
-  );
+  const drafts: DraftFinding[] = [];
+  const environments = environmentsOf({ value: config, origin: originIn(undefined) }, (draft) => drafts.push(draft));
   const scope = { directory: resolve(directory), excluded: [resolve(directory, OUTPUT_FOLDER)] };
   const rendered = selectEnvironments(environments, env).map(([name, written]) =>
     renderEnvironment(name, written, scope),
   );
-  const findings = toFindings([...problems, ...rendered.flatMap((each) => each.check({ previousSpecs: new Map() }))]);
+  const findings = toFindings([...drafts, ...rendered.flatMap((each) => each.check({ previousSpecs: new Map() }))]);
   const files = rendered.flatMap(({ environment, files: own }) =>
     [...own].map(([path, text]) => [`${environment.name}/${path}`, text] as const),
   );

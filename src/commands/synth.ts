@@ -1,4 +1,4 @@
-import { hasErrors, type Finding, type Problem } from '../data/findings/finding';
+import { hasErrors, type Finding, type DraftFinding } from '../data/findings/finding';
 import { toFindings } from '../data/findings/to-findings';
 import { generatedAs } from '../kube/header';
 import { selectEnvironments } from './choose-environment';
@@ -6,7 +6,7 @@ import { renderEnvironment } from './environment';
 import { applyPlans, recover } from './output/apply';
 import { planFolder, planStaleFolders, type FileChange, type FolderPlan } from './output/plan';
 import { previousInstances, previousRender } from './output/previous-render';
-import { driftProblems, foreignProblems } from './output/problems';
+import { driftFindings, foreignFindings } from './output/findings';
 import { pathInRepository } from './output/repository';
 import { usingOutput } from './output/system-errors';
 import { refuseHalfUpdated } from './output/work-folder';
@@ -56,9 +56,9 @@ function leftInRename({ files, added }: FolderPlan, [gone, ...others]: readonly 
 function review(
   options: CheckOptions,
   beforeReading: (out: string) => void = refuseHalfUpdated,
-): { out: string; plans: FolderPlan[]; stale: FolderPlan[]; problems: Problem[] } {
-  const early: Problem[] = [];
-  const { out, scope, environments } = openProject(options, (problem) => early.push(problem));
+): { out: string; plans: FolderPlan[]; stale: FolderPlan[]; drafts: DraftFinding[] } {
+  const early: DraftFinding[] = [];
+  const { out, scope, environments } = openProject(options, (draft) => early.push(draft));
   usingOutput(out, () => beforeReading(out));
   const inRepository = options.out === undefined ? pathInRepository(out) : undefined;
   const isWhole = options.env === undefined && !hasErrors(early);
@@ -68,7 +68,7 @@ function review(
     const plan = usingOutput(out, () => planFolder(out, name, rendered.files));
     return {
       plan,
-      problems: rendered.check({
+      drafts: rendered.check({
         ...previousInstances([...plan.replacedTexts, ...leftInRename(plan, stale)]),
         previous: previousRender(plan),
         pathInRepository: inRepository,
@@ -79,7 +79,7 @@ function review(
     out,
     stale,
     plans: results.map(({ plan }) => plan),
-    problems: [...early, ...results.flatMap(({ problems }) => problems)],
+    drafts: [...early, ...results.flatMap(({ drafts }) => drafts)],
   };
 }
 
@@ -89,20 +89,20 @@ function verdictOn(findings: readonly Finding[], strict = false): CheckResult {
 
 /** Checks a config on disk, and writes nothing. */
 export function check(options: CheckOptions = {}): CheckResult {
-  return verdictOn(toFindings(review(options).problems), options.strict);
+  return verdictOn(toFindings(review(options).drafts), options.strict);
 }
 
 /** Checks a config on disk and, only if all is well, brings the output folder up to date. */
 export function synth(options: SynthOptions = {}): SynthResult {
-  const { out, plans: current, stale, problems } = review(options, options.check ? undefined : recover);
+  const { out, plans: current, stale, drafts } = review(options, options.check ? undefined : recover);
   // A config with errors renders only in part, which says nothing about the folder.
-  const isSound = !hasErrors(problems);
+  const isSound = !hasErrors(drafts);
   const plans = isSound ? [...current, ...stale] : [];
   const inFolder = [
-    ...current.flatMap((plan) => foreignProblems(out, plan)),
-    ...(options.check ? plans.flatMap((plan) => driftProblems(out, plan)) : []),
+    ...current.flatMap((plan) => foreignFindings(out, plan)),
+    ...(options.check ? plans.flatMap((plan) => driftFindings(out, plan)) : []),
   ];
-  const verdict = verdictOn(toFindings([...problems, ...inFolder]), options.strict);
+  const verdict = verdictOn(toFindings([...drafts, ...inFolder]), options.strict);
   if (verdict.ok && !options.check) usingOutput(out, () => applyPlans(out, plans));
   const paths = (change: FileChange): string[] =>
     verdict.ok || options.check

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import type { Problem, Report } from '../data/findings/finding';
-import { inputProblem } from '../data/findings/input-rules';
+import type { DraftFinding, Report } from '../data/findings/finding';
+import { inputFinding } from '../data/findings/input-rules';
 import type { Place } from '../data/findings/place';
 import { quote } from '../data/findings/wording';
 import { cached, oncePer } from '../data/memoize';
@@ -24,7 +24,7 @@ function readSchema(path: string, place: Place, scope: ConfinedScope, report: Re
   dependOn(file);
   if (!statsAt(file)?.isFile()) {
     const message = `agentSchema ${quote(path)} is not a file. ${whereSought(directory)}. ${EXPORT}`;
-    report(inputProblem('no-such-file', message, place));
+    report(inputFinding('no-such-file', message, place));
     return undefined;
   }
   const documents = readDocuments(displayPath(file), report);
@@ -32,14 +32,14 @@ function readSchema(path: string, place: Place, scope: ConfinedScope, report: Re
   if (isData(schema) && isData(valueAt(schema, ['properties', 'gateway']))) return schema;
   if (documents)
     report(
-      inputProblem('agent-schema', `${displayPath(file)} is not the schema of an agent's config. ${EXPORT}`, place),
+      inputFinding('agent-schema', `${displayPath(file)} is not the schema of an agent's config. ${EXPORT}`, place),
     );
   return undefined;
 }
 
 interface SchemaFile {
   readonly schema: Data | undefined;
-  readonly problems: readonly Problem[];
+  readonly findings: readonly DraftFinding[];
 }
 
 /** A schema is megabytes long, and a whole fleet may name it. */
@@ -49,11 +49,11 @@ const readingsIn = oncePer<FileScope, Map<string, SchemaFile>>(() => new Map());
 export function withAgentSchema(instance: ResolvedInstance, files: ConfinedScope, report: Report): ResolvedInstance {
   const { agentSchema, origin } = instance;
   if (agentSchema === undefined) return instance;
-  const { schema, problems } = cached(readingsIn(files), agentSchema, () => {
-    const found: Problem[] = [];
-    const read = readSchema(agentSchema, origin('agentSchema'), files, (problem) => found.push(problem));
-    return { schema: read, problems: found };
+  const { schema, findings } = cached(readingsIn(files), agentSchema, () => {
+    const found: DraftFinding[] = [];
+    const read = readSchema(agentSchema, origin('agentSchema'), files, (finding) => found.push(finding));
+    return { schema: read, findings: found };
   });
-  for (const problem of problems) report(problem);
+  for (const finding of findings) report(finding);
   return { ...instance, configSchema: schema };
 }

@@ -1,5 +1,5 @@
 import type { Report } from '../data/findings/finding';
-import { inputProblem } from '../data/findings/input-rules';
+import { inputFinding } from '../data/findings/input-rules';
 import { LIMITS } from '../data/findings/limits';
 import { formatPath, type Located, type Origin, type Path } from '../data/findings/place';
 import { isData, isList, setKey, textAt, valueAt } from '../data/values';
@@ -78,7 +78,7 @@ export function reportKeptDefaults(
 ): void {
   if (!defaults) return;
   const warn = (path: Path, fault: string): void =>
-    report(inputProblem('blank-key', `${formatPath(path)} ${fault}`, origin(...path)));
+    report(inputFinding('blank-key', `${formatPath(path)} ${fault}`, origin(...path)));
   for (const path of blankOverrides(defaults.value, value, [])) {
     const fix =
       isList(valueAt(defaults.value, path)) && path[0] !== POLICIES ? 'Write [] to clear it' : 'Give it a value';

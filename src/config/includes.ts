@@ -1,6 +1,6 @@
 import type { InstanceConfig } from '../../imports/config';
 import { about, type Report } from '../data/findings/finding';
-import { inputProblem } from '../data/findings/input-rules';
+import { inputFinding } from '../data/findings/input-rules';
 import type { Located, Origin } from '../data/findings/place';
 import { textAt } from '../data/values';
 import { groupOf, isNetworkPolicy, qualifiedName, type KubeObject } from '../kube/object';
@@ -26,7 +26,7 @@ function checkScope({ object, origin }: LocatedObject, scope: Scope | undefined,
   const place = origin('metadata', 'namespace');
   if (scope === 'Namespaced' && !hasNamespace) {
     report(
-      inputProblem(
+      inputFinding(
         'missing-field',
         `This ${object.kind} has no metadata.namespace, and a guess could put it in the wrong place. Add it.`,
         place,
@@ -35,7 +35,7 @@ function checkScope({ object, origin }: LocatedObject, scope: Scope | undefined,
   }
   if (scope === 'Cluster' && hasNamespace) {
     report(
-      inputProblem(
+      inputFinding(
         'invalid-value',
         `A ${object.kind} is in no namespace, so metadata.namespace would be ignored. Remove it.`,
         place,
@@ -44,7 +44,7 @@ function checkScope({ object, origin }: LocatedObject, scope: Scope | undefined,
   }
   if (!scope && !hasNamespace && !soundsClusterScoped(object.kind)) {
     report(
-      inputProblem(
+      inputFinding(
         'unknown-scope',
         `This ${object.kind} has no metadata.namespace, so it is taken to be cluster-scoped. If it is not, add one.`,
         place,
@@ -64,7 +64,7 @@ export function asInstanceConfig(
   validate(object, objectWithSpec(object.kind, deferred(release.specs[INSTANCE_KIND])), { origin, report });
   for (const key of Object.keys(others)) {
     report(
-      inputProblem(
+      inputFinding(
         'invalid-value',
         `metadata.${key} is not carried over to the rendered instance. Remove it.`,
         origin('metadata', key),
@@ -96,7 +96,7 @@ export function validateIncluded<T extends LocatedObject>(
   return objects.flatMap((located) => {
     const report = about(qualifiedName(located.object.metadata), outer);
     const fault = apiVersionFault(located.object);
-    if (fault) report(inputProblem('wrong-api-version', fault.message, located.origin(fault.field)));
+    if (fault) report(inputFinding('wrong-api-version', fault.message, located.origin(fault.field)));
     else if (needsNamespaces) checkScope(located, scopeOf(located.object, crds), report);
     const object = fault ? undefined : validateContent(located, release, report);
     return object ? [{ ...located, object }] : [];

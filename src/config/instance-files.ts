@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
 import type { InstanceFiles } from '../../imports/config';
 import type { Report } from '../data/findings/finding';
-import { inputProblem } from '../data/findings/input-rules';
+import { inputFinding } from '../data/findings/input-rules';
 import {
   formatPath,
   isWithin,
@@ -38,7 +38,7 @@ function workspaceIn(folder: string, scope: ConfinedScope, place: Place, report:
   const value = readWorkspace(folder, scope, place, report);
   if (Object.keys(value).length === 0)
     report(
-      inputProblem(
+      inputFinding(
         'empty-file',
         `${displayPath(folder)}/ has no file of text. Add one, or remove files.workspace.`,
         place,
@@ -54,7 +54,7 @@ function configIn(file: string, _scope: ConfinedScope, _place: Place, report: Re
   const shown = displayPath(file);
   const document = reportingUnreadable(shown, report, () => parseJson5(shown, decodeText(readBytes(file))));
   if (document?.value === null)
-    report(inputProblem('invalid-value', `${shown} holds null, and a config is a map. Write {}.`, placeOfFile(shown)));
+    report(inputFinding('invalid-value', `${shown} holds null, and a config is a map. Write {}.`, placeOfFile(shown)));
   return document && { value: document.value, sourceOf: () => document.source };
 }
 
@@ -81,7 +81,7 @@ function partFor(
   const stats = statsAt(path);
   if (!(noun === 'folder' ? stats?.isDirectory() : stats?.isFile())) {
     report(
-      inputProblem(
+      inputFinding(
         'no-such-file',
         `files.${key} is ${quote(written)}, which is no ${noun}. ${whereSought(directory)}.`,
         place,
@@ -120,7 +120,7 @@ export function withFiles({ value, origin }: Located<unknown>, scope: ConfinedSc
           : [target];
       for (const path of part ? names.filter((each) => valueAt(own, each) !== undefined) : []) {
         report(
-          inputProblem(
+          inputFinding(
             'invalid-value',
             `${formatPath(path)} also comes from files.${key}, and one would be ignored. Keep one.`,
             origin(...path),

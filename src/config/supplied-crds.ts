@@ -1,5 +1,5 @@
 import type { Report } from '../data/findings/finding';
-import { inputProblem } from '../data/findings/input-rules';
+import { inputFinding } from '../data/findings/input-rules';
 import { within, type Origin } from '../data/findings/place';
 import { series } from '../data/findings/wording';
 import type { KubeObject } from '../kube/object';
@@ -33,7 +33,7 @@ Object.assign(keywords, {
 function isUsable({ object: crd, origin }: LocatedObject, report: Report): boolean {
   if (!isCrd(crd)) {
     report(
-      inputProblem(
+      inputFinding(
         'operator-crds',
         `This ${crd.kind} is not a CRD. Move it from operator.crds to include.`,
         origin('kind'),
@@ -53,7 +53,7 @@ function isUsable({ object: crd, origin }: LocatedObject, report: Report): boole
   }
   for (const fault of faults) {
     report(
-      inputProblem(
+      inputFinding(
         'operator-crds',
         `The schema of this CRD is broken: ${fault} Download the file again.`,
         origin('spec'),
@@ -79,7 +79,7 @@ export function suppliedCrds(
   if (patterns.length === 0) {
     if (install && !isBuiltIn(version)) {
       const message = `Only the CRDs of ${series(BUILT_IN_VERSIONS, 'and')} are built in. Name the CRD files of ${version} in operator.crds, or set operator.install to false.`;
-      report(inputProblem('operator-crds', message, origin('version')));
+      report(inputFinding('operator-crds', message, origin('version')));
     }
     return [];
   }
@@ -90,7 +90,7 @@ export function suppliedCrds(
   const missing = OPENCLAW_KINDS.filter((kind) => !specSchemaOf(crds, kind));
   if (missing.includes(INSTANCE_KIND)) {
     report(
-      inputProblem(
+      inputFinding(
         'operator-crds',
         `operator.crds has no CRD for ${INSTANCE_KIND} in ${API_VERSION}. Add its file.`,
         origin('crds'),
@@ -98,7 +98,7 @@ export function suppliedCrds(
     );
   } else if (missing.length > 0 && install) {
     const message = `operator.crds has no CRD for ${series(missing, 'or')}, so that of ${nearestBuiltIn(version)} is used. Add the release's own.`;
-    report({ ...inputProblem('operator-crds', message, origin('crds')), severity: 'warning' });
+    report({ ...inputFinding('operator-crds', message, origin('crds')), severity: 'warning' });
   }
   return crds;
 }

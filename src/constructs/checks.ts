@@ -2,8 +2,8 @@ import type { Chart } from 'cdk8s';
 import { Construct, type IConstruct } from 'constructs';
 import { runChecks } from '../checks/run';
 import { errorMessage } from '../data/findings/command-error';
-import { describeProblem, toFinding, type Finding, type Problem } from '../data/findings/finding';
-import { inputProblem } from '../data/findings/input-rules';
+import { describeFinding, toFinding, type Finding, type DraftFinding } from '../data/findings/finding';
+import { inputFinding } from '../data/findings/input-rules';
 import { append } from '../data/groups';
 import { synthesize } from './synthesize';
 import { clusterOf, constructsIn, isA } from './tree';
@@ -11,9 +11,9 @@ import { unwritableText } from './unwritable-text';
 
 const ID = 'OpenClawChecks';
 
-function problemsIn(cluster: Chart, isWrittenByCdk8s: boolean): Problem[] {
+function findingsIn(cluster: Chart, isWrittenByCdk8s: boolean): DraftFinding[] {
   const synthesis = synthesize(cluster);
-  return runChecks(synthesis, [...synthesis.problems, ...(isWrittenByCdk8s ? unwritableText(synthesis.objects) : [])]);
+  return runChecks(synthesis, [...synthesis.findings, ...(isWrittenByCdk8s ? unwritableText(synthesis.objects) : [])]);
 }
 
 /** Runs the command's checks as cdk8s validations, once for each cluster, so that an error fails `app.synth()`. */
@@ -47,38 +47,38 @@ export class Checks extends Construct {
   }
 
   /** What the validations of the user's own constructs say. The command asks, since it never calls `app.synth()`. */
-  ownValidations(): Problem[] {
+  ownValidations(): DraftFinding[] {
     this.isMuted = true;
-    const problems = constructsIn(this.cluster).flatMap(validationProblems);
+    const drafts = constructsIn(this.cluster).flatMap(validationFindings);
     this.isMuted = false;
-    return problems;
+    return drafts;
   }
 
   private run(): void {
-    const problems = problemsIn(this.cluster, true);
+    const drafts = findingsIn(this.cluster, true);
     const instances = constructsIn(this.cluster).filter((construct) => isA(construct, 'Instance'));
     const owners = new Map(instances.map((instance) => [instance._subject, instance]));
     for (const construct of [this.cluster, ...instances]) this.errors.set(construct, []);
-    for (const problem of problems.filter(({ severity }) => severity === 'error')) {
-      append(this.errors, owners.get(problem.subject) ?? this.cluster, `${problem.rule}: ${describeProblem(problem)}`);
+    for (const draft of drafts.filter(({ severity }) => severity === 'error')) {
+      append(this.errors, owners.get(draft.subject) ?? this.cluster, `${draft.rule}: ${describeFinding(draft)}`);
     }
   }
 }
 
-export function validationProblems({ node }: IConstruct): Problem[] {
+export function validationFindings({ node }: IConstruct): DraftFinding[] {
   let errors: string[];
   try {
     errors = node.validate();
   } catch (error) {
     errors = [`its validation threw: ${errorMessage(error)}`];
   }
-  return errors.map((error) => inputProblem('construct-error', `${node.path || 'The App'}: ${error}`, undefined));
+  return errors.map((error) => inputFinding('construct-error', `${node.path || 'The App'}: ${error}`, undefined));
 }
 
 /** All that the checks find in a construct's Environment or chart. Errors also fail `app.synth()`; warnings show only here. */
 export function findingsOf(scope: IConstruct): Finding[] {
   const cluster = clusterOf(scope);
-  const findings = problemsIn(cluster, !isA(cluster, 'Environment')).map(toFinding);
+  const findings = findingsIn(cluster, !isA(cluster, 'Environment')).map(toFinding);
   // A patched object is validated again, which repeats the warnings about its props.
   return [...new Map(findings.map((finding) => [JSON.stringify(finding), finding])).values()];
 }

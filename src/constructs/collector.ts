@@ -4,8 +4,8 @@ import { validateContent, validateIncluded } from '../config/includes';
 import { cleanExports } from '../config/load/exports';
 import type { RenderedObject, ResolvedEnvironment } from '../config/model';
 import { errorMessage } from '../data/findings/command-error';
-import type { Problem, Report } from '../data/findings/finding';
-import { inputProblem } from '../data/findings/input-rules';
+import type { DraftFinding, Report } from '../data/findings/finding';
+import { inputFinding } from '../data/findings/input-rules';
 import type { Origin, Place } from '../data/findings/place';
 import { objectFile } from '../kube/layout';
 import { qualifiedName, type KubeObject } from '../kube/object';
@@ -18,13 +18,13 @@ import { reportRoundedNumbers } from './rounded-numbers';
 import { isA } from './tree';
 
 /** For what the user's code throws at synthesis: a lazy value, a resolver, a patch, or a construct of cdk8s-plus. */
-export function constructError({ node }: IConstruct, error: unknown, place: Place | undefined): Problem {
+export function constructError({ node }: IConstruct, error: unknown, place: Place | undefined): DraftFinding {
   // A failed patch goes on to print the whole object, secrets and all.
   const [reason = ''] = errorMessage(error)
     .replace(/^Failed serializing .*?': (\w*Error: )?/, '')
     .split('\n');
   const message = `${node.path} could not be written: ${reason.replace(/\.$/, '')}. Correct that construct, or its patch.`;
-  return inputProblem('construct-error', message, place);
+  return inputFinding('construct-error', message, place);
 }
 
 /** Turns ApiObjects into what will be written, and validates each that is not as our constructs built it. */
@@ -57,10 +57,10 @@ export class Collector {
     const edited = this.serialized(manifest, manifest.patchOrigin ?? built.origin, () => manifest.edited(built.object));
     if (!edited || edited === built.object) return built;
     const subject = built.instance?.id ?? qualifiedName(built.object.metadata);
-    const report: Report = (problem) => {
-      const message = `${problem.message} It comes from a patch or a resolver of ${manifest.node.path}.`;
-      const blame = problem.severity === 'error' && { message, place: manifest.patchOrigin?.() ?? problem.place };
-      this.context.report({ ...problem, subject, ...blame });
+    const report: Report = (finding) => {
+      const message = `${finding.message} It comes from a patch or a resolver of ${manifest.node.path}.`;
+      const blame = finding.severity === 'error' && { message, place: manifest.patchOrigin?.() ?? finding.place };
+      this.context.report({ ...finding, subject, ...blame });
     };
     const [whole] = objectsIn(edited, built.origin, report);
     const object =
@@ -72,7 +72,7 @@ export class Collector {
       `${apiVersion} ${kind} ${qualifiedName(metadata)}`;
     if (identity(object) === identity(built.object)) return { ...built, object, unedited: built.object };
     const message = `This ${built.object.kind} may not become ${identity(object)}, since other objects and its file go by its name. Set the name in the props.`;
-    report(inputProblem('invalid-value', message, built.origin('metadata', 'name')));
+    report(inputFinding('invalid-value', message, built.origin('metadata', 'name')));
     return built;
   }
 
@@ -91,7 +91,7 @@ export class Collector {
     const [first, second] = cleanExports(objectsIn(json, origin, report), report);
     if (!second && first?.object.kind !== INSTANCE_KIND) return first?.object;
     const message = `${node.path} is made as a ${kind}, and comes out as ${second ? 'several objects' : `an ${INSTANCE_KIND}`}. Make it with that kind, or as a List.`;
-    report(inputProblem('invalid-value', message, origin()));
+    report(inputFinding('invalid-value', message, origin()));
     return undefined;
   }
 

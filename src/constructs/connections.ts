@@ -1,5 +1,5 @@
 import type { Peer, Port } from '../../imports/config';
-import { inputProblem } from '../data/findings/input-rules';
+import { inputFinding } from '../data/findings/input-rules';
 import type { Origin } from '../data/findings/place';
 import { textAt, valueAt } from '../data/values';
 import { asLabel, freeName } from '../kube/free-name';
@@ -73,7 +73,7 @@ export class Connections {
     const value = { instance, name, [side === 'from' ? 'ingress' : 'egress']: [{ ...rule, [side]: [peer] }] };
     if (side in rule) {
       const message = `${side} is not an option of connections, whose peer is its first argument. Remove it.`;
-      instance._checked.misuses.push({ ...inputProblem('unknown-field', message, origin()), subject: resolved?.id });
+      instance._checked.misuses.push({ ...inputFinding('unknown-field', message, origin()), subject: resolved?.id });
     }
     // Two of one name are a finding, not a clash of construct ids.
     const id = freeName(name, hasChild);
@@ -90,8 +90,8 @@ export class Connections {
     for (const policy of this._opened.splice(0)) {
       instance.node.tryRemoveChild(policy.node.id);
       instance._addHosts(policy, undefined);
-      const problem = inputProblem('invalid-value', message, policy._checked.written.origin());
-      instance._checked.misuses.push({ ...problem, severity: 'warning', subject: resolved.id });
+      const finding = inputFinding('invalid-value', message, policy._checked.written.origin());
+      instance._checked.misuses.push({ ...finding, severity: 'warning', subject: resolved.id });
     }
   }
 }

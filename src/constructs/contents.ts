@@ -37,7 +37,7 @@ export class Contents extends Construct {
   readonly _checked: Props<Located<unknown> | undefined>;
   readonly files: ConfinedScope;
   private readonly operator: Operator;
-  private readonly report: Report = (problem) => this._checked.misuses.push(problem);
+  private readonly report: Report = (finding) => this._checked.misuses.push(finding);
 
   constructor(scope: Construct, id: string, { operator, files, defaults, over }: ContentsProps) {
     super(scope, id);

@@ -6,12 +6,12 @@ import { resolveParts, resolveSettings, type Settings } from '../config/environm
 import type { FileScope } from '../config/load/files';
 import type { ResolvedEnvironment } from '../config/model';
 import type { Report } from '../data/findings/finding';
-import { inputProblem } from '../data/findings/input-rules';
+import { inputFinding } from '../data/findings/input-rules';
 import { within, type Origin } from '../data/findings/place';
 import { OUTPUT_FOLDER } from '../kube/layout';
 import { objectsIn } from '../kube/validate';
 import { ArgoCd } from './argocd/argocd';
-import { validationProblems } from './checks';
+import { validationFindings } from './checks';
 import { ClusterDefaults } from './cluster-defaults';
 import { Contents } from './contents';
 import { ExpectedAccess } from './expected-access';
@@ -59,7 +59,7 @@ export class Environment extends Chart {
   private readonly _teams: readonly Team[];
   private readonly _made: Construct;
   private readonly _expected: ExpectedAccess[] = [];
-  private readonly _report: Report = (problem) => this._checked.misuses.push(problem);
+  private readonly _report: Report = (finding) => this._checked.misuses.push(finding);
 
   constructor(scope: Construct, id: string, props: EnvironmentProps = {}) {
     super(scope, id);
@@ -131,10 +131,10 @@ export class Environment extends Chart {
     const { node, kind } = apiObject;
     const origin = foreignOrigin(apiObject, this._checked.written.origin);
     this._contents.addObjects(objectsIn(apiObject.toJson(), origin, this._report));
-    validationProblems(apiObject).forEach(this._report);
+    validationFindings(apiObject).forEach(this._report);
     for (const child of node.children) {
       const message = `${child.node.path} would be left out, since the ${kind} that is its scope is replaced by constructs of ours. Give it another scope.`;
-      this._report(inputProblem('invalid-value', message, origin()));
+      this._report(inputFinding('invalid-value', message, origin()));
     }
     node.scope?.node.tryRemoveChild(node.id);
   }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { InstanceSpec } from '../../imports/openclaw';
 import type { ResolvedInstance } from '../config/model';
 import { about, type Report } from '../data/findings/finding';
-import { inputProblem } from '../data/findings/input-rules';
+import { inputFinding } from '../data/findings/input-rules';
 import { formatPath } from '../data/findings/place';
 import { textAt, valueAt, type Data } from '../data/values';
 import type { KubeObject } from '../kube/object';
@@ -38,7 +38,7 @@ export function editedInstance(
     const path = ['spec', parent, key];
     if (!isDeepStrictEqual(valueAt(edited, path), valueAt(built, path))) {
       const message = `A patch changes ${formatPath(path)}, which policy: static renders as policies, so it would not do what it says. Set it in the props, use connections, or patch the policy.`;
-      about(instance.id, report)(inputProblem('invalid-value', message, instance.origin(...path)));
+      about(instance.id, report)(inputFinding('invalid-value', message, instance.origin(...path)));
     }
     spec[parent] = { ...(spec[parent] as Data | undefined), [key]: valueAt(instance.spec, [parent, key]) };
   }

@@ -9,7 +9,7 @@ import type { FileScope } from '../config/load/files';
 import type { DroppedItems, PlacedPolicy, ResolvedInstance } from '../config/model';
 import { defaultPlatform, resolveCluster } from '../config/platform';
 import type { Report } from '../data/findings/finding';
-import { inputProblem } from '../data/findings/input-rules';
+import { inputFinding } from '../data/findings/input-rules';
 import { within, type Located } from '../data/findings/place';
 import { oncePer } from '../data/memoize';
 import { extended } from '../data/values';
@@ -169,7 +169,7 @@ export class Instance extends Construct {
     const { operator, cluster, ...config } = value as InstanceProps;
     if (!environment && operator && operator !== this._operator) {
       const message = `The operator of ${this.node.path} is not an Operator construct. Make one from those props, and pass it.`;
-      report(inputProblem('invalid-value', message, origin('operator')));
+      report(inputFinding('invalid-value', message, origin('operator')));
     }
     // In an Environment those two keys are unknown, as they are in a config.
     const own =

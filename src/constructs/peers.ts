@@ -1,6 +1,6 @@
 import { Construct, type IConstruct } from 'constructs';
-import type { Problem } from '../data/findings/finding';
-import { inputProblem } from '../data/findings/input-rules';
+import type { DraftFinding } from '../data/findings/finding';
+import { inputFinding } from '../data/findings/input-rules';
 import { LIMITS } from '../data/findings/limits';
 import type { Located, Path, Place } from '../data/findings/place';
 import { isData, isList } from '../data/values';
@@ -25,11 +25,11 @@ export function peersIn({ value: root, origin }: Located<unknown>): ConstructPee
 }
 
 /** A peer is written as a name or a selector, so one from another Environment would open its namesake in this one. */
-export function foreignPeers(owner: IConstruct, peers: readonly ConstructPeer[]): Problem[] {
+export function foreignPeers(owner: IConstruct, peers: readonly ConstructPeer[]): DraftFinding[] {
   return peers
     .filter(({ peer }) => ![undefined, environmentOf(owner)].includes(environmentOf(peer)))
     .map(({ peer, place }) => {
       const message = `${peer.node.path} is in another environment than ${owner.node.path}, so no policy can name it. Name its address.`;
-      return inputProblem('unknown-peer', message, place());
+      return inputFinding('unknown-peer', message, place());
     });
 }

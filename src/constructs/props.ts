@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { IConstruct } from 'constructs';
 import type { DroppedItems } from '../config/model';
-import type { Problem, Report } from '../data/findings/finding';
+import type { DraftFinding, Report } from '../data/findings/finding';
 import type { Located } from '../data/findings/place';
 import { Checks } from './checks';
 import { hasOwnResolvers, resolveValue } from './resolve';
@@ -37,10 +37,10 @@ interface Steps<T> {
  */
 export class Props<T> {
   value!: T;
-  problems: Problem[] = [];
+  findings: DraftFinding[] = [];
   dropped: DroppedItems[] = [];
-  /** Problems with how the construct is used, which no later value mends. */
-  readonly misuses: Problem[] = [];
+  /** Findings with how the construct is used, which no later value mends. */
+  readonly misuses: DraftFinding[] = [];
   private validated: unknown;
   private read: unknown[] = [];
 
@@ -55,10 +55,10 @@ export class Props<T> {
 
   /** Takes in what lazy values and resolvers give now. */
   resolve(): void {
-    if (this.problems.some(({ rule }) => rule === 'limit-exceeded')) return;
+    if (this.findings.some(({ rule }) => rule === 'limit-exceeded')) return;
     const { isStale } = this;
     // A lazy value never passes validation, so props that passed as they were written hold none.
-    const isPlain = this.problems.length === 0 && this.validated === this.written.value;
+    const isPlain = this.findings.length === 0 && this.validated === this.written.value;
     if (isPlain && !isStale && !hasOwnResolvers(this.owner)) return;
     const value = resolveValue(this.written.value, this.owner);
     if (isStale || !isDeepStrictEqual(value, this.validated)) this.take(value);
@@ -80,9 +80,9 @@ export class Props<T> {
 
   private take(value: unknown): void {
     const { validate, reads = [] } = this.steps;
-    [this.validated, this.problems, this.dropped] = [value, [], []];
+    [this.validated, this.findings, this.dropped] = [value, [], []];
     this.read = reads.map((props) => props?.value);
-    this.value = validate(this.resolved, (problem) => this.problems.push(problem), this.dropped);
+    this.value = validate(this.resolved, (finding) => this.findings.push(finding), this.dropped);
     this.steps.build?.(this.value);
   }
 }

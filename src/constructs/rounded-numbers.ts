@@ -1,6 +1,6 @@
 import { roundedNumberFault } from '../config/load/parse/scalars';
 import type { Report } from '../data/findings/finding';
-import { inputProblem } from '../data/findings/input-rules';
+import { inputFinding } from '../data/findings/input-rules';
 import { formatPath, type PathStep } from '../data/findings/place';
 import { isData, isList } from '../data/values';
 import { qualifiedName } from '../kube/object';
@@ -13,8 +13,8 @@ export function reportRoundedNumbers({ object, origin }: LocatedObject, report: 
   const visit = (value: unknown): void => {
     const fault = typeof value === 'number' ? roundedNumberFault(value) : undefined;
     if (fault !== undefined) {
-      const problem = inputProblem('invalid-value', `${formatPath(path)}: ${fault}`, origin(...path));
-      report({ ...problem, subject: qualifiedName(object.metadata) });
+      const finding = inputFinding('invalid-value', `${formatPath(path)}: ${fault}`, origin(...path));
+      report({ ...finding, subject: qualifiedName(object.metadata) });
     }
     if (!isList(value) && !isData(value)) return;
     for (const [key, child] of Object.entries(value)) {

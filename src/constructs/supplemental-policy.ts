@@ -3,7 +3,7 @@ import type { SupplementalPolicyConfig } from '../../imports/config';
 import { listsHosts } from '../build/policies/hosts/host-lists';
 import { supplementalPolicy } from '../config/schema/instance';
 import { about } from '../data/findings/finding';
-import { inputProblem } from '../data/findings/input-rules';
+import { inputFinding } from '../data/findings/input-rules';
 import { validate } from '../kube/schema/validate';
 import { supplementalBlueprints } from './instance-objects';
 import { setManifests, type Blueprint } from './manifest';
@@ -57,7 +57,7 @@ export class SupplementalPolicy extends Construct {
             name === policy?.name && enabled !== false;
           if (policy?.enabled === false && instance?._resolved?.supplementalPolicies?.some(isOn)) {
             const message = `This does not switch off the policy ${policy.name} of the instance's props or defaults. Write that in its supplementalPolicies.`;
-            report({ ...inputProblem('invalid-value', message, origin('enabled')), severity: 'warning' });
+            report({ ...inputFinding('invalid-value', message, origin('enabled')), severity: 'warning' });
           }
           return policy;
         },
@@ -67,7 +67,7 @@ export class SupplementalPolicy extends Construct {
     );
     if (!instance) {
       const message = `The instance of ${this.node.path} is not an Instance construct of the same environment. Pass the one that it is for.`;
-      this._checked.misuses.push(inputProblem('invalid-value', message, origin('instance')));
+      this._checked.misuses.push(inputFinding('invalid-value', message, origin('instance')));
     }
   }
 }

@@ -2,8 +2,8 @@ import { ApiObject, type Chart } from 'cdk8s';
 import type { IConstruct } from 'constructs';
 import type { RenderedObject, ResolvedEnvironment } from '../config/model';
 import { defaultPlatform } from '../config/platform';
-import type { Problem, Report } from '../data/findings/finding';
-import { inputProblem } from '../data/findings/input-rules';
+import type { DraftFinding, Report } from '../data/findings/finding';
+import { inputFinding } from '../data/findings/input-rules';
 import { originIn } from '../data/findings/place';
 import { INSTANCE_KIND } from '../operator/kinds';
 import { buildContextOf, instancesAmong, operatorsAmong } from './build-context';
@@ -11,7 +11,7 @@ import { Collector, constructError } from './collector';
 import { withIncludedProtected } from './included';
 import { manifestsOf, setManifests } from './manifest';
 import { namespaceBlueprints } from './namespace';
-import { operatorProblems } from './operator-problems';
+import { operatorFindings } from './operator-findings';
 import { foreignPeers, peersIn } from './peers';
 import { constructsIn, isA, propsOf } from './tree';
 
@@ -21,14 +21,14 @@ export interface Synthesis {
   /** As they will be written, after resolvers and patches. */
   readonly objects: readonly RenderedObject[];
   /** What validation found. No rule has run yet. */
-  readonly problems: readonly Problem[];
+  readonly findings: readonly DraftFinding[];
 }
 
 /** The command takes an Environment's objects one by one, so what a `toJson` does to them all would be lost. */
 function reportOwnToJson(cluster: Chart, report: Report): void {
   if (!isA(cluster, 'Environment') || !cluster._hasOwnToJson) return;
   const message = `${cluster.node.path} has a toJson of its own, which the command does not call. Patch its objects, or give the App a resolver.`;
-  report(inputProblem('invalid-value', message, cluster._checked.written.origin()));
+  report(inputFinding('invalid-value', message, cluster._checked.written.origin()));
 }
 
 /** Lets lazy values, resolvers and patches act on the props. Either may add or remove a policy. */
@@ -77,14 +77,14 @@ function chartSettings(
  * cdk8s app's time. Where no user's code holds the constructs, nothing `mayBeEdited`, which spares looking.
  */
 export function synthesize(cluster: Chart, { mayBeEdited = true } = {}): Synthesis {
-  const problems: Problem[] = [];
-  const report: Report = (problem) => problems.push(problem);
+  const findings: DraftFinding[] = [];
+  const report: Report = (finding) => findings.push(finding);
   if (mayBeEdited) takeInEdits(cluster, report);
 
   const constructs = constructsIn(cluster);
   const props = constructs.flatMap((construct) => propsOf(construct) ?? []);
-  for (const each of props) [...each.misuses, ...each.problems].forEach(report);
-  operatorProblems(cluster, constructs, operatorsAmong(constructs)).forEach(report);
+  for (const each of props) [...each.misuses, ...each.findings].forEach(report);
+  operatorFindings(cluster, constructs, operatorsAmong(constructs)).forEach(report);
 
   const owner = isA(cluster, 'Environment') ? cluster : undefined;
   const argocd = constructs.find((construct) => isA(construct, 'ArgoCd'));
@@ -103,7 +103,7 @@ export function synthesize(cluster: Chart, { mayBeEdited = true } = {}): Synthes
     included,
     dropped: props.flatMap(({ dropped }) => dropped),
   };
-  if (!owner) return { environment, objects: own, problems };
+  if (!owner) return { environment, objects: own, findings };
 
   setManifests(owner._namespaces, namespaceBlueprints(environment));
   const manifests = [
@@ -112,5 +112,5 @@ export function synthesize(cluster: Chart, { mayBeEdited = true } = {}): Synthes
   ];
   argocd?._buildApplications(environment, manifests, report);
   const applications = argocd ? collector.collect(manifestsOf(argocd)).objects : [];
-  return { environment, objects: [...manifests, ...applications], problems };
+  return { environment, objects: [...manifests, ...applications], findings };
 }

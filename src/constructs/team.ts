@@ -5,7 +5,7 @@ import { displayPath } from '../config/load/files';
 import { readTeamFiles } from '../config/load/team-files';
 import type { ResolvedTeam } from '../config/model';
 import type { Report } from '../data/findings/finding';
-import { inputProblem } from '../data/findings/input-rules';
+import { inputFinding } from '../data/findings/input-rules';
 import { placeOfFile, type Located } from '../data/findings/place';
 import { Contents } from './contents';
 import type { Operator } from './operator';
@@ -50,7 +50,7 @@ export class Team extends Construct {
 
     for (const file of manifests.filter((each) => !included.includes(each))) {
       const message = `This is a manifest, and no file of the team ${name} includes it. Name it under include in one of them.`;
-      report(inputProblem('invalid-value', message, placeOfFile(file)));
+      report(inputFinding('invalid-value', message, placeOfFile(file)));
     }
     const idle = this.node.findAll().some((each) => isA(each, 'Instance'))
       ? []

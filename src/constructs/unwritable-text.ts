@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { Yaml } from 'cdk8s';
 import { readDocuments } from '../config/load/parse/read';
 import type { RenderedObject } from '../config/model';
-import type { Problem } from '../data/findings/finding';
-import { inputProblem } from '../data/findings/input-rules';
+import type { DraftFinding } from '../data/findings/finding';
+import { inputFinding } from '../data/findings/input-rules';
 import { formatPath, type Path } from '../data/findings/place';
 import { isData, isList } from '../data/values';
 import { qualifiedName } from '../kube/object';
@@ -31,14 +31,14 @@ function* unwritablePaths(value: unknown, path: Path): Generator<Path> {
 }
 
 /** `app.synth()` writes with cdk8s's own writer, which no construct can replace, and which spoils some text. */
-export function unwritableText(objects: readonly RenderedObject[]): Problem[] {
+export function unwritableText(objects: readonly RenderedObject[]): DraftFinding[] {
   return objects
     .filter(({ role }) => role !== 'included')
     .flatMap(({ object, origin, instance }) =>
       Array.from(unwritablePaths(object, []), (path) => {
         const message = `${formatPath(path)} holds text that cdk8s would write in a form that kubectl or Argo CD reads otherwise. Change the text, or render with the cdk8s-openclaw command, which keeps it.`;
         const subject = instance?.id ?? qualifiedName(object.metadata);
-        return { ...inputProblem('invalid-value', message, origin(...path)), subject };
+        return { ...inputFinding('invalid-value', message, origin(...path)), subject };
       }),
     );
 }

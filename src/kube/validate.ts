@@ -1,6 +1,6 @@
 import * as k8s from '../../imports/k8s-schemas';
 import { about, type Report } from '../data/findings/finding';
-import { inputProblem } from '../data/findings/input-rules';
+import { inputFinding } from '../data/findings/input-rules';
 import { originIn, within, type Origin, type Source } from '../data/findings/place';
 import { isData, isList, textAt, valueAt } from '../data/values';
 import { qualifiedName, SERVER_METADATA, type KubeObject, type NetworkPolicy } from './object';
@@ -67,7 +67,7 @@ export function objectsIn(value: unknown, origin: Origin, report: Report, schema
   }
   if (items !== undefined) {
     const message = `This ${kind ?? 'object'} has items, so kubectl and Argo CD would take it for a List, and apply those in its place. Write each item as an object of its own, or remove the key.`;
-    report({ ...inputProblem('invalid-value', message, origin('items')), subject: subjectOf(value) });
+    report({ ...inputFinding('invalid-value', message, origin('items')), subject: subjectOf(value) });
     return [];
   }
   const checked = validate(value, schema, { origin, report: about(subjectOf(value), report) }) as

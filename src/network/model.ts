@@ -1,4 +1,4 @@
-import type { Problem } from '../data/findings/finding';
+import type { DraftFinding } from '../data/findings/finding';
 import type { AddressRange } from '../kube/cidr';
 import { groupOf, type KubeObject, type Labels } from '../kube/object';
 import type { Policy } from './policy';
@@ -68,7 +68,7 @@ export interface ForeignPolicy {
   readonly isEvaluated: boolean;
   /** Whether its kind only ever takes access away. */
   readonly onlyDenies: boolean;
-  readonly problems: readonly Problem[];
+  readonly findings: readonly DraftFinding[];
 }
 
 export interface NetworkParts {

@@ -2,12 +2,12 @@ import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readDocuments } from '../../src/config/load/parse/read';
-import { toFinding, type Problem } from '../../src/data/findings/finding';
+import { toFinding, type DraftFinding } from '../../src/data/findings/finding';
 import { LIMITS } from '../../src/data/findings/limits';
 import { tempFolder } from '../support/command';
 
 function read(content: string | Uint8Array, file = 'input.yaml') {
-  const problems: Problem[] = [];
+  const problems: DraftFinding[] = [];
   const documents = readDocuments(file, (problem) => problems.push(problem), Buffer.from(content));
   return {
     values: documents?.map(({ value }) => value),
@@ -141,7 +141,7 @@ describe('past a limit, a file is refused', () => {
   test('a huge file, without being read', () => {
     const file = join(tempFolder({ 'huge.yaml': '' }), 'huge.yaml');
     truncateSync(file, LIMITS.fileBytes + 1);
-    const problems: Problem[] = [];
+    const problems: DraftFinding[] = [];
 
     expect(readDocuments(file, (problem) => problems.push(problem))).toBeUndefined();
     expect(problems).toMatchObject([{ rule: 'limit-exceeded' }]);

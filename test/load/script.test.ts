@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { reportingUnreadable } from '../../src/config/load/parse/unreadable';
 import { runScript } from '../../src/config/load/script';
-import { toFinding, type Problem } from '../../src/data/findings/finding';
+import { toFinding, type DraftFinding } from '../../src/data/findings/finding';
 import { render } from '../../src/index';
 import { readTree, run, tempFolder, writeFiles } from '../support/command';
 import { support } from '../support/render';
@@ -10,7 +10,7 @@ import { support } from '../support/render';
 /** Runs c.ts. */
 function evaluate(files: Record<string, unknown>, folder = tempFolder()) {
   writeFiles(folder, files);
-  const problems: Problem[] = [];
+  const problems: DraftFinding[] = [];
   const document = reportingUnreadable(
     'c.ts',
     (problem) => problems.push(problem),

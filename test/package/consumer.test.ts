@@ -113,5 +113,7 @@ it('publishes no internal type', () => {
   );
   expect(declarations.map(([, text]) => text).join('')).toContain('class Instance');
   for (const [, text] of declarations)
-    expect(text).not.toMatch(/(interface|type|class) (Resolved\w+|Located|Origin|Problem|Inventory|Surroundings)\b/);
+    expect(text).not.toMatch(
+      /(interface|type|class) (Resolved\w+|Located|Origin|DraftFinding|Inventory|Surroundings)\b/,
+    );
 });

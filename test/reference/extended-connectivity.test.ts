@@ -12,7 +12,7 @@ test('there are cases to compare with', () => {
 test.each(cases)('$name has the answers that upstream gives', ({ objects, checks }) => {
   const network = networkOf(objects);
   expect(
-    network.parts.foreignPolicies.filter(({ isEvaluated }) => !isEvaluated).map(({ problems }) => problems),
+    network.parts.foreignPolicies.filter(({ isEvaluated }) => !isEvaluated).map(({ findings }) => findings),
   ).toEqual([]);
   const answers = checks.map(({ from, to, port }) => {
     const answer = ask({ network }, { from, to, port });

@@ -4,7 +4,7 @@ import type { FindObject } from '../../config/agent-config';
 import type { ResolvedInstance } from '../../config/model';
 import type { PlusPeer } from '../../config/written-types';
 import type { Report } from '../../data/findings/finding';
-import { inputProblem } from '../../data/findings/input-rules';
+import { inputFinding } from '../../data/findings/input-rules';
 import { formatPath, type Path } from '../../data/findings/place';
 import { didYouMean } from '../../data/findings/suggest';
 import { cached, oncePer } from '../../data/memoize';
@@ -48,12 +48,12 @@ export function namedInstance(peer: Peer, { instances }: PolicyScope): ResolvedI
 }
 
 export function reportUnknownPeer(path: Path, fault: string, { instance, report }: PolicyScope): [] {
-  report(inputProblem('unknown-peer', `${formatPath(path)} ${fault}`, instance.origin(...path)));
+  report(inputFinding('unknown-peer', `${formatPath(path)} ${fault}`, instance.origin(...path)));
   return [];
 }
 
 export function reportInvalid(path: Path, fault: string, { instance, report }: PolicyScope): [] {
-  report(inputProblem('invalid-value', `${formatPath(path)} ${fault}`, instance.origin(...path)));
+  report(inputFinding('invalid-value', `${formatPath(path)} ${fault}`, instance.origin(...path)));
   return [];
 }
 

@@ -1,7 +1,7 @@
 import type { EgressRule, Port } from '../../../imports/config';
 import type { NetworkPolicyPort } from '../../../imports/k8s';
 import type { PlacedPolicy, ResolvedInstance } from '../../config/model';
-import { inputProblem } from '../../data/findings/input-rules';
+import { inputFinding } from '../../data/findings/input-rules';
 import { formatPath, within, type Path } from '../../data/findings/place';
 import { extended, unlessEmpty } from '../../data/values';
 import type { Direction } from '../../network/model';
@@ -28,7 +28,7 @@ function resolvePorts(
     const resolved = resolvePort(port, destination);
     if (resolved !== 'all' && !('fault' in resolved)) return [resolved];
     const { rule, fault } = resolved === 'all' ? ALL_BESIDE_OTHERS : resolved;
-    report(inputProblem(rule, `${formatPath([...path, index])} ${fault}`, instance.origin(...path, index)));
+    report(inputFinding(rule, `${formatPath([...path, index])} ${fault}`, instance.origin(...path, index)));
     return [];
   });
 }

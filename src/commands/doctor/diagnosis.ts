@@ -1,10 +1,10 @@
-import type { Problem, Severity } from '../../data/findings/finding';
+import type { DraftFinding, Severity } from '../../data/findings/finding';
 import { shortSeries } from '../../data/findings/wording';
 import { listAt, textAt } from '../../data/values';
 import type { Examination } from './examination';
 
 /** A diagnosis's finding: the cause, then the fix. Its severity is the diagnosis's unless it says otherwise. */
-export type Symptom = Omit<Problem, 'rule' | 'severity'> & { readonly severity?: Severity };
+export type Symptom = Omit<DraftFinding, 'rule' | 'severity'> & { readonly severity?: Severity };
 
 /** One question about the cluster: a pure function, with its id beside it. */
 export interface Diagnosis {

@@ -1,5 +1,5 @@
 import type { Report } from '../../data/findings/finding';
-import { inputProblem } from '../../data/findings/input-rules';
+import { inputFinding } from '../../data/findings/input-rules';
 import { formatPath, within, type Located, type Path, type Place } from '../../data/findings/place';
 import { isList, textAt, valueAt } from '../../data/values';
 import type { KubeObject } from '../../kube/object';
@@ -35,7 +35,7 @@ function valuesAt({ object, origin }: LocatedObject, path: Path): Located<unknow
 
 function unreadable({ origin }: LocatedObject, path: Path, report: Report): [] {
   const message = `The operator's values depend on ${formatPath(path)}, which init cannot follow. Put all of its values in one file, and name that with --values.`;
-  report(inputProblem('invalid-value', message, origin(...path)));
+  report(inputFinding('invalid-value', message, origin(...path)));
   return [];
 }
 
@@ -148,7 +148,7 @@ export function chartReleaseIn(
   });
   for (const { installer } of others) {
     const message = `${first?.installer.origin().source?.file} installs the operator too, and an environment has one. Give --manifests the files of one cluster.`;
-    report(inputProblem('invalid-value', message, installer.origin('metadata', 'name')));
+    report(inputFinding('invalid-value', message, installer.origin('metadata', 'name')));
   }
   return first;
 }

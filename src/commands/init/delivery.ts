@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Report } from '../../data/findings/finding';
-import { inputProblem } from '../../data/findings/input-rules';
+import { inputFinding } from '../../data/findings/input-rules';
 import type { Path } from '../../data/findings/place';
 import { textAt, valueAt } from '../../data/values';
 import { groupOf } from '../../kube/object';
@@ -72,7 +72,7 @@ export function delivered(
   for (const { by, changes, command } of deliveries) {
     for (const path of changes.filter((each) => valueAt(by.object, each) !== undefined)) {
       const message = `This ${by.object.kind} changes the manifests through ${path.at(-1)}, which would be lost. Give --manifests the output of: ${command}`;
-      report(inputProblem('invalid-value', message, by.origin(...path)));
+      report(inputFinding('invalid-value', message, by.origin(...path)));
     }
   }
   const deliverers = new Set(deliveries.map(({ by }) => by));

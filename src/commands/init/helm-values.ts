@@ -21,7 +21,7 @@ export function readHelmValues(file: string, report: Report): Located<unknown> {
 
 /** Values that are written as text inside a manifest. Its key stands for all of their places. */
 export function valuesInText(text: string, place: Place, report: Report): Located<unknown> {
-  const [first] = readDocuments('values.yaml', (problem) => report({ ...problem, place }), Buffer.from(text)) ?? [];
+  const [first] = readDocuments('values.yaml', (finding) => report({ ...finding, place }), Buffer.from(text)) ?? [];
   return { value: first?.value ?? {}, origin: () => place };
 }
 

@@ -2,7 +2,7 @@ import { join, resolve } from 'node:path';
 import { displayPath } from '../../config/load/files';
 import { CONFIG_NAMES } from '../../config/load/find-config';
 import { CommandError } from '../../data/findings/command-error';
-import type { Finding, Problem, Report } from '../../data/findings/finding';
+import type { Finding, DraftFinding, Report } from '../../data/findings/finding';
 import { toFindings } from '../../data/findings/to-findings';
 import type { EnvironmentChanges } from '../../query/changes';
 import { checkoutOf } from './git';
@@ -49,10 +49,10 @@ export function init(folder: string, choices: ConfigChoices): InitResult {
     return { files: [kept, ...scaffold(checkout.prefix).map(write)], notices: misplaced, findings: [] };
   }
 
-  const problems: Problem[] = [];
-  const report: Report = (problem) => problems.push(problem);
+  const drafts: DraftFinding[] = [];
+  const report: Report = (draft) => drafts.push(draft);
   const made = newConfig(directory, checkout, choices, report);
-  if (!made) return { files: [], notices: [], findings: toFindings(problems) };
+  if (!made) return { files: [], notices: [], findings: toFindings(drafts) };
   assertRoomFor(made.copies, directory);
   // The config comes last, so that a run that fails half way can be repeated.
   const others = [...made.copies, ...scaffold(checkout.prefix)].map(write);
@@ -61,7 +61,7 @@ export function init(folder: string, choices: ConfigChoices): InitResult {
   return {
     files: [config, ...others],
     notices: [...made.notices, ...misplaced],
-    findings: toFindings(problems),
+    findings: toFindings(drafts),
     access,
   };
 }

@@ -1,7 +1,7 @@
 import { basename, dirname, resolve } from 'node:path';
 import { displayPath, isInside } from '../../config/load/files';
 import type { Report } from '../../data/findings/finding';
-import { inputProblem } from '../../data/findings/input-rules';
+import { inputFinding } from '../../data/findings/input-rules';
 import type { Located, Path, Place } from '../../data/findings/place';
 import { quote } from '../../data/findings/wording';
 import { isData, listAt, textAt } from '../../data/values';
@@ -60,7 +60,7 @@ export function rootsOf(
     const { value, origin } = kustomization;
     const refuse = (cause: string, place: Place): [] => {
       const fix = `Give --manifests the output of: kubectl kustomize ${displayPath(dirname(ancestors[0] ?? file))}`;
-      report(inputProblem('invalid-value', `${cause} ${fix}`, place));
+      report(inputFinding('invalid-value', `${cause} ${fix}`, place));
       return [];
     };
     for (const key of Object.keys(isData(value) ? value : {}).filter((each) => !UNDERSTOOD.includes(each)))

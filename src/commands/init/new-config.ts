@@ -4,7 +4,7 @@ import { cleanExports } from '../../config/load/exports';
 import type { FileScope } from '../../config/load/files';
 import { argocd as argocdSchema } from '../../config/schema/argocd';
 import { config as configSchema } from '../../config/schema/environment';
-import { hasErrors, type Problem, type Report } from '../../data/findings/finding';
+import { hasErrors, type DraftFinding, type Report } from '../../data/findings/finding';
 import { originIn } from '../../data/findings/place';
 import { OUTPUT_FOLDER } from '../../kube/layout';
 import type { KubeObject } from '../../kube/object';
@@ -64,8 +64,8 @@ export function newConfig(
   report: Report,
 ): NewConfig | undefined {
   const { format = 'ts', env = DEFAULT_ENVIRONMENT, manifests = [] } = choices;
-  const problems: Problem[] = [];
-  const collect: Report = (problem) => problems.push(problem);
+  const findings: DraftFinding[] = [];
+  const collect: Report = (finding) => findings.push(finding);
   const scope = manifestScope(directory, choices.values);
   const { written, applied, chartRelease, notices } = readManifests(manifests, scope, collect);
   const values = choices.values === undefined ? chartRelease?.values(collect) : readHelmValues(choices.values, collect);
@@ -81,15 +81,15 @@ export function newConfig(
     isNew ? undefined : { values: values?.value, objects: before, chartRelease },
     collect,
   );
-  const surveyed = hasErrors(problems) ? undefined : survey(operator.settings, values, cleaned);
+  const surveyed = hasErrors(findings) ? undefined : survey(operator.settings, values, cleaned);
   if (!surveyed || surveyed.inSettings.length > 0) {
-    (surveyed?.inSettings ?? problems).forEach(report);
+    (surveyed?.inSettings ?? findings).forEach(report);
     return undefined;
   }
 
   const converted = convert(written, cleaned, surveyed, directory);
   // What concerns a file that stays is found again when the new config is rendered.
-  problems.filter(({ place }) => !converted.inPlace.has(fileAt(place))).forEach(report);
+  findings.filter(({ place }) => !converted.inPlace.has(fileAt(place))).forEach(report);
   const instances = isNew ? [STARTER_INSTANCE] : converted.instances;
   const outline = configOutline(env, { ...converted, instances, operator: operator.settings, argocd });
   return {

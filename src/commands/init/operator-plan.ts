@@ -1,5 +1,5 @@
 import type { Report } from '../../data/findings/finding';
-import { inputProblem } from '../../data/findings/input-rules';
+import { inputFinding } from '../../data/findings/input-rules';
 import { series } from '../../data/findings/wording';
 import type { Data } from '../../data/values';
 import { INSTANCE_LABEL, type KubeObject } from '../../kube/object';
@@ -44,7 +44,7 @@ export function planOperator(
     operatorVersion?.replace(/^v/, '') ?? chartRelease?.version ?? (deployment && versionOfOperator(deployment));
   if (known === undefined && chartRelease) {
     const message = `This ${chartRelease.installer.object.kind} names no exact version of the chart, and a guess could change the operator. Name the one that runs with --operator-version.`;
-    report(inputProblem('invalid-value', message, chartRelease.versionPlace));
+    report(inputFinding('invalid-value', message, chartRelease.versionPlace));
   }
   const version = known ?? (install ? DEFAULT_VERSION : NEWEST_KNOWN_VERSION);
   if (values === undefined && (deployment || !isBuiltIn(version))) {

@@ -12,9 +12,9 @@ export function review(config: string, before: readonly KubeObject[], report: Re
   const [only] = environments;
   if (!only) return undefined;
   const rendered = renderEnvironment(...only, scope);
-  const problems = rendered.check({ previousSpecs: new Map() });
-  problems.forEach(report);
-  if (before.length === 0 || problems.some(isMisunderstanding)) return undefined;
+  const findings = rendered.check({ previousSpecs: new Map() });
+  findings.forEach(report);
+  if (before.length === 0 || findings.some(isMisunderstanding)) return undefined;
 
   // The operator and the namespaces were in the cluster all along, whether or not the manifests show them.
   const known = new Set(before.map(identityOf));

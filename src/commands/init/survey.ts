@@ -1,6 +1,6 @@
 import { sopsEncrypted } from '../../checks/rules/included/sops-encrypted';
 import { SECRET_RULES } from '../../checks/rules/secrets';
-import type { Problem } from '../../data/findings/finding';
+import type { DraftFinding } from '../../data/findings/finding';
 import { INPUT_RULES } from '../../data/findings/input-rules';
 import { isWithin, originIn, type Located, type Origin, type Place } from '../../data/findings/place';
 import { groupBy } from '../../data/groups';
@@ -11,7 +11,7 @@ import { renderEnvironment } from '../environment';
 
 export interface Survey {
   /** What stands in the way in the values or the flags, which have no file that a config could point to instead. */
-  readonly inSettings: readonly Problem[];
+  readonly inSettings: readonly DraftFinding[];
   /** Manifest files that nothing may be copied out of. */
   readonly untouchable: ReadonlySet<string>;
   /** Secrets that hold a value, plain or encrypted. Each is left out whole, so it does not make its file untouchable. */
@@ -23,13 +23,13 @@ export interface Survey {
 export const fileAt = (place: Place | undefined): string => place?.source?.file ?? '';
 
 /** Input that could not be taken as it is written. Missing CRDs are not that: they are added to the config later. */
-export function isMisunderstanding({ rule, severity }: Problem): boolean {
+export function isMisunderstanding({ rule, severity }: DraftFinding): boolean {
   return severity === 'error' && Object.hasOwn(INPUT_RULES, rule) && rule !== 'operator-crds';
 }
 
 /** What is not understood is not searched for secrets, so it counts as one. */
-const mayBeSecret = (problem: Problem): boolean =>
-  isMisunderstanding(problem) || SECRET_RULES.some(({ id }) => id === problem.rule);
+const mayBeSecret = (finding: DraftFinding): boolean =>
+  isMisunderstanding(finding) || SECRET_RULES.some(({ id }) => id === finding.rule);
 
 /** Renders the inputs with their own places, so that the checks of `synth` say what is safe to copy out of them. */
 export function survey(
@@ -45,14 +45,14 @@ export function survey(
   };
   const value = { operator, objects: applied.map(({ object }) => object) };
   const environment = renderEnvironment('survey', { value, origin }, { directory: process.cwd(), excluded: [] });
-  const problems = environment.check({ previousSpecs: new Map() });
-  const obstacles = problems.filter(mayBeSecret);
-  const withValue = [...obstacles, ...problems.filter(({ rule }) => rule === sopsEncrypted.id)];
+  const findings = environment.check({ previousSpecs: new Map() });
+  const obstacles = findings.filter(mayBeSecret);
+  const withValue = [...obstacles, ...findings.filter(({ rule }) => rule === sopsEncrypted.id)];
 
-  const isIn = ({ place }: Problem, { origin: at }: LocatedObject): boolean =>
+  const isIn = ({ place }: DraftFinding, { origin: at }: LocatedObject): boolean =>
     place?.source === at().source && isWithin(place?.path ?? [], at().path);
   const secrets = environment.objects.filter(
-    (located) => located.object.kind === 'Secret' && withValue.some((problem) => isIn(problem, located)),
+    (located) => located.object.kind === 'Secret' && withValue.some((finding) => isIn(finding, located)),
   );
   const rendered = environment.objects.filter(({ role }) => role === 'operator').map(({ object }) => object);
   const isRendered = ({ kind, metadata: { name, namespace } }: KubeObject): boolean =>
@@ -64,12 +64,12 @@ export function survey(
     ...secrets,
     ...environment.objects.filter(({ role, object }) => role === 'included' && isRendered(object)),
   ];
-  const others = obstacles.filter((problem) => !leftOut.some((located) => isIn(problem, located)));
+  const others = obstacles.filter((finding) => !leftOut.some((located) => isIn(finding, located)));
   const bySource = groupBy(applied, (located) => located.origin().source);
-  const isInManifest = (problem: Problem): boolean =>
-    bySource.get(problem.place?.source)?.some((located) => isIn(problem, located)) ?? false;
+  const isInManifest = (finding: DraftFinding): boolean =>
+    bySource.get(finding.place?.source)?.some((located) => isIn(finding, located)) ?? false;
   return {
-    inSettings: others.filter((problem) => !isInManifest(problem)),
+    inSettings: others.filter((finding) => !isInManifest(finding)),
     untouchable: new Set(others.map(({ place }) => fileAt(place))),
     secrets: secrets.map(({ object }) => object),
     isRendered,

@@ -1,6 +1,6 @@
 import { sortByEnvironment, type ManifestFile } from '../../config/load/manifest-files';
 import { ManifestReader } from '../../config/load/manifest-reader';
-import type { Problem, Report } from '../../data/findings/finding';
+import type { DraftFinding, Report } from '../../data/findings/finding';
 import { findingsOrStop } from '../../data/findings/invalid-input';
 import { series } from '../../data/findings/wording';
 import { oncePer } from '../../data/memoize';
@@ -13,10 +13,10 @@ const fileOf = (path: string, text: string): ManifestFile => ({ path, bytes: Buf
 
 /** Objects go the way of any manifest, so that a misspelt field in a policy fails the test and does not widen it. */
 function contextOfFiles(files: readonly ManifestFile[], environment?: QueryContext['environment']): QueryContext {
-  const problems: Problem[] = [];
-  const report: Report = (problem) => problems.push(problem);
+  const drafts: DraftFinding[] = [];
+  const report: Report = (draft) => drafts.push(draft);
   const objects = new ManifestReader(report).read(files);
-  findingsOrStop(problems);
+  findingsOrStop(drafts);
   if (objects.length === 0) throw new Error('There is no Kubernetes object to ask about.');
   return { network: networkIn(environment, objects), environment };
 }

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import type { Report } from '../../data/findings/finding';
-import { inputProblem } from '../../data/findings/input-rules';
+import { inputFinding } from '../../data/findings/input-rules';
 import type { Place } from '../../data/findings/place';
 import { series } from '../../data/findings/wording';
 import { displayPath, isInside, type FileScope } from './files';
@@ -20,6 +20,6 @@ export function mayRead(path: string, { team }: ConfinedScope, place: Place, rep
     'or',
   );
   const message = `${displayPath(path)} is, or links to, a path outside ${folders}, which is all that the files of the team ${team.name} may read. Move it there.`;
-  report(inputProblem('invalid-value', message, place));
+  report(inputFinding('invalid-value', message, place));
   return false;
 }

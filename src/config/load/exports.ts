@@ -1,5 +1,5 @@
 import { about, type Report } from '../../data/findings/finding';
-import { inputProblem } from '../../data/findings/input-rules';
+import { inputFinding } from '../../data/findings/input-rules';
 import { formatPath } from '../../data/findings/place';
 import { series } from '../../data/findings/wording';
 import { isList, textAt, valueAt, without } from '../../data/values';
@@ -70,7 +70,7 @@ export function cleanExports(objects: readonly LocatedObject[], report: Report):
   );
   return objects.flatMap(({ object: exported, origin }) => {
     const notice = (message: string): void =>
-      about(qualifiedName(exported.metadata), report)(inputProblem('dropped-from-export', message, origin('metadata')));
+      about(qualifiedName(exported.metadata), report)(inputFinding('dropped-from-export', message, origin('metadata')));
     const owner = exported.kind === INSTANCE_KIND ? undefined : owningInstance(exported, all);
     if (owner !== undefined) {
       notice(`This ${exported.kind} is left out: the instance ${owner} owns it, so the operator makes it.`);

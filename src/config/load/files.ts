@@ -3,7 +3,7 @@ import { basename, extname, join, relative, resolve, sep } from 'node:path';
 import type * as Glob from 'tinyglobby';
 import { errorCode } from '../../data/findings/command-error';
 import type { Report } from '../../data/findings/finding';
-import { inputProblem } from '../../data/findings/input-rules';
+import { inputFinding } from '../../data/findings/input-rules';
 import { placeOfFile, type Located, type Origin } from '../../data/findings/place';
 import { quote } from '../../data/findings/wording';
 import { compareText, textAt } from '../../data/values';
@@ -104,15 +104,15 @@ export function matchingFiles(patterns: readonly string[], scope: FileScope, ori
     const files = body.trim() === '' || body.includes('\0') ? [] : matches(body, scope);
     if (files.length === 0) {
       const message = `${quote(pattern)} matches no YAML or JSON file. ${whereSought(scope.directory)}, and the output folder is never read. Correct it, or remove it.`;
-      const problem = inputProblem('no-such-file', message, origin(index));
-      report(isGlobInFolder(body, scope) ? { ...problem, severity: 'warning' } : problem);
+      const finding = inputFinding('no-such-file', message, origin(index));
+      report(isGlobInFolder(body, scope) ? { ...finding, severity: 'warning' } : finding);
     }
     for (const file of files) (body === pattern ? wanted : unwanted).add(file);
   });
   if (patterns.length > 0 && patterns.every((pattern) => pattern.startsWith('!'))) {
     const message =
       'Each of these patterns only leaves files out, so none is read. Add one that names the files to read.';
-    report({ ...inputProblem('no-such-file', message, origin()), severity: 'warning' });
+    report({ ...inputFinding('no-such-file', message, origin()), severity: 'warning' });
   }
   return [...wanted].filter((file) => !unwanted.has(file)).sort(compareText);
 }
@@ -125,7 +125,7 @@ export function objectsInPlace({ value, origin }: Located<unknown>, report: Repo
   if (!isForKustomize(value) || objectsIn(value, origin, () => undefined).length > 0)
     return objectsIn(value, origin, report);
   const message = 'This is for kustomize, which is not run. Include the output of kubectl kustomize in its place.';
-  report(inputProblem('invalid-value', message, origin('apiVersion')));
+  report(inputFinding('invalid-value', message, origin('apiVersion')));
   return [];
 }
 
@@ -133,7 +133,7 @@ export function objectsInFile(file: string, origin: Origin, report: Report): Loc
   const documents = readDocuments(displayPath(file), report);
   if (documents?.length === 0) {
     report(
-      inputProblem(
+      inputFinding(
         'empty-file',
         `${displayPath(file)} is empty. Export it again, or delete it.`,
         placeOfFile(displayPath(file)),
@@ -144,7 +144,7 @@ export function objectsInFile(file: string, origin: Origin, report: Report): Loc
   const isKustomization = seemsForKustomize && objectsOf(documents ?? [], () => undefined).length === 0;
   if (!isKustomization) return objectsOf(documents ?? [], report);
   const message = `${displayPath(file)} is for kustomize, which is not run. Include its output, or add "!**/${basename(file)}".`;
-  report(inputProblem('invalid-value', message, origin()));
+  report(inputFinding('invalid-value', message, origin()));
   return [];
 }
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { about, type Problem, type Report } from '../../data/findings/finding';
-import { inputProblem } from '../../data/findings/input-rules';
+import { about, type DraftFinding, type Report } from '../../data/findings/finding';
+import { inputFinding } from '../../data/findings/input-rules';
 import { cached } from '../../data/memoize';
 import { isList, textAt, valueAt } from '../../data/values';
 import { WAIVERS_FILE } from '../../kube/layout';
@@ -108,12 +108,12 @@ export class ManifestReader {
   }
 
   private parse({ path, bytes, below }: ManifestFile): LocatedObject[] | 'no manifest' {
-    const problems: Problem[] = [];
-    const documents = readDocuments(path, (problem) => problems.push(problem), bytes, this.readRendered);
+    const findings: DraftFinding[] = [];
+    const documents = readDocuments(path, (finding) => findings.push(finding), bytes, this.readRendered);
     if (documents && below !== undefined && !documents.some(({ value }) => looksLikeManifest(value))) {
       return 'no manifest';
     }
-    problems.forEach(this.report);
+    findings.forEach(this.report);
     return objectsOf(documents ?? [], this.report, ENVELOPE);
   }
 
@@ -122,13 +122,13 @@ export class ManifestReader {
     const report = about(qualifiedName(object.metadata), this.report);
     const fault = apiVersionFault(object) ?? retiredWorkloadFault(object);
     if (fault) {
-      report(inputProblem('wrong-api-version', fault.message, origin(fault.field)));
+      report(inputFinding('wrong-api-version', fault.message, origin(fault.field)));
       return undefined;
     }
     if (isNetworkPolicy(object)) return checkPolicy(located, this.report, POLICY_CONTENT);
     if (!isInstanceObject(object)) return object;
     // The manifests' own CRD has the last word. It is parsed only for an instance that the built-in one faults.
-    const faults: Problem[] = [];
+    const faults: DraftFinding[] = [];
     const valid = validate(object, (this.builtInSchema ??= instanceSchema([])), {
       origin,
       report: (fault) => faults.push(fault),
@@ -150,7 +150,7 @@ export class ManifestReader {
       if (!isDeepStrictEqual(networkContentOf(first.object), content)) {
         const message = `This ${object.kind} is also in ${first.origin().source?.file ?? 'another file'}, with other content, and a cluster would keep only one. Name only the files of one cluster.`;
         const subject = qualifiedName(object.metadata);
-        this.report({ ...inputProblem('invalid-value', message, origin('metadata', 'name')), subject });
+        this.report({ ...inputFinding('invalid-value', message, origin('metadata', 'name')), subject });
       }
       return false;
     });

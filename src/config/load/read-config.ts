@@ -1,5 +1,5 @@
 import type { Report } from '../../data/findings/finding';
-import { inputProblem } from '../../data/findings/input-rules';
+import { inputFinding } from '../../data/findings/input-rules';
 import { originIn, type Located } from '../../data/findings/place';
 import { textAt } from '../../data/values';
 import { displayPath } from './files';
@@ -15,13 +15,13 @@ function readData(file: string, report: Report): ParsedDocument | undefined {
   const kind = textAt(first.value, ['kind']);
   if (kind !== undefined) {
     const message = `This is a manifest of kind ${kind}, not a config. Name it under include in a config, or run: cdk8s-openclaw init`;
-    report(inputProblem('parse-error', message, { source: first.source, path: ['kind'] }));
+    report(inputFinding('parse-error', message, { source: first.source, path: ['kind'] }));
     return undefined;
   }
   if (second) {
     const place = { source: second.source, path: Object.keys(second.value ?? {}).slice(0, 1) };
     report(
-      inputProblem(
+      inputFinding(
         'parse-error',
         'A config is one document, and this is a second. Join them, or move manifests to include.',
         place,

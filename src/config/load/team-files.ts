@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import type { TeamConfig } from '../../../imports/config';
 import type { Report } from '../../data/findings/finding';
-import { inputProblem } from '../../data/findings/input-rules';
+import { inputFinding } from '../../data/findings/input-rules';
 import { originIn, within, type Located } from '../../data/findings/place';
 import { isList, textAt, valueAt } from '../../data/values';
 import { mayRead, type ConfinedScope } from './confinement';
@@ -53,7 +53,7 @@ export function readTeamFiles(
     }
     if (second)
       report(
-        inputProblem(
+        inputFinding(
           'parse-error',
           "A team's file is one document, and this has two. Join them.",
           originIn(second.source)(),

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { CommandError, errorMessage } from '../../data/findings/command-error';
 import type { Report } from '../../data/findings/finding';
-import { inputProblem } from '../../data/findings/input-rules';
+import { inputFinding } from '../../data/findings/input-rules';
 import { placeOfFile, type Place } from '../../data/findings/place';
 import { grouped } from '../../data/findings/wording';
 import { compareText } from '../../data/values';
@@ -41,7 +41,7 @@ export function readWorkspace(
   const entered = new Set<string>();
   let bytes = 0;
   const refuse = (rule: 'invalid-value' | 'limit-exceeded', path: string, fault: string): void =>
-    report(inputProblem(rule, `${displayPath(path)} ${fault}`, placeOfFile(displayPath(path))));
+    report(inputFinding(rule, `${displayPath(path)} ${fault}`, placeOfFile(displayPath(path))));
 
   const visit = (path: string, name: string): void => {
     if (!mayRead(path, scope, place, report)) return;

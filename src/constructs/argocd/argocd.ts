@@ -5,7 +5,7 @@ import { applicationName, DEFAULT_PREFIX, planApplication, planApplications } fr
 import type { RenderedObject, ResolvedEnvironment } from '../../config/model';
 import { argocd as schema, ARGOCD_DEFAULTS } from '../../config/schema/argocd';
 import type { Report } from '../../data/findings/finding';
-import { inputProblem } from '../../data/findings/input-rules';
+import { inputFinding } from '../../data/findings/input-rules';
 import { didYouMean } from '../../data/findings/suggest';
 import { compareText } from '../../data/values';
 import { ARGOCD_FOLDER, argocdFile, PLATFORM_FOLDER } from '../../kube/layout';
@@ -93,7 +93,7 @@ export class ArgoCd extends Construct {
     const environment = environmentOf(this);
     if (!environment || constructsIn(environment).some((other) => other !== this && isA(other, 'ArgoCd'))) {
       const message = `${this.node.path} must be the one ArgoCd of an Environment, since it points at that Environment's folders. Move it, or remove it.`;
-      this._checked.misuses.push(inputProblem('invalid-value', message, origin()));
+      this._checked.misuses.push(inputFinding('invalid-value', message, origin()));
     }
   }
 
@@ -114,7 +114,7 @@ export class ArgoCd extends Construct {
     const objects = value ? argoCdObjects(environment, this.site(), manifests) : new Map<string, KubeObject>();
     for (const name of value ? this.askedFor : []) {
       const message = `There is no Application ${name} to patch.${didYouMean(name, objects.keys()) || ' Name one as its file is named.'}`;
-      if (!objects.has(name)) report(inputProblem('invalid-value', message, written.origin()));
+      if (!objects.has(name)) report(inputFinding('invalid-value', message, written.origin()));
     }
     const blueprints = [...objects].map(
       ([name, object]) =>

@@ -18,7 +18,7 @@ export interface Finding {
 }
 
 /** A finding before its line is looked up and waivers are applied. */
-export interface Problem {
+export interface DraftFinding {
   readonly rule: string;
   readonly severity: Severity;
   readonly message: string;
@@ -31,24 +31,24 @@ export interface Problem {
   readonly isFirm?: true;
 }
 
-export type Report = (problem: Problem) => void;
+export type Report = (draft: DraftFinding) => void;
 
 /** A report that marks all it is given as being about one object. */
 export function about(subject: string | undefined, report: Report): Report {
-  return (problem) => report({ subject, ...problem });
+  return (draft) => report({ subject, ...draft });
 }
 
-export function describeProblem({ subject, message }: Problem): string {
+export function describeFinding({ subject, message }: DraftFinding): string {
   return subject === undefined ? message : `${subject}: ${message}`;
 }
 
-export function toFinding(problem: Problem): Finding {
-  const { rule, severity, place } = problem;
+export function toFinding(draft: DraftFinding): Finding {
+  const { rule, severity, place } = draft;
   const hasPath = place !== undefined && place.path.length > 0;
   return {
     rule,
     severity,
-    message: describeProblem(problem),
+    message: describeFinding(draft),
     ...(hasPath && { path: formatPath(place.path) }),
     ...(place && whereWritten(place)),
   };

@@ -1,4 +1,4 @@
-import type { Problem, Severity } from './finding';
+import type { DraftFinding, Severity } from './finding';
 import type { Place } from './place';
 
 export interface RuleDescription {
@@ -112,6 +112,6 @@ export const INPUT_RULES = {
 
 export type InputRuleId = keyof typeof INPUT_RULES;
 
-export function inputProblem(rule: InputRuleId, message: string, place: Place | undefined): Problem {
+export function inputFinding(rule: InputRuleId, message: string, place: Place | undefined): DraftFinding {
   return { rule, severity: INPUT_RULES[rule].severity, message, place };
 }

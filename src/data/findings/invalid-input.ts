@@ -1,5 +1,5 @@
 import { CommandError } from './command-error';
-import { describeProblem, hasErrors, type Finding, type Problem } from './finding';
+import { describeFinding, hasErrors, type Finding, type DraftFinding } from './finding';
 import { toFindings } from './to-findings';
 
 /** The input has errors, so an answer about it would be a guess. */
@@ -13,9 +13,9 @@ export class InvalidInput extends CommandError {
 }
 
 /** The findings, if none of them is an error. */
-export function findingsOrStop(problems: readonly Problem[]): Finding[] {
-  const findings = toFindings(problems);
-  const error = problems.find((problem) => hasErrors([problem]));
-  if (error) throw new InvalidInput(findings, describeProblem(error));
+export function findingsOrStop(drafts: readonly DraftFinding[]): Finding[] {
+  const findings = toFindings(drafts);
+  const error = drafts.find((draft) => hasErrors([draft]));
+  if (error) throw new InvalidInput(findings, describeFinding(error));
   return findings;
 }

@@ -1,4 +1,4 @@
-import { inputProblem } from '../../data/findings/input-rules';
+import { inputFinding } from '../../data/findings/input-rules';
 import { isData, isList, setKey, textAt, type Data } from '../../data/values';
 import { branchesOf, chooseBranch } from './branches';
 import { violation } from './constraints';
@@ -181,7 +181,7 @@ export function validate(value: unknown, schema: Schema, context: Validation): u
     return result === INVALID ? undefined : result;
   } catch (error) {
     if (!(error instanceof PastLimit)) throw error;
-    context.report(inputProblem('limit-exceeded', `A value ${error.message}`, context.origin()));
+    context.report(inputFinding('limit-exceeded', `A value ${error.message}`, context.origin()));
     return undefined;
   }
 }

@@ -1,5 +1,5 @@
-import type { Problem, Report } from '../../data/findings/finding';
-import { inputProblem, type InputRuleId } from '../../data/findings/input-rules';
+import type { DraftFinding, Report } from '../../data/findings/finding';
+import { inputFinding, type InputRuleId } from '../../data/findings/input-rules';
 import { formatPath, type Origin, type Path, type PathStep } from '../../data/findings/place';
 
 export interface Validation {
@@ -32,12 +32,12 @@ export class Walk {
   }
 
   warn(rule: InputRuleId, fault: string): void {
-    this.context.report({ ...this.problem(rule, fault), severity: 'warning' });
+    this.context.report({ ...this.finding(rule, fault), severity: 'warning' });
   }
 
   fail(rule: InputRuleId, fault: string): typeof INVALID {
     this.faults++;
-    this.context.report(this.problem(rule, fault));
+    this.context.report(this.finding(rule, fault));
     return INVALID;
   }
 
@@ -49,8 +49,8 @@ export class Walk {
     return INVALID;
   }
 
-  private problem(rule: InputRuleId, fault: string): Problem {
+  private finding(rule: InputRuleId, fault: string): DraftFinding {
     const { origin, label = [], noun = 'The document' } = this.context;
-    return inputProblem(rule, `${formatPath([...label, ...this.path]) || noun} ${fault}`, origin(...this.path));
+    return inputFinding(rule, `${formatPath([...label, ...this.path]) || noun} ${fault}`, origin(...this.path));
   }
 }

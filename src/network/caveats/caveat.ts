@@ -117,7 +117,7 @@ export function areRivals(first: CompiledRule, later: CompiledRule): boolean {
 /** The unevaluated or discarded policies that reach into any of the namespaces. A denial stands against one that only denies. */
 export function foreignDoubts(network: Network, namespaces: ReadonlySet<string>, isDenied = false): Doubt[] {
   return network.parts.foreignPolicies
-    .filter(({ isEvaluated, onlyDenies, problems }) => (isEvaluated ? problems.length > 0 : !(isDenied && onlyDenies)))
+    .filter(({ isEvaluated, onlyDenies, findings }) => (isEvaluated ? findings.length > 0 : !(isDenied && onlyDenies)))
     .filter(({ namespace }) => (namespace === undefined ? namespaces.size > 0 : namespaces.has(namespace)))
     .map((policy) => [policy.isEvaluated ? 'discarded-policy' : 'foreign-policy', foreignName(policy)]);
 }

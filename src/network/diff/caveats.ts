@@ -16,7 +16,7 @@ function contentOf({ object, namespace }: ForeignPolicy): string {
 function foreignOnlyIn(network: Network, other: Network): Doubt[] {
   const shared = new Set(other.parts.foreignPolicies.map(contentOf));
   return network.parts.foreignPolicies
-    .filter((policy) => (!policy.isEvaluated || policy.problems.length > 0) && !shared.has(contentOf(policy)))
+    .filter((policy) => (!policy.isEvaluated || policy.findings.length > 0) && !shared.has(contentOf(policy)))
     .map((policy) => ['foreign-change', foreignName(policy)]);
 }
 

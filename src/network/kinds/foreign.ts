@@ -1,4 +1,4 @@
-import type { Problem, Report } from '../../data/findings/finding';
+import type { DraftFinding, Report } from '../../data/findings/finding';
 import { formatPath } from '../../data/findings/place';
 import { valueAt } from '../../data/values';
 import { groupOf, type KubeObject } from '../../kube/object';
@@ -77,19 +77,19 @@ function readWith(
   reader: Reader,
   { object, origin }: LocatedObject,
   around: Neighbourhood,
-  problems: Problem[],
+  findings: DraftFinding[],
 ): Policy[] | undefined {
   const { apiVersion, kind, metadata, status, ...written } = object;
   const schema: Schema = { ...fieldsOf(reader.fields, ...(reader.required ?? [])), whenUnknown: UNKNOWN_FIELD };
   // A field may be newer than the schema, and then the cluster takes it.
-  const report: Report = (problem) =>
-    problems.push(problem.rule === 'unknown-field' ? { ...problem, severity: 'warning' } : problem);
+  const report: Report = (finding) =>
+    findings.push(finding.rule === 'unknown-field' ? { ...finding, severity: 'warning' } : finding);
   const body = validate(written, schema, { origin, report });
-  if (problems.length > 0) return undefined;
+  if (findings.length > 0) return undefined;
   const fault: ReaderContext['fault'] = (path, message, severity) =>
     report({ rule: 'invalid-value', severity, message: `${formatPath(path)} ${message}`, place: origin(...path) });
   const policies = reader.read(body as never, { ...around, origin, fault, namespace: namespaceOf(object) });
-  if (problems.length > 0 && policies.length > 0) return undefined;
+  if (findings.length > 0 && policies.length > 0) return undefined;
   return policies.map((policy) => ({ ...policy, metadata, origin, object }));
 }
 
@@ -102,14 +102,14 @@ export function readForeignPolicy(
   const kind = kindOf(object);
   if (!kind) return [];
   const reader = valueAt(kind.readers, [object.apiVersion.slice(groupOf(object).length + 1)]) as Reader | undefined;
-  const problems: Problem[] = [];
-  const policies = reader && readWith(reader, located, around, problems);
+  const findings: DraftFinding[] = [];
+  const policies = reader && readWith(reader, located, around, findings);
   const namespace = kind.scope === 'namespace' ? namespaceOf(object) : undefined;
   return [
     {
       object,
       namespace,
-      problems,
+      findings,
       policies: policies ?? [],
       isEvaluated: policies !== undefined,
       onlyDenies: kind.onlyDenies ?? false,

@@ -9,8 +9,8 @@ export const invalidPolicy: Rule = {
     'A Cilium, admin, GKE or EKS policy that the API server would refuse, or that Cilium would discard. It is a warning for a field that is not known here, or that the plugin would drop. Such a policy is not evaluated.',
   check(context, report) {
     if (!context.objects.some(({ object }) => isForeignPolicy(object))) return;
-    for (const { object, problems } of context.network.parts.foreignPolicies) {
-      for (const { rule, ...problem } of problems) report({ ...problem, subject: qualifiedName(object.metadata) });
+    for (const { object, findings } of context.network.parts.foreignPolicies) {
+      for (const { rule, ...finding } of findings) report({ ...finding, subject: qualifiedName(object.metadata) });
     }
   },
 };

@@ -14,7 +14,7 @@ export const staleException: Rule = {
         const [namespace, name = ''] = id.split('/');
         const instance = declaredInstance(context.environment, namespace, name);
         const hasFinding = (): boolean =>
-          context.problems.some(
+          context.findings.some(
             ({ rule, subject, instance: about }) => guardrail.rules?.includes(rule) && [subject, about].includes(id),
           );
         if (instance && (hasFinding() || breachesOf(guardrail, instance, context).length > 0)) return;

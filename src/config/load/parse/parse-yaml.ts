@@ -14,7 +14,7 @@ import {
   type TagDefinition,
 } from 'js-yaml';
 import type { Report } from '../../../data/findings/finding';
-import { inputProblem } from '../../../data/findings/input-rules';
+import { inputFinding } from '../../../data/findings/input-rules';
 import { LIMITS } from '../../../data/findings/limits';
 import type { Source } from '../../../data/findings/place';
 import type { ParsedDocument } from './document';
@@ -104,7 +104,7 @@ export function parseYaml(file: string, text: string, report: Report, readRender
       const message = fault ?? (doubt && SENSITIVE_PATH.test(path.join('.')) ? UNQUOTED_DOUBT : doubt);
       if (message === undefined || FILE_MODE.test(`${path.join('.')}: ${written}`)) continue;
       const place = { source, path, position: positionAt(tree().offsets.get(scalar) ?? 0) };
-      report(inputProblem(fault === undefined ? 'ambiguous-value' : 'invalid-value', message, place));
+      report(inputFinding(fault === undefined ? 'ambiguous-value' : 'invalid-value', message, place));
     }
   }
 

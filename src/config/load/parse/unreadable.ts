@@ -1,5 +1,5 @@
 import type { Report } from '../../../data/findings/finding';
-import { inputProblem, type InputRuleId } from '../../../data/findings/input-rules';
+import { inputFinding, type InputRuleId } from '../../../data/findings/input-rules';
 import { LIMITS } from '../../../data/findings/limits';
 import { placeOfFile, type Position } from '../../../data/findings/place';
 import { lineIndex } from './lines';
@@ -30,7 +30,7 @@ export function reportingUnreadable<T>(file: string, report: Report, read: () =>
     return read();
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
-    report(inputProblem(error.rule, error.message, { ...placeOfFile(error.file ?? file), position: error.position }));
+    report(inputFinding(error.rule, error.message, { ...placeOfFile(error.file ?? file), position: error.position }));
     return undefined;
   }
 }

@@ -1,8 +1,8 @@
 import type { Chart } from 'cdk8s';
 import type { IConstruct } from 'constructs';
 import { defaultPlatform } from '../config/platform';
-import type { Problem } from '../data/findings/finding';
-import { inputProblem } from '../data/findings/input-rules';
+import type { DraftFinding } from '../data/findings/finding';
+import { inputFinding } from '../data/findings/input-rules';
 import type { Operator } from './operator';
 import { isA } from './tree';
 
@@ -14,16 +14,16 @@ function matters({ _checked: { value } }: Operator): boolean {
 }
 
 /** Where it is not plain which Operator a cluster's constructs belong to. */
-export function operatorProblems(
+export function operatorFindings(
   cluster: Chart,
   constructs: readonly IConstruct[],
   named: readonly Operator[],
-): Problem[] {
+): DraftFinding[] {
   if (named.length > 1) {
     const message = isA(cluster, 'Environment')
       ? `The Environment ${cluster.node.id} makes its own Operator, and has a second. Pass those props as its operator.`
       : 'This chart has or names more than one Operator. Give each environment a chart of its own.';
-    return [inputProblem('invalid-value', message, undefined)];
+    return [inputFinding('invalid-value', message, undefined)];
   }
   const assuming = constructs.filter(
     (each) => (isA(each, 'Instance') || isA(each, 'ClusterDefaults')) && !each._operator,
@@ -35,5 +35,5 @@ export function operatorProblems(
   const fault = isHere
     ? "was made before the chart's Operator, so it knows nothing of its release and cluster. Make the Operator first."
     : "is in a chart with no Operator, while the app has one. Pass that as an Instance's operator, or make one in this chart first, with install: false.";
-  return assuming.map(({ node }) => inputProblem('missing-field', `${node.path} ${fault}`, undefined));
+  return assuming.map(({ node }) => inputFinding('missing-field', `${node.path} ${fault}`, undefined));
 }
