@@ -7,6 +7,8 @@ import type { CheckContext } from './context';
 
 interface RuleHeader extends RuleDescription {
   readonly id: string;
+  /** The ids of the rules that were merged into this one. They lift nothing: whoever names one is told the new id. */
+  readonly formerly?: readonly string[];
   /** For a fault that the cluster would refuse or that no reason can make work. */
   readonly waivable?: false;
   /** Keys whose absence it may report. While one of them is misspelt or invalid, its warnings are held back. */

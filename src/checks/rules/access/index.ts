@@ -4,6 +4,7 @@ import { apiServerUnreachable } from './api-server-unreachable';
 import { backupCutOff } from './backup-cut-off';
 import { cannotNarrow } from './cannot-narrow';
 import { deadEndPort } from './dead-end';
+import { downloadCutOff } from './download-cut-off';
 import { emptyListAllowsAll } from './empty-list-allows-all';
 import { everyAddress } from './every-address';
 import { expect } from './expect';
@@ -30,6 +31,7 @@ export const ACCESS_RULES: readonly Rule[] = [
   deadEndPort,
   prometheusNotAdmitted,
   noEgress,
+  downloadCutOff,
   refusedByPeer,
   apiServerUnreachable,
   noDns,

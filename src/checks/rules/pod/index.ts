@@ -1,5 +1,4 @@
 import type { Rule } from '../../rule';
-import { downloadCutOff } from './download-cut-off';
 import { droppedWorkspaceFiles } from './dropped-workspace-files';
 import { formerRegistry } from './former-registry';
 import { imageName } from './image-name';
@@ -22,7 +21,6 @@ import { traefikBasicAuth } from './traefik-basic-auth';
 import { workspaceFileKey } from './workspace-file-key';
 
 export const POD_RULES: readonly Rule[] = [
-  downloadCutOff,
   droppedWorkspaceFiles,
   formerRegistry,
   imageName,

@@ -11,8 +11,8 @@ import { downloadsOf, type DownloadSource } from '../../../operator/pod/download
 import type { CheckContext } from '../../context';
 import { effectiveSpec } from '../../pod';
 import { instanceRule } from '../../rule';
-import { destinationOf } from '../access/destinations';
-import { OPENING_KEYS, opensTo, tcpPort } from '../access/openings';
+import { destinationOf } from './destinations';
+import { OPENING_KEYS, opensTo, tcpPort } from './openings';
 
 const internetOf = oncePer(({ environment }: CheckContext) => compilePeers(publicPeers(environment.cluster), ''));
 
