@@ -56,5 +56,5 @@ export function kubernetesSchemaModule(schemas: ReadonlyMap<string, Schema>): st
     ([name, { properties = {}, ...keywords }]) =>
       `export const ${name}: Schema = {\n${lines(keywords, '  ')}  "properties": {\n${lines(properties, '    ')}  },\n};\n`,
   );
-  return ["import type { Schema } from '../src/schema/schema';\n", ...constants].join('\n');
+  return ["import type { Schema } from '../src/kube/schema/schema';\n", ...constants].join('\n');
 }
