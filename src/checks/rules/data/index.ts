@@ -1,7 +1,11 @@
 import type { Rule } from '../../rule';
 import { claimNotChanged } from './claim-not-changed';
+import { emptiedMap } from './emptied-map';
+import { instanceRemoved } from './instance-removed';
 import { likelyRename } from './likely-rename';
 import { movedFrom } from './moved-from';
+import { notPruned } from './not-pruned';
+import { restoreNotApplied } from './restore-not-applied';
 import { seededOnce } from './seeded-once';
 import { storageClassChanged } from './storage-class-changed';
 import { volumeDeleted } from './volume-deleted';
@@ -15,4 +19,8 @@ export const DATA_RULES: readonly Rule[] = [
   storageClassChanged,
   claimNotChanged,
   seededOnce,
+  restoreNotApplied,
+  instanceRemoved,
+  notPruned,
+  emptiedMap,
 ];
