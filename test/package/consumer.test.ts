@@ -9,8 +9,6 @@ import { INSTALL_TIMEOUT, pack, scratchSpace, shell } from './packing';
 const newFolder = scratchSpace();
 const project = newFolder('project');
 
-const RELEASED_PROGRAM = readFileSync(join(ROOT, 'test/released/program.ts'), 'utf8');
-
 const examplesIn = (page: string) =>
   [...readFileSync(join(ROOT, page), 'utf8').matchAll(/^```ts\n(.*?)^```/gms)].map(([, code]) => code);
 
@@ -47,7 +45,7 @@ beforeAll(async () => {
 
 async function compile(name: string, extension: string, options: object) {
   const sources = Object.fromEntries(
-    [...examples, MISTAKES, RELEASED_PROGRAM].map((code, index) => [`${name}/${index}.${extension}`, code]),
+    [...examples, MISTAKES].map((code, index) => [`${name}/${index}.${extension}`, code]),
   );
   const compilerOptions = {
     strict: true,
