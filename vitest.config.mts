@@ -7,7 +7,17 @@ const SUITES = ['reference', 'cluster', 'gitops', 'package', 'proxy'];
 const testsOf = (folder: string) => `test/${folder}/**/*.test.ts`;
 const source = (path: string) => fileURLToPath(new URL(`src/${path}`, import.meta.url));
 
-const product = { globalSetup: ['test/support/build-command.ts'], testTimeout: 120_000, hookTimeout: 300_000 };
+// Loading src/ takes longer than most test files, so the files that one worker runs share it.
+// That rules out `vi.mock`. Spies and stubs are undone before each test, so that the order of files does not matter.
+const product = {
+  isolate: false,
+  restoreMocks: true,
+  unstubEnvs: true,
+  unstubGlobals: true,
+  globalSetup: ['test/support/build-command.ts'],
+  testTimeout: 120_000,
+  hookTimeout: 300_000,
+};
 
 /** A config and its tests import the package by name, as they do in a repository that installs it. */
 const resolve = {

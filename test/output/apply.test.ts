@@ -7,17 +7,14 @@ import { access, check, diff, synth } from '../../src/index';
 import { BIN, readTree, run, tempFolder, writeFiles } from '../support/command';
 import { asOrdinaryUser } from '../support/ordinary-user';
 import { support } from '../support/render';
+import { watchFs } from '../support/watch-fs';
 
 /** Called before each write and rename. */
-const beforeChange = vi.hoisted(() => vi.fn());
-vi.mock('node:fs', async (original) => {
-  const fs = await original<any>();
-  const watched =
-    (name: string) =>
-    (...args: unknown[]) => (beforeChange(name), fs[name](...args));
-  return { ...fs, writeFileSync: watched('writeFileSync'), renameSync: watched('renameSync') };
+const beforeChange = vi.fn();
+beforeEach(() => {
+  beforeChange.mockReset();
+  watchFs(['writeFileSync', 'renameSync'], beforeChange);
 });
-beforeEach(() => void beforeChange.mockReset());
 
 /** A fleet over three namespaces, in which the instances that `changes` picks are suspended. */
 function fleet(size: number, changes: (index: number) => boolean = () => false) {

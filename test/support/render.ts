@@ -1,4 +1,5 @@
 import { parseAllDocuments } from 'yaml';
+import { remembering } from '../../src/data/memoize';
 import { networkOf } from '../../src/query/instances';
 import { render, type Finding, type RenderResult } from '../../src/index';
 import { tempFolder } from './command';
@@ -14,9 +15,11 @@ export const support = (spec: object = {}, more: object = {}) => ({
   ...more,
 });
 
-/** Read with another parser than the product's own. */
-export const objectsIn = (text: string): any[] =>
-  parseAllDocuments(text, { version: '1.1' }).map((document) => document.toJS());
+// Most renders hold the same operator, and parsing its files takes longer than rendering them.
+const parse = remembering((text: string) => parseAllDocuments(text, { version: '1.1' }).map((each) => each.toJS()));
+
+/** Read with another parser than the product's own. Each caller gets a copy, which it may change. */
+export const objectsIn = (text: string): any[] => structuredClone(parse(text));
 
 /** Renders one environment named prod, in memory. `files` are written beside it, for `include`. */
 export function renderEnv(environment: object, files?: Record<string, unknown>) {
