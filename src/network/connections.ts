@@ -1,11 +1,15 @@
+import { groupBy } from '../data/groups';
 import { cached } from '../data/memoize';
 import { compareText } from '../data/values';
-import { DIRECTIONS, oriented, type Direction, type Workload } from './model';
+import { describeNamedPort, podSetsIn, portsOn, possiblePorts } from './allowance';
+import { DIRECTIONS, opposite, oriented, type Direction, type Workload } from './model';
 import type { Network } from './network';
-import { PeerFinder } from './peer-finder';
-import { addressAccess, hostsNamedBy, portsBetween } from './ports-between';
-import { formatRange } from './sets/address-set';
-import type { PortRanges } from './sets/port-set';
+import { addressAccess, hostsNamedBy, partAddresses, portsBetween } from './ports-between';
+import { isPodRegion, simplify, type Region } from './region';
+import { AddressSet, formatRange } from './sets/address-set';
+import { HostSet } from './sets/host-set';
+import type { PodSet } from './sets/pod-set';
+import { PortSet, PROTOCOLS, type PortRanges } from './sets/port-set';
 
 export interface Connection {
   /** A workload as `namespace/name`, addresses as `first-last`, or hosts as a name or a pattern. */
@@ -78,4 +82,96 @@ export function connections(network: Network, only?: Workload): Connection[] {
     if (!ports.isEmpty) found.push({ from: network.nameOf(from), to: network.nameOf(to), allowed: ports.toJSON() });
   }
   return found.sort(compareConnections);
+}
+
+/**
+ * Narrows down the workloads that one could connect with, so that not every pair is tried.
+ * A fleet shares its rules, so each list is worked out once and shared too.
+ */
+export class PeerFinder {
+  private readonly lists = new Map<string, readonly Workload[]>();
+  private readonly ceilings = { ingress: new Map<Workload, PortSet>(), egress: new Map<Workload, PortSet>() };
+
+  constructor(private readonly network: Network) {}
+
+  /** Lists, which may overlap, that hold every workload that this one connects with in a direction. */
+  candidates(workload: Workload, direction: Direction): (readonly Workload[])[] {
+    return this.network.allowancesOf(workload, direction).flatMap((rule) => {
+      const ports = direction === 'ingress' ? portsOn(rule, workload) : possiblePorts(rule);
+      return podSetsIn(rule.peers).map((pods) => this.among(pods, ports, direction));
+    });
+  }
+
+  /** The workloads of a set whose own side opens any of these ports to some pod. */
+  among(pods: PodSet, ports: PortSet, direction: Direction): readonly Workload[] {
+    return cached(this.lists, `${direction} ${String(pods)} ${String(ports)}`, () =>
+      this.network.workloadsIn(pods).filter((peer) => this.ceiling(peer, opposite(direction)).overlaps(ports)),
+    );
+  }
+
+  private ceiling(workload: Workload, direction: Direction): PortSet {
+    return cached(this.ceilings[direction], workload, () =>
+      PortSet.unionOf(
+        this.network
+          .allowancesOf(workload, direction)
+          .filter(({ peers }) => podSetsIn(peers).length > 0)
+          .map((rule) => (direction === 'ingress' ? portsOn(rule, workload) : possiblePorts(rule))),
+      ),
+    );
+  }
+}
+
+/** A connection in a diff. An end that is in no manifest is written as its selector: `portal:app=web`, `portal`, `*`. */
+export interface ConnectionChange extends Connection {
+  /** Ports, such as `http` or `dns/UDP`, whose numbers only a destination that is in no manifest knows. */
+  readonly namedPorts?: readonly string[];
+}
+
+/** Access that a subject has with a peer, which is already written as text. */
+export interface Opening extends Omit<Region, 'peer'> {
+  readonly peer: string;
+}
+
+export interface Gain {
+  readonly subject: string;
+  readonly direction: Direction;
+  readonly opening: Opening;
+}
+
+export function openingsOf(regions: readonly Region[]): Opening[] {
+  const addressOpenings = [...groupBy(regions, ({ portName }) => portName)].flatMap(([portName, group]) =>
+    partAddresses(group.flatMap(({ peer, ports }) => (peer instanceof AddressSet ? [{ addresses: peer, ports }] : [])))
+      .filter(({ ports }) => !ports.isEmpty)
+      .flatMap(({ addresses, ports }) =>
+        addresses.ranges().map((range) => ({ peer: formatRange(range), ports, portName })),
+      ),
+  );
+  const podOpenings = simplify(regions.filter(isPodRegion)).map((region) => ({ ...region, peer: String(region.peer) }));
+  const hostOpenings = regions.flatMap(({ peer, ports }) =>
+    peer instanceof HostSet ? { peer: String(peer), ports } : [],
+  );
+  return [...podOpenings, ...addressOpenings, ...hostOpenings];
+}
+
+function namesOf({ ports, portName: name }: Opening): string[] {
+  if (name === undefined) return [];
+  return PROTOCOLS.filter((protocol) => ports.overlaps(PortSet.every(protocol))).map((protocol) =>
+    describeNamedPort({ name, protocol }),
+  );
+}
+
+/** One entry for each two ends, sorted. */
+export function changesOf(gains: readonly Gain[]): ConnectionChange[] {
+  const byEnds = groupBy(gains, ({ subject, direction, opening }) =>
+    oriented(subject, direction, opening.peer).join('\n'),
+  );
+  return [...byEnds]
+    .map(([ends, group]): ConnectionChange => {
+      const [from = '', to = ''] = ends.split('\n');
+      const openings = group.map(({ opening }) => opening);
+      const numbered = openings.filter(({ portName }) => portName === undefined).map(({ ports }) => ports);
+      const namedPorts = [...new Set(openings.flatMap(namesOf))].sort(compareText);
+      return { from, to, allowed: PortSet.unionOf(numbered).toJSON(), ...(namedPorts.length > 0 && { namedPorts }) };
+    })
+    .sort(compareConnections);
 }

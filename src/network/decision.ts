@@ -9,8 +9,7 @@ import {
   type PeerSet,
 } from './allowance';
 import { allows, tierOf, TIERS } from './policy';
-import { AddressSet } from './sets/address-set';
-import { holdsHosts } from './sets/internet';
+import { AddressSet, holdsHosts } from './sets/address-set';
 import { PodSet } from './sets/pod-set';
 
 /** What the rules over one side of a pod come to, once each has lost what an earlier one decided. */

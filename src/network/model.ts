@@ -1,7 +1,5 @@
-import type { DraftFinding } from '../data/findings/finding';
 import type { AddressRange } from '../kube/cidr';
 import { groupOf, type KubeObject, type Labels } from '../kube/object';
-import type { Policy } from './policy';
 import { AddressSet } from './sets/address-set';
 import type { HostSet } from './sets/host-set';
 import { LabelSet } from './sets/label-set';
@@ -12,10 +10,6 @@ export const DIRECTIONS = ['ingress', 'egress'] as const;
 
 export type Direction = (typeof DIRECTIONS)[number];
 
-export interface ContainerPort extends ProtocolPort {
-  readonly name?: string | undefined;
-}
-
 /** A pod, whether or not a manifest describes it. */
 export interface Pod {
   readonly namespace: string;
@@ -23,7 +17,7 @@ export interface Pod {
   /** Labels of its namespace, over those that a manifest gives. With them, the labels count as known. */
   readonly namespaceLabels?: Labels | undefined;
   /** Undefined when they are not known. No named port then matches. */
-  readonly ports?: readonly ContainerPort[] | undefined;
+  readonly ports?: readonly ProtocolPort[] | undefined;
   readonly hostNetwork?: boolean | undefined;
   /** Where it is one example of pods that the policies treat alike. */
   readonly standsFor?: PodSet | undefined;
@@ -33,7 +27,7 @@ export interface Pod {
 export interface Workload extends Pod {
   readonly kind: string;
   readonly name: string;
-  readonly ports: readonly ContainerPort[];
+  readonly ports: readonly ProtocolPort[];
   /** The keys of labels that a controller gives its pods, with values that no manifest has or that differ among them. */
   readonly varyingLabels?: readonly string[];
 }
@@ -41,9 +35,9 @@ export interface Workload extends Pod {
 /** One end of a connection. */
 export type Endpoint = Pod | AddressRange | HostSet;
 
-export interface PortMapping extends ContainerPort {
+export interface ServicePort<Target = number | string> extends ProtocolPort {
   /** A pod port, by number or by name. */
-  readonly targetPort: number | string;
+  readonly targetPort: Target;
 }
 
 export interface Service {
@@ -51,38 +45,12 @@ export interface Service {
   readonly namespace: string;
   /** An empty one selects nothing, unlike a policy's. */
   readonly selector: Labels;
-  readonly ports: readonly PortMapping[];
+  readonly ports: readonly ServicePort[];
 }
 
 export interface Namespace {
   readonly name: string;
   readonly labels: Labels;
-}
-
-/** A policy object of another kind than NetworkPolicy. */
-export interface ForeignPolicy {
-  readonly object: KubeObject;
-  /** Undefined when it can govern any namespace. */
-  readonly namespace: string | undefined;
-  /** Whether it is among the network's policies. It is not if its kind has no reader, or it has a fault. */
-  readonly isEvaluated: boolean;
-  /** Whether its kind only ever takes access away. */
-  readonly onlyDenies: boolean;
-  readonly findings: readonly DraftFinding[];
-}
-
-export interface NetworkParts {
-  /** Only those whose labels are known. Any other has its name label and, for all that is known, no more. */
-  readonly namespaces: readonly Namespace[];
-  readonly workloads: readonly Workload[];
-  readonly services: readonly Service[];
-  readonly policies: readonly Policy[];
-  readonly foreignPolicies: readonly ForeignPolicy[];
-  /**
-   * Where pod addresses lie. It decides which `ipBlock` earns a caveat, and whether an admin policy's `networks` take in pods.
-   * @default the private ranges
-   */
-  readonly podCidrs?: readonly string[] | undefined;
 }
 
 export interface NamedPort {
@@ -92,7 +60,7 @@ export interface NamedPort {
 
 const PRIVATE_CIDRS = ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10', 'fc00::/7'];
 
-export function podAddressesOf(podCidrs: NetworkParts['podCidrs']): AddressSet {
+export function podAddressesOf(podCidrs: readonly string[] | undefined): AddressSet {
   return AddressSet.ofCidrs(podCidrs?.length ? podCidrs : PRIVATE_CIDRS);
 }
 
@@ -109,7 +77,7 @@ export const podSetOf = ({ namespace, labels }: Pod): PodSet =>
   PodSet.inNamespace(namespace, LabelSet.of({ matchLabels: labels }));
 
 /** The pod port, which is what policies see, behind a Service's port. Undefined if the pod has no port of that name. */
-export function podPortOf({ protocol, targetPort }: PortMapping, pod: Pod): ProtocolPort | undefined {
+export function podPortOf({ protocol, targetPort }: ServicePort, pod: Pod): ProtocolPort | undefined {
   const named = pod.ports?.find((declared) => declared.name === targetPort && declared.protocol === protocol);
   const port = typeof targetPort === 'number' ? targetPort : named?.port;
   return port === undefined ? undefined : { protocol, port };

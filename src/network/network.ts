@@ -4,7 +4,7 @@ import { NAMESPACE_NAME_LABEL } from '../kube/names';
 import { qualifiedName, type Labels } from '../kube/object';
 import { compileRule, isCompiledRule, type Allowance, type CompiledRule } from './allowance';
 import { decide, type Decision } from './decision';
-import { LabelIndex } from './label-index';
+import { LabelIndex, SelectorIndex } from './label-indexes';
 import {
   DIRECTIONS,
   isPod,
@@ -15,16 +15,29 @@ import {
   podSetOf,
   type Direction,
   type Endpoint,
-  type NetworkParts,
+  type Namespace,
   type Pod,
   type Service,
   type Workload,
 } from './model';
-import { isolates, selectorOf, subjectsOf, type Policy } from './policy';
-import { SelectorIndex } from './selector-index';
+import { isolates, selectorOf, subjectsOf, type ForeignPolicy, type Policy } from './policy';
 import { formatRange, type AddressSet } from './sets/address-set';
 import { LabelSet } from './sets/label-set';
 import type { PodSet } from './sets/pod-set';
+
+export interface NetworkParts {
+  /** Only those whose labels are known. Any other has its name label and, for all that is known, no more. */
+  readonly namespaces: readonly Namespace[];
+  readonly workloads: readonly Workload[];
+  readonly services: readonly Service[];
+  readonly policies: readonly Policy[];
+  readonly foreignPolicies: readonly ForeignPolicy[];
+  /**
+   * Where pod addresses lie. It decides which `ipBlock` earns a caveat, and whether an admin policy's `networks` take in pods.
+   * @default the private ranges
+   */
+  readonly podCidrs?: readonly string[] | undefined;
+}
 
 const NO_PARTS: NetworkParts = { namespaces: [], workloads: [], services: [], policies: [], foreignPolicies: [] };
 

@@ -1,4 +1,5 @@
 import type { LabelSelector, NetworkPolicyPeer, NetworkPolicyPort } from '../../imports/k8s';
+import type { DraftFinding } from '../data/findings/finding';
 import type { Origin } from '../data/findings/place';
 import { oncePer } from '../data/memoize';
 import { NAMESPACE_NAME_LABEL } from '../kube/names';
@@ -126,3 +127,15 @@ export const subjectsOf = oncePer((policy: Policy): readonly PodSet[] => {
 
 /** The labels of the pods that a policy selects. */
 export const selectorOf = ({ podSelector }: Policy): LabelSet => LabelSet.of(podSelector);
+
+/** A policy object of another kind than NetworkPolicy. */
+export interface ForeignPolicy {
+  readonly object: KubeObject;
+  /** Undefined when it can govern any namespace. */
+  readonly namespace: string | undefined;
+  /** Whether it is among the network's policies. It is not if its kind has no reader, or it has a fault. */
+  readonly isEvaluated: boolean;
+  /** Whether its kind only ever takes access away. */
+  readonly onlyDenies: boolean;
+  readonly findings: readonly DraftFinding[];
+}

@@ -1,7 +1,7 @@
 import { hostSetsIn, policyPorts } from './allowance';
+import { PeerFinder } from './connections';
 import { namespaceOf, type Workload } from './model';
 import { Network } from './network';
-import { PeerFinder } from './peer-finder';
 import { namespacePeer, type Policy, type PolicyRule } from './policy';
 import { portsBetween } from './ports-between';
 

@@ -5,10 +5,11 @@ import { isPortNumber } from '../kube/names';
 import { isNetworkPolicy, type KubeObject } from '../kube/object';
 import { readForeignPolicy } from './kinds/foreign';
 import { readNetworkPolicy } from './kinds/network-policy';
-import { namespaceOf, type NetworkParts, type PortMapping, type Service } from './model';
+import { namespaceOf, type Service, type ServicePort } from './model';
+import type { NetworkParts } from './network';
 import { labelsAt, readPort, readWorkloads } from './read-workloads';
 
-function readPortMapping(entry: unknown): PortMapping[] {
+function readServicePort(entry: unknown): ServicePort[] {
   const port = readPort(entry, 'port');
   if (!port) return [];
   const target = valueAt(entry, ['targetPort']);
@@ -21,7 +22,7 @@ function readService(object: KubeObject): Service {
     name: object.metadata.name,
     namespace: namespaceOf(object),
     selector: labelsAt(object, ['spec', 'selector']),
-    ports: listAt(object, ['spec', 'ports']).flatMap(readPortMapping),
+    ports: listAt(object, ['spec', 'ports']).flatMap(readServicePort),
   };
 }
 

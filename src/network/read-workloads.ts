@@ -1,10 +1,9 @@
 import type { Path } from '../data/findings/place';
 import { isData, isList, listAt, textAt, valueAt } from '../data/values';
 import { isPortNumber } from '../kube/names';
-import { groupOf, type KubeObject, type Labels } from '../kube/object';
-import { addedLabels, varyingLabelsOf } from './added-labels';
-import { namespaceOf, type ContainerPort, type Workload } from './model';
-import { protocolOf } from './sets/port-set';
+import { groupOf, qualifiedName, type KubeObject, type Labels } from '../kube/object';
+import { namespaceOf, type Workload } from './model';
+import { protocolOf, type ProtocolPort } from './sets/port-set';
 
 const TEMPLATE = ['spec', 'template'];
 
@@ -30,7 +29,7 @@ export function labelsAt(root: unknown, path: Path): Labels {
 }
 
 /** A container's or a Service's port, which differ in the field that holds the number. */
-export function readPort(entry: unknown, field: 'containerPort' | 'port'): ContainerPort | undefined {
+export function readPort(entry: unknown, field: 'containerPort' | 'port'): ProtocolPort | undefined {
   const port = valueAt(entry, [field]);
   const protocol = protocolOf(valueAt(entry, ['protocol']));
   if (typeof port !== 'number' || !isPortNumber(port) || !protocol) return undefined;
@@ -38,7 +37,7 @@ export function readPort(entry: unknown, field: 'containerPort' | 'port'): Conta
 }
 
 /** The ports of a pod's spec. An init container counts if it keeps running, as a native sidecar does. */
-function readContainerPorts(podSpec: unknown): ContainerPort[] {
+function readContainerPorts(podSpec: unknown): ProtocolPort[] {
   const sidecars = listAt(podSpec, ['initContainers']).filter((init) => textAt(init, ['restartPolicy']) === 'Always');
   return [...listAt(podSpec, ['containers']), ...sidecars]
     .flatMap((container) => listAt(container, ['ports']))
@@ -69,7 +68,7 @@ export function podTemplateOf(object: KubeObject): unknown {
 }
 
 /** The pod's template of an object whose kind is not read as a workload, if it has one in the usual place. */
-export function unreadTemplateOf(object: KubeObject): unknown {
+export function templateOfUnknownKind(object: KubeObject): unknown {
   const template = valueAt(object, TEMPLATE);
   return isList(valueAt(template, ['spec', 'containers'])) && !podTemplateOf(object) ? template : undefined;
 }
@@ -105,4 +104,54 @@ export function readWorkloads(objects: readonly KubeObject[]): Workload[] {
       },
     ];
   });
+}
+
+// The labels that a workload's pods have besides those of its template.
+
+/** No pod carries it, but Cilium selects by it as though each did. */
+export const SERVICE_ACCOUNT_LABEL = 'io.cilium.k8s.policy.serviceaccount';
+
+const JOB_NAME_LABELS = ['job-name', 'batch.kubernetes.io/job-name'];
+const POD_NAME_LABEL = 'statefulset.kubernetes.io/pod-name';
+const POD_INDEX_LABEL = 'apps.kubernetes.io/pod-index';
+const REVISION_LABEL = 'controller-revision-hash';
+
+/** A StatefulSet gives each of its pods these, with values that differ from one pod or rollout to the next. */
+export const REPLICA_LABELS = [POD_NAME_LABEL, POD_INDEX_LABEL, REVISION_LABEL];
+
+/** Those whose values are known. The first pod of a StatefulSet stands for all. */
+export function addedLabels(
+  { kind, metadata: { name } }: Pick<KubeObject, 'kind' | 'metadata'>,
+  serviceAccount = 'default',
+): Labels {
+  return {
+    [SERVICE_ACCOUNT_LABEL]: serviceAccount,
+    ...(kind === 'Job' && Object.fromEntries(JOB_NAME_LABELS.map((key) => [key, name]))),
+    ...(kind === 'DeploymentConfig' && { deploymentconfig: name }),
+    ...(kind === 'StatefulSet' && {
+      [POD_NAME_LABEL]: `${name}-0`,
+      [POD_INDEX_LABEL]: '0',
+    }),
+  };
+}
+
+const OF_A_JOB = ['controller-uid', 'job-completion-index'].flatMap((key) => [key, `batch.kubernetes.io/${key}`]);
+
+const VARYING_LABELS: Readonly<Record<string, readonly string[]>> = {
+  Deployment: ['pod-template-hash'],
+  DeploymentConfig: ['deployment'],
+  DaemonSet: [REVISION_LABEL, 'pod-template-generation'],
+  StatefulSet: [REVISION_LABEL],
+  Job: OF_A_JOB,
+  CronJob: [...OF_A_JOB, ...JOB_NAME_LABELS],
+};
+
+export function varyingLabelsOf(object: KubeObject): readonly string[] {
+  const hasOrdinals = object.kind === 'StatefulSet' && (valueAt(object, ['spec', 'replicas']) ?? 1) !== 1;
+  return [...(VARYING_LABELS[object.kind] ?? []), ...(hasOrdinals ? [POD_NAME_LABEL, POD_INDEX_LABEL] : [])];
+}
+
+/** The objects that hold a pod's template and are of no kind that is read as a workload, so that no answer has their pods. */
+export function workloadsOfUnknownKinds(objects: readonly KubeObject[]): string[] {
+  return objects.filter(templateOfUnknownKind).map(({ kind, metadata }) => `${kind} ${qualifiedName(metadata)}`);
 }

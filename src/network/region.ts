@@ -1,10 +1,9 @@
 import { groupBy } from '../data/groups';
 import { portsOn, type Allowance, type PeerSet } from './allowance';
+import { SelectorIndex } from './label-indexes';
 import type { Direction, Pod } from './model';
-import { SelectorIndex } from './selector-index';
-import { AddressSet } from './sets/address-set';
+import { AddressSet, holdsHosts } from './sets/address-set';
 import { HostSet } from './sets/host-set';
-import { holdsHosts } from './sets/internet';
 import { PodSet } from './sets/pod-set';
 import { PortSet } from './sets/port-set';
 

@@ -1,6 +1,7 @@
 import type { InstanceSpec } from '../../imports/openclaw';
 import { extended } from '../data/values';
 import { INSTANCE_LABEL, NAME_LABEL, type Labels } from '../kube/object';
+import type { ServicePort } from '../network/model';
 
 /** The labels by which an instance's policies and Service select its pods. */
 export function selectorLabels(name: string): Labels {
@@ -69,14 +70,7 @@ export function rolePort(spec: InstanceSpec, role: PortRole): RolePort | undefin
   return rolePorts(spec).find((port) => port.role === role);
 }
 
-export interface ServicePort {
-  readonly name: string;
-  readonly protocol: 'TCP' | 'UDP' | 'SCTP';
-  readonly port: number;
-  readonly targetPort: number;
-}
-
-const asServicePort = ({ role, servicePort, podPort }: RolePort): ServicePort => ({
+const asServicePort = ({ role, servicePort, podPort }: RolePort): ServicePort<number> => ({
   name: role === 'terminal' ? TERMINAL_PORT.name : role,
   protocol: 'TCP',
   port: servicePort,
@@ -84,7 +78,7 @@ const asServicePort = ({ role, servicePort, podPort }: RolePort): ServicePort =>
 });
 
 /** The ports that the ingress allowlists open. Custom Service ports replace the usual ones. */
-export function applicationPorts(spec: InstanceSpec): ServicePort[] {
+export function applicationPorts(spec: InstanceSpec): ServicePort<number>[] {
   const custom = spec.networking?.service?.ports;
   if (custom?.length) {
     return custom.map(({ name, protocol = 'TCP', port, targetPort = port }) => ({ name, protocol, port, targetPort }));
@@ -95,7 +89,7 @@ export function applicationPorts(spec: InstanceSpec): ServicePort[] {
 }
 
 /** The ports of the instance's Service. The metrics port is left out where another has its name or number. */
-export function servicePorts(spec: InstanceSpec): ServicePort[] {
+export function servicePorts(spec: InstanceSpec): ServicePort<number>[] {
   const [ports, metrics] = [applicationPorts(spec), rolePort(spec, 'metrics')];
   if (!metrics || ports.some(({ name, port }) => name === metrics.name || port === metrics.servicePort)) return ports;
   return [...ports, asServicePort(metrics)];

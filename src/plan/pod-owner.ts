@@ -1,7 +1,7 @@
 import { isData, listAt, textAt, valueAt, type Data } from '../data/values';
 import { qualifiedName, type KubeObject, type Labels } from '../kube/object';
 import { namespaceOf } from '../network/model';
-import { labelsAt, podTemplateOf, unreadTemplateOf } from '../network/read-workloads';
+import { labelsAt, podTemplateOf, templateOfUnknownKind } from '../network/read-workloads';
 import { orElse } from '../operator/chart/installation';
 import { AGENT_CONTAINER } from '../operator/pod/containers';
 import { imageOf } from '../operator/pod/images';
@@ -23,7 +23,7 @@ export interface PodOwner {
   readonly operatorVersion?: string | undefined;
 }
 
-export const templateOf = (object: KubeObject): unknown => podTemplateOf(object) ?? unreadTemplateOf(object);
+export const templateOf = (object: KubeObject): unknown => podTemplateOf(object) ?? templateOfUnknownKind(object);
 
 export function workloadOwner(object: KubeObject): PodOwner {
   const namespace = namespaceOf(object);

@@ -9,7 +9,7 @@ import { validate } from '../kube/schema/validate';
 import { builtInScope, isCrd } from '../kube/scopes';
 import type { LocatedObject } from '../kube/validate';
 import { identityOf, namespaceOf } from '../network/model';
-import { readWorkloads, unreadTemplateOf } from '../network/read-workloads';
+import { readWorkloads, templateOfUnknownKind } from '../network/read-workloads';
 import { versionOfOperator } from '../operator/chart/installed';
 import {
   CLUSTER_DEFAULTS_KIND,
@@ -70,7 +70,7 @@ export class ClusterState {
       ({ kind, namespace, name }) => this.find(kind, namespace, name) ?? [],
     );
     this.owners = new Map(
-      [...this.instanceOwners(), ...[...workloads, ...objects.filter(unreadTemplateOf)].map(workloadOwner)].map(
+      [...this.instanceOwners(), ...[...workloads, ...objects.filter(templateOfUnknownKind)].map(workloadOwner)].map(
         (owner) => [owner.object, owner],
       ),
     );

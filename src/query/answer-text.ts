@@ -1,12 +1,10 @@
-import { series, shortList } from '../data/findings/wording';
+import { paragraphs, series, shortList } from '../data/findings/wording';
 import { DIRECTIONS, type Direction } from '../network/model';
 import { Network } from '../network/network';
-import type { Answer, Verdict } from './answer';
+import type { Answer, Extent, SideAnswer, Verdict } from './answer';
 import { linksOf } from './links';
-import { paragraphs } from './paragraphs';
 import { placeText, type Reason } from './reasons';
 import type { Remedy } from './remedy';
-import type { Extent, SideAnswer } from './side';
 import { asYaml } from './snippet';
 
 export const VERDICTS: Readonly<Record<Extent, string>> = { all: 'allowed', some: 'partly allowed', none: 'denied' };

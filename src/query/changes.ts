@@ -3,14 +3,13 @@ import { isProtectedFromPruning, SYNC_OPTIONS } from '../kube/argocd';
 import { qualifiedName, type KubeObject } from '../kube/object';
 import { isCrd, isNamespace } from '../kube/scopes';
 import { caveatsFrom, type Doubt } from '../network/caveats/caveat';
-import type { ConnectionChange } from '../network/diff/change';
+import type { ConnectionChange } from '../network/connections';
 import { diff, type AccessChanges } from '../network/diff/diff';
 import { identityOf, placedName } from '../network/model';
 import type { Network } from '../network/network';
 import { isInstanceObject } from '../operator/kinds';
 import { isInstanceWorkload, networkOf, type NetworkOptions } from './instances';
-import { linksOf, type Link } from './links';
-import { withReadableSelectors } from './selector-links';
+import { linksOf, withReadableSelectors, type Link } from './links';
 import { instanceSelector } from './targets';
 
 export interface EnvironmentChanges {

@@ -11,10 +11,9 @@ import type { Action } from '../network/policy';
 import { AddressSet } from '../network/sets/address-set';
 import { PodSet } from '../network/sets/pod-set';
 import type { PortRanges } from '../network/sets/port-set';
-import { describeAddresses } from './addresses';
 import { isFault, type QueryContext } from './context';
 import { isInstanceWorkload, type InstanceWorkload } from './instances';
-import { describePorts } from './links';
+import { describeAddresses, describePorts } from './links';
 import { reasonFor, type Reason } from './reasons';
 import { findWorkload, instanceSelector } from './targets';
 

@@ -1,11 +1,10 @@
 import { addressesIn, isCompiledRule, portsOn, type Allowance, type CompiledRule } from '../network/allowance';
 import type { Caveat } from '../network/caveats/caveat';
 import { verdictCaveats } from '../network/caveats/verdict';
-import { jointInternet } from '../network/joint-internet';
 import { PEERS_KEY } from '../network/kinds/network-policy';
 import { isPod, isRange, oriented, type Direction, type Endpoint, type Pod } from '../network/model';
 import type { Network } from '../network/network';
-import { addressAccess, admits, hostsNamedBy, portsOfSide } from '../network/ports-between';
+import { addressAccess, admits, hostsNamedBy, jointInternet, portsOfSide } from '../network/ports-between';
 import { AddressSet } from '../network/sets/address-set';
 import { HostSet } from '../network/sets/host-set';
 import { PortSet, PROTOCOLS, type ProtocolPort } from '../network/sets/port-set';

@@ -1,6 +1,6 @@
 import { formatPath } from '../data/findings/place';
 import { cidrPeer, tcp, type Policy } from '../network/policy';
-import { PUBLIC_ADDRESSES } from '../network/sets/internet';
+import { PUBLIC_ADDRESSES } from '../network/sets/address-set';
 import { instancePolicy } from '../operator/instance-policy';
 import { rolePort } from '../operator/pods';
 import type { LocatedInstance } from '../operator/policy';

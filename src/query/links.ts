@@ -1,13 +1,16 @@
 import { groupBy } from '../data/groups';
 import { cached } from '../data/memoize';
-import type { ConnectionChange } from '../network/diff/change';
+import { ADDRESS_BITS, parseAddress, type AddressRange } from '../kube/cidr';
+import type { ConnectionChange } from '../network/connections';
 import type { Pod } from '../network/model';
 import type { Network } from '../network/network';
-import { AddressSet } from '../network/sets/address-set';
+import { AddressSet, PUBLIC_ADDRESSES } from '../network/sets/address-set';
+import { LabelSet } from '../network/sets/label-set';
 import { PortSet, type PortRanges } from '../network/sets/port-set';
+import { BACKUP_JOB_SELECTOR } from '../operator/backup-jobs';
 import { rolePorts } from '../operator/pods';
-import { describeAddresses, parseRangeText } from './addresses';
 import { isInstanceWorkload } from './instances';
+import { instanceSelector } from './targets';
 
 export interface LinkEnd {
   readonly name: string;
@@ -69,4 +72,93 @@ export function linksOf(network: Network, connections: readonly ConnectionChange
       allowed,
     })),
   );
+}
+
+/** The inverse of `formatRange`. Undefined for any other end of a connection. */
+export function parseRangeText(text: string): AddressRange | undefined {
+  const [first, last, ...extra] = text.split('-').map(parseAddress);
+  return first && last && extra.length === 0
+    ? { family: first.family, first: first.value, last: last.value }
+    : undefined;
+}
+
+const FAMILIES = ['0.0.0.0/0', '::/0'];
+
+const isSame = (a: AddressSet, b: AddressSet): boolean => a.subtract(b).isEmpty && b.subtract(a).isEmpty;
+
+/** The smallest CIDR around some addresses of one family. */
+function coverOf({ family, first }: AddressRange, { last }: AddressRange): AddressSet {
+  let hostBits = 0n;
+  while (hostBits < ADDRESS_BITS[family] && first >> hostBits !== last >> hostBits) hostBits++;
+  const mask = (1n << hostBits) - 1n;
+  return AddressSet.of({ family, first: first & ~mask, last: first | mask });
+}
+
+function describeFamily(addresses: AddressSet): string[] {
+  const ranges = addresses.ranges();
+  const [lowest, highest] = [ranges[0], ranges.at(-1)];
+  if (!lowest || !highest) return [];
+  const cover = coverOf(lowest, highest);
+  const [inside, holes] = [addresses.cidrs(), cover.subtract(addresses).cidrs()];
+  return [holes.length + 1 < inside.length ? `${cover.cidrs().join()} except ${holes.join(', ')}` : inside.join(', ')];
+}
+
+/** Exactly these addresses, in few words: `any address`, `10.0.0.0/8 except 10.1.0.0/16`. */
+export function describeAddresses(addresses: AddressSet): string {
+  if (isSame(addresses, AddressSet.ALL)) return 'any address';
+  if (isSame(addresses, PUBLIC_ADDRESSES)) return 'any public address';
+  if (isSame(addresses, AddressSet.ALL.subtract(PUBLIC_ADDRESSES))) return 'any private address';
+  const others = AddressSet.ALL.subtract(addresses).cidrs();
+  if (others.length < addresses.cidrs().length && !others.some((cidr) => FAMILIES.includes(cidr))) {
+    return `any address except ${others.join(', ')}`;
+  }
+  return FAMILIES.flatMap((family) => describeFamily(addresses.intersect(AddressSet.ofCidrs([family])))).join('; ');
+}
+
+// Cutting a namespace along each of its policies is exact, and leaves selectors that nobody can read.
+
+/** Follows what several selectors have in common, and stands for all of them. */
+export const OTHER_PODS = '(other pods)';
+
+const BACKUP_JOBS = `*:${String(LabelSet.of(BACKUP_JOB_SELECTOR))}`;
+
+const ENDS = ['from', 'to'] as const;
+
+const scopeOf = (selector: string): string => selector.split(':')[0] ?? '';
+
+/** `a=b` and `c notin (d,e)` of `portal:a=b,c notin (d,e)`. */
+const termsOf = (selector: string): string[] => selector.split(':')[1]?.split(/,(?![^(]*\))/) ?? [];
+
+const leavesPodsOut = ({ kind, name }: LinkEnd): boolean =>
+  kind === 'pods' && termsOf(name).some((term) => /!| notin /.test(term));
+
+/** The operator gives no pod both an instance's labels and a backup Job's. A workload that has both has its own rows. */
+function isNoPod(network: Network, { kind, name, namespace = '' }: LinkEnd): boolean {
+  const terms = kind === 'pods' ? termsOf(name) : [];
+  const isWithin = (selector: string): boolean => termsOf(selector).every((term) => terms.includes(term));
+  if (!isWithin(BACKUP_JOBS)) return false;
+  return terms
+    .flatMap((term) => network.find(`${namespace}/${term.split('=')[1] ?? ''}`))
+    .filter(isInstanceWorkload)
+    .some((instance) => isWithin(instanceSelector(instance)));
+}
+
+function foldedAt(links: readonly Link[], end: (typeof ENDS)[number]): Link[] {
+  const other = end === 'from' ? 'to' : 'from';
+  const groups = groupBy(links, (link) =>
+    leavesPodsOut(link[end]) ? [scopeOf(link[end].name), link[other].name, link.ports].join('\n') : link,
+  );
+  return [...groups.values()].flatMap(([first, ...rest]) => {
+    if (!first || rest.length === 0) return first ?? [];
+    const { name } = first[end];
+    const shared = termsOf(name).filter((term) => rest.every((link) => termsOf(link[end].name).includes(term)));
+    const selector = [scopeOf(name), shared.join()].filter(Boolean).join(':');
+    return { ...first, [end]: { ...first[end], name: `${selector} ${OTHER_PODS}` } };
+  });
+}
+
+/** One link for the pieces of a namespace that have the same access. A selector that only names pods stays as it is. */
+export function withReadableSelectors(network: Network, links: readonly Link[]): Link[] {
+  const real = links.filter((link) => !ENDS.some((end) => isNoPod(network, link[end])));
+  return foldedAt(foldedAt(real, 'from'), 'to');
 }

@@ -7,16 +7,15 @@ import { quote, series, shortSeries } from '../data/findings/wording';
 import { parseAddress, parseCidr, type AddressRange } from '../kube/cidr';
 import { isDnsLabel, isLabelKey, isLabelValue, NAMESPACE_NAME_LABEL } from '../kube/names';
 import { qualifiedName, type Labels } from '../kube/object';
-import { isClusterName } from '../network/host-kinds';
 import { isPod, podSetOf, type Endpoint, type Service, type Workload } from '../network/model';
 import { hasSelector, type Network } from '../network/network';
 import { AddressSet } from '../network/sets/address-set';
-import { HostSet } from '../network/sets/host-set';
+import { HostSet, isClusterName } from '../network/sets/host-set';
 import { selectorLabels } from '../operator/pods';
-import { describeAddresses } from './addresses';
 import { isFault, type Fault, type QueryContext } from './context';
 import { misspeltNamespace } from './hints';
 import { isInstanceWorkload, type InstanceWorkload } from './instances';
+import { describeAddresses } from './links';
 
 /** Validation has turned each cdk8s-plus peer into a raw one. */
 export type WrittenEndpoint = Exclude<ConnectionEnd, PlusPeer>;

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { SelectorIndex } from '../../src/network/selector-index';
+import { SelectorIndex } from '../../src/network/label-indexes';
 import { anyCovers, HostSet } from '../../src/network/sets/host-set';
 import { LabelSet } from '../../src/network/sets/label-set';
 

@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { AddressSet } from '../../src/network/sets/address-set';
-import { describeAddresses } from '../../src/query/addresses';
 import { ask } from '../../src/query/answer';
 import { answerText } from '../../src/query/answer-text';
 import { networkOf } from '../../src/query/instances';
+import { describeAddresses } from '../../src/query/links';
 import { deployment, instance, policy, service, SHOP, tcp } from './manifests';
 
 const asked = (objects: any[], from: any, to: any, port: any): any =>

@@ -4,8 +4,7 @@ import type { CLUSTER_PEERS } from '../../config/schema/peers';
 import { oncePer } from '../../data/memoize';
 import { unlessEmpty } from '../../data/values';
 import { cidrPeer, namespacePeer } from '../../network/policy';
-import { AddressSet } from '../../network/sets/address-set';
-import { NOT_PUBLIC } from '../../network/sets/internet';
+import { AddressSet, NOT_PUBLIC } from '../../network/sets/address-set';
 
 export type ClusterPeerName = (typeof CLUSTER_PEERS)[number];
 

@@ -1,8 +1,8 @@
 import type { ClusterConfig } from '../../../imports/config';
 import type { PlacedPolicy, ResolvedInstance, ResolvedOperator } from '../../config/model';
 import type { NetworkPolicy } from '../../kube/object';
+import { hostRulesOf, type HostRule } from '../../network/kinds/back-end';
 import { writeNetworkPolicy } from '../../network/kinds/network-policy';
-import { hostRulesOf, type HostRule } from '../../network/kinds/write-hosts';
 import { tcp, type Policy, type PolicyRules } from '../../network/policy';
 import { metricsPort, operatorSelector, workloadMetadata } from '../../operator/chart/installation';
 import { instancePolicy } from '../../operator/instance-policy';

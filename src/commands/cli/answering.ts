@@ -2,7 +2,7 @@ import { Option, type Command } from 'commander';
 import type { Finding } from '../../data/findings/finding';
 import { InvalidInput } from '../../data/findings/invalid-input';
 import { shortSeries } from '../../data/findings/wording';
-import { unreadWorkloads } from '../../query/unread-workloads';
+import { workloadsOfUnknownKinds } from '../../network/read-workloads';
 import { loadManifestSet, type ManifestSet } from '../manifest-set';
 import { findingsAsMarkdown } from '../report/diff-markdown';
 import { findingsAsText, tally } from '../report/findings';
@@ -51,7 +51,7 @@ export function noteReading({ findings, passedOver }: Pick<ManifestSet, 'finding
 export function manifestsFor(paths: readonly string[], { env, config }: ManifestFlags): ManifestSet {
   const manifests = loadManifestSet({ paths, env, config });
   noteReading(manifests);
-  const unread = unreadWorkloads(manifests.objects.map(({ object }) => object));
+  const unread = workloadsOfUnknownKinds(manifests.objects.map(({ object }) => object));
   if (unread.length > 0) {
     note(
       `Left out, as kinds of workload that are not known: ${shortSeries(unread, MAX_TO_NAME)}. To ask about their pods, give reach NAMESPACE:key=value.`,

@@ -1,4 +1,4 @@
-import { openingsOf, type Opening } from '../../network/diff/change';
+import { openingsOf, type Opening } from '../../network/connections';
 import { DIRECTIONS, type Direction, type Pod } from '../../network/model';
 import { Network } from '../../network/network';
 import type { Policy } from '../../network/policy';

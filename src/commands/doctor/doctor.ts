@@ -1,7 +1,7 @@
 import type { Finding } from '../../data/findings/finding';
 import { isNetworkPolicy, type KubeObject } from '../../kube/object';
 import { isForeignPolicy } from '../../network/kinds/foreign';
-import { isOfProxy } from '../../network/kinds/squid-proxies';
+import { isOfProxy } from '../../network/kinds/squid';
 import { namespaceOf } from '../../network/model';
 import { DEFAULT_NAMESPACE } from '../../operator/chart/installation';
 import { isOperator } from '../../operator/chart/installed';

@@ -5,7 +5,7 @@ import { cached } from '../../data/memoize';
 import type { KubeObject } from '../../kube/object';
 import type { Schema } from '../../kube/schema/schema';
 import type { LocatedObject } from '../../kube/validate';
-import { isOfProxy } from '../../network/kinds/squid-proxies';
+import { isOfProxy } from '../../network/kinds/squid';
 import { identityOf, namespaceOf, placedName } from '../../network/model';
 import { Network } from '../../network/network';
 import type { Policy } from '../../network/policy';

@@ -1,11 +1,9 @@
 import type { Finding } from '../../data/findings/finding';
-import { grouped, shortSeries } from '../../data/findings/wording';
+import { grouped, paragraphs, shortSeries } from '../../data/findings/wording';
 import { groupBy } from '../../data/groups';
 import type { Review } from '../../plan/effects';
 import type { Link } from '../../query/links';
-import { paragraphs } from '../../query/paragraphs';
-import { calloutsOf, legendOf, summaryOf } from './diff';
-import { effectTally, foldedEffects } from './effects';
+import { calloutsOf, effectTally, foldedEffects, legendOf, summaryOf } from './diff';
 import { location, tally } from './findings';
 import { printable } from './style';
 

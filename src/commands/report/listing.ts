@@ -1,11 +1,11 @@
-import { counted, shortSeries } from '../../data/findings/wording';
+import { counted, paragraphs, shortSeries } from '../../data/findings/wording';
+import { groupBy } from '../../data/groups';
+import { cached } from '../../data/memoize';
 import { DIRECTIONS } from '../../network/model';
 import type { Network } from '../../network/network';
-import { linksOf } from '../../query/links';
+import { linkEnd, linksOf, type LinkEnd } from '../../query/links';
 import type { AccessListing } from '../../query/listing';
-import { paragraphs } from '../../query/paragraphs';
-import { printable, type Paint } from './style';
-import { caveatLines, linkTable } from './table';
+import { caveatLines, linkTable, printable, type Paint } from './style';
 
 const MAX_NAMED = 5;
 
@@ -29,4 +29,38 @@ export function listingAsText(listing: AccessListing, network: Network, paint: P
       : [],
     [...unisolatedSentences(listing).map(printable), ...caveatLines(listing.caveats, paint)],
   ]);
+}
+
+/** Mermaid refuses to draw more, unless it is configured to. */
+const MERMAID_LIMITS = { edges: 500, characters: 50_000 } as const;
+
+const SHAPES: Readonly<Record<LinkEnd['kind'], readonly [string, string]>> = {
+  instance: ['[', ']'],
+  workload: ['[', ']'],
+  pods: ['(', ')'],
+  addresses: ['{{', '}}'],
+};
+
+/** Whatever could end the label, or be taken for markup or a directive, becomes an entity. */
+function label(text: string): string {
+  return `"${printable(text).replace(/[^\w ./:,=()-]/gu, (character) => `#${character.codePointAt(0) ?? 0};`)}"`;
+}
+
+/** A flowchart with a box for each namespace. A dotted arrow has an end that is in no manifest. */
+export function listingAsMermaid(listing: AccessListing, network: Network): { text: string; isDrawable: boolean } {
+  const nodes = new Map<string, LinkEnd & { readonly id: string }>();
+  const idOf = (end: LinkEnd): string => cached(nodes, end.name, () => ({ ...end, id: `n${nodes.size}` })).id;
+  for (const name of listing.workloads) idOf(linkEnd(network, name));
+  const edges = linksOf(network, [...listing.connections, ...listing.outside]).map(({ from, to, ports }) => {
+    const arrow = from.kind === 'pods' || to.kind === 'pods' ? '-.->' : '-->';
+    return `  ${idOf(from)} ${arrow}|${label(ports)}| ${idOf(to)}`;
+  });
+  const groups = groupBy(nodes.values(), ({ kind, namespace }) => (kind === 'pods' ? undefined : namespace));
+  const boxes = [...groups].flatMap(([namespace, members], index) => {
+    const lines = members.map(({ id, kind, name }) => `  ${id}${SHAPES[kind].join(label(name))}`);
+    if (namespace === undefined) return lines;
+    return [`  subgraph s${index}[${label(namespace)}]`, ...lines.map((line) => `  ${line}`), '  end'];
+  });
+  const text = `${['flowchart LR', ...boxes, ...edges].join('\n')}\n`;
+  return { text, isDrawable: edges.length <= MERMAID_LIMITS.edges && text.length <= MERMAID_LIMITS.characters };
 }

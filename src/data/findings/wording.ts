@@ -38,3 +38,11 @@ export function shortList(lines: readonly string[], most: number, remark = ''): 
   const unlisted = lines.length - most;
   return unlisted > 1 ? [...lines.slice(0, most), `  and ${grouped(unlisted)} more${remark}`] : [...lines];
 }
+
+/** Groups of lines, with an empty line between those that have any. */
+export function paragraphs(groups: readonly (readonly string[])[]): string {
+  return groups
+    .filter((lines) => lines.length > 0)
+    .map((lines) => `${lines.join('\n')}\n`)
+    .join('\n');
+}

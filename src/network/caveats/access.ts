@@ -10,13 +10,13 @@ import {
   foreignDoubts,
   lacksLookup,
   mayCoverPods,
+  podLabelDoubts,
   portsByEndPort,
   restsOnUnknownLabels,
   type Caveat,
   type CaveatKind,
   type Doubt,
 } from './caveat';
-import { podLabelDoubts } from './pod-labels';
 
 function namesSctp({ policy, ports, namedPorts }: CompiledRule): boolean {
   const byNumber = ports.overlaps(PortSet.every('SCTP')) && !ports.equals(PortSet.ALL);

@@ -11,14 +11,12 @@ import {
   type CompiledRule,
 } from '../allowance';
 import { inDecidingOrder } from '../decision';
-import { isEveryHost, isPrivateHost } from '../host-kinds';
 import { DIRECTIONS, isPod, isRange, namespaceOf, oriented, type Direction, type Endpoint, type Pod } from '../model';
 import type { Network } from '../network';
 import { allows, isPlain, nameOfPolicy, subjectsOf } from '../policy';
 import { admits, portsOfSide } from '../ports-between';
-import { AddressSet } from '../sets/address-set';
-import { HostSet } from '../sets/host-set';
-import { PUBLIC_ADDRESSES } from '../sets/internet';
+import { AddressSet, PUBLIC_ADDRESSES } from '../sets/address-set';
+import { HostSet, isEveryHost, isPrivateHost } from '../sets/host-set';
 import { PodSet } from '../sets/pod-set';
 import type { ProtocolPort } from '../sets/port-set';
 import {
@@ -27,12 +25,13 @@ import {
   foreignDoubts,
   lacksLookup,
   mayCoverPods,
+  podLabelDoubts,
   portsByEndPort,
   restsOnUnknownLabels,
+  selectorsByKey,
   type Caveat,
   type Doubt,
 } from './caveat';
-import { podLabelDoubts, selectorsByKey } from './pod-labels';
 
 /** A connection on one port. */
 interface Attempt {

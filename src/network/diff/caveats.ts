@@ -2,10 +2,19 @@ import { isNetworkPolicy } from '../../kube/object';
 import { compilePorts } from '../allowance';
 import { tieDoubts } from '../caveats/access';
 import { foreignDoubts, foreignName, type Doubt } from '../caveats/caveat';
-import { DIRECTIONS, type ForeignPolicy } from '../model';
+import type { ConnectionChange } from '../connections';
+import { DIRECTIONS } from '../model';
 import type { Network } from '../network';
-import { allows, isHostPeer, listed, nameOfPolicy, subjectsOf, type Policy, type PolicyRule } from '../policy';
-import type { ConnectionChange } from './change';
+import {
+  allows,
+  isHostPeer,
+  listed,
+  nameOfPolicy,
+  subjectsOf,
+  type ForeignPolicy,
+  type Policy,
+  type PolicyRule,
+} from '../policy';
 import type { Comparison } from './comparison';
 
 function contentOf({ object, namespace }: ForeignPolicy): string {

@@ -1,13 +1,12 @@
 import { oncePer } from '../../data/memoize';
 import { compareText } from '../../data/values';
 import { caveatsFrom, type Caveat, type Doubt } from '../caveats/caveat';
+import { changesOf, type ConnectionChange } from '../connections';
 import { namespaceOf, type Direction, type Workload } from '../model';
 import type { Network } from '../network';
 import { isPlain, nameOfPolicy, type Policy } from '../policy';
 import { diffDoubts } from './caveats';
-import { selectionsOf } from './cells';
-import { changesOf, type ConnectionChange } from './change';
-import { Comparison } from './comparison';
+import { Comparison, selectionsOf } from './comparison';
 import { UnknownPodGains } from './unknown-pod-gains';
 import { WorkloadGains } from './workload-gains';
 

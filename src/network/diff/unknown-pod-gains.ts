@@ -1,14 +1,14 @@
-import { groupBy } from '../../data/groups';
+import { append, groupBy } from '../../data/groups';
+import { podSetsIn, portsOn, type CompiledRule } from '../allowance';
+import { openingsOf, type Gain, type Opening } from '../connections';
+import { SelectorIndex } from '../label-indexes';
 import { DIRECTIONS, oriented, podSetOf, type Direction, type Workload } from '../model';
 import type { Network } from '../network';
-import type { Policy } from '../policy';
+import { allows, type Policy } from '../policy';
 import { admits } from '../ports-between';
 import { portRegions, regionsOf, subtractRegions, type Region } from '../region';
 import { PodSet } from '../sets/pod-set';
-import { newlyAdmitting } from './admitting-policies';
-import { cellsOf, selectionsOf, workloadsIn, type Cell, type Selection } from './cells';
-import { openingsOf, type Gain, type Opening } from './change';
-import type { Comparison } from './comparison';
+import { cellsOf, selectionsOf, workloadsIn, type Cell, type Comparison, type Selection } from './comparison';
 import type { WorkloadGains } from './workload-gains';
 
 /** What pods that are in no manifest gain by the policies over them, unless a workload's own entries say it already. */
@@ -110,4 +110,43 @@ export class UnknownPodGains {
       }
     }
   }
+}
+
+/** For each altered workload, the policies whose rules take it in where they did not, or on other ports. */
+export function newlyAdmitting(
+  comparison: Comparison,
+  altered: readonly Workload[],
+  direction: Direction,
+): Map<Workload, Policy[]> {
+  const { before, after } = comparison;
+  if (altered.length === 0) return new Map();
+  const all = after.rulesOf(after.parts.policies, direction);
+  // A workload also gains by falling out of a rule that denies.
+  const denying = all.filter(({ rule }) => !allows(rule));
+  const rulesByPeer = new Map<PodSet, CompiledRule[]>();
+  for (const rule of all) {
+    for (const pods of podSetsIn(rule.peers)) append(rulesByPeer, pods, rule);
+  }
+  const peers = [...rulesByPeer].map(([pods, rules]) => ({
+    pods,
+    rules,
+    withNames: direction === 'egress' ? rules.filter(({ namedPorts }) => namedPorts.length > 0) : [],
+  }));
+  const indexes = new Map(
+    [...groupBy(peers, ({ pods }) => pods.namespace)].map(([namespace, group]) => [
+      namespace,
+      new SelectorIndex(group, ({ pods }) => pods.labels),
+    ]),
+  );
+  const admitting = (workload: Workload): Policy[] => {
+    const earlier = comparison.earlier(workload) ?? workload;
+    const isRenumbered = (rule: CompiledRule): boolean => !portsOn(rule, earlier).equals(portsOn(rule, workload));
+    return [workload.namespace, undefined]
+      .flatMap((namespace) => indexes.get(namespace)?.matching(workload.labels) ?? [])
+      .filter(({ pods }) => after.contains(pods, workload))
+      .flatMap((peer) => (before.contains(peer.pods, earlier) ? peer.withNames.filter(isRenumbered) : peer.rules))
+      .concat(denying)
+      .map(({ policy }) => policy);
+  };
+  return new Map(altered.map((workload) => [workload, admitting(workload)]));
 }

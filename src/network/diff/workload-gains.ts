@@ -1,13 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { cached } from '../../data/memoize';
+import { openingsOf, PeerFinder, type Gain } from '../connections';
 import { DIRECTIONS, oriented, type Direction, type Workload } from '../model';
-import { PeerFinder } from '../peer-finder';
 import { portsBetween } from '../ports-between';
 import { isPodRegion, regionsOf } from '../region';
 import { PortSet } from '../sets/port-set';
-import { workloadsIn, type Selection } from './cells';
-import { openingsOf, type Gain } from './change';
-import type { Comparison } from './comparison';
+import { workloadsIn, type Comparison, type Selection } from './comparison';
 
 /** What the workloads of the later network gain, with each other and, by their own policies, with any peer. */
 export class WorkloadGains {

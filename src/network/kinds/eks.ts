@@ -2,7 +2,10 @@ import type { NetworkPolicyPeer, NetworkPolicyPort, NetworkPolicySpec } from '..
 import * as k8s from '../../../imports/k8s-schemas';
 import type { Path } from '../../data/findings/place';
 import type { Schema } from '../../kube/schema/schema';
-import type { PolicyPeer, PolicyRule } from '../policy';
+import type { LocatedObject } from '../../kube/validate';
+import type { Policy, PolicyPeer, PolicyRule } from '../policy';
+import { PortSet } from '../sets/port-set';
+import { hostRulesOf, spansOf, withSources } from './back-end';
 import { rulesInForce } from './network-policy';
 import { checkedHost, fieldsOf, listOf, TEXT, type Reader, type ReaderContext } from './reader';
 
@@ -42,3 +45,18 @@ export const APPLICATION_NETWORK_POLICY: Reader<{ readonly spec: ApplicationSpec
     return [{ podSelector: spec.podSelector, ingress: rules.ingress, egress: withHosts }];
   },
 };
+
+export const EKS_POLICY = { apiVersion: 'networking.k8s.aws/v1alpha1', kind: 'ApplicationNetworkPolicy' } as const;
+
+/** The hosts must have no `*.`, which EKS reads as any depth. Undefined without hosts. */
+export function writeEksPolicy(policy: Policy): LocatedObject | undefined {
+  const rules = hostRulesOf(policy);
+  if (rules.length === 0) return undefined;
+  const egress = rules.map(({ hosts, ports }) => ({
+    to: [{ domainNames: hosts.map((host) => host.replace('**.', '*.')) }],
+    ...(!ports.equals(PortSet.ALL) && { ports: spansOf(ports) }),
+  }));
+  // Its controller has no default for policyTypes.
+  const spec = { podSelector: policy.podSelector, policyTypes: ['Egress'], egress };
+  return withSources({ ...EKS_POLICY, metadata: policy.metadata, spec }, rules, policy.origin);
+}

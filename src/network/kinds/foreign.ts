@@ -5,8 +5,8 @@ import { groupOf, type KubeObject } from '../../kube/object';
 import type { Schema } from '../../kube/schema/schema';
 import { validate } from '../../kube/schema/validate';
 import type { LocatedObject } from '../../kube/validate';
-import { namespaceOf, type ForeignPolicy } from '../model';
-import type { Policy } from '../policy';
+import { namespaceOf } from '../model';
+import type { ForeignPolicy, Policy } from '../policy';
 import {
   ADMIN_NETWORK_POLICY,
   BASELINE_ADMIN_NETWORK_POLICY,

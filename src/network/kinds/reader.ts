@@ -6,9 +6,8 @@ import { parseCidr } from '../../kube/cidr';
 import type { KubeObject } from '../../kube/object';
 import { list, object } from '../../kube/schema/build';
 import type { Schema } from '../../kube/schema/schema';
-import type { NetworkParts } from '../model';
 import { cidrPeer, type HostPeer, type Policy } from '../policy';
-import { NOT_PUBLIC } from '../sets/internet';
+import { NOT_PUBLIC } from '../sets/address-set';
 
 /** What a reader may need besides its object. */
 export interface ReaderContext {
@@ -16,7 +15,7 @@ export interface ReaderContext {
   readonly namespace: string;
   /** Reports what its schema cannot say. The message follows the path. */
   readonly fault: (path: Path, message: string, severity: Severity) => void;
-  readonly podCidrs: NetworkParts['podCidrs'];
+  readonly podCidrs: readonly string[] | undefined;
   /** The objects of a kind among the manifests. */
   readonly objectsOfKind: (kind: string) => readonly KubeObject[];
 }

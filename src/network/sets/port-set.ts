@@ -4,9 +4,11 @@ export const PROTOCOLS = ['TCP', 'UDP', 'SCTP'] as const;
 
 export type Protocol = (typeof PROTOCOLS)[number];
 
+/** One port. A container or a Service may give it a name. */
 export interface ProtocolPort {
   readonly protocol: Protocol;
   readonly port: number;
+  readonly name?: string | undefined;
 }
 
 /** Inclusive ranges by protocol. */

@@ -4,12 +4,12 @@ import type { KubeObject } from '../../../kube/object';
 import { domainOf } from '../../../kube/schema/host-constraints';
 import type { LocatedObject } from '../../../kube/validate';
 import { compilePorts } from '../../../network/allowance';
-import { isClusterName } from '../../../network/host-kinds';
-import { CILIUM_POLICY, writeCiliumPolicy } from '../../../network/kinds/write-cilium';
-import { EKS_POLICY, writeEksPolicy } from '../../../network/kinds/write-eks';
-import { GKE_POLICY, writeGkePolicy } from '../../../network/kinds/write-gke';
-import { spansOf } from '../../../network/kinds/write-hosts';
+import { spansOf } from '../../../network/kinds/back-end';
+import { CILIUM_POLICY, writeCiliumPolicy } from '../../../network/kinds/cilium';
+import { EKS_POLICY, writeEksPolicy } from '../../../network/kinds/eks';
+import { GKE_POLICY, writeGkePolicy } from '../../../network/kinds/gke';
 import type { Policy, PolicyRule } from '../../../network/policy';
+import { isClusterName } from '../../../network/sets/host-set';
 import { PortSet } from '../../../network/sets/port-set';
 
 /** What enforces host names. A fault is in words that follow a path, and says what the back end could only say more widely. */

@@ -1,5 +1,5 @@
 import type { ResolvedInstance } from '../../../config/model';
-import { hostRulesOf } from '../../../network/kinds/write-hosts';
+import { hostRulesOf } from '../../../network/kinds/back-end';
 import type { Policy } from '../../../network/policy';
 import { allowsDns, dnsRule } from '../../../operator/policy';
 import { clusterDomain } from '../cluster';

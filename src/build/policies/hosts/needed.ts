@@ -3,8 +3,8 @@ import { agentConfigIn, type AgentConfig, type FindObject } from '../../../confi
 import type { ResolvedInstance } from '../../../config/model';
 import { within, type Located } from '../../../data/findings/place';
 import { isData, valueAt } from '../../../data/values';
-import { isClusterName } from '../../../network/host-kinds';
 import { listed, tcp, type PolicyRule } from '../../../network/policy';
+import { isClusterName } from '../../../network/sets/host-set';
 import type { Call, Variable } from '../../../operator/calls/call';
 import { callsOf } from '../../../operator/calls/calls';
 import { CLUSTER_DEFAULTS_KIND, CLUSTER_DEFAULTS_NAME } from '../../../operator/kinds';

@@ -1,7 +1,7 @@
 import type { ResolvedInstance } from '../../../config/model';
 import { series } from '../../../data/findings/wording';
 import { INSTANCE_LABEL, NAME_LABEL, qualifiedName } from '../../../kube/object';
-import { placedName, podPortOf, type PortMapping, type Workload } from '../../../network/model';
+import { placedName, podPortOf, type ServicePort, type Workload } from '../../../network/model';
 import type { ProtocolPort } from '../../../network/sets/port-set';
 import { containerPorts } from '../../../operator/pod/pod';
 import { applicationPorts, ROLE_SWITCHES, rolePort, rolePorts } from '../../../operator/pods';
@@ -52,7 +52,7 @@ const checkInstances = eachInstance((instance, flag, context) => {
   });
 });
 
-function faultOf(mapping: PortMapping, pods: readonly Workload[], context: CheckContext): string | undefined {
+function faultOf(mapping: ServicePort, pods: readonly Workload[], context: CheckContext): string | undefined {
   const { network, environment } = context;
   const faults = pods.map((pod) => {
     const [podPort, name] = [podPortOf(mapping, pod), network.nameOf(pod)];

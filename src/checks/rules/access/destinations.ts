@@ -2,11 +2,10 @@ import type { ClusterConfig } from '../../../../imports/config';
 import { ADDRESS_BITS, parseAddress } from '../../../kube/cidr';
 import { qualifiedName } from '../../../kube/object';
 import { addressesIn, type PeerSet } from '../../../network/allowance';
-import { isClusterName } from '../../../network/host-kinds';
 import type { Service } from '../../../network/model';
 import type { Network } from '../../../network/network';
 import { AddressSet } from '../../../network/sets/address-set';
-import { HostSet } from '../../../network/sets/host-set';
+import { HostSet, isClusterName } from '../../../network/sets/host-set';
 import type { HostPort } from './host-ports';
 import { peerSetsOf, podsIn } from './openings';
 

@@ -2,7 +2,7 @@ import type { RenderedObject } from '../../../config/model';
 import type { Path } from '../../../data/findings/place';
 import { listAt, textAt, valueAt } from '../../../data/values';
 import { groupOf, qualifiedName, type KubeObject } from '../../../kube/object';
-import { namespaceOf, type PortMapping, type Service } from '../../../network/model';
+import { namespaceOf, type Service, type ServicePort } from '../../../network/model';
 import type { Network } from '../../../network/network';
 import type { CheckContext } from '../../context';
 
@@ -32,7 +32,7 @@ export interface Backend {
   /** A number or a name, as it is written. */
   readonly port: string;
   /** Undefined if the Service has no such port. */
-  readonly mapping: PortMapping | undefined;
+  readonly mapping: ServicePort | undefined;
 }
 
 function pathsOfItems(object: KubeObject, list: Path, inner: Path): Path[] {

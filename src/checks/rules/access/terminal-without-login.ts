@@ -3,7 +3,7 @@ import { portsOn, type PeerSet } from '../../../network/allowance';
 import { AddressSet } from '../../../network/sets/address-set';
 import { PodSet } from '../../../network/sets/pod-set';
 import { rolePort } from '../../../operator/pods';
-import { describeAddresses } from '../../../query/addresses';
+import { describeAddresses } from '../../../query/links';
 import { instanceRule } from '../../rule';
 import { admittedTo, tcpPort } from './openings';
 

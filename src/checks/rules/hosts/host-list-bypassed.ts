@@ -3,11 +3,11 @@ import type { ResolvedInstance } from '../../../config/model';
 import { shortSeries } from '../../../data/findings/wording';
 import { addressesIn, hostSetsIn, type CompiledRule } from '../../../network/allowance';
 import { foreignDoubts } from '../../../network/caveats/caveat';
-import { isEveryHost } from '../../../network/host-kinds';
-import { jointInternet } from '../../../network/joint-internet';
 import { sourceOf } from '../../../network/kinds/network-policy';
 import { nameOfPolicy } from '../../../network/policy';
-import { holdsHosts } from '../../../network/sets/internet';
+import { jointInternet } from '../../../network/ports-between';
+import { holdsHosts } from '../../../network/sets/address-set';
+import { isEveryHost } from '../../../network/sets/host-set';
 import { PortSet } from '../../../network/sets/port-set';
 import type { Rule } from '../../rule';
 

@@ -1,9 +1,8 @@
 import { enforcesHosts } from '../../../build/policies/hosts/host-lists';
 import { THROUGH_NEEDED } from '../../../build/policies/hosts/needed';
 import { hostSetsIn } from '../../../network/allowance';
-import { isEveryHost, isPrivateHost } from '../../../network/host-kinds';
 import { sourceOf } from '../../../network/kinds/network-policy';
-import { HostSet } from '../../../network/sets/host-set';
+import { HostSet, isEveryHost, isPrivateHost } from '../../../network/sets/host-set';
 import type { Rule } from '../../rule';
 
 /** Names that anyone can have with a free account. These are examples, and no complete list. */

@@ -1,8 +1,8 @@
 import { oncePer } from '../../../data/memoize';
-import { REPLICA_LABELS } from '../../../network/added-labels';
 import { namespaceOf, placedName, type Direction, type Pod } from '../../../network/model';
 import type { Network } from '../../../network/network';
 import { allows, isHostPeer, listed, selectorOf, type Policy } from '../../../network/policy';
+import { REPLICA_LABELS } from '../../../network/read-workloads';
 
 const HOOKS = ['argocd.argoproj.io/hook', 'helm.sh/hook'];
 

@@ -1,7 +1,6 @@
 import { Command } from 'commander';
 import { listAccess } from '../../../query/listing';
-import { listingAsText } from '../../report/listing';
-import { listingAsMermaid } from '../../report/mermaid';
+import { listingAsMermaid, listingAsText } from '../../report/listing';
 import { listingAsHtml } from '../../report/page/page';
 import { answering, manifestsFor, wantsJson, withFormats, withManifestFlags, type ManifestFlags } from '../answering';
 import { withExamples, withNote } from '../examples';

@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { listAt, textAt, valueAt } from '../../../data/values';
 import type { KubeObject } from '../../../kube/object';
-import { readSquidConfig, SQUID } from '../../../network/kinds/squid';
-import { configMapOf } from '../../../network/kinds/squid-proxies';
+import { configMapOf, readSquidConfig, SQUID } from '../../../network/kinds/squid';
 import { namespaceOf } from '../../../network/model';
 import { podTemplateOf } from '../../../network/read-workloads';
 import { someOf, type Diagnosis } from '../diagnosis';
