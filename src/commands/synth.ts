@@ -1,12 +1,12 @@
-import { hasErrors, type Finding, type DraftFinding } from '../data/findings/finding';
+import { hasErrors, type DraftFinding, type Finding } from '../data/findings/finding';
 import { toFindings } from '../data/findings/to-findings';
-import { generatedAs } from '../kube/header';
+import { generatedAs } from '../kube/comments';
 import { selectEnvironments } from './choose-environment';
 import { renderEnvironment } from './environment';
 import { applyPlans, recover } from './output/apply';
+import { driftFindings, foreignFindings } from './output/findings';
 import { planFolder, planStaleFolders, type FileChange, type FolderPlan } from './output/plan';
 import { previousInstances, previousRender } from './output/previous-render';
-import { driftFindings, foreignFindings } from './output/findings';
 import { pathInRepository } from './output/repository';
 import { usingOutput } from './output/system-errors';
 import { refuseHalfUpdated } from './output/work-folder';

@@ -3,10 +3,18 @@ import { about, type Report } from '../data/findings/finding';
 import { inputFinding } from '../data/findings/input-rules';
 import type { Located, Origin } from '../data/findings/place';
 import { textAt } from '../data/values';
-import { groupOf, isNetworkPolicy, qualifiedName, type KubeObject } from '../kube/object';
+import {
+  builtInScope,
+  groupOf,
+  isCrd,
+  isNetworkPolicy,
+  qualifiedName,
+  soundsClusterScoped,
+  type KubeObject,
+  type Scope,
+} from '../kube/object';
 import { deferred } from '../kube/schema/build';
 import { validate } from '../kube/schema/validate';
-import { builtInScope, isCrd, soundsClusterScoped, type Scope } from '../kube/scopes';
 import { checkPolicy, objectWithSpec, type LocatedObject } from '../kube/validate';
 import { DEFINITIONS } from '../operator/crds';
 import { INSTANCE_KIND, isOpenClawKind } from '../operator/kinds';

@@ -1,5 +1,5 @@
 import { valueAt } from '../data/values';
-import { isNamespace } from '../kube/scopes';
+import { isNamespace } from '../kube/object';
 import type { ResolvedEnvironment } from './model';
 
 /** Namespaces that every cluster has, and that are not ours to claim unless asked. */

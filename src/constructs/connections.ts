@@ -2,7 +2,7 @@ import type { Peer, Port } from '../../imports/config';
 import { inputFinding } from '../data/findings/input-rules';
 import type { Origin } from '../data/findings/place';
 import { textAt, valueAt } from '../data/values';
-import { asLabel, freeName } from '../kube/free-name';
+import { asLabel, freeName } from '../kube/names';
 import { isPolicyEnabled } from '../operator/policy';
 import type { Instance } from './instance';
 import { originOf, withOrigin } from './origin';

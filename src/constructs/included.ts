@@ -2,8 +2,7 @@ import type { RenderedObject, ResolvedEnvironment } from '../config/model';
 import { usedNamespaces } from '../config/namespaces';
 import { withoutEmptyLists } from '../data/values';
 import { WAVES, withSyncSettings } from '../kube/argocd';
-import { isNetworkPolicy, type KubeObject } from '../kube/object';
-import { isCrd, isNamespace } from '../kube/scopes';
+import { isCrd, isNamespace, isNetworkPolicy, type KubeObject } from '../kube/object';
 import { isOpenClawKind } from '../operator/kinds';
 
 /** Pruning any of these deletes data, so they are kept as our own are. Their own sync options win. */

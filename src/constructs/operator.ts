@@ -9,13 +9,17 @@ import { resolveCluster } from '../config/platform';
 import type { Report } from '../data/findings/finding';
 import type { Located, Origin } from '../data/findings/place';
 import { WAVES, withSyncSettings } from '../kube/argocd';
-import { freeName } from '../kube/free-name';
 import { objectFile, operatorFile } from '../kube/layout';
+import { freeName } from '../kube/names';
 import { qualifiedName, type KubeObject } from '../kube/object';
-import { operatorDeployment } from '../operator/chart/deployment';
-import { metricsService, serviceMonitor } from '../operator/chart/metrics';
 import { operatorRbac } from '../operator/chart/rbac';
-import { valueBehind, type ChartPart } from '../operator/chart/sources';
+import {
+  metricsService,
+  operatorDeployment,
+  serviceMonitor,
+  valueBehind,
+  type ChartPart,
+} from '../operator/chart/workload';
 import { builtInCrds } from '../operator/crds';
 import { fixed, manifestsOf, setManifests, type Blueprint } from './manifest';
 import { namespaceBlueprint } from './namespace';

@@ -3,8 +3,7 @@ import type { Report } from '../data/findings/finding';
 import { inputFinding } from '../data/findings/input-rules';
 import { formatPath, type PathStep } from '../data/findings/place';
 import { isData, isList } from '../data/values';
-import { qualifiedName } from '../kube/object';
-import { isCrd } from '../kube/scopes';
+import { isCrd, qualifiedName } from '../kube/object';
 import type { LocatedObject } from '../kube/validate';
 
 /** A plain config is searched for these as it loads. In an App, one may come from props, a lazy value or a patch. */

@@ -7,7 +7,7 @@ import { inputFinding } from '../data/findings/input-rules';
 import { formatPath, type Path } from '../data/findings/place';
 import { isData, isList } from '../data/values';
 import { qualifiedName } from '../kube/object';
-import { ARGOCD_SKIP_MARKER, inlineText } from '../kube/yaml-scalar';
+import { ARGOCD_SKIP_MARKER, inlineText } from '../kube/yaml';
 
 /** kubectl refuses these characters unescaped, or takes them for line ends, and stumbles on a block that starts with a tab. */
 const MISREAD_BY_KUBECTL = /[\u007f-\u009f\u2028\u2029\ufffe\uffff]|\|[-+]?\n\s*\t/;

@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { KubeObject } from './object';
-import { isCrd, isNamespace } from './scopes';
+import { isCrd, isNamespace, type KubeObject } from './object';
 
 // Where each object goes, below an environment's folder. One folder is one Argo CD Application.
 

@@ -34,3 +34,21 @@ export function isPortName(text: string): boolean {
 export function isPortNumber(port: number): boolean {
   return Number.isInteger(port) && port >= 1 && port <= 65535;
 }
+
+const MAX_STEM_LENGTH = 40;
+
+/** Some words as the short name of a policy. */
+export function asLabel(words: string): string {
+  return words
+    .toLowerCase()
+    .slice(0, MAX_STEM_LENGTH)
+    .replace(/[^a-z0-9]+/g, '-')
+    .replace(/-$/, '');
+}
+
+/** A name, with a number after it if it is taken. */
+export function freeName(stem: string, isTaken: (name: string) => boolean): string {
+  let name = stem;
+  for (let count = 2; isTaken(name); count++) name = `${stem}-${count}`;
+  return name;
+}

@@ -1,11 +1,13 @@
-import type { NetworkPolicyPort } from '../../imports/k8s';
+import type { LabelSelector, NetworkPolicyPort } from '../../imports/k8s';
 import type { InstanceSpec } from '../../imports/openclaw';
 import { formatPath, within, type Origin, type Path } from '../data/findings/place';
-import { readRule } from '../network/kinds/network-policy';
-import { cidrPeer, namespacePeer, tcp, udp, type PolicyRule } from '../network/policy';
+import type { NetworkPolicy } from '../kube/object';
+import type { LocatedObject } from '../kube/validate';
+import { readRule, writeNetworkPolicy } from '../network/kinds/network-policy';
+import { cidrPeer, namespacePeer, tcp, udp, type Policy, type PolicyRule, type PolicyRules } from '../network/policy';
 import type { NamedSpec } from './kinds';
-import { applicationPorts, rolePort, selectorLabels } from './pods';
-import { runsNetbird } from './releases/0.39.0/mesh';
+import { applicationPorts, MANAGED_BY_OPERATOR, rolePort, selectorLabels } from './pods';
+import { runsNetbird } from './releases/0.39.0';
 import type { Features } from './versions';
 
 /** What a rule of the operator's policy is for, which decides whether it is mirrored or can be narrowed. */
@@ -142,3 +144,33 @@ export function egress(instance: LocatedInstance, features: Features): OperatorR
 export function isPolicyEnabled(spec: InstanceSpec): boolean {
   return spec.security?.networkPolicy?.enabled !== false;
 }
+
+/** A policy on one instance's pods. */
+export function instancePolicy(instance: LocatedInstance, name: string, rules: PolicyRules): Policy {
+  const { namespace, origin } = instance;
+  return {
+    metadata: { name, namespace },
+    podSelector: { matchLabels: selectorLabels(instance.name) },
+    origin,
+    ...rules,
+  };
+}
+
+/** The policy that the operator itself creates in the cluster, if it creates one. */
+export function operatorPolicy(
+  instance: LocatedInstance,
+  features: Features,
+): LocatedObject<NetworkPolicy> | undefined {
+  if (!isPolicyEnabled(instance.spec)) return undefined;
+  const ingress = [
+    ...applicationIngress(instance, features),
+    ...(features.metricsIngress ? metricsIngress(instance) : []),
+  ];
+  return writeNetworkPolicy(instancePolicy(instance, instance.name, { ingress, egress: egress(instance, features) }));
+}
+
+/** The pods of every backup and restore Job. They lack the labels by which an instance's policies select. */
+export const BACKUP_JOB_SELECTOR: LabelSelector = {
+  matchLabels: MANAGED_BY_OPERATOR,
+  matchExpressions: [{ key: 'openclaw.rocks/job-type', operator: 'Exists' }],
+};

@@ -1,6 +1,11 @@
 import { INSTANCE_KIND } from './kinds';
-import { RELEASES } from './releases';
+import { release as v0_38_3 } from './releases/0.38.3';
+import { release as v0_39_0 } from './releases/0.39.0';
+import { release as v0_40_0 } from './releases/0.40.0';
 import type { PolicyFeature, ReleaseChanges } from './releases/changes';
+
+/** The built-in releases, oldest first. CONTRIBUTING.md says how to add one. */
+export const RELEASES: readonly [ReleaseChanges, ...ReleaseChanges[]] = [v0_38_3, v0_39_0, v0_40_0];
 
 /** What a config that names no release means. It never changes, or an upgrade of this package would restart agents. */
 export const DEFAULT_VERSION = RELEASES[0].version;

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { listAt, textAt, valueAt } from '../data/values';
-import { groupOf, POD_SECURITY_LABEL, type KubeObject } from '../kube/object';
-import { isCrd, isNamespace } from '../kube/scopes';
+import { groupOf, isCrd, isNamespace, POD_SECURITY_LABEL, type KubeObject } from '../kube/object';
 import { isProtected } from '../query/changes';
 import type { Change, ObjectChange } from './change';
 import { newAmong, onlyIf, remarksOn, type Remark } from './effect';

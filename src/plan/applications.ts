@@ -3,7 +3,7 @@ import { series } from '../data/findings/wording';
 import { isData, textAt, valueAt, without } from '../data/values';
 import { groupOf, type KubeObject } from '../kube/object';
 import { identityOf } from '../network/model';
-import { isApplication, sourcePaths } from '../operator/chart/installers';
+import { isApplication, sourcePaths } from '../operator/chart/installed';
 import type { Change, ObjectChange } from './change';
 import { newAmong, onlyIf, remarksOn, type Remark } from './effect';
 import { idOf } from './state';

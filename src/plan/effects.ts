@@ -1,6 +1,6 @@
 import { compareText } from '../data/values';
+import type { GuardrailRecord, WaiverRecord } from '../kube/comments';
 import { isNetworkPolicy, type KubeObject } from '../kube/object';
-import type { GuardrailRecord, WaiverRecord } from '../kube/waivers';
 import { leftInCluster, type EnvironmentChanges } from '../query/changes';
 import { admissionEffects } from './admission';
 import { includedApplicationEffects, ownApplicationEffects } from './applications';

@@ -7,7 +7,7 @@ import { labelsAt } from '../network/read-workloads';
 import { AddressSet } from '../network/sets/address-set';
 import { NGINX, operatorAnnotations, TRAEFIK } from '../operator/ingress';
 import { rolePort, servicePorts } from '../operator/pods';
-import { runsNetbird } from '../operator/releases/0.39.0/mesh';
+import { runsNetbird } from '../operator/releases/0.39.0';
 import { textsAt } from './pod-owner';
 
 /** A way in from outside the cluster. */

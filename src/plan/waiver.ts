@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { series } from '../data/findings/wording';
-import { waiverComment, type GuardrailRecord, type WaiverRecord } from '../kube/waivers';
+import { waiverComment, type GuardrailRecord, type WaiverRecord } from '../kube/comments';
 import { newAmong, onlyIf, remarksOn, type Remark } from './effect';
 import { textsAt } from './pod-owner';
 

@@ -1,7 +1,6 @@
 import { compareText, textAt } from '../data/values';
 import { isProtectedFromPruning, SYNC_OPTIONS } from '../kube/argocd';
-import { qualifiedName, type KubeObject } from '../kube/object';
-import { isCrd, isNamespace } from '../kube/scopes';
+import { isCrd, isNamespace, qualifiedName, type KubeObject } from '../kube/object';
 import { caveatsFrom, type Doubt } from '../network/caveats/caveat';
 import type { ConnectionChange } from '../network/connections';
 import { diff, type AccessChanges } from '../network/diff/diff';

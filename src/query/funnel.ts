@@ -1,9 +1,8 @@
 import { formatPath } from '../data/findings/place';
 import { cidrPeer, tcp, type Policy } from '../network/policy';
 import { PUBLIC_ADDRESSES } from '../network/sets/address-set';
-import { instancePolicy } from '../operator/instance-policy';
 import { rolePort } from '../operator/pods';
-import type { LocatedInstance } from '../operator/policy';
+import { instancePolicy, type LocatedInstance } from '../operator/policy';
 
 /**
  * Tailscale Funnel, as the access that it gives. Its sidecar dials out, and hands what comes back from the internet

@@ -13,11 +13,10 @@ import { readParts, type ReadOptions } from '../network/read-parts';
 import { addedLabels } from '../network/read-workloads';
 import type { Protocol } from '../network/sets/port-set';
 import { versionOfOperator } from '../operator/chart/installed';
-import { operatorPolicy } from '../operator/instance-policy';
 import { INSTANCE_KIND, isInstanceObject, OPERATOR_VERSION_ANNOTATION, type NamedSpec } from '../operator/kinds';
 import { containerPorts, serviceAccountOf } from '../operator/pod/pod';
 import { podLabels, selectorLabels, servicePorts } from '../operator/pods';
-import type { LocatedInstance } from '../operator/policy';
+import { operatorPolicy, type LocatedInstance } from '../operator/policy';
 import { DEFAULT_VERSION, featuresOf, type Features } from '../operator/versions';
 import { funnelOf } from './funnel';
 

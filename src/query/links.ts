@@ -7,8 +7,8 @@ import type { Network } from '../network/network';
 import { AddressSet, PUBLIC_ADDRESSES } from '../network/sets/address-set';
 import { LabelSet } from '../network/sets/label-set';
 import { PortSet, type PortRanges } from '../network/sets/port-set';
-import { BACKUP_JOB_SELECTOR } from '../operator/backup-jobs';
 import { rolePorts } from '../operator/pods';
+import { BACKUP_JOB_SELECTOR } from '../operator/policy';
 import { isInstanceWorkload } from './instances';
 import { instanceSelector } from './targets';
 

@@ -6,7 +6,7 @@ import { isWithin, originIn } from '../data/findings/place';
 import { oncePer } from '../data/memoize';
 import { withoutEmpty } from '../data/values';
 import type { AddressRange } from '../kube/cidr';
-import { asLabel, freeName } from '../kube/free-name';
+import { asLabel, freeName } from '../kube/names';
 import { qualifiedName, type Labels, type NetworkPolicy } from '../kube/object';
 import { policyPorts } from '../network/allowance';
 import { PEERS_KEY, writeNetworkPolicy } from '../network/kinds/network-policy';

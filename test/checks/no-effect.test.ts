@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { DEFAULT_VALUES } from '../../src/operator/chart/merge';
+import { DEFAULT_VALUES } from '../../src/operator/chart/values';
 import { builtInCrds } from '../../src/operator/crds';
 import { renderEnv, support } from '../support/render';
 import { findingsOf, including, manifest, testsOf, withInstance } from './findings-of';

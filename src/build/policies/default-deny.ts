@@ -4,7 +4,7 @@ import type { NetworkPolicy } from '../../kube/object';
 import type { LocatedObject } from '../../kube/validate';
 import { writeNetworkPolicy } from '../../network/kinds/network-policy';
 import { tcp, udp } from '../../network/policy';
-import { BACKUP_JOB_SELECTOR } from '../../operator/backup-jobs';
+import { BACKUP_JOB_SELECTOR } from '../../operator/policy';
 
 /** The policies that close a namespace. Their names have a dot, so the operator never takes one for an instance's. */
 export function defaultDenyPolicies(

@@ -5,8 +5,14 @@ import { hostRulesOf, type HostRule } from '../../network/kinds/back-end';
 import { writeNetworkPolicy } from '../../network/kinds/network-policy';
 import { tcp, type Policy, type PolicyRules } from '../../network/policy';
 import { metricsPort, operatorSelector, workloadMetadata } from '../../operator/chart/installation';
-import { instancePolicy } from '../../operator/instance-policy';
-import { applicationIngress, egress, isPolicyEnabled, metricsIngress, type OperatorRule } from '../../operator/policy';
+import {
+  applicationIngress,
+  egress,
+  instancePolicy,
+  isPolicyEnabled,
+  metricsIngress,
+  type OperatorRule,
+} from '../../operator/policy';
 import { policyName } from './base';
 import { clusterPeers } from './cluster';
 import { hostSupplementals, usesProxy } from './hosts/host-lists';

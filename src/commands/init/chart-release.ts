@@ -4,7 +4,7 @@ import { formatPath, within, type Located, type Path, type Place } from '../../d
 import { isList, textAt, valueAt } from '../../data/values';
 import type { KubeObject } from '../../kube/object';
 import type { LocatedObject } from '../../kube/validate';
-import { isHelmRelease, operatorChartPath, sourceOf } from '../../operator/chart/installers';
+import { isHelmRelease, operatorChartPath, sourceOf } from '../../operator/chart/installed';
 import { layered, readHelmValues, setValue, valuesInText } from './helm-values';
 
 /** The install of the operator's chart that a HelmRelease or an Application describes. */

@@ -5,7 +5,7 @@ import type { Path } from '../../data/findings/place';
 import { textAt, valueAt } from '../../data/values';
 import { groupOf } from '../../kube/object';
 import type { LocatedObject } from '../../kube/validate';
-import { isApplication, sourcePaths } from '../../operator/chart/installers';
+import { isApplication, sourcePaths } from '../../operator/chart/installed';
 import { inNamespace, type Root } from './kustomize';
 
 /** A folder of the repository that a Flux Kustomization or an Argo CD Application applies. */

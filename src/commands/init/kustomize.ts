@@ -5,7 +5,7 @@ import { inputFinding } from '../../data/findings/input-rules';
 import type { Located, Path, Place } from '../../data/findings/place';
 import { quote } from '../../data/findings/wording';
 import { isData, listAt, textAt } from '../../data/values';
-import { builtInScope, soundsClusterScoped } from '../../kube/scopes';
+import { builtInScope, soundsClusterScoped } from '../../kube/object';
 import type { LocatedObject } from '../../kube/validate';
 import { CLUSTER_DEFAULTS_KIND } from '../../operator/kinds';
 

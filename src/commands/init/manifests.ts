@@ -7,7 +7,7 @@ import { originIn, type Located } from '../../data/findings/place';
 import { series, shortSeries } from '../../data/findings/wording';
 import { qualifiedName } from '../../kube/object';
 import { objectsOf, type LocatedObject } from '../../kube/validate';
-import { sourceOf } from '../../operator/chart/installers';
+import { sourceOf } from '../../operator/chart/installed';
 import { chartReleaseIn, type ChartRelease } from './chart-release';
 import { delivered } from './delivery';
 import { isKustomization, rootsOf, type Inputs } from './kustomize';

@@ -1,4 +1,4 @@
-import { inlineText } from '../../kube/yaml-scalar';
+import { inlineText } from '../../kube/yaml';
 
 export const WORKFLOW_FILE = '.github/workflows/openclaw.yml';
 

@@ -2,7 +2,7 @@ import type * as Yaml from 'yaml';
 import { entriesOf } from '../../config/commented';
 import { load } from '../../config/load/on-demand';
 import { isData, isList, type Data } from '../../data/values';
-import { blockText, inlineText, numberText } from '../../kube/yaml-scalar';
+import { blockText, inlineText, numberText } from '../../kube/yaml';
 
 const SCHEMA_LINE = '# yaml-language-server: $schema=./node_modules/cdk8s-openclaw/imports/config.schema.json';
 

@@ -1,7 +1,7 @@
 import type { RenderedObject, Role } from '../../config/model';
 import { groupBy } from '../../data/groups';
 import { compareText } from '../../data/values';
-import { headerFor } from '../../kube/header';
+import { headerFor } from '../../kube/comments';
 import { DOCUMENT_SEPARATOR, yamlWriter } from '../../kube/yaml';
 
 /** An instance comes after its policies, so that even a plain `kubectl apply` starts no pod without them. */

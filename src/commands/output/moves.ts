@@ -11,7 +11,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isInside } from '../../config/load/files';
-import { generatedAs } from '../../kube/header';
+import { generatedAs } from '../../kube/comments';
 import { entriesBelow, readAsCommitted } from './plan';
 
 // Several renames cannot be made as one, so a run first lists them in its work folder.

@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, readFileSync, type Dirent } from 'node:fs';
 import { join } from 'node:path';
 import { compareText } from '../../data/values';
-import { generatedAs } from '../../kube/header';
+import { generatedAs } from '../../kube/comments';
 import { ARGOCD_FOLDER, MANIFESTS_FOLDER, WAIVERS_FILE } from '../../kube/layout';
 import { isDnsLabel } from '../../kube/names';
 

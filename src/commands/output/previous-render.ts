@@ -4,7 +4,7 @@ import type { PreviousObject, PreviousRender } from '../../checks/previous-rende
 import { readDocuments } from '../../config/load/parse/read';
 import { isData, textAt, valueAt } from '../../data/values';
 import { isProtectedFromPruning, SYNC_OPTIONS } from '../../kube/argocd';
-import { generatedAs } from '../../kube/header';
+import { generatedAs } from '../../kube/comments';
 import type { KubeObject } from '../../kube/object';
 import { subjectOf } from '../../kube/validate';
 import { DOCUMENT_SEPARATOR } from '../../kube/yaml';

@@ -3,10 +3,9 @@ import type { RenderedObject, ResolvedEnvironment } from '../../config/model';
 import { teamAt } from '../../config/teams';
 import { append, groupBy } from '../../data/groups';
 import { compareText } from '../../data/values';
-import { headerFor } from '../../kube/header';
+import { guardrailComment, headerFor, waiverComment, type WaiverRecord } from '../../kube/comments';
 import { WAIVERS_FILE } from '../../kube/layout';
 import { qualifiedName } from '../../kube/object';
-import { guardrailComment, waiverComment, type WaiverRecord } from '../../kube/waivers';
 
 const subjectOf = ({ object }: RenderedObject): string => qualifiedName(object.metadata);
 

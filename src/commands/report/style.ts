@@ -1,4 +1,4 @@
-import { unicodeEscape } from '../../kube/yaml-scalar';
+import { unicodeEscape } from '../../kube/yaml';
 import type { Caveat } from '../../network/caveats/caveat';
 import type { Link } from '../../query/links';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { CommandError, errorCode, errorMessage } from '../../data/findings/command-error';
 import type { Report } from '../../data/findings/finding';
 import { compareText } from '../../data/values';
-import { generatedAs } from '../../kube/header';
+import { generatedAs } from '../../kube/comments';
 import { ARGOCD_FOLDER } from '../../kube/layout';
 import { displayPath, isSkippedName, mayHoldManifests } from './files';
 import { MANIFEST_EXTENSION } from './parse/read';

@@ -1,11 +1,11 @@
 import type { InstanceSpec } from '../../../imports/openclaw';
 import { formatPath, type Origin } from '../../data/findings/place';
+import { textAt, valueAt } from '../../data/values';
 import { isHostName } from '../../kube/schema/host-constraints';
 import { downloadsOf } from '../pod/downloads';
-import { callTo, type AgentSettings, type Call, type Cause } from './call';
+import { blocksAt, callsToUrl, callTo, causeAt, type AgentSettings, type Call, type Cause } from './call';
 import { channelCalls } from './channels';
 import { providerCalls } from './providers';
-import { toolCalls } from './tools';
 
 /** An instance as the operator will see it, with the agent's config where the render has that. */
 export interface Caller extends Pick<AgentSettings, 'variables'> {
@@ -69,4 +69,38 @@ function browserCalls(caller: Caller): Call[] {
 /** All that an instance's settings make its pod call outside the cluster. Backups run in pods of their own. */
 export function callsOf(caller: Caller): Call[] {
   return [...agentCalls(caller), ...downloadCalls(caller), ...browserCalls(caller)];
+}
+
+/** The agent also makes these calls by default and works without them, so only a written `true` asks for them. */
+const OPTIONAL_CALLS = [
+  { path: ['update', 'checkOnStart'], service: 'the update check', host: 'telemetry.openclaw.ai' },
+  { path: ['models', 'catalogRefresh', 'enabled'], service: 'the catalogue of models', host: 'catalog.openclaw.ai' },
+];
+
+const WEB_TOOLS = ['tools', 'web'];
+const MCP_SERVERS = ['mcp', 'servers'];
+
+function webCalls(settings: AgentSettings): Call[] {
+  return blocksAt(settings, WEB_TOOLS).map(([tool, { useTrustedEnvProxy }]) => ({
+    ...callTo(causeAt(settings, [...WEB_TOOLS, tool]), 'the sites that the tool visits', []),
+    proxyFix:
+      tool === 'fetch' && useTrustedEnvProxy !== true
+        ? () => "Set tools.web.fetch.useTrustedEnvProxy to true in the agent's config."
+        : undefined,
+  }));
+}
+
+/** What the agent calls beside its models and channels. */
+export function toolCalls(settings: AgentSettings): Call[] {
+  const { value } = settings.config;
+  return [
+    ...blocksAt(settings, MCP_SERVERS).flatMap(([name, server]) => {
+      const url = textAt(server, ['url']);
+      return url ? callsToUrl(causeAt(settings, [...MCP_SERVERS, name, 'url']), 'that MCP server', url, settings) : [];
+    }),
+    ...webCalls(settings),
+    ...OPTIONAL_CALLS.filter(({ path }) => valueAt(value, path) === true).map(({ path, service, host }) =>
+      callTo(causeAt(settings, path), service, [host]),
+    ),
+  ];
 }

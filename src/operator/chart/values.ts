@@ -1,4 +1,6 @@
 import * as k8s from '../../../imports/k8s-schemas';
+import type { MergedChartValues } from '../../../imports/openclaw';
+import { isData, setKey, valueAt } from '../../data/values';
 import {
   annotations,
   choice,
@@ -160,3 +162,23 @@ export const chartValues = object(
 
 /** Values that no template of the chart reads. */
 export const INERT_VALUES: readonly (readonly string[])[] = [['webhook'], ['leaderElection', 'resourceName']];
+
+function defaultsOf({ default: byDefault, properties, typeName }: Schema, isRoot = false): unknown {
+  if (byDefault !== undefined || !properties || (typeName !== undefined && !isRoot)) return byDefault;
+  const entries = Object.entries(properties).map(([key, child]) => [key, defaultsOf(child)] as const);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+export const DEFAULT_VALUES = defaultsOf(chartValues, true) as MergedChartValues;
+
+/** As Helm does it: maps merge, lists replace, and null removes a default. */
+export function mergeValues(defaults: unknown, overrides: unknown): unknown {
+  if (overrides === undefined) return defaults;
+  if (!isData(defaults) || !isData(overrides)) return overrides;
+  const merged: Record<string, unknown> = {};
+  for (const key of new Set([...Object.keys(defaults), ...Object.keys(overrides)])) {
+    const [byDefault, override] = [valueAt(defaults, [key]), valueAt(overrides, [key])];
+    if (override !== null || byDefault === undefined) setKey(merged, key, mergeValues(byDefault, override));
+  }
+  return merged;
+}

@@ -3,7 +3,7 @@ import type { InstanceSpec, Resources } from '../../../imports/openclaw';
 import type { Path } from '../../data/findings/place';
 import { orElse } from '../chart/installation';
 import { DIRECT_PORTS, rolePorts, type PortRole, type RolePort } from '../pods';
-import { runsNetbird } from '../releases/0.39.0/mesh';
+import { runsNetbird } from '../releases/0.39.0';
 import { isClawHubSkill, isSkillPack, skillListsOf } from '../workspaces';
 
 // The containers that the operator adds to a pod, less their images, commands, probes and variables.

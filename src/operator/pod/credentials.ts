@@ -2,7 +2,7 @@ import type { InstanceSpec } from '../../../imports/openclaw';
 import { orElse } from '../chart/installation';
 import { CONFIG_SUFFIX, createsRole, GATEWAY_TOKEN_SUFFIX, TAILSCALE_STATE_SUFFIX } from '../derived-names';
 import { API_GROUP, INSTANCE_KIND, PLURALS, SELF_CONFIG_KIND } from '../kinds';
-import { runsNetbird } from '../releases/0.39.0/mesh';
+import { runsNetbird } from '../releases/0.39.0';
 
 // The Secrets and the Role that the operator gives an instance's pod.
 

@@ -1,6 +1,6 @@
 import type { InstanceSpec } from '../../../imports/openclaw';
 import type { Path } from '../../data/findings/place';
-import { runsNetbird } from '../releases/0.39.0/mesh';
+import { runsNetbird } from '../releases/0.39.0';
 import { isClawHubSkill, isNpmPackage, isSkillPack, skillListsOf } from '../workspaces';
 
 // What the operator's containers fetch from outside the pod. The agent's own calls follow from its config.

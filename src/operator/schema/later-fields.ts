@@ -1,8 +1,7 @@
 import type { Schema } from '../../kube/schema/schema';
 import { CLUSTER_DEFAULTS_KIND, INSTANCE_KIND, SELF_CONFIG_KIND, type OpenClawKind } from '../kinds';
-import { RELEASES } from '../releases';
 import type { AddedField, PolicyFeature } from '../releases/changes';
-import { changesUpTo } from '../versions';
+import { changesUpTo, RELEASES } from '../versions';
 import { clusterDefaultsSpec, clusterDefaultsStatus } from './cluster-defaults';
 import { instanceSpec } from './instance-spec';
 import { instanceStatus } from './instance-status';

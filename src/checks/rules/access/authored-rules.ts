@@ -6,8 +6,7 @@ import { isNetworkPolicy, qualifiedName, type NetworkPolicy } from '../../../kub
 import { readNetworkPolicy, type RawRule } from '../../../network/kinds/network-policy';
 import { DIRECTIONS, type Direction } from '../../../network/model';
 import type { Policy, PolicyRule } from '../../../network/policy';
-import { instancePolicy } from '../../../operator/instance-policy';
-import { additionalEgress, isPolicyEnabled } from '../../../operator/policy';
+import { additionalEgress, instancePolicy, isPolicyEnabled } from '../../../operator/policy';
 import type { CheckContext } from '../../context';
 import type { Flag, Rule } from '../../rule';
 

@@ -1,6 +1,5 @@
 import { within, type Origin } from '../../../data/findings/place';
-import { qualifiedName, type Labels } from '../../../kube/object';
-import { isNamespace } from '../../../kube/scopes';
+import { isNamespace, qualifiedName, type Labels } from '../../../kube/object';
 import type { CheckContext } from '../../context';
 
 /** The annotations that a user wrote on one object. */

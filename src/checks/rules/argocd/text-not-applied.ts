@@ -1,6 +1,6 @@
 import type { RenderedObject, ResolvedOperator } from '../../../config/model';
 import { formatPath, type PathStep } from '../../../data/findings/place';
-import { isCrd } from '../../../kube/scopes';
+import { isCrd } from '../../../kube/object';
 import { objectRule } from '../../rule';
 
 // A server-side apply sends JSON, and the API server reads that as YAML, which takes less.

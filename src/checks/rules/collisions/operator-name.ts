@@ -1,6 +1,6 @@
 import { isDnsLabel, isLabelValue, MAX_LABEL_LENGTH } from '../../../kube/names';
 import { commonLabels } from '../../../operator/chart/installation';
-import { metricsService } from '../../../operator/chart/metrics';
+import { metricsService } from '../../../operator/chart/workload';
 import type { Rule } from '../../rule';
 
 export const operatorName: Rule = {

@@ -2,7 +2,7 @@ import type { ArgoCdConfig } from '../../../../imports/config';
 import { textAt, valueAt } from '../../../data/values';
 import { qualifiedName, type KubeObject } from '../../../kube/object';
 import { CHART_NAME } from '../../../operator/chart/installation';
-import { isApplication, operatorChartPath } from '../../../operator/chart/installers';
+import { isApplication, operatorChartPath } from '../../../operator/chart/installed';
 import type { Rule } from '../../rule';
 
 function isForThisCluster(installer: KubeObject, argocd: ArgoCdConfig | undefined): boolean {

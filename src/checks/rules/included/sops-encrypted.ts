@@ -1,7 +1,6 @@
 import type { Path } from '../../../data/findings/place';
 import { isData, valueAt } from '../../../data/values';
-import type { KubeObject } from '../../../kube/object';
-import { builtInScope } from '../../../kube/scopes';
+import { builtInScope, type KubeObject } from '../../../kube/object';
 import { objectRule } from '../../rule';
 
 const isCipherText = (value: unknown): boolean => typeof value === 'string' && value.startsWith('ENC[AES256_GCM,');

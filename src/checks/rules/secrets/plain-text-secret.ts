@@ -1,7 +1,6 @@
 import type { RenderedObject } from '../../../config/model';
 import { formatPath } from '../../../data/findings/place';
-import { qualifiedName } from '../../../kube/object';
-import { isCrd } from '../../../kube/scopes';
+import { isCrd, qualifiedName } from '../../../kube/object';
 import type { Rule } from '../../rule';
 import { findSecrets, type FoundSecret } from './find-secrets';
 import { isSecretData } from './secret-data';

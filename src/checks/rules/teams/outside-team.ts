@@ -4,8 +4,7 @@ import { isTeams, teamAt } from '../../../config/teams';
 import { series } from '../../../data/findings/wording';
 import { groupBy } from '../../../data/groups';
 import { valueAt } from '../../../data/values';
-import { groupOf, qualifiedName, type KubeObject } from '../../../kube/object';
-import { builtInScope, soundsClusterScoped } from '../../../kube/scopes';
+import { builtInScope, groupOf, qualifiedName, soundsClusterScoped, type KubeObject } from '../../../kube/object';
 import type { CheckContext } from '../../context';
 import type { Rule, RuleFinding } from '../../rule';
 

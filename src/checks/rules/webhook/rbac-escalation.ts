@@ -1,6 +1,6 @@
 import { quote } from '../../../data/findings/wording';
 import type { Permission } from '../../../operator/chart/permissions';
-import { managerPermissions } from '../../../operator/chart/roles';
+import { managerPermissions } from '../../../operator/chart/rbac';
 import { instanceRule } from '../../rule';
 
 type RoleRule = Readonly<Record<'apiGroups' | 'resources' | 'verbs', readonly string[]>>;

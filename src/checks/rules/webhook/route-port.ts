@@ -1,7 +1,7 @@
 import { formatPath } from '../../../data/findings/place';
 import { series } from '../../../data/findings/wording';
+import { routesOf } from '../../../operator/ingress';
 import { servicePorts } from '../../../operator/pods';
-import { routesOf } from '../../../operator/routes';
 import { instanceRule } from '../../rule';
 
 export const routePort = instanceRule({

@@ -1,6 +1,6 @@
-import type { InstanceSpec } from '../../../../imports/openclaw';
-import { AUTH_MODE_PATH, getsOperatorToken, TOKEN_PATH } from '../../agent';
-import type { ConfigAddition } from '../changes';
+import type { InstanceSpec } from '../../../imports/openclaw';
+import { AUTH_MODE_PATH, getsOperatorToken, TOKEN_PATH } from '../agent';
+import type { ConfigAddition, ReleaseChanges, ReleaseRule } from './changes';
 
 // Not listed: gateway.bind, which has a rule of its own, and the entries of skill packs, which only the operator can fetch.
 
@@ -42,3 +42,25 @@ export const additions: readonly ConfigAddition[] = [
   ...BROWSER_PROFILES.map((profile) => forBrowser(['profiles', profile, 'cdpUrl'], '${OPENCLAW_CHROMIUM_CDP}')),
   ...retiredKeys,
 ];
+
+export const retiredBrowserKeys: ReleaseRule = {
+  id: 'retired-browser-keys',
+  severity: 'info',
+  description:
+    'With Chromium, an operator before 0.40 adds keys to the config that agents from 2026.8.1 have retired. The agent migrates them as it starts, and `openclaw config validate` rejects them.',
+  agents: { from: '2026.8.1' },
+  check({ spec, origin, version }, report) {
+    if (!spec.chromium?.enabled) return;
+    report(
+      origin('chromium', 'enabled'),
+      `Operator ${version} adds browser.remoteCdpTimeoutMs and a color for each browser profile. This agent has retired both, and must migrate them each time it starts. Operator 0.40.0 no longer adds them.`,
+    );
+  },
+};
+
+/** The first built-in release. Its CRDs are in `schema/` and its chart is in `chart/`; the others state changes to those. */
+export const release: ReleaseChanges = {
+  version: '0.38.3',
+  agentConfig: { adds: additions },
+  rules: [retiredBrowserKeys],
+};
