@@ -7,7 +7,6 @@ import { dump, loadAll } from 'js-yaml';
 import { parse, stringify } from 'yaml';
 import { toJsonSchema } from '../scripts/generate/json-schema';
 import { parseYaml } from '../src/config/load/parse/parse-yaml';
-import { renderedReader } from '../src/config/load/parse/read-rendered';
 import { writtenInstanceSpec } from '../src/config/schema/instance';
 import { originIn } from '../src/data/findings/place';
 import type { Data } from '../src/data/values';
@@ -48,9 +47,6 @@ timed('Validate the specs', 'Ajv, with its compile step', () => {
 });
 
 const files = Object.values(render(config).files);
-timed('Read the render', 'src/config/load', () => files.map(renderedReader()));
-timed('Read the render', 'js-yaml', () => files.map((file) => parseYaml('rendered.yaml', file, ignore)));
-
 const objects = files.flatMap((file) => loadAll(file) as Data[]);
 timed('Write the objects', 'src/kube', () => objects.map(yamlWriter()));
 timed('Write the objects', 'js-yaml', () => objects.map((object) => dump(object, { skipInvalid: true, noRefs: true })));

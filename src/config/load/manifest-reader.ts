@@ -17,7 +17,6 @@ import { apiVersionFault } from './api-version';
 import { cleanExports } from './exports';
 import { generatedPathOf, type ManifestFile } from './manifest-files';
 import { readDocuments } from './parse/read';
-import { renderedReader } from './parse/read-rendered';
 
 /** Generous, so that a policy with a field missing is reported and not passed over. A values.yaml has none of this. */
 export function looksLikeManifest(value: unknown): boolean {
@@ -72,7 +71,6 @@ export class ManifestReader {
   readonly passedOver = new Set<string>();
   private readonly parsed = new Map<string, LocatedObject[] | 'no manifest'>();
   private readonly checked = new Map<LocatedObject, LocatedObject[]>();
-  private readonly readRendered = renderedReader();
   private builtInSchema: Schema | undefined;
 
   /** `withCrds` is for a caller that needs them: they say nothing of the network, and are slow to parse. */
@@ -108,7 +106,7 @@ export class ManifestReader {
 
   private parse({ path, bytes, below }: ManifestFile): LocatedObject[] | 'no manifest' {
     const findings: DraftFinding[] = [];
-    const documents = readDocuments(path, (finding) => findings.push(finding), bytes, this.readRendered);
+    const documents = readDocuments(path, (finding) => findings.push(finding), bytes);
     if (documents && below !== undefined && !documents.some(({ value }) => looksLikeManifest(value))) {
       return 'no manifest';
     }

@@ -20,7 +20,6 @@ import type { Source } from '../../../data/findings/place';
 import type { ParsedDocument } from './document';
 import { checkExpansion, expansionLimit, TOO_LARGE } from './expansion';
 import { lineIndex } from './lines';
-import type { RenderedReader } from './read-rendered';
 import { readBoolean, readNumber, type PlainScalar } from './scalars';
 import { syntaxError, TOO_DEEP, Unreadable } from './unreadable';
 import { scalarsBelow, YamlTree } from './yaml-positions';
@@ -85,7 +84,7 @@ const FILE_MODE = /(\bdefaultMode|\bitems\.\d+\.mode): 0[0-7]{1,3}$/;
 const eventsOf = (text: string): Event[] => parseEvents(text, { maxDepth: LIMITS.depth });
 
 /** Positions take a second pass, which is made on demand, since a clean file needs none. */
-export function parseYaml(file: string, text: string, report: Report, readRendered?: RenderedReader): ParsedDocument[] {
+export function parseYaml(file: string, text: string, report: Report): ParsedDocument[] {
   const positionAt = lineIndex(text);
   let parsed: YamlTree | undefined;
   const tree = (): YamlTree => (parsed ??= new YamlTree(text, eventsOf(text)));
@@ -108,8 +107,6 @@ export function parseYaml(file: string, text: string, report: Report, readRender
     }
   }
 
-  const rendered = readRendered?.(text);
-  if (rendered) return rendered.map((value, document) => ({ value, source: sourceOf(document) }));
   try {
     const events = eventsOf(text);
     let remarks = 0;

@@ -3,7 +3,6 @@ import { announce } from '../../../data/findings/progress';
 import type { ParsedDocument } from './document';
 import { parseJson } from './parse-json';
 import { parseYaml } from './parse-yaml';
-import type { RenderedReader } from './read-rendered';
 import { decodeText, readBytes } from './read-text';
 import { reportingUnreadable } from './unreadable';
 
@@ -16,16 +15,11 @@ const LONG_TEXT = 4_000_000;
  * The documents of a YAML or JSON file, less the empty ones. Undefined, with a finding, if it cannot be parsed.
  * `bytes` is for a file that is not on disk, such as one from a Git revision.
  */
-export function readDocuments(
-  file: string,
-  report: Report,
-  bytes?: Uint8Array,
-  readRendered?: RenderedReader,
-): ParsedDocument[] | undefined {
+export function readDocuments(file: string, report: Report, bytes?: Uint8Array): ParsedDocument[] | undefined {
   return reportingUnreadable(file, report, () => {
     const text = decodeText(bytes ?? readBytes(file));
     announce(`reading ${file}`, text.length > LONG_TEXT);
-    const documents = /\.json$/i.test(file) ? parseJson(file, text) : parseYaml(file, text, report, readRendered);
+    const documents = /\.json$/i.test(file) ? parseJson(file, text) : parseYaml(file, text, report);
     return documents.filter(({ value }) => value !== null && value !== undefined);
   });
 }
