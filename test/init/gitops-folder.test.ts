@@ -30,37 +30,35 @@ const application = (name, namespace, spec) =>
   );
 const chartSource = (helm, more = {}) => ({ chart: 'openclaw-operator', targetRevision: '0.39.0', helm, ...more });
 
-const fromFolder = (files, ...flags: string[]) =>
-  migrate(
-    Object.fromEntries(Object.entries(files).map(([path, content]) => [`old/${path}`, content])),
-    '--manifests',
-    'old',
-    ...flags,
-  );
+const fromFolder = (files, choices = {}) =>
+  migrate(Object.fromEntries(Object.entries(files).map(([path, content]) => [`old/${path}`, content])), {
+    manifests: ['old'],
+    ...choices,
+  });
 
 describe('a Flux folder', () => {
   it('follows the bases of a kustomization, and passes over a file that is commented out', () => {
-    const { status, stdout, environment } = fromFolder({
+    const { errors, environment } = fromFolder({
       'prod/kustomization.yaml': kustomization({ namespace: 'team', bases: ['../base'] }),
       'base/kustomization.yaml': kustomization({ resources: ['support.yaml', 'later.yaml'] }),
       'base/support.yaml': homeless(instance()),
       'base/later.yaml': '---\n# kind: ConfigMap\n',
     });
-    expect(status, stdout).toBe(0);
+    expect(errors).toEqual([]);
     expect(environment()).toMatchObject({ instances: [{ name: 'support', namespace: 'team' }] });
     expect(environment().include ?? []).toEqual([]);
   });
 
   it('reports a file that does not parse once, and not as missing too', () => {
-    const { status, stdout } = fromFolder({
+    const { errors } = fromFolder({
       'kustomization.yaml': kustomization({ resources: ['support.yaml'] }),
       'support.yaml': 'kind: [',
     });
-    expect([status, stdout.match(/^error \S+/gm)]).toEqual([1, ['error parse-error']]);
+    expect(errors).toEqual([expect.stringMatching(/^parse-error /)]);
   });
 
   it("gives one operator, with its HelmRelease's values, and none of Flux's own objects", () => {
-    const { status, stdout, stderr, environment, synth } = fromFolder({
+    const { errors, notices, environment, synth } = fromFolder({
       'flux-system/gotk-components.yaml': object('apps/v1', 'Deployment', 'helm-controller'),
       'flux-system/kustomization.yaml': kustomization({ resources: ['gotk-components.yaml'], patches: [] }),
       'sync.yaml': fluxSync({ prune: true }),
@@ -74,18 +72,18 @@ describe('a Flux folder', () => {
       'base/notes.yaml': notes,
     });
 
-    expect(status, stdout).toBe(0);
+    expect(errors).toEqual([]);
     expect(environment()).toMatchObject({
       operator: { version: '0.38.3', release: 'ops-claw', namespace: 'ops', values: { replicaCount: 2 } },
       instances: [{ name: 'support', namespace: 'team' }],
       include: ['included/team/configmap.notes.yaml'],
     });
-    expect(stderr).toMatch(/Not taken as manifests: old\/agents\/unlisted.yaml, old\/flux-system/);
-    expect(stderr).toMatch(
+    expect(notices).toMatch(/Not taken as manifests: old\/agents\/unlisted.yaml, old\/flux-system/);
+    expect(notices).toMatch(
       /Kustomization flux-system\/agents, HelmRelease flux-system\/claw and HelmRepository .* Do not just delete/,
     );
-    expect(stderr).toContain('The Secret team/api-keys is left out');
-    expect(synth().status).toBe(0);
+    expect(notices).toContain('The Secret team/api-keys is left out');
+    expect(synth().ok).toBe(true);
   });
 
   it('layers values as Flux does, and keeps a null that removes a default', () => {
@@ -133,7 +131,7 @@ describe('a Flux folder', () => {
   it('takes from flags what it cannot read', () => {
     const release = helmRelease({ valuesFrom: [{ kind: 'Secret', name: 'values' }] }, { version: '>=0.38' });
     const files = { 'a.yaml': release, 'values.yaml': { replicaCount: 4 } };
-    const { environment } = fromFolder(files, '--values', 'old/values.yaml', '--operator-version', '0.39.0');
+    const { environment } = fromFolder(files, { values: 'old/values.yaml', operatorVersion: '0.39.0' });
     expect(environment().operator).toMatchObject({ version: '0.39.0', release: 'claw', values: { replicaCount: 4 } });
   });
 });
@@ -148,7 +146,7 @@ describe('an Argo CD folder', () => {
         { name: 'podLabels.example\\.com/tier', value: '1', forceString: true },
       ],
     };
-    const { status, stdout, environment, synth } = fromFolder({
+    const { errors, environment, synth } = fromFolder({
       'root.yaml': application('root', 'argocd', { source: { path: 'old' } }),
       'apps/claw.yaml': application('claw', 'ops', { sources: [{ ref: 'repo' }, chartSource(helm)] }),
       'apps/agents.yaml': application('agents', 'team', { source: { path: 'old/agents' } }),
@@ -157,7 +155,7 @@ describe('an Argo CD folder', () => {
       'agents/a.yaml': list(homeless(instance()), instance({}, { name: 'other' })),
     });
 
-    expect(status, stdout).toBe(0);
+    expect(errors).toEqual([]);
     expect(environment().operator).toEqual({
       version: '0.39.0',
       release: 'claw',
@@ -173,7 +171,7 @@ describe('an Argo CD folder', () => {
       instances: [{ namespace: 'team' }, { namespace: 'agents' }],
       include: ['old/apps/shop.yaml'],
     });
-    expect(synth().status).toBe(0);
+    expect(synth().ok).toBe(true);
   });
 
   it('takes valuesObject in place of values, as Argo CD does', () => {
@@ -211,8 +209,8 @@ it.each([
   ['variables of Flux', { 'a.yaml': fluxSync({ postBuild: {} }), 'agents/a.yaml': instance() }, 'flux build'],
   ['a plugin', { 'a.yaml': application('a', 'a', { source: { path: 'old', plugin: {} } }) }, 'argocd app manifests a'],
 ])('%s stops init before it writes anything, at its line and with the way on', (_what, files, words) => {
-  const { status, stdout, created } = fromFolder(files);
-  expect([status, created]).toEqual([1, {}]);
-  expect(stdout).toContain(words);
-  expect(stdout).toMatch(/^error \S+ {2}old\/\S+yaml:\d+/m);
+  const { errors, created } = fromFolder(files);
+  expect(created).toEqual({});
+  expect(errors).toContainEqual(expect.stringContaining(words));
+  expect(errors).toContainEqual(expect.stringMatching(/^\S+ old\/\S+yaml:\d+/));
 });

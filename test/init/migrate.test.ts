@@ -1,11 +1,10 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { typeScriptConfig } from '../../src/commands/init/write-typescript';
-import { yamlConfig } from '../../src/commands/init/write-yaml';
+import { WRITERS } from '../../src/commands/init/config-text';
 import AWKWARD from '../support/awkward-strings.json';
 import { tempFolder } from '../support/command';
 import { QUIET_SPEC, renderEnv } from '../support/render';
-import { configIn, instance, list, migrate, notes, object } from './migration';
+import { configIn, instance, list, migrate, migrateByCommand, notes, object } from './migration';
 
 const KEY = 'made-up-9f8e7d6c5b4a39281706f5e4';
 
@@ -20,23 +19,28 @@ describe('from Helm values', () => {
     ['a release with no values', 'USER-SUPPLIED VALUES:\nnull\n', {}],
     ['an empty file', '', {}],
   ])('takes %s, and adds no instance', (_kind, text, values) => {
-    const { status, environment, synth } = migrate({ 'values.yaml': text }, '--values', 'values.yaml');
-    expect(status).toBe(0);
+    const { errors, environment, synth } = migrate({ 'values.yaml': text }, { values: 'values.yaml' });
+    expect(errors).toEqual([]);
     expect([environment().operator.values, environment().instances]).toEqual([values, []]);
-    expect(synth().status).toBe(0);
+    expect(synth().ok).toBe(true);
   });
 
   it.each([
     [[], '0.38.3', true],
     [['--operator-version', '0.39.0'], '0.39.0', false],
   ])('upgrades nothing: with %j the release is %s', (flags, version, isAssumed) => {
-    const { status, stderr, environment } = migrate({ 'values.yaml': '' }, '--values', 'values.yaml', ...flags);
+    const { status, stderr, environment } = migrateByCommand(
+      { 'values.yaml': '' },
+      '--values',
+      'values.yaml',
+      ...flags,
+    );
     expect([status, environment().operator.version]).toEqual([0, version]);
     expect(stderr.includes('set operator.version')).toBe(isAssumed);
   });
 
   it('points at the line of a mistake, and writes nothing', () => {
-    const result = migrate({ 'v.yaml': 'USER-SUPPLIED VALUES:\nreplicas: 2\n' }, '--values', 'v.yaml');
+    const result = migrateByCommand({ 'v.yaml': 'USER-SUPPLIED VALUES:\nreplicas: 2\n' }, '--values', 'v.yaml');
     expect(result).toMatchObject({ status: 1, stdout: expect.stringContaining('v.yaml:2:1') });
     expect(result.created).toEqual({});
   });
@@ -59,7 +63,7 @@ describe('from manifests', () => {
       'old/a.yaml': list(instance(spec, { labels: { team: 'a' } }), notes, defaults),
       'more/b.yaml': { ...notes, metadata: { name: 'b', namespace: 'agents' } },
     };
-    const { environment, synth } = migrate(files, '--manifests', 'old', '--manifests', 'more/*.yaml');
+    const { environment, synth } = migrateByCommand(files, '--manifests', 'old', '--manifests', 'more/*.yaml');
 
     expect(environment()).toMatchObject({
       instances: [{ name: 'support', namespace: 'agents', labels: { team: 'a' }, spec }],
@@ -82,7 +86,11 @@ describe('from manifests', () => {
       { ...instance({}, { uid: 'the-uid' }), status: { phase: 'Running' } },
       object('v1', 'Service', 'support', {}, owned),
     );
-    const { stdout, created, environment } = migrate({ 'export.yaml': exported }, '--manifests', 'export.yaml');
+    const { stdout, created, environment } = migrateByCommand(
+      { 'export.yaml': exported },
+      '--manifests',
+      'export.yaml',
+    );
     expect(environment().instances).toEqual([{ name: 'support', namespace: 'agents', spec: QUIET_SPEC }]);
     expect(environment().include).toBeUndefined();
     expect(JSON.stringify(created)).not.toMatch(/the-uid|Running/);
@@ -91,36 +99,36 @@ describe('from manifests', () => {
 
   it('reports that an allowlist no longer grants the metrics port, and no other change', () => {
     const files = { 'a.yaml': instance({ security: { networkPolicy: { allowedIngressNamespaces: ['portal'] } } }) };
-    const { status, stdout } = migrate(files, '--manifests', 'a.yaml');
+    const { status, stdout } = migrateByCommand(files, '--manifests', 'a.yaml');
     expect(status).toBe(0);
     expect(stdout).toMatch(/0 connections gained, 1 lost\.\s+Lost\n.*\n.*portal.*agents\/support.*9090/);
   });
 
   it('reports no change where there is none', () => {
-    const { stdout, stderr } = migrate({ 'a.yaml': instance() }, '--manifests', 'a.yaml');
+    const { stdout, stderr } = migrateByCommand({ 'a.yaml': instance() }, '--manifests', 'a.yaml');
     expect(stdout + stderr).toMatch(/No change in access/);
   });
 
   it("keeps the operator's own manifests without values, and renders them anew with values", () => {
     const old = renderEnv({ operator: { release: 'claw', namespace: 'ops' } }).objects;
     const files = { 'helm.yaml': list(...old), 'values.yaml': '' };
-    const kept = migrate(files, '--manifests', 'helm.yaml');
+    const kept = migrate(files, { manifests: ['helm.yaml'] });
     expect(kept.environment()).toMatchObject({ operator: { install: false }, include: ['helm.yaml'] });
-    const anew = migrate(files, '--manifests', '.', '--values', 'values.yaml');
+    const anew = migrate(files, { manifests: ['.'], values: 'values.yaml' });
     expect(anew.environment()).toMatchObject({
       operator: { release: 'claw', namespace: 'ops' },
       include: ['included/namespace.ops.yaml'],
     });
-    expect([kept.synth().status, anew.synth().status]).toEqual([0, 0]);
+    expect([kept.synth().ok, anew.synth().ok]).toEqual([true, true]);
   });
 
   it('writes nothing if a file cannot be read, or if a copy has no room', () => {
-    expect(migrate({ 'a.yaml': 'a: [' }, '--manifests', 'a.yaml')).toMatchObject({
+    expect(migrateByCommand({ 'a.yaml': 'a: [' }, '--manifests', 'a.yaml')).toMatchObject({
       status: 1,
       stderr: expect.stringContaining('Nothing was written'),
     });
     const files = { 'a.yaml': list(instance(), notes), 'included/agents/configmap.notes.yaml': 'mine' };
-    const { status, created } = migrate(files, '--manifests', 'a.yaml');
+    const { status, created } = migrateByCommand(files, '--manifests', 'a.yaml');
     expect([status, created]).toEqual([2, {}]);
   });
 });
@@ -131,19 +139,19 @@ describe('a secret value', () => {
     ['in config.raw', instance({ config: { raw: { models: { providers: { a: { apiKey: KEY } } } } } })],
     ['under a misspelt field', instance({ envs: [{ name: 'ANTHROPIC_API_KEY', value: KEY }] })],
   ])('%s stays in its file, which fails synth until it is corrected', (_where, manifest) => {
-    const { status, stdout, stderr, created, environment, synth } = migrate(
+    const { status, stdout, stderr, created, environment, synth } = migrateByCommand(
       { 'a.yaml': manifest },
       '--manifests',
       'a.yaml',
     );
     expect(JSON.stringify([created, stdout, stderr])).not.toContain(KEY);
     expect(environment().include).toEqual(['a.yaml']);
-    expect([status, synth().status]).toEqual([1, 1]);
+    expect([status, synth().ok]).toEqual([1, false]);
   });
 
   it('in the Helm values stops init before it writes anything', () => {
     const values = { podAnnotations: { 'example.com/api-key': KEY } };
-    const { status, stdout, created } = migrate({ 'v.yaml': values }, '--values', 'v.yaml');
+    const { status, stdout, created } = migrateByCommand({ 'v.yaml': values }, '--values', 'v.yaml');
     expect([status, created]).toEqual([1, {}]);
     expect(stdout).toContain('plain-text-secret');
     expect(stdout).not.toContain(KEY);
@@ -151,7 +159,7 @@ describe('a secret value', () => {
 
   it('in a Secret is left out with a notice, and the rest is converted', () => {
     const secret = object('v1', 'Secret', 'api-keys', { stringData: { key: KEY } });
-    const { status, stdout, stderr, created, environment } = migrate(
+    const { status, stdout, stderr, created, environment } = migrateByCommand(
       { 'a.yaml': list(secret, instance()) },
       '--manifests',
       'a.yaml',
@@ -162,10 +170,7 @@ describe('a secret value', () => {
   });
 });
 
-it.each([
-  ['ts', typeScriptConfig],
-  ['yaml', yamlConfig],
-])("keeps users' text as it is in a %s config", (format, write) => {
+it.each(Object.entries(WRITERS))("keeps users' text as it is in a %s config", (format, write) => {
   const texts = [...AWKWARD, '${HOME}\n`a`\n\\n', '*/ // a', "it's"];
   const config = {
     texts,

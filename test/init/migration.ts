@@ -1,8 +1,10 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { init } from '../../src/commands/init/init';
+import type { ConfigChoices } from '../../src/commands/init/new-config';
 import { readConfig } from '../../src/config/load/read-config';
 import * as library from '../../src/index';
-import { readTree, run, tempFolder } from '../support/command';
+import { inFolder, readTree, run, tempFolder } from '../support/command';
 import { QUIET_SPEC } from '../support/render';
 
 export const object = (apiVersion, kind, name, rest = {}, metadata = {}) => ({
@@ -17,18 +19,39 @@ export const notes = object('v1', 'ConfigMap', 'notes', { data: { a: 'b' } });
 export const list = (...items) => ({ apiVersion: 'v1', kind: 'List', items });
 
 export function configIn(file: string): any {
-  const problems: unknown[] = [];
-  const config = readConfig(file, (problem) => problems.push(problem), library);
-  expect(problems).toEqual([]);
+  const findings: unknown[] = [];
+  const config = readConfig(file, (finding) => findings.push(finding), library);
+  expect(findings).toEqual([]);
   return config!.value;
 }
 
-/** Runs init among some files. `created` is what it wrote. */
-export function migrate(files: Record<string, unknown>, ...flags: string[]) {
+/** Calls init in a folder. `errors` has one line for each error: its rule, its place and its message. */
+export function initIn(folder: string, choices: ConfigChoices = {}) {
+  const { findings, notices } = inFolder(folder, () => init('.', { format: 'yaml', ...choices }));
+  const errors = findings
+    .filter(({ severity }) => severity === 'error')
+    .map(({ rule, file, line, message }) => `${rule} ${file}:${line} ${message}`);
+  return { findings, errors, notices: notices.join('\n') };
+}
+
+/** What init left in a folder that had only `files`. `created` is what it wrote. */
+function outcomeIn(folder: string, files: object) {
+  return {
+    created: Object.fromEntries(Object.entries(readTree(folder)).filter(([path]) => !(path in files))),
+    environment: () => configIn(join(folder, 'openclaw.config.yaml')).environments.prod,
+    synth: () => ({ ok: library.synth({ config: folder }).ok, dist: readTree(folder) }),
+  };
+}
+
+/** Calls init among some files. */
+export function migrate(files: Record<string, unknown>, choices: ConfigChoices) {
+  const folder = tempFolder(files);
+  return { ...initIn(folder, choices), ...outcomeIn(folder, files) };
+}
+
+/** The same through the command, for a test of its flags or of what it prints. */
+export function migrateByCommand(files: Record<string, unknown>, ...flags: string[]) {
   const folder = tempFolder(files);
   const { status, stdout, stderr } = run(folder, ['init', '--format', 'yaml', ...flags]);
-  const created = Object.fromEntries(Object.entries(readTree(folder)).filter(([path]) => !(path in files)));
-  const environment = () => configIn(join(folder, 'openclaw.config.yaml')).environments.prod;
-  const synth = () => ({ status: run(folder, ['synth']).status, dist: readTree(folder) });
-  return { status, stdout, stderr, created, environment, synth };
+  return { status, stdout, stderr, ...outcomeIn(folder, files) };
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { planOperator } from '../../src/commands/init/operator-plan';
+import { planOperator } from '../../src/commands/init/new-config';
 
 test.each(['ghcr.io/paperclipinc/openclaw-operator', 'mirror.example.com/agents'])(
   "the operator's release is read from %s, and not from a sidecar before it",

@@ -3,12 +3,14 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { engines } from '../../package.json';
 import { workflow, WORKFLOW_FILE } from '../../src/commands/init/workflow';
+import { synth } from '../../src/index';
 import { NEWEST_KNOWN_VERSION } from '../../src/operator/versions';
 import { BIN, readTree, run, tempFolder, writeFiles } from '../support/command';
 import { policy } from '../support/policies';
 import { renderEnv } from '../support/render';
-import { instance } from './migration';
+import { initIn, instance } from './migration';
 
 const SCAFFOLD = [
   '.gitattributes',
@@ -35,7 +37,7 @@ describe('in an empty folder with nothing installed', () => {
       const folder = tempFolder();
       expect(run(folder, ['init', '--format', format])).toMatchObject({ status: 0, stdout: '' });
       expect(Object.keys(readTree(folder)).sort()).toEqual([...SCAFFOLD, `openclaw.config.${format}`].sort());
-      expect(run(folder, ['synth', '--strict', '--json'])).toMatchObject({ status: 0, json: { findings: [] } });
+      expect(synth({ config: folder, strict: true })).toMatchObject({ ok: true, findings: [] });
       return readTree(join(folder, 'dist'));
     });
     expect(renders[0]).toHaveProperty(['prod/manifests/workloads/agents/assistant.yaml']);
@@ -44,8 +46,14 @@ describe('in an empty folder with nothing installed', () => {
 
   it('starts on the newest release', () => {
     const folder = tempFolder();
-    run(folder, ['init', '--format', 'yaml']);
+    initIn(folder);
     expect(environmentIn(folder).operator.version).toBe(NEWEST_KNOWN_VERSION);
+  });
+
+  it('asks for a Node that this package runs on', () => {
+    const folder = tempFolder();
+    initIn(folder);
+    expect(JSON.parse(readTree(folder)['package.json']).engines).toEqual(engines);
   });
 
   it('suggests needed, in words that work as they are', () => {
@@ -74,7 +82,7 @@ describe('in an empty folder with nothing installed', () => {
       'git@git.example.com:a/b.git',
     ];
     expect(run(folder, ['init', 'a/b', ...flags]).status).toBe(0);
-    expect(run(join(folder, 'a/b'), ['synth', '--strict']).status).toBe(0);
+    expect(synth({ config: join(folder, 'a/b'), strict: true }).ok).toBe(true);
     const dist = readTree(join(folder, 'a/b/dist/eu'));
     expect(dist['manifests/platform/operator/deployment.yaml']).toContain(
       'name: claw-openclaw-operator\n  namespace: ops',
@@ -85,7 +93,7 @@ describe('in an empty folder with nothing installed', () => {
   it('renders for a release whose CRDs are not built in, and says what that leaves out', () => {
     const folder = tempFolder();
     expect(run(folder, ['init', '--operator-version', 'v0.37.0']).stderr).toContain('install: false');
-    expect(run(folder, ['synth']).status).toBe(0);
+    expect(synth({ config: folder }).ok).toBe(true);
   });
 
   it.each([
@@ -110,7 +118,7 @@ describe('the Git origin', () => {
     ['/srv/git/a.git', undefined],
   ])('%s becomes %j', (origin, argocd) => {
     const folder = repository(origin);
-    expect(run(folder, ['init', '--format', 'yaml']).status).toBe(0);
+    expect(initIn(folder).errors).toEqual([]);
     expect(environmentIn(folder).argocd).toEqual(argocd);
   });
 
@@ -120,7 +128,7 @@ describe('the Git origin', () => {
     const project = join(folder, 'infra/agents');
     expect(environmentIn(project).argocd.path).toBe('infra/agents/dist');
     expect(readTree(project)[WORKFLOW_FILE]).toContain('working-directory: infra/agents');
-    expect(run(project, ['synth', '--strict']).status).toBe(0);
+    expect(synth({ config: project, strict: true }).ok).toBe(true);
   });
 });
 

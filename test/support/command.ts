@@ -25,6 +25,17 @@ export function run(cwd: string, args: string[], env: Record<string, string> = {
   };
 }
 
+/** Calls a function with a folder as the working directory, as the command would be if it were started there. */
+export function inFolder<T>(folder: string, action: () => T): T {
+  const before = process.cwd();
+  process.chdir(folder);
+  try {
+    return action();
+  } finally {
+    process.chdir(before);
+  }
+}
+
 /** Writes files below a folder. Anything but text or bytes is written as JSON, which is YAML too. */
 export function writeFiles(folder: string, files: Record<string, unknown>) {
   for (const [path, content] of Object.entries(files)) {

@@ -1,11 +1,63 @@
+import { readDocuments } from '../../config/load/parse/read';
+import { decodeText, readBytes } from '../../config/load/parse/read-text';
+import { reportingUnreadable } from '../../config/load/parse/unreadable';
+import { CommandError } from '../../data/findings/command-error';
 import type { Report } from '../../data/findings/finding';
 import { inputFinding } from '../../data/findings/input-rules';
-import { formatPath, within, type Located, type Path, type Place } from '../../data/findings/place';
-import { isList, textAt, valueAt } from '../../data/values';
+import {
+  formatPath,
+  originIn,
+  within,
+  type Located,
+  type Origin,
+  type Path,
+  type Place,
+} from '../../data/findings/place';
+import { isData, isList, textAt, valueAt } from '../../data/values';
 import type { KubeObject } from '../../kube/object';
 import type { LocatedObject } from '../../kube/validate';
 import { isHelmRelease, operatorChartPath, sourceOf } from '../../operator/chart/installed';
-import { layered, readHelmValues, setValue, valuesInText } from './helm-values';
+
+/** The line that `helm get values` starts with, with or without --all. */
+const HEADING = /^(USER-SUPPLIED|COMPUTED) VALUES:[ \t]*$/m;
+
+/** The values in a file, not checked yet. For a release with no values, Helm prints null. */
+export function readHelmValues(file: string, report: Report): Located<unknown> {
+  // The heading's line stays, empty, so that findings have the file's line numbers.
+  const text = reportingUnreadable(file, report, () => decodeText(readBytes(file)).replace(HEADING, ''));
+  const [first, second] = (text === undefined ? undefined : readDocuments(file, report, Buffer.from(text))) ?? [];
+  if (second)
+    throw new CommandError(`${file} has several documents, and values are one. For manifests, use --manifests.`);
+  return { value: first?.value ?? {}, origin: originIn(first?.source) };
+}
+
+/** Values that are one string in a manifest. A finding about any of them points at that string. */
+function valuesInText(text: string, place: Place, report: Report): Located<unknown> {
+  const [first] = readDocuments('values.yaml', (finding) => report({ ...finding, place }), Buffer.from(text)) ?? [];
+  return { value: first?.value ?? {}, origin: () => place };
+}
+
+/** What `helm --set NAME=TEXT` gives. Undefined if it sets a list, or an item of one. */
+function setValue(name: string, text: string, place: Place, isText = false): Located<unknown> | undefined {
+  if (name.includes('[') || text.startsWith('{')) return undefined;
+  const leaf: unknown = !isText && /^(true|false|null|0|-?[1-9]\d*)$/.test(text) ? JSON.parse(text) : text;
+  const keys = name.split(/(?<!\\)\./).map((key) => key.replaceAll('\\.', '.'));
+  return { value: keys.reduceRight((inner, key) => ({ [key]: inner }), leaf), origin: () => place };
+}
+
+/** Merges values as Helm does, but keeps each null, which must still remove one of the chart's defaults. */
+function overlaid(below: unknown, above: unknown): unknown {
+  if (!isData(below) || !isData(above)) return above;
+  const changed = Object.entries(above).map(([key, value]) => [key, overlaid(valueAt(below, [key]), value)]);
+  return { ...below, ...Object.fromEntries(changed) };
+}
+
+/** Several sets of values as one. A later one wins. */
+function layered(...layers: readonly Located<unknown>[]): Located<unknown> {
+  const origin: Origin = (...path) =>
+    (layers.findLast(({ value }) => valueAt(value, path) !== undefined) ?? layers.at(-1))?.origin(...path) ?? { path };
+  return { value: layers.map(({ value }) => value).reduce(overlaid, {}), origin };
+}
 
 /** The install of the operator's chart that a HelmRelease or an Application describes. */
 export interface ChartRelease {
@@ -33,24 +85,22 @@ function valuesAt({ object, origin }: LocatedObject, path: Path): Located<unknow
   return { value: valueAt(object, path) ?? {}, origin: within(origin, ...path) };
 }
 
-function unreadable({ origin }: LocatedObject, path: Path, report: Report): [] {
+function cannotFollow({ origin }: LocatedObject, path: Path, report: Report): [] {
   const message = `The operator's values depend on ${formatPath(path)}, which init cannot follow. Put all of its values in one file, and name that with --values.`;
   report(inputFinding('invalid-value', message, origin(...path)));
   return [];
 }
 
 function refuseAny(installer: LocatedObject, paths: readonly Path[], report: Report): void {
-  for (const path of paths) if (valueAt(installer.object, path) !== undefined) unreadable(installer, path, report);
+  for (const path of paths) if (valueAt(installer.object, path) !== undefined) cannotFollow(installer, path, report);
 }
 
 function fluxRelease(installer: LocatedObject, chart: Path, all: readonly LocatedObject[]): ChartRelease {
   const { object, origin } = installer;
   const { name, namespace } = object.metadata;
   const target = textAt(object, ['spec', 'targetNamespace']);
-  const source = sourceOf(
-    object,
-    all.map((located) => located.object),
-  );
+  const objects = all.map((located) => located.object);
+  const source = sourceOf(object, objects);
   const references = itemPaths(object, ['spec', 'valuesFrom']).map((path) => {
     const text = (key: string): string | undefined => textAt(object, [...path, key]);
     // Values in a Secret are not for Git, so a Secret is never read.
@@ -64,21 +114,18 @@ function fluxRelease(installer: LocatedObject, chart: Path, all: readonly Locate
     return { path, holder, key: text('valuesKey') ?? 'values.yaml', targetPath: text('targetPath') };
   });
   const values = (report: Report): Located<unknown> => {
-    refuseAny(
-      installer,
-      [
-        ['spec', 'postRenderers'],
-        ['spec', 'commonMetadata'],
-        [...chart, 'spec', 'valuesFiles'],
-      ],
-      report,
-    );
+    const unsupported = [
+      ['spec', 'postRenderers'],
+      ['spec', 'commonMetadata'],
+      [...chart, 'spec', 'valuesFiles'],
+    ];
+    refuseAny(installer, unsupported, report);
     const referred = references.flatMap(({ path, holder, key, targetPath }) => {
       const text = textAt(holder?.object, ['data', key]);
-      if (!holder || text === undefined) return unreadable(installer, path, report);
+      if (!holder || text === undefined) return cannotFollow(installer, path, report);
       const place = holder.origin('data', key);
       const layer = targetPath === undefined ? valuesInText(text, place, report) : setValue(targetPath, text, place);
-      return layer ?? unreadable(installer, path, report);
+      return layer ?? cannotFollow(installer, path, report);
     });
     return layered(...referred, valuesAt(installer, ['spec', 'values']));
   };
@@ -102,11 +149,11 @@ function argoRelease(installer: LocatedObject, source: Path, files: readonly str
   const helm = [...source, 'helm'];
   const values = (report: Report): Located<unknown> => {
     refuseAny(installer, [[...helm, 'fileParameters']], report);
-    // Only a file of another source, `$NAME/PATH`, can be among ours. Any other is in the chart.
+    // Only a path like `$NAME/PATH` can lead to a file that was given to init. Any other leads into the chart.
     const fromFiles = itemPaths(object, [...helm, 'valueFiles']).flatMap((path) => {
       const below = /^\$[^/]+(\/.+)/.exec(textAt(object, path) ?? '')?.[1];
       const [file, another] = files.filter((each) => below && each.replaceAll('\\', '/').endsWith(below));
-      return file && !another ? readHelmValues(file, report) : unreadable(installer, path, report);
+      return file && !another ? readHelmValues(file, report) : cannotFollow(installer, path, report);
     });
     const inline =
       valueAt(object, [...helm, 'valuesObject']) === undefined
@@ -114,9 +161,9 @@ function argoRelease(installer: LocatedObject, source: Path, files: readonly str
         : valuesAt(installer, [...helm, 'valuesObject']);
     const parameters = itemPaths(object, [...helm, 'parameters']).flatMap((path) => {
       const [name, value] = ['name', 'value'].map((key) => textAt(object, [...path, key]));
-      if (name === undefined || value === undefined) return unreadable(installer, path, report);
+      if (name === undefined || value === undefined) return cannotFollow(installer, path, report);
       const isText = valueAt(object, [...path, 'forceString']) === true;
-      return setValue(name, value, origin(...path), isText) ?? unreadable(installer, path, report);
+      return setValue(name, value, origin(...path), isText) ?? cannotFollow(installer, path, report);
     });
     return layered(...fromFiles, inline, ...parameters);
   };

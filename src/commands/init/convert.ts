@@ -1,5 +1,10 @@
 import { isAbsolute } from 'node:path';
+import { sopsEncrypted } from '../../checks/rules/included/sops-encrypted';
+import { SECRET_RULES } from '../../checks/rules/secrets';
 import { relativePath } from '../../config/load/files';
+import type { DraftFinding } from '../../data/findings/finding';
+import { INPUT_RULES } from '../../data/findings/input-rules';
+import { isWithin, originIn, type Located, type Origin, type Place } from '../../data/findings/place';
 import { groupBy } from '../../data/groups';
 import { withoutEmpty, type Data } from '../../data/values';
 import { safeSegment } from '../../kube/layout';
@@ -14,9 +19,78 @@ import {
   isInstanceObject,
   OPERATOR_VERSION_ANNOTATION,
 } from '../../operator/kinds';
-import type { EnvironmentPlan } from './config-outline';
-import type { NewFile } from './scaffold';
-import { fileAt, type Survey } from './survey';
+import { renderEnvironment } from '../environment';
+import type { EnvironmentPlan } from './config-text';
+import type { NewFile } from './files';
+
+/** What the checks say about the inputs of `init`. */
+interface Survey {
+  /** Secrets and mistakes in the Helm values or the flags. They would be written into the config, so they stop `init`. */
+  readonly inSettings: readonly DraftFinding[];
+  /** Manifest files that hold a secret or a mistake. Nothing is copied out of them. */
+  readonly untouchable: ReadonlySet<string>;
+  /** Whether this is a Secret with a value, plain or encrypted. It is left out, so the rest of its file may be copied. */
+  readonly isSecret: (object: KubeObject) => boolean;
+  /** Whether the operator's settings render this object. Helm's own output leaves the release's namespace out. */
+  readonly isRendered: (object: KubeObject) => boolean;
+}
+
+export const fileAt = (place: Place | undefined): string => place?.source?.file ?? '';
+
+/** Whether the input could not be read as it is written. Missing CRDs do not count, since the user adds those later. */
+export function isInputError({ rule, severity }: DraftFinding): boolean {
+  return severity === 'error' && Object.hasOwn(INPUT_RULES, rule) && rule !== 'operator-crds';
+}
+
+/** Input with an error is not searched for secrets, so it may hold one. */
+const mayBeSecret = (finding: DraftFinding): boolean =>
+  isInputError(finding) || SECRET_RULES.some(({ id }) => id === finding.rule);
+
+/** Runs the checks of `synth` on the inputs, to learn what is safe to copy out of them. */
+export function survey(
+  operator: Data,
+  values: Located<unknown> | undefined,
+  applied: readonly LocatedObject[],
+): Survey {
+  const origin: Origin = (...path) => {
+    const [key, step, ...rest] = path;
+    const input =
+      key === 'objects' ? applied[Number(step)] : key === 'operator' && step === 'values' ? values : undefined;
+    return input ? input.origin(...rest) : originIn(undefined)(...path);
+  };
+  const value = { operator, objects: applied.map(({ object }) => object) };
+  const environment = renderEnvironment('survey', { value, origin }, { directory: process.cwd(), excluded: [] });
+  const findings = environment.check({ previousSpecs: new Map() });
+  const obstacles = findings.filter(mayBeSecret);
+  const withValue = [...obstacles, ...findings.filter(({ rule }) => rule === sopsEncrypted.id)];
+
+  const isIn = ({ place }: DraftFinding, { origin: at }: LocatedObject): boolean =>
+    place?.source === at().source && isWithin(place?.path ?? [], at().path);
+  const secrets = environment.objects.filter(
+    (located) => located.object.kind === 'Secret' && withValue.some((finding) => isIn(finding, located)),
+  );
+  const secretIds = new Set(secrets.map(({ object }) => identityOf(object)));
+  const rendered = environment.objects.filter(({ role }) => role === 'operator').map(({ object }) => object);
+  const isRendered = ({ kind, metadata: { name, namespace } }: KubeObject): boolean =>
+    rendered.some(
+      ({ kind: ours, metadata }) =>
+        ours === kind && metadata.name === name && [undefined, metadata.namespace].includes(namespace),
+    );
+  const leftOut = [
+    ...secrets,
+    ...environment.objects.filter(({ role, object }) => role === 'included' && isRendered(object)),
+  ];
+  const others = obstacles.filter((finding) => !leftOut.some((located) => isIn(finding, located)));
+  const bySource = groupBy(applied, (located) => located.origin().source);
+  const isInManifest = (finding: DraftFinding): boolean =>
+    bySource.get(finding.place?.source)?.some((located) => isIn(finding, located)) ?? false;
+  return {
+    inSettings: others.filter((finding) => !isInManifest(finding)),
+    untouchable: new Set(others.map(({ place }) => fileAt(place))),
+    isSecret: (object) => secretIds.has(identityOf(object)),
+    isRendered,
+  };
+}
 
 const COPIES_FOLDER = 'included';
 
@@ -30,7 +104,7 @@ interface Conversion extends Pick<EnvironmentPlan, 'instances' | 'clusterDefault
 const fileOf = ({ origin }: LocatedObject): string => fileAt(origin());
 
 function instanceEntry({ metadata, spec }: KubeObject): Data {
-  // Only our own render of `policy: operator` has that annotation.
+  // This annotation marks an instance that an earlier `synth` rendered under `policy: operator`.
   const { [OPERATOR_VERSION_ANNOTATION]: renderedFor, ...annotations } = metadata.annotations ?? {};
   const { name, namespace, labels } = metadata;
   return { name, namespace, policy: renderedFor && 'operator', ...withoutEmpty({ labels, annotations, spec }) };
@@ -49,22 +123,21 @@ function copyPath({ kind, metadata: { name, namespace } }: KubeObject): string {
 
 /**
  * Turns instances into entries of the config. A file with nothing to change is included where it is; all else is copied.
- * `cleaned` is `written`, less what the cluster added and what the operator makes.
+ * `written` has the objects as their files do. `cleaned` leaves out what the cluster added and what the operator makes.
  */
 export function convert(
   written: readonly LocatedObject[],
   cleaned: readonly LocatedObject[],
-  { untouchable, secrets, isRendered }: Survey,
+  { untouchable, isSecret, isRendered }: Survey,
   directory: string,
 ): Conversion {
-  const secretIds = new Set(secrets.map(identityOf));
   const defaults = cleaned.find(
     (located) => !untouchable.has(fileOf(located)) && isBareClusterDefaults(located.object),
   )?.object;
   const fateOf = (object: KubeObject): 'instance' | 'defaults' | 'secret' | 'rendered' | 'kept' => {
     if (isInstanceObject(object)) return 'instance';
     if (object === defaults) return 'defaults';
-    if (secretIds.has(identityOf(object))) return 'secret';
+    if (isSecret(object)) return 'secret';
     return isRendered(object) ? 'rendered' : 'kept';
   };
   const pathOf = (file: string): string => relativePath(directory, file);

@@ -1,32 +1,35 @@
 import { spawnSync } from 'node:child_process';
-import { resolve } from 'node:path';
+import { posix, resolve } from 'node:path';
+import type { ArgoCdConfig } from '../../../imports/config';
+import { OUTPUT_FOLDER } from '../../kube/layout';
 import { CONFIG_CONSTRAINTS } from '../../kube/schema/config-constraints';
 import { pathInRepository } from '../output/repository';
 
-export interface Checkout {
-  /** The URL of `origin`, if Argo CD could use it. */
-  readonly origin: string | undefined;
-  /** The way from the repository's root to the folder: empty at the root, and outside any repository. */
-  readonly prefix: string;
-}
-
-/** Over HTTP a user name is often a token. Over SSH it is part of the address. */
-export function withoutCredentials(url: string): string {
+/** Over HTTP a user name is often a token, so it is removed. Over SSH it is part of the address, so it stays. */
+function withoutCredentials(url: string): string {
   if (/^https?:/i.test(url)) return url.replace(/^(\w+:\/\/)[^/]*@/, '$1').replace(/\?.*/, '');
   return url.replace(/^([\w+]+:\/\/[^/:@]*):[^/]*@/, '$1@');
 }
 
-/** Where a folder, which need not exist yet, is in Git. */
-export function checkoutOf(directory: string): Checkout {
-  const path = pathInRepository(directory);
-  if (path === undefined) return { origin: undefined, prefix: '' };
-  const prefix = path === '.' ? '' : path;
-  const root = resolve(directory, prefix.replace(/[^/]+/g, '..'));
-  const { status, stdout } = spawnSync('git', ['config', '--get', 'remote.origin.url'], {
-    cwd: root,
-    encoding: 'utf8',
-  });
+/** The path from the root of its Git repository to a folder. Empty at the root, and outside any repository. */
+export function prefixOf(directory: string): string {
+  const path = pathInRepository(directory) ?? '.';
+  return path === '.' ? '' : path;
+}
+
+/** The URL of `origin`, if Argo CD could use it. The folder need not exist yet. */
+function originOf(directory: string): string | undefined {
+  if (pathInRepository(directory) === undefined) return undefined;
+  const cwd = resolve(directory, prefixOf(directory).replace(/[^/]+/g, '..'));
+  const { status, stdout } = spawnSync('git', ['config', '--get', 'remote.origin.url'], { cwd, encoding: 'utf8' });
   const url = withoutCredentials(status === 0 ? stdout.trim() : '');
-  const isRemote = !url.startsWith('file:') && CONFIG_CONSTRAINTS.repositoryUrl(url) === undefined;
-  return { origin: isRemote ? url : undefined, prefix };
+  return !url.startsWith('file:') && CONFIG_CONSTRAINTS.repositoryUrl(url) === undefined ? url : undefined;
+}
+
+/** Where Argo CD finds the output of a project in this folder. Undefined if no repository is known. */
+export function argocdFor(directory: string, repoUrl: string | undefined): ArgoCdConfig | undefined {
+  const repoURL = repoUrl === undefined ? originOf(directory) : withoutCredentials(repoUrl);
+  if (repoURL === undefined) return undefined;
+  const prefix = prefixOf(directory);
+  return prefix === '' ? { repoURL } : { repoURL, path: posix.join(prefix, OUTPUT_FOLDER) };
 }

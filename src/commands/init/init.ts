@@ -2,26 +2,30 @@ import { join, resolve } from 'node:path';
 import { displayPath } from '../../config/load/files';
 import { CONFIG_NAMES } from '../../config/load/find-config';
 import { CommandError } from '../../data/findings/command-error';
-import type { Finding, DraftFinding, Report } from '../../data/findings/finding';
+import type { DraftFinding, Finding, Report } from '../../data/findings/finding';
 import { toFindings } from '../../data/findings/to-findings';
-import type { EnvironmentChanges } from '../../query/changes';
-import { checkoutOf } from './git';
+import type { KubeObject } from '../../kube/object';
+import { identityOf } from '../../network/model';
+import { changesBetween, type EnvironmentChanges } from '../../query/changes';
+import { renderEnvironment } from '../environment';
+import { openProject } from '../project';
+import { isInputError } from './convert';
+import { existingText, writeNew, type FileOutcome, type NewFile } from './files';
+import { prefixOf } from './git';
 import { newConfig, type ConfigChoices } from './new-config';
-import { review } from './review';
-import { scaffold, type NewFile } from './scaffold';
+import { scaffold } from './scaffold';
 import { WORKFLOW_FILE } from './workflow';
-import { existingText, writeNew, type FileOutcome } from './write-files';
 
 export interface InitResult {
   /** Empty if the inputs could not be used. */
   readonly files: readonly FileOutcome[];
   readonly notices: readonly string[];
   readonly findings: readonly Finding[];
-  /** From the manifests that were given to what the new config renders. */
+  /** How access under the new config differs from that under the manifests that were given. */
   readonly access?: EnvironmentChanges | undefined;
 }
 
-/** The config would include whatever has a copy's name, so that has to be the copy. */
+/** The config includes each copy by its path, so no other file may be at that path. */
 function assertRoomFor(copies: readonly NewFile[], directory: string): void {
   const taken = copies.find(({ path, text }) => (existingText(join(directory, path)) ?? text) !== text);
   if (!taken) return;
@@ -29,15 +33,33 @@ function assertRoomFor(copies: readonly NewFile[], directory: string): void {
   throw new CommandError(`${shown} is in the way of a manifest that init would put there. Move it, and run again.`);
 }
 
+/** Checks the new config as `synth` will, and compares the access that it gives with that of the old manifests. */
+export function review(config: string, before: readonly KubeObject[], report: Report): EnvironmentChanges | undefined {
+  const { environments, scope } = openProject({ config }, report);
+  const [only] = environments;
+  if (!only) return undefined;
+  const rendered = renderEnvironment(...only, scope);
+  const findings = rendered.check({ previousSpecs: new Map() });
+  findings.forEach(report);
+  if (before.length === 0 || findings.some(isInputError)) return undefined;
+
+  // The operator and the namespaces were in the cluster all along, whether or not the manifests show them.
+  const known = new Set(before.map(identityOf));
+  const presumed = rendered.objects
+    .filter(({ role, object }) => (role === 'operator' || role === 'namespace') && !known.has(identityOf(object)))
+    .map(({ object }) => object);
+  const options = { operatorVersion: rendered.environment.operator.version };
+  const after = rendered.objects.map(({ object }) => object);
+  return changesBetween([...before, ...presumed], after, undefined, options);
+}
+
 /** Starts a GitOps repository in a folder. It overwrites nothing. */
 export function init(folder: string, choices: ConfigChoices): InitResult {
   const directory = resolve(folder);
-  const checkout = checkoutOf(directory);
+  const prefix = prefixOf(directory);
   const write = (file: NewFile): FileOutcome => writeNew(directory, file);
   const misplaced =
-    checkout.prefix === ''
-      ? []
-      : [`GitHub runs only the workflows at a repository's root: move ${WORKFLOW_FILE} there.`];
+    prefix === '' ? [] : [`GitHub runs only the workflows at a repository's root: move ${WORKFLOW_FILE} there.`];
 
   const existing = CONFIG_NAMES.find((name) => existingText(join(directory, name)) !== undefined);
   if (existing !== undefined) {
@@ -46,22 +68,17 @@ export function init(folder: string, choices: ConfigChoices): InitResult {
       ? ['The options that you gave were not applied. Run init in an empty folder, and merge its config.']
       : [];
     const kept = { path: join(directory, existing), created: false, advice: unused };
-    return { files: [kept, ...scaffold(checkout.prefix).map(write)], notices: misplaced, findings: [] };
+    return { files: [kept, ...scaffold(prefix).map(write)], notices: misplaced, findings: [] };
   }
 
   const drafts: DraftFinding[] = [];
   const report: Report = (draft) => drafts.push(draft);
-  const made = newConfig(directory, checkout, choices, report);
+  const made = newConfig(directory, choices, report);
   if (!made) return { files: [], notices: [], findings: toFindings(drafts) };
   assertRoomFor(made.copies, directory);
-  // The config comes last, so that a run that fails half way can be repeated.
-  const others = [...made.copies, ...scaffold(checkout.prefix)].map(write);
+  // The config is written last, so that a run that fails half way can be repeated.
+  const others = [...made.copies, ...scaffold(prefix)].map(write);
   const config = write(made.config);
   const access = review(config.path, made.before, report);
-  return {
-    files: [config, ...others],
-    notices: [...made.notices, ...misplaced],
-    findings: toFindings(drafts),
-    access,
-  };
+  return { files: [config, ...others], notices: [...made.notices, ...misplaced], findings: toFindings(drafts), access };
 }

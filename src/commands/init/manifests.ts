@@ -27,7 +27,7 @@ const MAX_FILES_TO_NAME = 10;
 /** `flux bootstrap` writes this file in a folder that holds only Flux itself. */
 const FLUX_ITSELF = 'gotk-components.yaml';
 
-/** A file that was not named outright, and holds something other than Kubernetes objects, is in neither map. */
+/** Skips a file that holds no Kubernetes object, unless the user named that very file. */
 function readInputs(files: readonly string[], named: readonly string[], report: Report): Inputs {
   const [kustomizations, manifests] = [new Map<string, Located<unknown>>(), new Map<string, LocatedObject[]>()];
   for (const file of files) {

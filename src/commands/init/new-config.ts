@@ -1,34 +1,38 @@
-import { join, posix, resolve } from 'node:path';
-import type { ArgoCdConfig } from '../../../imports/config';
+import { join, resolve } from 'node:path';
 import { cleanExports } from '../../config/load/exports';
 import type { FileScope } from '../../config/load/files';
 import { argocd as argocdSchema } from '../../config/schema/argocd';
 import { config as configSchema } from '../../config/schema/environment';
 import { hasErrors, type DraftFinding, type Report } from '../../data/findings/finding';
+import { inputFinding } from '../../data/findings/input-rules';
 import { originIn } from '../../data/findings/place';
+import { series } from '../../data/findings/wording';
+import type { Data } from '../../data/values';
 import { OUTPUT_FOLDER } from '../../kube/layout';
-import type { KubeObject } from '../../kube/object';
+import { INSTANCE_LABEL, type KubeObject } from '../../kube/object';
 import { validate } from '../../kube/schema/validate';
-import { configOutline, STARTER_INSTANCE } from './config-outline';
-import { convert } from './convert';
-import { withoutCredentials, type Checkout } from './git';
-import { readHelmValues } from './helm-values';
+import { CHART_NAME, DEFAULT_NAMESPACE } from '../../operator/chart/installation';
+import { versionOfOperator } from '../../operator/chart/installed';
+import { BUILT_IN_VERSIONS, DEFAULT_VERSION, isBuiltIn, NEWEST_KNOWN_VERSION } from '../../operator/versions';
+import { readHelmValues, type ChartRelease } from './chart-release';
+import { configOutline, STARTER_INSTANCE, WRITERS } from './config-text';
+import { convert, fileAt, survey } from './convert';
+import type { NewFile } from './files';
+import { argocdFor } from './git';
 import { readManifests } from './manifests';
-import { planOperator, type OperatorChoices } from './operator-plan';
-import type { NewFile } from './scaffold';
-import { fileAt, survey } from './survey';
-import { typeScriptConfig } from './write-typescript';
-import { yamlConfig } from './write-yaml';
 
-export const WRITERS = { ts: typeScriptConfig, yaml: yamlConfig };
 export const DEFAULT_ENVIRONMENT = 'prod';
 
 const FLAGS = originIn(undefined);
 
-export interface ConfigChoices extends OperatorChoices {
+/** The flags of `init`. */
+export interface ConfigChoices {
   readonly format?: keyof typeof WRITERS | undefined;
   readonly values?: string | undefined;
   readonly manifests?: readonly string[] | undefined;
+  readonly release?: string | undefined;
+  readonly namespace?: string | undefined;
+  readonly operatorVersion?: string | undefined;
   readonly env?: string | undefined;
   readonly repoUrl?: string | undefined;
 }
@@ -38,11 +42,61 @@ interface NewConfig {
   /** Manifests that the config includes. */
   readonly copies: readonly NewFile[];
   readonly notices: readonly string[];
-  /** The manifests that it stands in for. */
+  /** The objects that the config replaces. */
   readonly before: readonly KubeObject[];
 }
 
-/** Leaves out what a folder of manifests may hold once it is a project too. */
+/** What is known of the running operator that the new config takes over. */
+interface Install {
+  readonly values: unknown;
+  readonly objects: readonly KubeObject[];
+  readonly chartRelease?: ChartRelease | undefined;
+}
+
+interface OperatorPlan {
+  /** The config's `operator`. */
+  readonly settings: Data;
+  readonly notices: readonly string[];
+}
+
+const KEPT_AS_IT_IS =
+  "The operator's own manifests are kept as they are, with install: false. To render it from its Helm values, start again with --values.";
+
+const VERSION_ASSUMED = `Nothing that was given says which release of the operator runs, so the config has ${DEFAULT_VERSION}. If another runs, set operator.version to it before you sync.`;
+
+/** A flag wins over what the manifests say. A running operator keeps its release, and a new one gets the newest. */
+export function planOperator(
+  { release, namespace, operatorVersion }: ConfigChoices,
+  install: Install | undefined,
+  report: Report,
+): OperatorPlan {
+  const { values, objects = [], chartRelease } = install ?? {};
+  const deployment = objects.find((object) => versionOfOperator(object) !== undefined);
+  const known =
+    operatorVersion?.replace(/^v/, '') ?? chartRelease?.version ?? (deployment && versionOfOperator(deployment));
+  if (known === undefined && chartRelease) {
+    const message = `This ${chartRelease.installer.object.kind} names no exact version of the chart, and a guess could change the operator. Name the one that runs with --operator-version.`;
+    report(inputFinding('invalid-value', message, chartRelease.versionPlace));
+  }
+  const version = known ?? (install ? DEFAULT_VERSION : NEWEST_KNOWN_VERSION);
+  if (values === undefined && (deployment || !isBuiltIn(version))) {
+    const noCrds = `Only ${series(BUILT_IN_VERSIONS, 'and')} are built in, so the config has install: false. To render ${version}, remove that and name its CRD files under operator.crds.`;
+    // --release and --namespace are written even so, and a finding then tells the user that they have no effect.
+    return {
+      settings: { version, release, namespace, install: false },
+      notices: [deployment ? KEPT_AS_IT_IS : noCrds],
+    };
+  }
+  const settings = {
+    version,
+    release: release ?? chartRelease?.release ?? deployment?.metadata.labels?.[INSTANCE_LABEL] ?? CHART_NAME,
+    namespace: namespace ?? chartRelease?.namespace ?? deployment?.metadata.namespace ?? DEFAULT_NAMESPACE,
+    values,
+  };
+  return { settings, notices: install && known === undefined ? [VERSION_ASSUMED] : [] };
+}
+
+/** The manifests may be in the project's own folder, so the project's files are left out of the search. */
 function manifestScope(directory: string, valuesFile: string | undefined): FileScope {
   const own = ['package.json', 'package-lock.json', 'tsconfig.json', OUTPUT_FOLDER].map((name) =>
     join(directory, name),
@@ -50,37 +104,23 @@ function manifestScope(directory: string, valuesFile: string | undefined): FileS
   return { directory: process.cwd(), excluded: valuesFile === undefined ? own : [...own, resolve(valuesFile)] };
 }
 
-function argocdFor({ origin, prefix }: Checkout, repoUrl: string | undefined): ArgoCdConfig | undefined {
-  const repoURL = repoUrl === undefined ? origin : withoutCredentials(repoUrl);
-  if (repoURL === undefined) return undefined;
-  return prefix === '' ? { repoURL } : { repoURL, path: posix.join(prefix, OUTPUT_FOLDER) };
-}
-
-/** The config that the choices and the files they name amount to. Undefined, with findings, if those cannot be used. */
-export function newConfig(
-  directory: string,
-  checkout: Checkout,
-  choices: ConfigChoices,
-  report: Report,
-): NewConfig | undefined {
+/** Makes a config from the flags and the files that they name. If those cannot be used, it only reports why. */
+export function newConfig(directory: string, choices: ConfigChoices, report: Report): NewConfig | undefined {
   const { format = 'ts', env = DEFAULT_ENVIRONMENT, manifests = [] } = choices;
   const findings: DraftFinding[] = [];
   const collect: Report = (finding) => findings.push(finding);
   const scope = manifestScope(directory, choices.values);
   const { written, applied, chartRelease, notices } = readManifests(manifests, scope, collect);
   const values = choices.values === undefined ? chartRelease?.values(collect) : readHelmValues(choices.values, collect);
-  const argocd = argocdFor(checkout, choices.repoUrl);
+  const argocd = argocdFor(directory, choices.repoUrl);
   validate({ environments: { [env]: {} } }, configSchema, { origin: FLAGS, report: collect });
   if (argocd) validate(argocd, argocdSchema, { origin: FLAGS, report: collect, label: ['argocd'] });
 
   const cleaned = cleanExports(applied, collect);
   const before = cleaned.map(({ object }) => object);
   const isNew = values === undefined && manifests.length === 0;
-  const operator = planOperator(
-    choices,
-    isNew ? undefined : { values: values?.value, objects: before, chartRelease },
-    collect,
-  );
+  const install = isNew ? undefined : { values: values?.value, objects: before, chartRelease };
+  const operator = planOperator(choices, install, collect);
   const surveyed = hasErrors(findings) ? undefined : survey(operator.settings, values, cleaned);
   if (!surveyed || surveyed.inSettings.length > 0) {
     (surveyed?.inSettings ?? findings).forEach(report);
@@ -88,7 +128,7 @@ export function newConfig(
   }
 
   const converted = convert(written, cleaned, surveyed, directory);
-  // What concerns a file that stays is found again when the new config is rendered.
+  // A finding in a file that is included in place comes up again when the new config is checked.
   findings.filter(({ place }) => !converted.inPlace.has(fileAt(place))).forEach(report);
   const instances = isNew ? [STARTER_INSTANCE] : converted.instances;
   const outline = configOutline(env, { ...converted, instances, operator: operator.settings, argocd });

@@ -1,15 +1,12 @@
+import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join, resolve } from 'node:path';
+import { expect, test } from 'vitest';
+import { devDependencies, engines, name as PACKAGE_NAME, peerDependencies } from '../../../package.json';
 import { series } from '../../data/findings/wording';
 import { textAt, valueAt } from '../../data/values';
-import { devDependencies, name as PACKAGE_NAME, peerDependencies } from '../../../package.json';
+import { existingText, type NewFile } from './files';
 import { workflow, WORKFLOW_FILE } from './workflow';
-
-export interface NewFile {
-  /** Below the project's folder. */
-  readonly path: string;
-  readonly text: string;
-  /** What to add to a file of this name that is there already. */
-  readonly advice?: (existing: string) => string[];
-}
 
 const SCRIPTS = { synth: `${PACKAGE_NAME} synth`, check: `${PACKAGE_NAME} synth --check`, test: 'vitest run' };
 /** What the test and the workflow run. */
@@ -32,7 +29,6 @@ const TSCONFIG = {
 };
 
 const SNAPSHOT_TEST = `import { matchers } from '${PACKAGE_NAME}/vitest';
-import { expect, test } from 'vitest';
 
 expect.extend(matchers);
 
@@ -61,14 +57,11 @@ function parsed(json: string): unknown {
 const lists = (manifest: unknown, name: string): boolean =>
   ['dependencies', 'devDependencies'].some((key) => valueAt(manifest, [key, name]));
 
-/** Whether the text of a package.json has this package among its dependencies. */
-export const listsThisPackage = (json: string): boolean => lists(parsed(json), PACKAGE_NAME);
-
 function packageAdvice(existing: string): string[] {
   const manifest = parsed(existing);
   const isFree = (script: string): boolean => {
     const command = textAt(manifest, ['scripts', script]);
-    // The second is what `npm init` writes.
+    // `npm init` writes a test script that only prints these words.
     return command === undefined || command.includes('no test specified');
   };
   const settings = Object.entries(SCRIPTS)
@@ -85,33 +78,28 @@ function packageAdvice(existing: string): string[] {
   ];
 }
 
-function lineFile(path: string, heading: string, lines: readonly string[]): NewFile {
+const ATTRIBUTES = ['/dist/** text eol=lf'];
+const IGNORED = ['/node_modules/', '/dist/.cdk8s-openclaw-*/'];
+
+const withHeading = (heading: string, lines: readonly string[]): string => `# ${heading}\n${lines.join('\n')}\n`;
+
+function linesToAdd(lines: readonly string[], existing: string): string[] {
   const bare = (line: string): string => line.trim().replace(/^\/|\/$/g, '');
-  const advice = (existing: string): string[] => {
-    const present = new Set(existing.split('\n').map(bare));
-    const missing = lines.filter((line) => !present.has(bare(line)));
-    return missing.length > 0 ? ['Add to it:', ...missing.map((line) => `  ${line}`)] : [];
-  };
-  return { path, text: `# ${heading}\n${lines.join('\n')}\n`, advice };
+  const present = new Set(existing.split('\n').map(bare));
+  const missing = lines.filter((line) => !present.has(bare(line)));
+  return missing.length > 0 ? ['Add to it:', ...missing.map((line) => `  ${line}`)] : [];
 }
 
-function gitignore(): NewFile {
-  const file = lineFile('.gitignore', 'dist/ is committed: Argo CD reads it.', [
-    '/node_modules/',
-    '/dist/.cdk8s-openclaw-*/',
-  ]);
-  const advice = (existing: string): string[] => {
-    const hiding = existing.match(/^(\*\*)?\/?dist(\/\**)?(?=\s*$)/gm) ?? [];
-    const removal = hiding.length > 0 ? [`Remove ${series(hiding, 'and')} from it: Argo CD reads dist/ from Git.`] : [];
-    return [...removal, ...(file.advice?.(existing) ?? [])];
-  };
-  return { ...file, advice };
+function gitignoreAdvice(existing: string): string[] {
+  const hiding = existing.match(/^(\*\*)?\/?dist(\/\**)?(?=\s*$)/gm) ?? [];
+  const removal = hiding.length > 0 ? [`Remove ${series(hiding, 'and')} from it: Argo CD reads dist/ from Git.`] : [];
+  return [...removal, ...linesToAdd(IGNORED, existing)];
 }
 
 /** All that a repository needs beside its config. */
 export function scaffold(prefix: string): NewFile[] {
   // This package is left out: only the user knows the tarball or Git URL that it comes from.
-  const manifest = { private: true, scripts: SCRIPTS, devDependencies: { ...peerDependencies, ...TOOLS } };
+  const manifest = { private: true, engines, scripts: SCRIPTS, devDependencies: { ...peerDependencies, ...TOOLS } };
   return [
     { path: 'package.json', text: asJson(manifest), advice: packageAdvice },
     { path: 'tsconfig.json', text: asJson(TSCONFIG) },
@@ -120,14 +108,34 @@ export function scaffold(prefix: string): NewFile[] {
       text: SNAPSHOT_TEST,
       advice: unlessItHas('toMatchDist', "To test that dist/ is up to date, add: expect('.').toMatchDist()"),
     },
-    lineFile('.gitattributes', 'Rendered files are compared byte for byte, so Git must not rewrite their line ends.', [
-      '/dist/** text eol=lf',
-    ]),
-    gitignore(),
+    {
+      path: '.gitattributes',
+      text: withHeading(
+        'Rendered files are compared byte for byte, so Git must not rewrite their line ends.',
+        ATTRIBUTES,
+      ),
+      advice: (existing) => linesToAdd(ATTRIBUTES, existing),
+    },
+    {
+      path: '.gitignore',
+      text: withHeading('dist/ is committed: Argo CD reads it.', IGNORED),
+      advice: gitignoreAdvice,
+    },
     {
       path: WORKFLOW_FILE,
       text: workflow(prefix),
       advice: unlessItHas('synth --check', `Add a step that runs: npx --no -- ${SCRIPTS.check} --strict`),
     },
   ];
+}
+
+/** The command that installs this package in a project, unless it is installed there already. */
+export function installStep(folder: string): string | undefined {
+  const manifest = resolve(folder, 'package.json');
+  // The workflow's `npm ci` installs only what is listed, whatever is in node_modules now.
+  if (!lists(parsed(existingText(manifest) ?? ''), PACKAGE_NAME))
+    return `npm install --save-dev TARBALL_OR_GIT_URL   # of ${PACKAGE_NAME}, for the test and the workflow`;
+  // In a workspace, it is installed further up.
+  const searched = createRequire(manifest).resolve.paths(PACKAGE_NAME) ?? [];
+  return searched.some((modules) => existsSync(join(modules, PACKAGE_NAME))) ? undefined : 'npm install';
 }

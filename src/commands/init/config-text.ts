@@ -1,6 +1,10 @@
+import type * as Yaml from 'yaml';
 import type { ArgoCdConfig } from '../../../imports/config';
-import { commented } from '../../config/commented';
-import { unlessEmpty, type Data } from '../../data/values';
+import { commented, entriesOf } from '../../config/commented';
+import { load } from '../../config/load/on-demand';
+import { printTypeScript } from '../../config/print-typescript';
+import { isData, isList, unlessEmpty, type Data } from '../../data/values';
+import { blockText, inlineText, numberText } from '../../kube/yaml';
 
 /** What a new config says about its one environment. */
 export interface EnvironmentPlan {
@@ -38,7 +42,7 @@ export const STARTER_INSTANCE: Data = {
   ),
 };
 
-/** The config as data, with its comments. Their examples read as TypeScript and as YAML alike. */
+/** The config as data, with its comments. The examples in those are valid both as TypeScript and as YAML. */
 export function configOutline(name: string, plan: EnvironmentPlan): Data {
   const { values, install, ...identity } = plan.operator;
   const environment = {
@@ -71,10 +75,53 @@ ${NEEDED_HOSTS}`,
       [],
     ),
   };
-  const comment = `One environment is one cluster. \`npx cdk8s-openclaw synth\` renders each to dist/NAME/, which you commit.${
-    plan.argocd
-      ? ''
-      : "\nFor Argo CD's Applications too, give it argocd: { repoURL: 'https://git.example.com/infra.git' }"
-  }`;
-  return { environments: commented(comment, { [name]: environment }) };
+  const comment =
+    'One environment is one cluster. `npx cdk8s-openclaw synth` renders each to dist/NAME/, which you commit.';
+  const hint = "\nFor Argo CD's Applications too, give it argocd: { repoURL: 'https://git.example.com/infra.git' }";
+  return { environments: commented(plan.argocd ? comment : comment + hint, { [name]: environment }) };
 }
+
+function typeScriptConfig(config: Data): string {
+  return `import { defineConfig } from 'cdk8s-openclaw';\n\nexport default defineConfig(${printTypeScript(config)});\n`;
+}
+
+const SCHEMA_LINE = '# yaml-language-server: $schema=./node_modules/cdk8s-openclaw/imports/config.schema.json';
+
+/** Quotes scalars as the render does. The library's own quoting is not enough for YAML 1.1, which kubectl reads. */
+const SAFE_SCALARS: Yaml.ScalarTag = {
+  tag: 'tag:yaml.org,2002:str',
+  default: true,
+  identify: (value) => typeof value === 'string' || typeof value === 'number',
+  resolve: (text) => text,
+  stringify: ({ value }, { implicitKey, indent }) => {
+    if (typeof value === 'number') return numberText(value);
+    const text = String(value);
+    return (text.includes('\n') && !implicitKey ? blockText(text, `\n${indent}`) : undefined) ?? inlineText(text);
+  },
+};
+
+function yamlConfig(config: Data): string {
+  const { Document, Pair, Scalar, YAMLMap, YAMLSeq } = load('yaml') as typeof Yaml;
+  const nodeOf = (value: unknown): Yaml.Node => {
+    if (isList(value)) return Object.assign(new YAMLSeq(), { items: value.map(nodeOf) });
+    if (!isData(value)) return new Scalar(value);
+    const items = entriesOf(value).map(({ key, value: item, commentLines }) => {
+      const commentBefore = commentLines.map((line) => ` ${line}`).join('\n');
+      return new Pair(Object.assign(new Scalar(key), { commentBefore }), nodeOf(item));
+    });
+    return Object.assign(new YAMLMap(), { items });
+  };
+  const document = new Document(nodeOf(config), {
+    schema: 'failsafe',
+    customTags: (tags) => [
+      SAFE_SCALARS,
+      ...tags.filter((tag) => typeof tag === 'string' || tag.tag !== SAFE_SCALARS.tag),
+      'null',
+      'bool',
+    ],
+  });
+  return `${SCHEMA_LINE}\n${document.toString()}`;
+}
+
+/** The text of a config, for each value of --format. */
+export const WRITERS = { ts: typeScriptConfig, yaml: yamlConfig };

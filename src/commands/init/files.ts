@@ -2,7 +2,14 @@ import { lstatSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'nod
 import { dirname, join } from 'node:path';
 import { displayPath } from '../../config/load/files';
 import { CommandError, errorCode, errorMessage } from '../../data/findings/command-error';
-import type { NewFile } from './scaffold';
+
+export interface NewFile {
+  /** Below the project's folder. */
+  readonly path: string;
+  readonly text: string;
+  /** What the user should add, if a file of this name exists already. */
+  readonly advice?: (existing: string) => string[];
+}
 
 export interface FileOutcome {
   readonly path: string;
@@ -21,7 +28,7 @@ function usingPath<T>(path: string, action: () => T): T {
   }
 }
 
-/** Undefined if nothing has that name. A folder or a broken link has no text. */
+/** Undefined if nothing has that name, and empty for a folder or a broken link. */
 export function existingText(path: string): string | undefined {
   return usingPath(path, () => {
     if (!lstatSync(path, { throwIfNoEntry: false })) return undefined;
