@@ -1,6 +1,5 @@
 import { peer, port } from '../../src/config/schema/peers';
-import { branchesOf } from '../../src/kube/schema/branches';
-import type { Schema } from '../../src/kube/schema/schema';
+import { branchesOf, type Schema } from '../../src/kube/schema/schema';
 import { ROLE_SWITCHES, rolePorts } from '../../src/operator/pods';
 
 const INTRODUCTION = `# Config

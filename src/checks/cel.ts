@@ -1,7 +1,7 @@
 import { load } from '../config/load/on-demand';
 import { errorMessage } from '../data/findings/command-error';
 import { isData, isList } from '../data/values';
-import { amountOf, QUANTITY } from '../kube/schema/quantity';
+import { amountOf, QUANTITY } from '../kube/schema/formats';
 import { withRe2 } from './cel-matches';
 
 import type * as Cel from '@marcbachmann/cel-js' with { 'resolution-mode': 'import' };

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { amountOf } from '../../src/kube/schema/quantity';
+import { amountOf } from '../../src/kube/schema/formats';
 import { podOf } from '../../src/operator/pod/pod';
 import { instanceSpec } from '../../src/operator/schema/instance-spec';
 import { checkEach, prepare, reconcileAll } from './support/agents';

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Path } from '../../data/findings/place';
 import { isData, isList, valueAt } from '../../data/values';
-import { amountOf } from '../../kube/schema/quantity';
+import { amountOf } from '../../kube/schema/formats';
 import { schemaAt, type Schema } from '../../kube/schema/schema';
 
 /** The schema of one entry of a map. Undefined where the API server would prune that entry. */

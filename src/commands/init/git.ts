@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { posix, resolve } from 'node:path';
 import type { ArgoCdConfig } from '../../../imports/config';
 import { OUTPUT_FOLDER } from '../../kube/layout';
-import { CONFIG_CONSTRAINTS } from '../../kube/schema/config-constraints';
+import { constraintMessage } from '../../kube/schema/constraints';
 import { pathInRepository } from '../output/repository';
 
 /** Over HTTP a user name is often a token, so it is removed. Over SSH it is part of the address, so it stays. */
@@ -23,7 +23,7 @@ function originOf(directory: string): string | undefined {
   const cwd = resolve(directory, prefixOf(directory).replace(/[^/]+/g, '..'));
   const { status, stdout } = spawnSync('git', ['config', '--get', 'remote.origin.url'], { cwd, encoding: 'utf8' });
   const url = withoutCredentials(status === 0 ? stdout.trim() : '');
-  return !url.startsWith('file:') && CONFIG_CONSTRAINTS.repositoryUrl(url) === undefined ? url : undefined;
+  return !url.startsWith('file:') && constraintMessage('repositoryUrl', url) === undefined ? url : undefined;
 }
 
 /** Where Argo CD finds the output of a project in this folder. Undefined if no repository is known. */

@@ -1,6 +1,5 @@
-import { branchesOf } from '../../kube/schema/branches';
 import { flag, formatted, object } from '../../kube/schema/build';
-import type { Schema } from '../../kube/schema/schema';
+import { branchesOf, type Schema } from '../../kube/schema/schema';
 import { peer, port } from './peers';
 
 export const connectionEnd: Schema = {

@@ -75,7 +75,7 @@ export function keyedBy(...keys: string[]): Schema {
 /** Marks a list that holds no value twice. */
 export const DISTINCT: Schema = { 'x-kubernetes-list-type': 'set' };
 
-/** Checked later, by whoever knows more about it. */
+/** Leaves the content of a value for another schema to check later. */
 export function deferred(schema: Schema): Schema {
   return { ...schema, deferred: true };
 }

@@ -1,10 +1,13 @@
 import { didYouMean } from '../../data/findings/suggest';
 import { counted, quote, series } from '../../data/findings/wording';
-import { describeType, isData, isList, valueAt } from '../../data/values';
-import { schemaAt, type Schema } from './schema';
-import { INVALID } from './walk';
+import { oncePer } from '../../data/memoize';
+import { describeType, isData, isList, valueAt, type Data } from '../../data/values';
+import { branchesOf, fieldOf, schemaAt, type Schema } from './schema';
 
-// Each function says what is wrong with one value, in words that follow its path, or nothing if it is fine.
+// What each keyword of a schema asks of one value. A message follows the value's path, and is undefined if all is well.
+
+/** Stands for a value that has been reported as wrong. */
+export const INVALID = Symbol('invalid');
 
 const INT32_LIMIT = 2 ** 31;
 const TYPE_WORDS = {
@@ -35,25 +38,33 @@ function typeFix(value: unknown, types: readonly Schema['type'][]): string {
 }
 
 /** Never quotes the value, which may be a secret. */
-export function typeFault(value: unknown, types: readonly Schema['type'][]): string {
+export function typeMessage(value: unknown, types: readonly Schema['type'][]): string {
   const wanted = [...new Set(types)].flatMap((type) => (type ? [TYPE_WORDS[type]] : []));
   return `is ${describeType(value)}, and must be ${series(wanted, 'or')}.${typeFix(value, types)}`;
 }
 
-export function enumFault(value: unknown, allowed: readonly unknown[], fix?: string): string | undefined {
+export function enumMessage(value: unknown, allowed: readonly unknown[], fix?: string): string | undefined {
   if (allowed.includes(value)) return undefined;
   const words = allowed.map(String);
   return `is ${quote(String(value))}. ${fix ?? `It must be ${series(words, 'or')}.`}${didYouMean(String(value), words)}`;
 }
 
-export function numberFault(value: number, { minimum, maximum, format }: Schema): string | undefined {
+export function numberMessage(value: number, { minimum, maximum, format }: Schema): string | undefined {
   const least = minimum ?? (format === 'int32' ? -INT32_LIMIT : -Infinity);
   const most = maximum ?? (format === 'int32' ? INT32_LIMIT - 1 : Infinity);
   if (value < least) return `is ${value}. It must be at least ${least}.`;
   return value > most ? `is ${value}. It must be at most ${most}.` : undefined;
 }
 
-function sizeFault(size: number, unit: string, schema: Schema, least = 0, most = Infinity): string | undefined {
+const SIZE_KEYWORDS = {
+  character: ['minLength', 'maxLength'],
+  item: ['minItems', 'maxItems'],
+  key: ['minProperties', 'maxProperties'],
+} as const;
+
+export function sizeMessage(size: number, unit: keyof typeof SIZE_KEYWORDS, schema: Schema): string | undefined {
+  const [min, max] = SIZE_KEYWORDS[unit];
+  const { [min]: least = 0, [max]: most = Infinity } = schema;
   if (size > most) return `has ${counted(size, unit)}. It may have at most ${most}.`;
   if (size >= least) return undefined;
   return `${size === 0 ? 'is empty' : 'is too short'}. ${schema.emptyFix ?? `It needs at least ${counted(least, unit)}.`}`;
@@ -61,7 +72,7 @@ function sizeFault(size: number, unit: string, schema: Schema, least = 0, most =
 
 const patterns = new Map<string, RegExp | undefined>();
 
-/** What JavaScript would take without a word, and read otherwise than Go does. */
+/** Go syntax that JavaScript accepts too, but with another meaning. */
 const GO_ONLY = /\[:\^?[a-z]+:\]|(?<!\\)(\\\\)*\\([AazpPQ]|x\{)/;
 
 /** Undefined for a pattern in a Go syntax that JavaScript lacks. */
@@ -76,25 +87,17 @@ export function compiledPattern(pattern: string): RegExp | undefined {
   return patterns.get(pattern);
 }
 
-export function textFault(value: string, schema: Schema): string | undefined {
+export function textMessage(value: string, schema: Schema): string | undefined {
   const { minLength, maxLength, pattern } = schema;
   if (pattern !== undefined && compiledPattern(pattern)?.test(value) === false) {
     return `is ${quote(value)}, which does not match ${pattern}.`;
   }
   if (minLength === undefined && maxLength === undefined) return undefined;
-  return sizeFault(Array.from(value).length, 'character', schema, minLength, maxLength);
-}
-
-export function mapFault(size: number, schema: Schema): string | undefined {
-  return sizeFault(size, 'key', schema, schema.minProperties, schema.maxProperties);
-}
-
-export function listFault(size: number, schema: Schema): string | undefined {
-  return sizeFault(size, 'item', schema, schema.minItems, schema.maxItems);
+  return sizeMessage(Array.from(value).length, 'character', schema);
 }
 
 /** Each item that repeats an earlier one, in a list that is a set or is keyed. */
-export function repeatFaults(items: readonly unknown[], schema: Schema): { index: number; fault: string }[] {
+export function repeatedItems(items: readonly unknown[], schema: Schema): { index: number; message: string }[] {
   const keys = schema['x-kubernetes-list-map-keys'];
   if (items.length < 2 || (!keys && schema['x-kubernetes-list-type'] !== 'set')) return [];
   const keyValues = (item: unknown): unknown =>
@@ -106,6 +109,37 @@ export function repeatFaults(items: readonly unknown[], schema: Schema): { index
     const first = firstSeen.get(identity);
     if (first === undefined) firstSeen.set(identity, index);
     const what = keys ? `has the same ${series(keys, 'and')} as` : 'repeats';
-    return first === undefined ? [] : [{ index, fault: `${what} item ${first}. Remove one of them.` }];
+    return first === undefined ? [] : [{ index, message: `${what} item ${first}. Remove one of them.` }];
   });
+}
+
+/** How well a map fits a branch: two points for each key that the branch knows, and one if it has all required keys. */
+function fit(value: Data, branch: Schema): number {
+  let matching = 0;
+  for (const key in value) if (fieldOf(branch, key)) matching++;
+  return matching * 2 + (branch.required?.some((key) => !(key in value)) ? 0 : 1);
+}
+
+/** Lets the chosen branch explain the keys of the other branches, so that a mix of two gets a message that says so. */
+function withRivalKeys(chosen: Schema, shapes: readonly Schema[], value: Data): Schema {
+  const own = Object.keys(value).filter((key) => fieldOf(chosen, key));
+  const allKeys = Object.assign({}, ...shapes.map((shape) => shape.properties)) as Record<string, Schema>;
+  if (own.length === 0) return { ...chosen, properties: allKeys };
+  const companions = Object.keys(chosen.properties ?? {}).filter((key) => !own.includes(key));
+  const instead = companions.length > 0 ? `To narrow this one, write ${series(companions, 'or')}.` : 'Remove it.';
+  const fix = `It cannot stand beside ${series(own, 'and')}. ${instead} As an item of its own it would add access.`;
+  return { ...chosen, nonFields: Object.fromEntries(Object.keys(allKeys).map((key) => [key, fix])) };
+}
+
+const flattened = oncePer(branchesOf);
+const shapesOf = oncePer((union: Schema) => flattened(union).filter(({ type }) => hasType({}, type)));
+
+/** The branch that a value was meant to be: by its type, and among maps by its keys. */
+export function chooseBranch(value: unknown, union: Schema): Schema | undefined {
+  if (!isData(value)) return flattened(union).find((branch) => hasType(value, branch.type));
+  const shapes = shapesOf(union);
+  if (shapes.length < 2) return shapes[0];
+  const fits = shapes.map((shape) => fit(value, shape));
+  const best = shapes[fits.indexOf(Math.max(...fits))];
+  return best && (Object.keys(value).every((key) => fieldOf(best, key)) ? best : withRivalKeys(best, shapes, value));
 }

@@ -41,19 +41,19 @@ export interface Annotations {
   readonly constraint?: ConstraintName;
   /** The same for the keys of a map. */
   readonly keyConstraint?: ConstraintName;
-  /** What `${NAME}` means at and below this value. Unless set, it is a substitution that never happened. */
+  /** Whether `${NAME}` at and below this value is plain text, or worth a warning. Unless this is set, it is an error. */
   readonly variables?: 'literal' | 'suspect';
-  /** A key with nothing after it counts as absent, unless absence would widen access. */
+  /** What a key with nothing after it means, where counting it as absent would widen access. */
   readonly whenNull?: 'error' | 'empty';
-  /** Keys that count as absent with nothing after them, as in Kubernetes, and whose absence changes access. */
+  /** Keys that get a warning when nothing follows them: Kubernetes counts them as absent, which changes access. */
   readonly warnIfBlank?: readonly string[];
   /** The fix to offer for a value outside `enum`, where listing the words would mislead. */
   readonly enumFix?: string;
   /** The fix to offer when the value is empty or missing. */
   readonly emptyFix?: string;
-  /** Follows the path of an unknown key at or below this value: what it is not, and what would become of it. */
+  /** What to say of an unknown key at or below this value, such as "is not a field of a Pod." */
   readonly whenUnknown?: string;
-  /** Checked later, by whoever knows more about it. */
+  /** Only its type is checked here. Another schema checks its content later. */
   readonly deferred?: boolean;
   /** Why a key that people try is not a field here, and what to do instead. */
   readonly nonFields?: Readonly<Record<string, string>>;
@@ -80,68 +80,39 @@ export function mapChildren(schema: Schema, transform: (child: Schema, key?: str
   return copy;
 }
 
-const NO_ANNOTATIONS: Readonly<Record<keyof Annotations, undefined>> = {
-  typeName: undefined,
-  tsType: undefined,
-  constraint: undefined,
-  keyConstraint: undefined,
-  variables: undefined,
-  whenNull: undefined,
-  warnIfBlank: undefined,
-  enumFix: undefined,
-  emptyFix: undefined,
-  whenUnknown: undefined,
-  deferred: undefined,
-  nonFields: undefined,
-  mayBeNewer: undefined,
-  adapt: undefined,
+/** A record, so that the compiler sees that no annotation is left out. */
+const ANNOTATIONS: Readonly<Record<keyof Annotations, true>> = {
+  typeName: true,
+  tsType: true,
+  constraint: true,
+  keyConstraint: true,
+  variables: true,
+  whenNull: true,
+  warnIfBlank: true,
+  enumFix: true,
+  emptyFix: true,
+  whenUnknown: true,
+  deferred: true,
+  nonFields: true,
+  mayBeNewer: true,
+  adapt: true,
 };
-
-const NO_KEYWORDS: Readonly<Record<keyof Schema, undefined>> = {
-  type: undefined,
-  description: undefined,
-  properties: undefined,
-  additionalProperties: undefined,
-  required: undefined,
-  items: undefined,
-  anyOf: undefined,
-  enum: undefined,
-  default: undefined,
-  format: undefined,
-  pattern: undefined,
-  nullable: undefined,
-  minimum: undefined,
-  maximum: undefined,
-  minLength: undefined,
-  maxLength: undefined,
-  minItems: undefined,
-  maxItems: undefined,
-  minProperties: undefined,
-  maxProperties: undefined,
-  'x-kubernetes-int-or-string': undefined,
-  'x-kubernetes-preserve-unknown-fields': undefined,
-  'x-kubernetes-list-type': undefined,
-  'x-kubernetes-list-map-keys': undefined,
-  'x-kubernetes-map-type': undefined,
-  'x-kubernetes-validations': undefined,
-  ...NO_ANNOTATIONS,
-};
-
-/** The same schema, in the one shape that all of these have. Validation reads it several times as fast. */
-export const withEveryKeyword: (schema: Schema) => Schema = oncePer((schema: Schema) =>
-  Object.fromEntries(Object.entries({ ...NO_KEYWORDS, ...schema })),
-);
 
 export function annotationsOf(schema: Schema): Annotations {
-  return Object.fromEntries(Object.entries(schema).filter(([key]) => key in NO_ANNOTATIONS));
+  return Object.fromEntries(Object.entries(schema).filter(([key]) => key in ANNOTATIONS));
 }
 
 /** The schema as a CRD holds it. A type that is embedded many times is converted once. */
 export const toOpenApi: (schema: Schema) => Schema = oncePer((schema: Schema) => {
   const keywords: Record<string, unknown> = {};
-  for (const key in schema) if (!(key in NO_ANNOTATIONS)) keywords[key] = schema[key as keyof Schema];
+  for (const key in schema) if (!(key in ANNOTATIONS)) keywords[key] = schema[key as keyof Schema];
   return mapChildren(keywords, toOpenApi);
 });
+
+/** The branches of a union, with those of unions inside it. */
+export function branchesOf(schema: Schema): readonly Schema[] {
+  return schema.anyOf?.flatMap(branchesOf) ?? [schema];
+}
 
 /** The schema of the field at a path of keys. */
 export function schemaAt(schema: Schema | undefined, path: readonly string[]): Schema | undefined {

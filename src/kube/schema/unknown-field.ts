@@ -20,7 +20,7 @@ function* placesOf(key: string, schema: Schema, path: string): Generator<string>
   if (typeof schema.additionalProperties === 'object') yield* placesOf(key, schema.additionalProperties, `${path}.*`);
 }
 
-/** A fleet makes one mistake many times over, and each search walks the whole schema. */
+/** Cached, since one mistake can repeat in every instance and each search walks the whole schema. */
 const searchesIn = oncePer<Schema, Map<string, string[]>>(() => new Map());
 
 function distinctPlacesOf(key: string, root: Schema): string[] {
@@ -44,7 +44,7 @@ function nearestPlaces(key: string, root: Schema, parent: Path): string[] {
     const [up, down] = [here.length - shared, steps.slice(shared)];
     const isInLine = down.length === 0 || (up === 0 && !down.slice(0, -1).join().includes('[]'));
     if (!isInLine && places.length > MAX_PLACES_TO_LIST) return [];
-    // A key at the top has no path to tell it from the one that was written.
+    // The path of a top-level key is only its name, which would read as the same key again.
     return { place: place === key ? `${key} ${counted(up, 'level')} up` : place, distance: up + down.length };
   });
   const least = Math.min(...distances.map(({ distance }) => distance));

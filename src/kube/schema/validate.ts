@@ -1,64 +1,81 @@
-import { inputFinding } from '../../data/findings/input-rules';
-import { isData, isList, setKey, textAt, type Data } from '../../data/values';
-import { branchesOf, chooseBranch } from './branches';
-import { violation } from './constraints';
-import { checkFreeForm, checkScalar, LONE_SURROGATE, PastLimit } from './free-form';
+import type { DraftFinding, Report } from '../../data/findings/finding';
+import { inputFinding, type InputRuleId } from '../../data/findings/input-rules';
+import { LIMITS } from '../../data/findings/limits';
+import { formatPath, type Origin, type Path, type PathStep } from '../../data/findings/place';
+import { grouped } from '../../data/findings/wording';
+import { describeType, isData, isList, setKey, textAt, type Data } from '../../data/values';
+import { constraintMessage } from './constraints';
 import {
+  chooseBranch,
   compiledPattern,
-  enumFault,
+  enumMessage,
   hasType,
-  listFault,
-  mapFault,
-  numberFault,
-  repeatFaults,
-  textFault,
-  typeFault,
+  INVALID,
+  numberMessage,
+  repeatedItems,
+  sizeMessage,
+  textMessage,
+  typeMessage,
 } from './keywords';
-import { withEveryKeyword, type Annotations, type Schema } from './schema';
+import { branchesOf, fieldOf, type Annotations, type Schema } from './schema';
 import { unknownFieldFix } from './unknown-field';
-import { INVALID, Walk, type Validation } from './walk';
+
+export interface Validation {
+  /** Maps a path inside the value to where it was written. */
+  readonly origin: Origin;
+  readonly report: Report;
+  /** Goes before each path in a message, to say what the value is. */
+  readonly label?: Path;
+  /** What a message calls the whole value, where there is no label. */
+  readonly noun?: string;
+  /** Gets the sound items of each list that is dropped, nested as they are in the whole value. */
+  readonly onDropped?: ((sound: unknown) => void) | undefined;
+}
 
 /** The annotations that hold for everything below the schema that has them. */
-type InheritedAnnotations = { readonly [Key in 'variables' | 'whenUnknown']: Annotations[Key] };
-
-const NONE_INHERITED: InheritedAnnotations = { variables: undefined, whenUnknown: undefined };
+type Inherited = { readonly [Key in 'variables' | 'whenUnknown']?: Annotations[Key] | undefined };
 
 const BLANK_KEY =
   'has nothing after it, so it counts as left out, which may allow more than you meant. Fill it in, or remove it.';
 
 const VARIABLE = /\$\{([A-Za-z_][\w.]*)(?![\w.])[^{}]*\}/;
+const LONE_SURROGATE = /\p{Surrogate}/u;
 
-/** Follows a schema through a value. It reports every fault, and copies what is sound. */
+/** Ends the whole validation: a value that holds itself would otherwise be reported along every path into it. */
+class PastLimit extends Error {}
+
+/** Follows a schema through a value. It reports all that is wrong, and copies what is sound. */
 class Validator {
+  private readonly path: PathStep[] = [];
+  private errors = 0;
+
   constructor(
     private readonly root: Schema,
-    private readonly walk: Walk,
+    private readonly context: Validation,
   ) {}
 
-  check(written: unknown, declared: Schema, outer: InheritedAnnotations): unknown {
-    const schema = withEveryKeyword(declared);
+  check(written: unknown, schema: Schema, outer: Inherited): unknown {
     const value = schema.adapt ? schema.adapt(written) : written;
     const { variables = outer.variables, whenUnknown = outer.whenUnknown } = schema;
     const scope = schema.variables || schema.whenUnknown ? { variables, whenUnknown } : outer;
     if (typeof value === 'string' && !this.checkVariables(value, scope)) return INVALID;
-    const branch = schema.anyOf && !schema.type ? chooseBranch(value, schema) : declared;
-    const shape = branch === declared ? schema : branch && withEveryKeyword(branch);
+    const shape = schema.anyOf && !schema.type ? chooseBranch(value, schema) : schema;
     if (!shape || !hasType(value, shape.type)) {
       const types = branchesOf(schema).map(({ type }) => type);
-      return this.walk.fail('invalid-value', typeFault(value, types));
+      return this.fail('invalid-value', typeMessage(value, types));
     }
     if (schema.deferred) return value;
 
-    const faultsBefore = this.walk.faults;
+    const errorsBefore = this.errors;
     const result = this.checkContent(value, shape, scope);
     if (result === INVALID) return INVALID;
     const constraint = shape.constraint ?? schema.constraint;
-    // A constraint would judge what is left of a broken value, and mislead.
-    if (constraint && this.walk.faults > faultsBefore) return INVALID;
-    const fault = (constraint && violation(constraint, result)) ?? this.scalarFault(result, shape, schema);
-    if (fault !== undefined) return this.walk.fail('invalid-value', fault);
+    // The copy lacks its broken parts, so a constraint on it would give a misleading message.
+    if (constraint && this.errors > errorsBefore) return INVALID;
+    const message = (constraint && constraintMessage(constraint, result)) ?? this.scalarMessage(result, shape, schema);
+    if (message !== undefined) return this.fail('invalid-value', message);
     if (schema.pattern && !compiledPattern(schema.pattern)) {
-      this.walk.warn(
+      this.warn(
         'unchecked-field',
         'has a rule in the CRD that only the API server can run. Try it with kubectl apply --dry-run=server.',
       );
@@ -66,59 +83,47 @@ class Validator {
     return result;
   }
 
-  private checkContent(value: unknown, schema: Schema, scope: InheritedAnnotations): unknown {
-    if (typeof value !== 'object') return checkScalar(value, this.walk);
+  private checkContent(value: unknown, schema: Schema, scope: Inherited): unknown {
+    if (typeof value !== 'object') return this.checkScalar(value);
     if (isList(value))
-      return schema.items ? this.checkList(value, schema, schema.items, scope) : checkFreeForm(value, this.walk);
+      return schema.items ? this.checkList(value, schema, schema.items, scope) : this.checkFreeForm(value);
     // The API server prunes every key of an object that has no fields and is not marked as open.
     const isClosed = schema.type === 'object' && !schema['x-kubernetes-preserve-unknown-fields'];
     const hasFields = isClosed || schema.properties !== undefined || typeof schema.additionalProperties === 'object';
-    return hasFields && isData(value) ? this.checkMap(value, schema, scope) : checkFreeForm(value, this.walk);
+    return hasFields && isData(value) ? this.checkMap(value, schema, scope) : this.checkFreeForm(value);
   }
 
-  private scalarFault(value: unknown, shape: Schema, schema: Schema): string | undefined {
-    if (shape.enum) return enumFault(value, shape.enum, shape.enumFix);
-    if (typeof value === 'number') return numberFault(value, shape);
-    return typeof value === 'string' ? textFault(value, schema.pattern === undefined ? shape : schema) : undefined;
+  private scalarMessage(value: unknown, shape: Schema, schema: Schema): string | undefined {
+    if (shape.enum) return enumMessage(value, shape.enum, shape.enumFix);
+    if (typeof value === 'number') return numberMessage(value, shape);
+    return typeof value === 'string' ? textMessage(value, schema.pattern === undefined ? shape : schema) : undefined;
   }
 
-  private checkVariables(text: string, scope: InheritedAnnotations): boolean {
+  private checkVariables(text: string, scope: Inherited): boolean {
     const name = scope.variables === 'literal' || !text.includes('${') ? undefined : VARIABLE.exec(text)?.[1];
     if (name === undefined) return true;
     const message = `holds \${${name}}, which nothing will substitute: Argo CD applies the files as they are. Write the value itself.`;
-    if (scope.variables === 'suspect') this.walk.warn('unexpanded-variable', message);
-    else this.walk.fail('unexpanded-variable', message);
+    if (scope.variables === 'suspect') this.warn('unexpanded-variable', message);
+    else this.fail('unexpanded-variable', message);
     return scope.variables === 'suspect';
   }
 
-  private checkList(
-    list: readonly unknown[],
-    schema: Schema,
-    itemSchema: Schema,
-    scope: InheritedAnnotations,
-  ): unknown {
-    const items = [...list];
-    for (let index = 0; index < items.length; index++) {
-      this.walk.path.push(index);
-      items[index] = this.check(items[index], itemSchema, scope);
-      this.walk.path.pop();
-    }
-    const sizeFault = listFault(items.length, schema);
-    if (sizeFault !== undefined) return this.walk.fail('invalid-value', sizeFault);
+  private checkList(list: readonly unknown[], schema: Schema, itemSchema: Schema, scope: Inherited): unknown {
+    const items = Array.from(list, (item, index) => this.at(index, () => this.check(item, itemSchema, scope)));
+    const wrongSize = sizeMessage(items.length, 'item', schema);
+    if (wrongSize !== undefined) return this.fail('invalid-value', wrongSize);
 
-    for (const { index, fault } of repeatFaults(items, schema))
-      this.walk.at(index, () => this.walk.fail('invalid-value', fault));
-    return items.includes(INVALID) ? this.walk.drop(items) : items;
+    for (const { index, message } of repeatedItems(items, schema))
+      this.at(index, () => this.fail('invalid-value', message));
+    return items.includes(INVALID) ? this.drop(items) : items;
   }
 
-  private checkMap(map: Data, schema: Schema, scope: InheritedAnnotations): unknown {
+  private checkMap(map: Data, schema: Schema, scope: Inherited): unknown {
     const copy: Record<string, unknown> = {};
     let sound = true;
     let size = 0;
     for (const key in map) {
-      this.walk.path.push(key);
-      const result = this.checkEntry(key, map[key], schema, scope);
-      this.walk.path.pop();
+      const result = this.at(key, () => this.checkEntry(key, map[key], schema, scope));
       if (result === undefined) continue;
       size++;
       if (result === INVALID) sound &&= !schema.required?.includes(key);
@@ -128,46 +133,109 @@ class Validator {
       const field = schema.properties?.[key];
       if ((map[key] ?? undefined) !== undefined || (key in map && field?.whenNull)) continue;
       const fix = field?.emptyFix ?? schema.emptyFix ?? `Add it. ${field?.description ?? ''}`.trim();
-      this.walk.at(key, () => this.walk.fail('missing-field', `is missing. ${fix}`));
+      this.at(key, () => this.fail('missing-field', `is missing. ${fix}`));
       sound = false;
     }
-    const sizeFault = mapFault(size, schema);
-    if (sizeFault !== undefined) return this.walk.fail('invalid-value', sizeFault);
+    const wrongSize = sizeMessage(size, 'key', schema);
+    if (wrongSize !== undefined) return this.fail('invalid-value', wrongSize);
     return sound ? copy : INVALID;
   }
 
-  private checkEntry(key: string, value: unknown, schema: Schema, scope: InheritedAnnotations): unknown {
-    const { properties, additionalProperties, keyConstraint } = schema;
-    const field = properties && Object.hasOwn(properties, key) ? properties[key] : undefined;
+  private checkEntry(key: string, value: unknown, schema: Schema, scope: Inherited): unknown {
+    const { additionalProperties, keyConstraint } = schema;
+    const field = fieldOf(schema, key);
     if (field) {
       if (value !== null && value !== undefined) return this.check(value, field, scope);
       if (field.whenNull === 'error')
-        return this.walk.fail('missing-field', `has nothing after it. ${field.emptyFix ?? ''}`);
-      if (value === null && schema.warnIfBlank?.includes(key)) this.walk.warn('blank-key', BLANK_KEY);
+        return this.fail('missing-field', `has nothing after it. ${field.emptyFix ?? ''}`);
+      if (value === null && schema.warnIfBlank?.includes(key)) this.warn('blank-key', BLANK_KEY);
       return field.whenNull === 'empty' ? [] : undefined;
     }
     if (typeof additionalProperties === 'object') {
-      const keyFault = LONE_SURROGATE.test(key)
+      const wrongKey = LONE_SURROGATE.test(key)
         ? 'is not valid Unicode.'
-        : keyConstraint && violation(keyConstraint, key);
-      if (keyFault !== undefined) return this.walk.fail('invalid-value', `has a key that ${keyFault}`);
+        : keyConstraint && constraintMessage(keyConstraint, key);
+      if (wrongKey !== undefined) return this.fail('invalid-value', `has a key that ${wrongKey}`);
       // An entry with nothing after it is an empty map where a map belongs, and a mistake anywhere else.
       return this.check(value ?? (additionalProperties.properties && {}), additionalProperties, scope);
     }
-    if (additionalProperties || schema['x-kubernetes-preserve-unknown-fields']) return checkFreeForm(value, this.walk);
+    if (additionalProperties || schema['x-kubernetes-preserve-unknown-fields']) return this.checkFreeForm(value);
     return this.checkUnknown(key, value, schema, scope);
   }
 
-  private checkUnknown(key: string, value: unknown, schema: Schema, scope: InheritedAnnotations): unknown {
-    const fix = unknownFieldFix(key, schema, this.root, this.walk.path.slice(0, -1));
+  private checkUnknown(key: string, value: unknown, schema: Schema, scope: Inherited): unknown {
+    const fix = unknownFieldFix(key, schema, this.root, this.path.slice(0, -1));
     if (!schema.mayBeNewer || textAt(schema.nonFields, [key]) !== undefined)
-      return this.walk.fail('unknown-field', `${scope.whenUnknown ?? 'is not a key of the config.'} ${fix}`);
+      return this.fail('unknown-field', `${scope.whenUnknown ?? 'is not a key of the config.'} ${fix}`);
     const guess = fix.startsWith('Did you mean') ? ` ${fix}` : '';
-    this.walk.warn(
+    this.warn(
       'unchecked-field',
       `could not be checked, and passes through. Put this release's CRD files in operator.crds.${guess}`,
     );
-    return checkFreeForm(value ?? undefined, this.walk);
+    return this.checkFreeForm(value ?? undefined);
+  }
+
+  private checkScalar(value: unknown): unknown {
+    if (typeof value === 'string') {
+      return LONE_SURROGATE.test(value)
+        ? this.fail('invalid-value', 'is not valid Unicode: it has half a surrogate pair.')
+        : value;
+    }
+    if (value === null || value === undefined || typeof value === 'boolean' || Number.isFinite(value)) return value;
+    return this.fail('invalid-value', `is ${describeType(value)} that JSON cannot hold. Write plain data.`);
+  }
+
+  /** A copy of a value that has no schema. It may be anything that JSON can hold, nulls included. */
+  private checkFreeForm(value: unknown, seen = { values: 0 }): unknown {
+    if (!isList(value) && !isData(value)) return this.checkScalar(value);
+    if (this.path.length > LIMITS.depth)
+      throw new PastLimit(`nests more than ${LIMITS.depth} deep, or holds itself. Flatten it.`);
+    const keys = Object.keys(value);
+    // The file readers have this limit too, but a construct's props do not pass through them.
+    if ((seen.values += keys.length) > LIMITS.aliasValues)
+      throw new PastLimit(
+        `expands past ${grouped(LIMITS.aliasValues)} values, more than a cluster stores. Shorten it.`,
+      );
+    const errorsBefore = this.errors;
+    const copy: unknown[] | Record<string, unknown> = isList(value) ? [] : {};
+    for (const key of keys) {
+      const child = this.at(isList(value) ? Number(key) : key, () =>
+        this.checkScalar(key) === INVALID ? INVALID : this.checkFreeForm((value as Data)[key], seen),
+      );
+      if (Array.isArray(copy)) copy.push(child ?? null);
+      else setKey(copy, key, child);
+    }
+    return this.errors > errorsBefore ? INVALID : copy;
+  }
+
+  private at<T>(step: PathStep, visit: () => T): T {
+    this.path.push(step);
+    const result = visit();
+    this.path.pop();
+    return result;
+  }
+
+  private warn(rule: InputRuleId, message: string): void {
+    this.context.report({ ...this.finding(rule, message), severity: 'warning' });
+  }
+
+  private fail(rule: InputRuleId, message: string): typeof INVALID {
+    this.errors++;
+    this.context.report(this.finding(rule, message));
+    return INVALID;
+  }
+
+  /** A list with a broken item is dropped whole, so that the indexes in later findings stay true. */
+  private drop(items: readonly unknown[]): typeof INVALID {
+    const nest = (inner: unknown, step: PathStep): unknown =>
+      Object.assign(typeof step === 'number' ? [] : {}, { [step]: inner });
+    this.context.onDropped?.(this.path.reduceRight(nest, items));
+    return INVALID;
+  }
+
+  private finding(rule: InputRuleId, message: string): DraftFinding {
+    const { origin, label = [], noun = 'The document' } = this.context;
+    return inputFinding(rule, `${formatPath([...label, ...this.path]) || noun} ${message}`, origin(...this.path));
   }
 }
 
@@ -177,7 +245,7 @@ class Validator {
  */
 export function validate(value: unknown, schema: Schema, context: Validation): unknown {
   try {
-    const result = new Validator(schema, new Walk(context)).check(value, schema, NONE_INHERITED);
+    const result = new Validator(schema, context).check(value, schema, {});
     return result === INVALID ? undefined : result;
   } catch (error) {
     if (!(error instanceof PastLimit)) throw error;

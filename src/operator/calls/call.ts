@@ -1,7 +1,7 @@
 import type { EnvVar } from '../../../imports/k8s';
 import type { Located, Path, Place } from '../../data/findings/place';
 import { isData, valueAt, type Data } from '../../data/values';
-import { isHostName } from '../../kube/schema/host-constraints';
+import { isHostName } from '../../kube/schema/network-constraints';
 
 /** A setting that makes the pod call out. */
 export interface Cause {

@@ -1,7 +1,7 @@
 import type { InstanceSpec } from '../../../imports/openclaw';
 import { formatPath, type Origin } from '../../data/findings/place';
 import { textAt, valueAt } from '../../data/values';
-import { isHostName } from '../../kube/schema/host-constraints';
+import { isHostName } from '../../kube/schema/network-constraints';
 import { downloadsOf } from '../pod/downloads';
 import { blocksAt, callsToUrl, callTo, causeAt, type AgentSettings, type Call, type Cause } from './call';
 import { channelCalls } from './channels';

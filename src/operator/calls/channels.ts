@@ -1,7 +1,7 @@
 import type { Path } from '../../data/findings/place';
 import { textAt, valueAt, type Data } from '../../data/values';
 import { isPortNumber } from '../../kube/names';
-import { isHostName } from '../../kube/schema/host-constraints';
+import { isHostName } from '../../kube/schema/network-constraints';
 import {
   blocksAt,
   callsToUrl,

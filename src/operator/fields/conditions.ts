@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { ClusterDefaultsSpec, InstanceSpec } from '../../../imports/openclaw';
 import { series } from '../../data/findings/wording';
 import { textAt, valueAt } from '../../data/values';
-import { durationSeconds } from '../../kube/schema/duration';
+import { durationSeconds } from '../../kube/schema/formats';
 import { createsRole } from '../derived-names';
 import { ingressControllerOf, operatorAnnotations, type IngressController } from '../ingress';
 import { servicePorts } from '../pods';

@@ -1,6 +1,6 @@
 import type { InstanceSpec } from '../../../imports/openclaw';
 import { compareText, isData, isList, textAt, valueAt, type Data } from '../../data/values';
-import { amountOf } from '../../kube/schema/quantity';
+import { amountOf } from '../../kube/schema/formats';
 import { schemaAt, type Schema } from '../../kube/schema/schema';
 import { AUTH_MODE_PATH } from '../agent';
 import { GATEWAY_TOKEN_SUFFIX } from '../derived-names';

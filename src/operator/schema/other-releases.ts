@@ -1,5 +1,4 @@
-import { branchesOf } from '../../kube/schema/branches';
-import { annotationsOf, mapChildren, schemaAt, type Schema } from '../../kube/schema/schema';
+import { annotationsOf, branchesOf, mapChildren, schemaAt, type Schema } from '../../kube/schema/schema';
 
 /** Raw policy rules stay strict: a dropped field there turns a narrow rule into an open one. */
 export function allowingNewerFields(schema: Schema): Schema {

@@ -1,7 +1,7 @@
 import type { ClusterConfig } from '../../../../imports/config';
 import { quote } from '../../../data/findings/wording';
 import type { KubeObject } from '../../../kube/object';
-import { domainOf } from '../../../kube/schema/host-constraints';
+import { domainOf } from '../../../kube/schema/network-constraints';
 import type { LocatedObject } from '../../../kube/validate';
 import { compilePorts } from '../../../network/allowance';
 import { spansOf } from '../../../network/kinds/back-end';

@@ -3,7 +3,7 @@ import { formatPath, isWithin, type Path } from '../../../data/findings/place';
 import { closest } from '../../../data/findings/suggest';
 import { series } from '../../../data/findings/wording';
 import { valueAt, type Data } from '../../../data/values';
-import { enumFault, typeFault } from '../../../kube/schema/keywords';
+import { enumMessage, typeMessage } from '../../../kube/schema/keywords';
 import type { Schema } from '../../../kube/schema/schema';
 import { unknownFieldFix } from '../../../kube/schema/unknown-field';
 import {
@@ -39,9 +39,9 @@ function wordsFor(fault: SchemaFault, schema: Data): string {
     case 'missing':
       return 'is missing, and the agent requires it. Add it.';
     case 'type':
-      return typeFault(fault.value, fault.allowed.filter((type) => type !== 'null') as Schema['type'][]);
+      return typeMessage(fault.value, fault.allowed.filter((type) => type !== 'null') as Schema['type'][]);
     case 'choice':
-      return enumFault(fault.value, fault.allowed) ?? '';
+      return enumMessage(fault.value, fault.allowed) ?? '';
     case 'other':
       return `${fault.message.replace('NOT', 'not')}, or the agent exits. Correct it.`;
   }

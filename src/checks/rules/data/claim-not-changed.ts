@@ -1,6 +1,6 @@
 import type { InstanceSpec } from '../../../../imports/openclaw';
 import { isList, valueAt } from '../../../data/values';
-import { amountOf } from '../../../kube/schema/quantity';
+import { amountOf } from '../../../kube/schema/formats';
 import { schemaAt } from '../../../kube/schema/schema';
 import { INSTANCE_KIND } from '../../../operator/kinds';
 import { BROWSER_VOLUME, claimOf, DATA_VOLUME, isProvisioned, VOLUMES } from '../../../operator/volumes';

@@ -2,7 +2,7 @@ import type { ResolvedInstance } from '../../../config/model';
 import { groupBy } from '../../../data/groups';
 import { oncePer } from '../../../data/memoize';
 import { instanceFile } from '../../../kube/layout';
-import { CONFIG_CONSTRAINTS } from '../../../kube/schema/config-constraints';
+import { constraintMessage } from '../../../kube/schema/constraints';
 import { claimOf, isScaled, VOLUMES } from '../../../operator/volumes';
 import type { CheckContext } from '../../context';
 import { instanceRule } from '../../rule';
@@ -15,7 +15,7 @@ const byFormerId = oncePer(({ environment }: CheckContext) => groupBy(environmen
 
 function obstacle({ id, namespace, spec }: ResolvedInstance, from: string, context: CheckContext): string | undefined {
   if (!from.startsWith(`${namespace}/`)) return `movedFrom names ${from}, in another namespace. ${BY_BACKUP}`;
-  const misnamed = CONFIG_CONSTRAINTS.instanceName(from.slice(namespace.length + 1));
+  const misnamed = constraintMessage('instanceName', from.slice(namespace.length + 1));
   if (misnamed !== undefined) return `The name in movedFrom ${misnamed}`;
   if (byId(context).has(from))
     return `movedFrom names ${from}, which is still in the config, so two agents would share one volume. Remove that instance, or this key.`;

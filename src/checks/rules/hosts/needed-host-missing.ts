@@ -3,7 +3,7 @@ import { canEnforceHosts, httpsListsHosts } from '../../../build/policies/hosts/
 import { asksForNeeded, canCarry } from '../../../build/policies/hosts/needed';
 import type { ResolvedInstance } from '../../../config/model';
 import { series } from '../../../data/findings/wording';
-import { domainOf } from '../../../kube/schema/host-constraints';
+import { domainOf } from '../../../kube/schema/network-constraints';
 import { portsOfSide } from '../../../network/ports-between';
 import { HostSet } from '../../../network/sets/host-set';
 import { HTTPS_PORT } from '../../../operator/calls/call';

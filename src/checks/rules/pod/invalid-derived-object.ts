@@ -2,7 +2,7 @@ import type { InstanceSpec } from '../../../../imports/openclaw';
 import { formatPath } from '../../../data/findings/place';
 import { parseAddress } from '../../../kube/cidr';
 import { isDnsSubdomain } from '../../../kube/names';
-import { amountOf } from '../../../kube/schema/quantity';
+import { amountOf } from '../../../kube/schema/formats';
 import { createsRole, makesBrowserClaim } from '../../../operator/derived-names';
 import { instanceRule } from '../../rule';
 import {

@@ -1,5 +1,5 @@
 import { formatPath } from '../../../data/findings/place';
-import { amountOf } from '../../../kube/schema/quantity';
+import { amountOf } from '../../../kube/schema/formats';
 import { containersSetting } from '../../../operator/pod/pod';
 import { instanceRule } from '../../rule';
 

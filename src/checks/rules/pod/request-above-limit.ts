@@ -1,6 +1,6 @@
 import { formatPath } from '../../../data/findings/place';
 import { valueAt } from '../../../data/values';
-import { amountOf } from '../../../kube/schema/quantity';
+import { amountOf } from '../../../kube/schema/formats';
 import { containersSetting } from '../../../operator/pod/pod';
 import { instanceRule } from '../../rule';
 

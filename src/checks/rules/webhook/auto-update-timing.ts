@@ -1,5 +1,5 @@
 import { textAt } from '../../../data/values';
-import { durationSeconds } from '../../../kube/schema/duration';
+import { durationSeconds } from '../../../kube/schema/formats';
 import { AUTO_UPDATE_RANGES } from '../../../operator/admission';
 import { instanceRule } from '../../rule';
 

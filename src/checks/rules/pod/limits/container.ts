@@ -10,7 +10,7 @@ import type {
   SecurityContext,
   VolumeMount,
 } from '../../../../../imports/k8s';
-import { amountOf } from '../../../../kube/schema/quantity';
+import { amountOf } from '../../../../kube/schema/formats';
 import { env, envFrom } from './env';
 import {
   between,

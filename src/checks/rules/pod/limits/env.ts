@@ -6,7 +6,7 @@ import type {
   ResourceFieldSelector,
   SecretKeySelector,
 } from '../../../../../imports/k8s';
-import { amountOf } from '../../../../kube/schema/quantity';
+import { amountOf } from '../../../../kube/schema/formats';
 import { dataKey, each, exactlyOne, fields, matching, needs, oneOf, refuseIf, type Limit } from './limit';
 
 const POD_FIELD =

@@ -2,8 +2,8 @@ import type { Severity } from '../../../../data/findings/finding';
 import type { Path } from '../../../../data/findings/place';
 import { quote, series } from '../../../../data/findings/wording';
 import { isLabelKey } from '../../../../kube/names';
-import { enumFault } from '../../../../kube/schema/keywords';
-import { amountOf } from '../../../../kube/schema/quantity';
+import { amountOf } from '../../../../kube/schema/formats';
+import { enumMessage } from '../../../../kube/schema/keywords';
 
 // What the API server demands of a built-in kind, beyond the types that the instance's CRD checks.
 
@@ -60,7 +60,7 @@ export function both<T>(first: Limit<NoInfer<T>>, second: Limit<NoInfer<T>>): Li
 /** Go reads empty text as a field that is not set. */
 export function oneOf(...allowed: string[]): Limit<string> {
   return (value) => {
-    const fault = value === '' ? undefined : enumFault(value, allowed);
+    const fault = value === '' ? undefined : enumMessage(value, allowed);
     return refuseIf(fault, fault ?? '');
   };
 }

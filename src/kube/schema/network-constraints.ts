@@ -1,8 +1,9 @@
+import { domainToASCII } from 'node:url';
 import type { IPBlock, LabelSelectorRequirement, NetworkPolicyPeer, NetworkPolicyPort } from '../../../imports/k8s';
 import { didYouMean } from '../../data/findings/suggest';
 import { quote, series } from '../../data/findings/wording';
 import { ADDRESS_BITS, formatAddress, parseAddress, parseCidr, rangeContains } from '../cidr';
-import { isPortName, isPortNumber } from '../names';
+import { isDnsSubdomain, isPortName, isPortNumber } from '../names';
 
 const OPERATORS = ['In', 'NotIn', 'Exists', 'DoesNotExist'];
 const PROTOCOLS = ['TCP', 'UDP', 'SCTP'];
@@ -69,5 +70,46 @@ function selectorRequirement({ operator, values = [] }: LabelSelectorRequirement
     : `has ${operator} with values. Remove them.`;
 }
 
-/** What the API server demands of the parts of a NetworkPolicy, and does not check inside an instance. */
-export const POLICY_CONSTRAINTS = { cidr, ipBlock, port, protocol, policyPort, policyPeer, selectorRequirement };
+const WILDCARD = /^(\*\*\.|(\*\.)*)/;
+const MAX_NAME_LENGTH = 253;
+
+/** The name below a host's wildcards. */
+export const domainOf = (host: string): string => host.replace(WILDCARD, '');
+
+function hostName(host: string): string | undefined {
+  const domain = domainOf(host);
+  const because = (reason: string): string => `is ${quote(host)}, which ${reason}`;
+  if (parseAddress(host.replace(/\/\d+$/, ''))) return because('is an address. Write it as {cidr: RANGE}.');
+  if (/[/:@]/.test(host)) return because('is more than a name. Leave out the scheme, the port and the path.');
+  if (domain.includes('*') || domain.startsWith('.')) {
+    return because(
+      'is not a wildcard that can be written. Put *. before a domain for one label, or **. for one or more.',
+    );
+  }
+  if (host.length > MAX_NAME_LENGTH || !isDnsSubdomain(domain) || /(^|\.)(\d+|0x[\da-f]*)$/.test(domain)) {
+    const plain = domainToASCII(domain).replace(/\.$/, '');
+    return plain !== domain && !hostName(plain)
+      ? because(`is not written as DNS has it. Write ${host.slice(0, -domain.length)}${plain}.`)
+      : because('is not a host name. Use lower-case letters, digits, dashes and dots, as in api.example.com.');
+  }
+  if (domain !== host && !domain.includes('.'))
+    return because('covers a whole top-level domain, where anyone can register a name. Name a domain in it.');
+  if (!domain.includes('.') || /\.svc$|(^|\.)cluster\.local$/.test(domain))
+    return because('is a name inside the cluster. Select those pods with namespace and podLabels.');
+  return undefined;
+}
+
+/** Whether a text could stand as `{host}`. */
+export const isHostName = (text: string): boolean => hostName(text) === undefined;
+
+/** What the API server demands of the parts of a NetworkPolicy, which a CRD does not check, and what a `{host}` must be. */
+export const NETWORK_CONSTRAINTS = {
+  cidr,
+  ipBlock,
+  port,
+  protocol,
+  policyPort,
+  policyPeer,
+  selectorRequirement,
+  hostName,
+};
