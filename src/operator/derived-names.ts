@@ -45,7 +45,6 @@ function makesBasicAuth({ networking }: InstanceSpec): unknown {
   return networking?.ingress?.enabled && auth?.enabled && !auth.existingSecret;
 }
 
-/** All but the NetworkPolicy, which is named as the instance too. */
 export const DERIVED_OBJECTS: readonly DerivedObject[] = [
   derived('apps', 'StatefulSet'),
   derived('', 'Service'),
@@ -53,6 +52,7 @@ export const DERIVED_OBJECTS: readonly DerivedObject[] = [
   derived('', 'ServiceAccount', '', (spec) => createsRole(spec) && !spec.security?.rbac?.serviceAccountName),
   derived(RBAC_GROUP, 'Role', '', createsRole),
   derived(RBAC_GROUP, 'RoleBinding', '', createsRole),
+  derived('networking.k8s.io', 'NetworkPolicy'),
   derived('networking.k8s.io', 'Ingress'),
   derived('gateway.networking.k8s.io', 'HTTPRoute'),
   derived('policy', 'PodDisruptionBudget'),

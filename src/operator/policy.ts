@@ -7,8 +7,7 @@ import { readRule, writeNetworkPolicy } from '../network/kinds/network-policy';
 import { cidrPeer, namespacePeer, tcp, udp, type Policy, type PolicyRule, type PolicyRules } from '../network/policy';
 import type { NamedSpec } from './kinds';
 import { applicationPorts, MANAGED_BY_OPERATOR, rolePort, selectorLabels } from './pods';
-import { runsNetbird } from './releases/0.39.0';
-import type { Features } from './versions';
+import { meshOf, type Features } from './versions';
 
 /** What a rule of the operator's policy is for, which decides whether it is mirrored or can be narrowed. */
 export type Purpose = 'allowlist' | 'dns' | 'https' | 'apiServer' | 'other';
@@ -102,8 +101,6 @@ export const apiServerUsers = (spec: InstanceSpec): string[] => apiServerSwitche
 
 const DNS_PORTS = [udp(53), tcp(53)];
 const HTTPS_PORTS = [tcp(443)];
-const TAILSCALE_PORTS = [udp(3478), udp(41641)];
-const NETBIRD_PORTS = [tcp(33073), tcp(10000), udp(3478), udp(51820)];
 
 /** The only rules that have the shape of what the user wrote, so their origins lead inside it. */
 export function additionalEgress({ spec, origin }: LocatedInstance): OperatorRule[] {
@@ -128,9 +125,9 @@ export function egress(instance: LocatedInstance, features: Features): OperatorR
     const users = { path: apiSwitch.path, source: apiServerUsers(spec).join(', ') };
     rules.push(ruleFor(instance, users, 'anywhere', [tcp(6443)], 'apiServer'));
   }
-  if (spec.tailscale?.enabled) rules.push(ruleFor(instance, switchOf('tailscale'), 'anywhere', TAILSCALE_PORTS));
-  if (features.netbird && runsNetbird(spec))
-    rules.push(ruleFor(instance, switchOf('netbird'), 'anywhere', NETBIRD_PORTS));
+  const mesh = meshOf(spec);
+  if (mesh && (!mesh.policyFeature || features[mesh.policyFeature]))
+    rules.push(ruleFor(instance, switchOf(mesh.field), 'anywhere', mesh.ports));
   const browser = rolePort(spec, 'chromium');
   if (browser) {
     const ownPods = [{ podSelector: { matchLabels: selectorLabels(name) } }];

@@ -1,8 +1,9 @@
+import type { InstanceSpec } from '../../imports/openclaw';
 import { INSTANCE_KIND } from './kinds';
 import { release as v0_38_3 } from './releases/0.38.3';
 import { release as v0_39_0 } from './releases/0.39.0';
 import { release as v0_40_0 } from './releases/0.40.0';
-import type { PolicyFeature, ReleaseChanges } from './releases/changes';
+import type { Mesh, PolicyFeature, ReleaseChanges } from './releases/changes';
 
 /** The built-in releases, oldest first. CONTRIBUTING.md says how to add one. */
 export const RELEASES: readonly [ReleaseChanges, ...ReleaseChanges[]] = [v0_38_3, v0_39_0, v0_40_0];
@@ -47,4 +48,9 @@ export function featuresOf(version: string, inCrd: (path: readonly string[]) => 
   return Object.fromEntries(
     fields.flatMap(({ policyFeature, path }) => (policyFeature ? [[policyFeature, inCrd(path)]] : [])),
   );
+}
+
+/** The mesh that an instance's pod joins. It joins one at most: the one that the operator had first. */
+export function meshOf(spec: InstanceSpec): Mesh | undefined {
+  return RELEASES.find(({ mesh }) => mesh && spec[mesh.field]?.enabled)?.mesh;
 }

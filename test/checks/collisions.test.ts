@@ -32,15 +32,15 @@ describe('reserved-policy-name', () => {
   accepts('a name that ends so', withInstance({}, supplemental('database')));
 });
 
-describe('policy-named-as-instance', () => {
-  const { finds, accepts } = testsOf('policy-named-as-instance');
+describe('derived-name, for a NetworkPolicy', () => {
+  const { finds, accepts } = testsOf('derived-name');
   finds("an instance's name", including([policy('support')]), 'error', 'metadata.name');
   accepts('that name in another namespace', including([policy('support', 'other')]));
 
   it('cannot be waived', () => {
-    const waive = [{ rule: 'policy-named-as-instance', reason: 'none is good enough' }];
+    const waive = [{ rule: 'derived-name', reason: 'none is good enough' }];
     const rules = findingsOf({ ...including([policy('support')]), waive }).map(({ rule }) => rule);
-    expect(rules).toContain('policy-named-as-instance');
+    expect(rules).toContain('derived-name');
   });
 });
 

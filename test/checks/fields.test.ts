@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import * as k8s from '../../imports/k8s-schemas';
+import { flag, object, text } from '../../src/kube/schema/build';
 import type { Schema } from '../../src/kube/schema/schema';
-import { CLUSTER_DEFAULTS_FIELDS } from '../../src/operator/fields/cluster-defaults';
-import type { Fields } from '../../src/operator/fields/field';
-import { INSTANCE_FIELDS } from '../../src/operator/fields/instance';
+import { fieldTable, patternToRegExp, unusedFields, type FieldTable } from '../../src/operator/fields/field';
+import { INSTANCE_FACTS, INSTANCE_FIELDS } from '../../src/operator/fields/instance';
 import { builtInSchema } from '../../src/operator/schema/later-fields';
 import { BUILT_IN_VERSIONS } from '../../src/operator/versions';
 import { findingsOf, including, manifest, testsOf, withInstance } from './findings-of';
@@ -17,23 +17,43 @@ function fieldsOf(schema: Schema, path: string[] = []): string[] {
   return Object.entries(properties).flatMap(([key, field]) => fieldsOf(field, [...path, key]));
 }
 
-const rowsOf = (table: Fields<any>, prefix = ''): string[] =>
-  Object.entries(table).flatMap(([key, { fields }]) => (fields ? rowsOf(fields, `${prefix}${key}.`) : prefix + key));
+const pathsIn = (table: FieldTable<any> = {}, prefix = ''): string[] =>
+  Object.entries(table).flatMap(([key, { fields, eachKey }]) => [
+    prefix + key,
+    ...pathsIn(eachKey ? { '*': eachKey } : fields, `${prefix}${key}.`),
+  ]);
 
-describe.each([
-  ['OpenClawInstance', INSTANCE_FIELDS],
-  ['OpenClawClusterDefaults', CLUSTER_DEFAULTS_FIELDS],
-] as const)('the table of %s', (kind, table) => {
-  const rows = rowsOf(table);
-  const fieldsIn = (version: string) => fieldsOf(builtInSchema(kind, 'spec', version));
+/** `a.{b,c}` as `a.b` and `a.c`. */
+function choicesIn(pattern: string): string[] {
+  const [braces, choices] = /\{([^{}]*)\}/.exec(pattern) ?? [];
+  return braces ? choices!.split(',').flatMap((choice) => choicesIn(pattern.replace(braces, choice))) : [pattern];
+}
 
-  it.each(BUILT_IN_VERSIONS)('says what reads each field of %s', (version) => {
-    expect(fieldsIn(version).filter((field) => !rows.includes(field))).toEqual([]);
+describe('the table of fields', () => {
+  const paths = pathsIn(INSTANCE_FIELDS);
+
+  it.each(BUILT_IN_VERSIONS)('has each field of %s', (version) => {
+    const fields = fieldsOf(builtInSchema('OpenClawInstance', 'spec', version));
+    expect(fields.filter((field) => !paths.includes(field))).toEqual([]);
   });
 
-  it('has no field that no release has', () => {
-    const known = BUILT_IN_VERSIONS.flatMap(fieldsIn);
-    expect(rows.filter((row) => !known.includes(row))).toEqual([]);
+  it('has no fact about a field that no release has', () => {
+    const patterns = INSTANCE_FACTS.flatMap(({ readers = {}, unswitched = [], ignored }) => [
+      ...Object.values(readers).flat(),
+      ...unswitched,
+      ...ignored.map(([pattern]) => pattern),
+    ]).flatMap(choicesIn);
+    expect(patterns.filter((pattern) => !paths.some((path) => patternToRegExp(pattern).test(path)))).toEqual([]);
+  });
+
+  it('takes a field that no fact names to be in the pod, and to need the switch beside it', () => {
+    const schema = object('', { sidecar: object('', { enabled: flag('', false), name: text('') }) });
+    const table = fieldTable(schema, { ignored: [] });
+    const unusedUnder = (enabled: boolean) => unusedFields({ sidecar: { enabled, name: 'a' } }, schema, table, {});
+
+    expect(table.sidecar?.fields?.name?.reader).toBe('StatefulSet');
+    expect(unusedUnder(false)).toEqual([{ path: ['sidecar', 'name'], reason: 'unless sidecar.enabled is true' }]);
+    expect(unusedUnder(true)).toEqual([]);
   });
 });
 

@@ -136,8 +136,8 @@ describe('unused-chart-value', () => {
   );
 });
 
-describe('inert-chart-value', () => {
-  const { finds, accepts } = testsOf('inert-chart-value');
+describe('unused-chart-value, for a value that no template reads', () => {
+  const { finds, accepts } = testsOf('unused-chart-value');
   finds('the webhook', charted({ webhook: { enabled: true } }), 'warning', 'values.webhook');
   finds("the lease's name", charted({ leaderElection: { resourceName: 'a' } }), 'warning', 'resourceName');
   accepts('values that leave them out', charted({ leaderElection: { enabled: false } }));
@@ -292,14 +292,14 @@ describe('operator-image-tag', () => {
   accepts('the same release with a digest', charted({ image: { tag: `v0.38.3@sha256:${'a'.repeat(64)}` } }));
 });
 
-describe('built-in-chart', () => {
+describe('unknown-release, with its own CRD files', () => {
   it.each([
-    ['0.38.4', ['info built-in-chart', 'warning unknown-release']],
+    ['0.38.4', [['warning', 'unknown-release', expect.stringContaining('Deployment and RBAC of chart 0.38.3')]]],
     ['0.38.3', []],
   ])('says whose chart %s gets, and accepts CRD files that are only checked against', (version, expected) => {
     const operator = { version, crds: ['crds.json'], values: { crds: { install: false } } };
     const { findings } = renderEnv({ operator }, { 'crds.json': builtInCrds() });
-    expect(findings.map(({ severity, rule }) => `${severity} ${rule}`)).toEqual(expected);
+    expect(findings.map(({ severity, rule, message }) => [severity, rule, message])).toEqual(expected);
   });
 });
 

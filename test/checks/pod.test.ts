@@ -349,12 +349,6 @@ describe('no-data-claim', () => {
   );
 });
 
-describe('tailscale-without-key', () => {
-  const { finds, accepts } = testsOf('tailscale-without-key');
-  finds('no key', withInstance({ tailscale: { enabled: true } }), 'warning', 'authKeySecretRef');
-  accepts('a key', withInstance({ tailscale: { enabled: true, authKeySecretRef: { name: 'a' } } }));
-});
-
 describe('service-account-taken-over', () => {
   const { finds, accepts } = testsOf('service-account-taken-over');
   const named = rbac({ serviceAccountName: 'workload' });

@@ -18,10 +18,18 @@ describe('two-meshes', () => {
   });
 });
 
-describe('netbird-without-key', () => {
-  const { finds, accepts } = testsOf('netbird-without-key');
-  finds('no Secret', on('0.39.0', { netbird: { enabled: true } }), 'warning', 'enabled', 'setupKeySecretRef');
-  accepts('a Secret', on('0.39.0', { netbird }));
+describe('mesh-without-key', () => {
+  const { finds, accepts } = testsOf('mesh-without-key');
+  finds('NetBird with no Secret', on('0.39.0', { netbird: { enabled: true } }), 'warning', 'netbird.setupKeySecretRef');
+  finds(
+    'Tailscale with no Secret',
+    on('0.38.3', { tailscale: { enabled: true } }),
+    'warning',
+    'tailscale.authKeySecretRef',
+  );
+  accepts('a Secret for NetBird', on('0.39.0', { netbird }));
+  accepts('a Secret for Tailscale', on('0.38.3', { tailscale }));
+  accepts('a mesh that is off', on('0.39.0', { tailscale: { enabled: false }, netbird: { enabled: false } }));
 });
 
 describe('netbird-cannot-start', () => {

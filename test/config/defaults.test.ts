@@ -94,10 +94,10 @@ test('clusterDefaults is rendered under the one name that the operator reads', (
 test('a default that every instance overrides is pointed out', () => {
   const own = (name: string) => ({ name, spec: { skills: [name] } });
 
-  expect(withDefaults(own('a'), own('b')).of('overridden-default')).toMatchObject([
-    { path: 'environments.prod.instanceDefaults.spec.skills' },
+  expect(withDefaults(own('a'), own('b')).of('unused-instance-defaults')).toMatchObject([
+    { severity: 'info', path: 'environments.prod.instanceDefaults.spec.skills' },
   ]);
-  expect(withDefaults(own('a'), { name: 'b' }).of('overridden-default')).toEqual([]);
+  expect(withDefaults(own('a'), { name: 'b' }).of('unused-instance-defaults')).toEqual([]);
 });
 
 test('config.raw with nothing after it inherits, as any other key does', () => {

@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { unusedFields } from '../../src/checks/rules/no-effect/unused-fields';
 import type { Path } from '../../src/data/findings/place';
 import { valueAt } from '../../src/data/values';
 import type { Schema } from '../../src/kube/schema/schema';
-import type { Fields, Reader } from '../../src/operator/fields/field';
+import { unusedFields, type FieldReader, type FieldTable } from '../../src/operator/fields/field';
 import { INSTANCE_FIELDS } from '../../src/operator/fields/instance';
 import { instanceSpec } from '../../src/operator/schema/instance-spec';
 import { checkEach, prepare, reconcileAll } from './support/agents';
@@ -14,7 +13,7 @@ import { valuesOf } from './support/random-specs';
 
 // The table of fields against the real operator: a field changes the object that it names, and an unread one changes none.
 
-const COLLECTIONS: Partial<Record<Reader, string>> = {
+const COLLECTIONS: Partial<Record<FieldReader, string>> = {
   ConfigMap: 'api/v1/configmaps',
   CronJob: 'apis/batch/v1/cronjobs',
   HorizontalPodAutoscaler: 'apis/autoscaling/v2/horizontalpodautoscalers',
@@ -97,17 +96,17 @@ const NOT_TRIED = /^(autoUpdate|restoreFrom|skillPackUpdatePolicy)\b/;
 interface Row {
   name: string;
   path: Path;
-  reader: Reader;
+  reader: FieldReader;
   schema: Schema;
 }
 
-function rowsOf(table: Fields<any>, { properties = {} }: Schema, at: Path = []): Row[] {
+function rowsOf(table: FieldTable<any>, { properties = {} }: Schema, at: Path = []): Row[] {
   return Object.entries(properties).flatMap(([key, schema]) => {
     const { fields, reader } = table[key]!;
     const path = [...at, key];
     if (fields) return schema.items ? rowsOf(fields, schema.items, [...path, 0]) : rowsOf(fields, schema, path);
     const name = path.filter((step) => step !== 0).join('.');
-    return reader && COLLECTIONS[reader] && !NOT_TRIED.test(name) ? { name, path, reader, schema } : [];
+    return COLLECTIONS[reader] && !NOT_TRIED.test(name) ? { name, path, reader, schema } : [];
   });
 }
 

@@ -129,10 +129,7 @@ describe.each(instances)('$name', ({ name, spec }) => {
     expect(served(servicePorts(spec))).toEqual(served((await cluster.get('Service', id)).spec.ports));
 
     const claimed = DERIVED_OBJECTS.filter(({ isClaimed }) => isClaimed(spec));
-    const known = [
-      `networking.k8s.io NetworkPolicy ${name}`,
-      ...claimed.map(({ group, kind, suffix }) => `${group} ${kind} ${name}${suffix}`),
-    ];
+    const known = claimed.map(({ group, kind, suffix }) => `${group} ${kind} ${name}${suffix}`);
     const its = owned.filter((object) => object.metadata.ownerReferences[0].name === name);
     expect(its.length).toBeGreaterThan(5);
     expect(known).toEqual(

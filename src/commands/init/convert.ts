@@ -1,5 +1,5 @@
 import { isAbsolute } from 'node:path';
-import { sopsEncrypted } from '../../checks/rules/included/sops-encrypted';
+import { SOPS_RULE } from '../../checks/rules/included';
 import { SECRET_RULES } from '../../checks/rules/secrets';
 import { relativePath } from '../../config/load/files';
 import type { DraftFinding } from '../../data/findings/finding';
@@ -62,7 +62,7 @@ export function survey(
   const environment = renderEnvironment('survey', { value, origin }, { directory: process.cwd(), excluded: [] });
   const findings = environment.check({ previousSpecs: new Map() });
   const obstacles = findings.filter(mayBeSecret);
-  const withValue = [...obstacles, ...findings.filter(({ rule }) => rule === sopsEncrypted.id)];
+  const withValue = [...obstacles, ...findings.filter(({ rule }) => rule === SOPS_RULE)];
 
   const isIn = ({ place }: DraftFinding, { origin: at }: LocatedObject): boolean =>
     place?.source === at().source && isWithin(place?.path ?? [], at().path);

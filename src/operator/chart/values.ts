@@ -17,6 +17,7 @@ import {
   textList,
 } from '../../kube/schema/build';
 import type { Schema } from '../../kube/schema/schema';
+import { fieldTable, ignored } from '../fields/field';
 
 export const HEALTH_PORT = 8081;
 
@@ -162,6 +163,21 @@ export const chartValues = object(
 
 /** Values that no template of the chart reads. */
 export const INERT_VALUES: readonly (readonly string[])[] = [['webhook'], ['leaderElection', 'resourceName']];
+
+/** The values that a template reads only in some cases. */
+export const CHART_FIELDS = fieldTable<unknown>(chartValues, {
+  // These are inert whatever their `enabled` says.
+  unswitched: ['webhook.**', 'leaderElection.resourceName'],
+  ignored: [
+    ignored(
+      'serviceAccount.{automount,annotations}',
+      (_, { parent }) => !parent.create,
+      'while serviceAccount.create is false',
+    ),
+    ignored('rbac.aggregateToDefaultRoles', (_, { parent }) => !parent.create, 'while rbac.create is false'),
+    ignored('crds.keep', (_, { parent }) => !parent.install, 'while crds.install is false'),
+  ],
+});
 
 function defaultsOf({ default: byDefault, properties, typeName }: Schema, isRoot = false): unknown {
   if (byDefault !== undefined || !properties || (typeName !== undefined && !isRoot)) return byDefault;

@@ -2,7 +2,7 @@ import type { InstanceSpec } from '../../../imports/openclaw';
 import { textAt } from '../../data/values';
 import { schemaAt, type Schema } from '../../kube/schema/schema';
 import { orElse } from '../chart/installation';
-import { SWAPPED_BROWSER } from '../fields/conditions';
+import { SWAPPED_BROWSER } from '../fields/instance';
 import type { PodContainer } from './pod';
 
 const AGENT_IMAGE = ['image'];

@@ -1,8 +1,7 @@
 import type { InstanceSpec } from '../../../imports/openclaw';
+import { udp } from '../../network/policy';
 import { AUTH_MODE_PATH, getsOperatorToken, TOKEN_PATH } from '../agent';
 import type { ConfigAddition, ReleaseChanges, ReleaseRule } from './changes';
-
-// Not listed: gateway.bind, which has a rule of its own, and the entries of skill packs, which only the operator can fetch.
 
 export const hasMetrics = ({ observability }: InstanceSpec): boolean => observability?.metrics?.enabled !== false;
 
@@ -25,7 +24,8 @@ export const retiredKeys: readonly ConfigAddition[] = [
   ...BROWSER_PROFILES.map((profile) => forBrowser(['profiles', profile, 'color'], '#4285F4')),
 ];
 
-export const additions: readonly ConfigAddition[] = [
+// Not listed: gateway.bind, which has a rule of its own, and the entries of skill packs, which only the operator can fetch.
+const additions: readonly ConfigAddition[] = [
   { path: ['gateway', 'mode'], value: 'local' },
   { path: AUTH_MODE_PATH, value: 'token', applies: (_, config) => getsOperatorToken(config) },
   { path: TOKEN_PATH, value: 'generated', applies: (_, config) => getsOperatorToken(config) },
@@ -49,18 +49,19 @@ export const retiredBrowserKeys: ReleaseRule = {
   description:
     'With Chromium, an operator before 0.40 adds keys to the config that agents from 2026.8.1 have retired. The agent migrates them as it starts, and `openclaw config validate` rejects them.',
   agents: { from: '2026.8.1' },
-  check({ spec, origin, version }, report) {
+  check({ spec }, flag, version) {
     if (!spec.chromium?.enabled) return;
-    report(
-      origin('chromium', 'enabled'),
+    flag(
+      ['spec', 'chromium', 'enabled'],
       `Operator ${version} adds browser.remoteCdpTimeoutMs and a color for each browser profile. This agent has retired both, and must migrate them each time it starts. Operator 0.40.0 no longer adds them.`,
     );
   },
 };
 
-/** The first built-in release. Its CRDs are in `schema/` and its chart is in `chart/`; the others state changes to those. */
+/** The first built-in release. `schema/`, `fields/` and `chart/` describe the rest of it. */
 export const release: ReleaseChanges = {
   version: '0.38.3',
+  mesh: { name: 'Tailscale', field: 'tailscale', secretField: 'authKeySecretRef', ports: [udp(3478), udp(41641)] },
   agentConfig: { adds: additions },
   rules: [retiredBrowserKeys],
 };

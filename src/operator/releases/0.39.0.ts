@@ -1,12 +1,16 @@
 import { posix } from 'node:path';
 import * as k8s from '../../../imports/k8s-schemas';
 import type { InstanceSpec } from '../../../imports/openclaw';
-import { formatPath, type Path } from '../../data/findings/place';
+import { formatPath } from '../../data/findings/place';
 import { quote } from '../../data/findings/wording';
+import { valueAt } from '../../data/values';
 import { choice, described, flag, list, object, text, textList } from '../../kube/schema/build';
+import { tcp, udp } from '../../network/policy';
 import { may, READ } from '../chart/permissions';
+import { ignored, type FieldFacts, type InstanceSettings, type WrittenField } from '../fields/field';
 import { INSTANCE_KIND } from '../kinds';
 import { resources, sidecarImage } from '../schema/containers';
+import { workspacesOf } from '../workspaces';
 import { hasMetrics, OTEL_SETTINGS, otelBlock } from './0.38.3';
 import type { AddedFields, ReleaseChanges, ReleaseRule } from './changes';
 
@@ -57,7 +61,7 @@ const managedFiles = list(
   { maxItems: 50 },
 );
 
-export const spec: AddedFields = {
+const spec: AddedFields = {
   [INSTANCE_KIND]: [
     {
       path: ['networking', 'metricsIngress'],
@@ -87,7 +91,7 @@ const workspaceFile = object(
   { required: ['path', 'updatePolicy'] },
 );
 
-export const status: AddedFields = {
+const status: AddedFields = {
   [INSTANCE_KIND]: [
     { path: ['managedResources', 'serviceMonitor'], schema: text("The object's name.") },
     { path: ['managedResources', 'workspaceFiles'], schema: list('Files that the operator seeds.', workspaceFile) },
@@ -99,101 +103,100 @@ export function runsNetbird({ netbird, tailscale }: InstanceSpec): boolean {
   return netbird?.enabled === true && !tailscale?.enabled;
 }
 
-// What this release adds to the webhook. It is still never registered, so the cluster takes all of these.
+const OPERATOR_FILES = ['ENVIRONMENT.md', 'BOOTSTRAP.md', 'SELFCONFIG.md', 'selfconfig.sh'];
 
-export const twoMeshes: ReleaseRule = {
+/** A workspace's ConfigMap may lie outside the render, so with one, any path may name a file. */
+function namesNoFile({ spec }: InstanceSettings, { path, value }: WrittenField): boolean {
+  const workspace = valueAt(spec, path.slice(0, -3));
+  const isSeeded = valueAt(workspace, ['initialFiles', posix.normalize(String(value))]) !== undefined;
+  return !isSeeded && !valueAt(workspace, ['configMapRef']) && !OPERATOR_FILES.includes(String(value));
+}
+
+const fields: FieldFacts<InstanceSettings> = {
+  readers: { NetworkPolicy: ['networking.metricsIngress'] },
+  ignored: [
+    ignored(
+      'networking.metricsIngress.*',
+      ({ spec }) => spec.security?.networkPolicy?.enabled === false,
+      'while security.networkPolicy.enabled is false',
+    ),
+    ignored(
+      'networking.metricsIngress.*',
+      ({ spec }) => !hasMetrics(spec),
+      'while observability.metrics.enabled is false',
+    ),
+    ignored(
+      'networking.metricsIngress.{allowedNamespaces,allowedCIDRs,podSelector}',
+      (_, { parent }) => parent.from !== 'AllowedPeers',
+      'unless metricsIngress.from is AllowedPeers',
+    ),
+    ignored(
+      'networking.metricsIngress.podSelector',
+      ({ spec }) => !spec.networking?.metricsIngress?.allowedNamespaces?.length,
+      'without allowedNamespaces, which is all that it narrows',
+    ),
+    ignored('netbird.setupKeySecretKey', (_, { parent }) => !parent.setupKeySecretRef, 'without setupKeySecretRef'),
+    ignored('**.managedFiles.path', namesNoFile, "because the workspace's initialFiles has no file of that path", {
+      fix: 'Correct the path, or add the file.',
+    }),
+  ],
+};
+
+const twoMeshes: ReleaseRule = {
   id: 'two-meshes',
   severity: 'warning',
   description: 'Tailscale and NetBird are both enabled. The operator runs Tailscale, and leaves NetBird out.',
-  check({ spec, origin }, report) {
+  check({ spec }, flag) {
     if (!spec.netbird?.enabled || runsNetbird(spec)) return;
-    report(
-      origin('netbird', 'enabled'),
+    flag(
+      ['spec', 'netbird', 'enabled'],
       'spec.netbird.enabled has no effect beside spec.tailscale.enabled: the operator runs one mesh, and Tailscale wins. Turn one of them off.',
     );
   },
 };
 
-export const netbirdWithoutKey: ReleaseRule = {
-  id: 'netbird-without-key',
-  severity: 'warning',
-  description: 'NetBird is enabled and names no Secret with a setup key, so the pod cannot join the network.',
-  misses: ['setupKeySecretRef'],
-  check({ spec, origin }, report) {
-    if (!runsNetbird(spec) || spec.netbird?.setupKeySecretRef?.name) return;
-    report(
-      origin('netbird', 'enabled'),
-      'NetBird has no setup key, so the pod cannot join the network. Name a Secret with a reusable key in spec.netbird.setupKeySecretRef.',
-    );
-  },
-};
-
-function pathFault(cleaned: string, earlier: ReadonlySet<string>): string | undefined {
-  if (cleaned === '.' || cleaned === '..' || cleaned.startsWith('../'))
-    return 'is not a file inside the workspace. Write its path from the top of the workspace.';
-  return earlier.has(cleaned) ? 'is listed twice. Remove one.' : undefined;
-}
-
-export const managedFilePath: ReleaseRule = {
+const managedFilePath: ReleaseRule = {
   id: 'managed-file-path',
   severity: 'warning',
   description: "A path in a workspace's `managedFiles` leads out of the workspace, or is listed twice.",
-  check({ spec: { workspace }, origin }, report) {
-    if (!workspace) return;
-    [workspace, ...(workspace.additionalWorkspaces ?? [])].forEach(({ managedFiles = [] }, position) => {
-      const parent: Path = position === 0 ? ['workspace'] : ['workspace', 'additionalWorkspaces', position - 1];
+  check({ spec }, flag) {
+    for (const [workspace, { managedFiles = [] }] of workspacesOf(spec)) {
       const earlier = new Set<string>();
       managedFiles.forEach(({ path }, index) => {
-        const cleaned = posix.join(path, '.');
-        const fault = pathFault(cleaned, earlier);
-        const at = [...parent, 'managedFiles', index, 'path'];
-        if (fault !== undefined) report(origin(...at), `spec.${formatPath(at)}: ${quote(path)} ${fault}`);
-        earlier.add(cleaned);
+        const [file, at] = [posix.join(path, '.'), [...workspace, 'managedFiles', index, 'path']];
+        const start = `${formatPath(at)}: ${quote(path)}`;
+        if (file === '.' || file.split('/')[0] === '..')
+          flag(at, `${start} is not a file inside the workspace. Write its path from the top of the workspace.`);
+        else if (earlier.has(file)) flag(at, `${start} is listed twice. Remove one.`);
+        earlier.add(file);
       });
-    });
+    }
   },
 };
 
-export const serviceMonitorDeleted: ReleaseRule = {
-  id: 'service-monitor-deleted',
-  severity: 'warning',
-  description:
-    'From 0.39, the operator deletes a ServiceMonitor that is named as an instance, whoever made it, unless the instance asks for one.',
-  check({ name, spec, version, originOf }, report) {
-    // Where the instance asks for one, derived-name reports the clash on every release.
-    if (spec.observability?.metrics?.serviceMonitor?.enabled) return;
-    const monitor = originOf('ServiceMonitor', name);
-    if (!monitor) return;
-    report(
-      monitor('metadata', 'name'),
-      `Operator ${version} deletes any ServiceMonitor that is named as the instance, so this one would go after each sync. Rename it, or remove it and set spec.observability.metrics.serviceMonitor.enabled.`,
-    );
-  },
-};
-
-export const netbirdCannotStart: ReleaseRule = {
+const netbirdCannotStart: ReleaseRule = {
   id: 'netbird-cannot-start',
   severity: 'warning',
   description:
-    "In 0.39 and 0.40, NetBird's sidecar keeps its socket and log on a read-only file system, so its stock image probably cannot start. This was read from a later fix to the operator, and not seen in a cluster.",
-  check({ spec, origin, version }, report) {
+    "In 0.39 and 0.40, NetBird's sidecar has a read-only root file system, which is where the stock image creates its socket and its log. This is read from the operator's source, which moves both after 0.40.",
+  check({ spec }, flag, version) {
     if (!runsNetbird(spec)) return;
-    report(
-      origin('netbird', 'enabled'),
-      `Operator ${version} runs NetBird with its socket and log on a read-only file system, so the sidecar probably cannot start, and the pod is then never ready. Try it on one instance, and waive this if it runs.`,
+    flag(
+      ['spec', 'netbird', 'enabled'],
+      `Operator ${version} runs NetBird on a read-only file system, where its stock image cannot create its socket or its log, so the pod is never ready. Use an image that keeps both in /tmp/netbird, and waive this.`,
     );
   },
 };
 
-export const netbirdOutsideRegistry: ReleaseRule = {
+const netbirdOutsideRegistry: ReleaseRule = {
   id: 'netbird-outside-registry',
   severity: 'warning',
   description: "`registry` redirects the pod's other images and not NetBird's, which is still pulled from Docker Hub.",
   misses: ['repository'],
-  check({ spec, origin, clusterDefaults }, report) {
-    if (!runsNetbird(spec) || spec.netbird?.image?.repository || !(spec.registry ?? clusterDefaults.registry)) return;
-    report(
-      origin('netbird', 'enabled'),
+  check({ spec, clusterDefaults }, flag) {
+    if (!runsNetbird(spec) || spec.netbird?.image?.repository || !(spec.registry ?? clusterDefaults?.registry)) return;
+    flag(
+      ['spec', 'netbird', 'enabled'],
       "The operator does not apply registry to NetBird's image, so nodes would pull it from Docker Hub. Name your mirror's copy in spec.netbird.image.repository.",
     );
   },
@@ -203,9 +206,18 @@ export const release: ReleaseChanges = {
   version: '0.39.0',
   spec,
   status,
+  fields,
+  mesh: {
+    name: 'NetBird',
+    field: 'netbird',
+    secretField: 'setupKeySecretRef',
+    ports: [tcp(33073), tcp(10000), udp(3478), udp(51820)],
+    policyFeature: 'netbird',
+  },
+  deletesServiceMonitor: true,
   // In its own namespace it now watches only Secrets, and the chart grants that.
   permissions: { inOwnNamespace: [may(READ, '', 'secrets')] },
-  // It completes a block that the user began, which it used to leave alone.
+  // It adds the keys that the user's own `diagnostics.otel` lacks. Earlier releases left such a block alone.
   agentConfig: {
     drops: [otelBlock],
     adds: Object.entries({ enabled: true, ...OTEL_SETTINGS }).map(([key, value]) => ({
@@ -214,12 +226,5 @@ export const release: ReleaseChanges = {
       applies: hasMetrics,
     })),
   },
-  rules: [
-    managedFilePath,
-    netbirdWithoutKey,
-    twoMeshes,
-    netbirdCannotStart,
-    netbirdOutsideRegistry,
-    serviceMonitorDeleted,
-  ],
+  rules: [managedFilePath, twoMeshes, netbirdCannotStart, netbirdOutsideRegistry],
 };

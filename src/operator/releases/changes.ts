@@ -1,13 +1,15 @@
-import type { ClusterDefaultsSpec, InstanceSpec } from '../../../imports/openclaw';
+import type { NetworkPolicyPort } from '../../../imports/k8s';
+import type { InstanceSpec } from '../../../imports/openclaw';
 import type { Severity } from '../../data/findings/finding';
 import type { RuleDescription } from '../../data/findings/input-rules';
-import type { Origin, Place } from '../../data/findings/place';
+import type { Path } from '../../data/findings/place';
 import type { Data } from '../../data/values';
 import type { Schema } from '../../kube/schema/schema';
 import type { ManagerPermissions } from '../chart/permissions';
-import type { NamedSpec, OpenClawKind } from '../kinds';
+import type { FieldFacts, InstanceSettings } from '../fields/field';
+import type { OpenClawKind } from '../kinds';
 
-/** What the operator's NetworkPolicy can depend on, where not every release has it. */
+/** What the operator's NetworkPolicy depends on in some releases only. */
 export type PolicyFeature = 'metricsIngress' | 'allowSameNamespaceIngress' | 'netbird';
 
 export interface AddedField {
@@ -25,34 +27,35 @@ export type AddedFields = Readonly<Partial<Record<OpenClawKind, readonly AddedFi
 /** A key that the operator adds to the agent's config, unless the user set it. */
 export interface ConfigAddition {
   readonly path: readonly string[];
-  /** Where it varies, one of the right type. */
+  /** Where the real value varies, this is a sample of the right type. */
   readonly value: unknown;
   readonly applies?: (spec: InstanceSpec, config: Data) => boolean;
 }
 
-/** An instance, as a release's rules see it. */
-export interface CheckedInstance extends NamedSpec {
-  /** Takes a path in the spec. */
-  readonly origin: Origin;
-  /** The operator's release. */
-  readonly version: string;
-  readonly clusterDefaults: ClusterDefaultsSpec;
-  /** The agent's config as the user wrote it. Undefined if it is not in the render. */
-  readonly agentConfig: Data | undefined;
-  /** The way back to one of the user's own objects in the instance's namespace. */
-  readonly originOf: (kind: string, name: string) => Origin | undefined;
+/** A private network that the pod joins through a sidecar. */
+export interface Mesh {
+  readonly name: string;
+  /** Its map in the spec. */
+  readonly field: 'tailscale' | 'netbird';
+  /** The key of that map which names the Secret to join with. */
+  readonly secretField: string;
+  /** What the operator's policy opens for it, to anywhere. */
+  readonly ports: readonly NetworkPolicyPort[];
+  /** Left out if every release opens them. */
+  readonly policyFeature?: PolicyFeature;
 }
 
-/** A rule of a release's webhook, or a trap in its code. It holds until a later release `fixes` it. */
+/** A rule of a release's webhook, or a fault in its code. It holds until a later release `fixes` it. */
 export interface ReleaseRule extends RuleDescription {
   readonly id: string;
   /** Keys whose absence it may report. */
   readonly misses?: readonly string[];
-  /** For a fault of a pair: it holds only where the image's tag names one of these versions of the agent. */
+  /** Limits the rule to images whose tag names one of these versions of the agent. */
   readonly agents?: { readonly from?: string; readonly before?: string };
   readonly check: (
-    instance: CheckedInstance,
-    report: (place: Place, message: string, severity?: Severity) => void,
+    settings: InstanceSettings,
+    flag: (path: Path, message: string, severity?: Severity) => void,
+    operatorVersion: string,
   ) => void;
 }
 
@@ -61,6 +64,11 @@ export interface ReleaseChanges {
   readonly version: string;
   readonly spec?: AddedFields;
   readonly status?: AddedFields;
+  /** What it does with the fields that it adds to an instance's spec. */
+  readonly fields?: FieldFacts<InstanceSettings>;
+  readonly mesh?: Mesh;
+  /** It deletes a ServiceMonitor that has the name of an instance which asks for none. */
+  readonly deletesServiceMonitor?: true;
   /** Each list replaces the earlier release's. */
   readonly permissions?: Partial<ManagerPermissions>;
   readonly agentConfig?: { readonly adds?: readonly ConfigAddition[]; readonly drops?: readonly ConfigAddition[] };

@@ -1,20 +1,12 @@
-import type { InstanceSpec } from '../../../../imports/openclaw';
 import { formatPath } from '../../../data/findings/place';
 import { quote } from '../../../data/findings/wording';
 import { AGENT_CONFIG_FILE } from '../../../operator/admission';
-import type { Unread } from '../../../operator/fields/field';
-import { WRITTEN_OVER } from '../../../operator/fields/instance';
-import { workspacesOf, type Workspace } from '../../../operator/workspaces';
+import { whyWrittenOver } from '../../../operator/fields/instance';
+import { workspacesOf } from '../../../operator/workspaces';
 import { includedObject } from '../../included';
 import { instanceRule } from '../../rule';
 
 const isRefused = (key: string): boolean => key === AGENT_CONFIG_FILE || key.startsWith('.') || key.includes('..');
-
-function whyWrittenOver(key: string, { name }: Workspace, spec: InstanceSpec): Unread | undefined {
-  const settings = { spec, clusterDefaults: undefined, agentConfig: undefined };
-  const file = { path: [key], value: undefined, parent: {}, parentSchema: undefined };
-  return WRITTEN_OVER[name === undefined ? 'main' : 'additional'].map((holds) => holds(settings, file)).find(Boolean);
-}
 
 export const droppedWorkspaceFiles = instanceRule({
   id: 'dropped-workspace-files',
@@ -27,9 +19,9 @@ export const droppedWorkspaceFiles = instanceRule({
       const source = configMapRef && includedObject(context, 'ConfigMap', namespace, configMapRef.name)?.object;
       const [keys, path] = [Object.keys(source?.data ?? {}), [...at, 'configMapRef']];
       for (const file of keys) {
-        const unread = whyWrittenOver(file, workspace, spec);
-        if (unread)
-          flag(path, `The file ${file} of ${formatPath(path)} has no effect ${unread.reason}. ${unread.fix ?? ''}`);
+        const noEffect = whyWrittenOver(file, workspace.name === undefined, spec);
+        if (noEffect)
+          flag(path, `The file ${file} of ${formatPath(path)} has no effect ${noEffect.reason}. ${noEffect.fix ?? ''}`);
       }
       const key = keys.find(isRefused);
       if (key === undefined) continue;

@@ -16,7 +16,6 @@ import { portTaken } from './port-taken';
 import { requestAboveLimit } from './request-above-limit';
 import { rootNotAllowed } from './root-not-allowed';
 import { serviceAccountTakenOver } from './service-account-taken-over';
-import { tailscaleWithoutKey } from './tailscale-without-key';
 import { traefikBasicAuth } from './traefik-basic-auth';
 import { workspaceFileKey } from './workspace-file-key';
 
@@ -38,7 +37,6 @@ export const POD_RULES: readonly Rule[] = [
   requestAboveLimit,
   rootNotAllowed,
   serviceAccountTakenOver,
-  tailscaleWithoutKey,
   traefikBasicAuth,
   workspaceFileKey,
 ];

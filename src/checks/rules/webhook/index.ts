@@ -1,6 +1,5 @@
 import type { Rule } from '../../rule';
 import { autoUpdateTiming } from './auto-update-timing';
-import { autoUpdateWithDigest } from './auto-update-with-digest';
 import { autoscalingConflict } from './autoscaling-conflict';
 import { caBundleSource } from './ca-bundle-source';
 import { configSource } from './config-source';
@@ -25,7 +24,6 @@ import { workspacePath } from './workspace-path';
 
 export const WEBHOOK_RULES: readonly Rule[] = [
   autoUpdateTiming,
-  autoUpdateWithDigest,
   autoscalingConflict,
   caBundleSource,
   configSource,

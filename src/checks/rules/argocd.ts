@@ -1,0 +1,221 @@
+import { posix } from 'node:path';
+import { ARGOCD_DEFAULTS } from '../../config/schema/argocd';
+import type { Severity } from '../../data/findings/finding';
+import { formatPath, within, type Origin } from '../../data/findings/place';
+import { quote } from '../../data/findings/wording';
+import { textAt, valueAt } from '../../data/values';
+import { isProtectedFromPruning, listedOptions, SYNC_OPTIONS, SYNC_WAVE } from '../../kube/argocd';
+import { INSTANCE_LABEL, isNamespace, qualifiedName, type KubeObject, type Labels } from '../../kube/object';
+import { readNetworkPolicy } from '../../network/kinds/network-policy';
+import { writeBacks } from '../../operator/write-backs';
+import { isInstanceWorkload } from '../../query/instances';
+import type { CheckContext } from '../context';
+import { eachObject, instanceRule, type Rule } from '../rule';
+
+/** The annotations that a user wrote on one object. */
+interface Annotated {
+  readonly subject: string;
+  readonly annotations: Labels;
+  readonly origin: Origin;
+  /** For an object whose deletion takes an agent's data with it. */
+  readonly holdsData: boolean;
+  /** Its `prune` key. An included object has none. */
+  readonly prune?: boolean;
+}
+
+function* annotatedObjects({ environment }: CheckContext): Generator<Annotated> {
+  for (const { id, annotations, origin, prune = false } of environment.instances) {
+    if (annotations) yield { subject: id, annotations, origin: within(origin, 'annotations'), holdsData: true, prune };
+  }
+  for (const [subject, { annotations, prune = false }] of Object.entries(environment.namespaces ?? {})) {
+    const origin = within(environment.origin, 'namespaces', subject, 'annotations');
+    if (annotations) yield { subject, annotations, origin, holdsData: true, prune };
+  }
+  for (const { object, origin } of environment.included) {
+    const [{ annotations }, subject] = [object.metadata, qualifiedName(object.metadata)];
+    if (annotations)
+      yield { subject, annotations, origin: within(origin, 'metadata', 'annotations'), holdsData: isNamespace(object) };
+  }
+}
+
+const HOOKS = ['argocd.argoproj.io/hook', 'helm.sh/hook'];
+
+/** How bad a sync option is on an object that holds data, and the rest of a sentence that says why. */
+function harmOf(option: string, prune: boolean | undefined): [Severity, string] | undefined {
+  if (option === 'Force=true')
+    return ['error', 'lets Argo CD delete the object and create it again, without its data. Remove it.'];
+  if (/PropagationPolicy=foreground$/.test(option))
+    return [
+      'error',
+      "asks for deletion in the foreground, which destroys an agent's volume before its backup. Remove it.",
+    ];
+  if (option === 'Replace=true')
+    return [
+      'warning',
+      'overwrites the whole object at each sync, with its finalizers and all that the cluster wrote. Remove it.',
+    ];
+  // A user's value for an option takes the place of ours, and only these two values protect.
+  if (prune === false && /^(Prune|Delete)=(?!(false|confirm)$)/.test(option))
+    return [
+      'warning',
+      'lifts the protection that prune: false gives, so Argo CD may delete the object. Remove it, or set prune to true.',
+    ];
+  return undefined;
+}
+
+const isKept = ({ metadata }: KubeObject): boolean => isProtectedFromPruning(metadata.annotations?.[SYNC_OPTIONS]);
+
+const checkPatches = eachObject(
+  ({ objects }) => objects.filter(({ object, unedited }) => unedited && isKept(unedited) && !isKept(object)),
+  ({ object: { kind, metadata } }, flag) =>
+    flag(
+      ['metadata'],
+      `A patch or a resolver takes Prune=false off the ${kind} ${metadata.name}, so Argo CD deletes it when it leaves Git. Keep the annotation ${SYNC_OPTIONS}.`,
+      'warning',
+    ),
+);
+
+function waveOf({ metadata }: KubeObject): number {
+  const wave = Number(metadata.annotations?.[SYNC_WAVE]);
+  return Number.isInteger(wave) ? wave : 0;
+}
+
+const WRITE_BACK_FIXES = {
+  autoUpdate: 'Remove the tag, or turn autoUpdate off.',
+  selfConfigure: 'Remove the field, or its action from selfConfigure.allowedActions.',
+};
+
+export const ARGOCD_RULES: readonly Rule[] = [
+  {
+    id: 'destructive-annotation',
+    severity: 'error',
+    description:
+      'An annotation on an instance or a Namespace has Argo CD delete it: a hook, `Force=true` or foreground propagation. `Replace=true` is a warning, as are `Prune=true` and `Delete=true` without `prune: true`, and a patch that removes `Prune=false` from any object of ours.',
+    check(context, report) {
+      checkPatches(context, report);
+      for (const { subject, annotations, origin, holdsData, prune } of annotatedObjects(context)) {
+        if (!holdsData) continue;
+        for (const key of HOOKS.filter((each) => (annotations[each] ?? 'Skip') !== 'Skip')) {
+          const message = `${key} makes this a hook, which Argo CD deletes and creates again at each sync, without its data. Remove it, and order it with a sync-wave.`;
+          report({ subject, place: origin(key), message });
+        }
+        for (const option of listedOptions(annotations[SYNC_OPTIONS])) {
+          const [severity, harm] = harmOf(option, prune) ?? [];
+          if (harm)
+            report({ subject, severity, place: origin(SYNC_OPTIONS), message: `The sync option ${option} ${harm}` });
+        }
+      }
+    },
+  },
+  {
+    id: 'invalid-sync-wave',
+    severity: 'warning',
+    description: 'A sync wave that is not an integer. Argo CD takes it for 0 without a word.',
+    check(context, report) {
+      for (const { subject, annotations, origin } of annotatedObjects(context)) {
+        const wave = textAt(annotations, [SYNC_WAVE]);
+        if (wave === undefined || /^[-+]?\d+$/.test(wave)) continue;
+        const message = `The sync-wave ${quote(wave)} is not an integer, so Argo CD would use wave 0. Write one such as "2".`;
+        report({ subject, place: origin(SYNC_WAVE), message });
+      }
+    },
+  },
+  {
+    id: 'policy-after-instance',
+    severity: 'warning',
+    description:
+      "An included policy's sync wave is not before that of an instance that it selects, so the agent can start without it.",
+    check(context, report) {
+      const included = context.policies.filter(({ role }) => role === 'included');
+      if (!context.environment.argocd || included.length === 0) return;
+      const instances = context.objects.filter(({ role }) => role === 'instance');
+      const waves = new Map(instances.map(({ object }) => [qualifiedName(object.metadata), waveOf(object)]));
+      const earliest = [...waves.values()].reduce((a, b) => Math.min(a, b), Infinity);
+      for (const { object: policy, origin } of included.filter(({ object }) => waveOf(object) >= earliest)) {
+        const [first] = context.network
+          .workloadsSelectedBy(readNetworkPolicy(policy))
+          .filter(isInstanceWorkload)
+          .map((pod) => ({ id: qualifiedName(pod), wave: waves.get(qualifiedName(pod)) ?? Infinity }))
+          .sort((a, b) => a.wave - b.wave);
+        if (!first || waveOf(policy) < first.wave) continue;
+        report({
+          subject: qualifiedName(policy.metadata),
+          instance: first.id,
+          place: origin('metadata', 'annotations', SYNC_WAVE),
+          message: `The policy is in sync-wave ${waveOf(policy)} and ${first.id}, which it selects, in ${first.wave}, so the agent can start without it. Set its ${SYNC_WAVE} to "${first.wave - 1}".`,
+        });
+      }
+    },
+  },
+  instanceRule({
+    id: 'ignored-field',
+    severity: 'warning',
+    description:
+      'Git sets a field that the operator also writes, under `autoUpdate` or `selfConfigure`. Argo CD must ignore it so that self-heal does not undo the operator, and then it no longer follows Git. That is `image.tag` under `autoUpdate`, and `skills`, `config.raw`, `workspace.initialFiles` or `env` for each of `selfConfigure.allowedActions`.',
+    check({ spec }, flag, { environment }) {
+      if (!environment.argocd) return;
+      for (const { path, cause } of writeBacks(spec)) {
+        if (cause === 'restoreFrom' || Object.keys(valueAt(spec, path) ?? '').length === 0) continue;
+        const field = ['spec', ...path];
+        flag(
+          field,
+          `Under ${cause} the operator writes ${formatPath(field)}, so it is in ignoreDifferences: Argo CD applies this value when it creates the instance, and no later change to it. ${WRITE_BACK_FIXES[cause]} If it is only a starting value, waive this.`,
+        );
+      }
+    },
+  }),
+  {
+    id: 'default-project',
+    severity: 'error',
+    description:
+      "The rendered AppProject is named `default`. It would replace Argo CD's own, and shut out every other Application that uses it.",
+    check({ environment: { argocd, origin } }, report) {
+      if (argocd?.project !== 'default') return;
+      report({
+        place: origin('argocd', 'project'),
+        message:
+          "argocd.project names the AppProject that is rendered. As default it would replace Argo CD's own with one that allows only this environment, and break every other Application in it. Remove the key, or choose another name.",
+      });
+    },
+  },
+  {
+    id: 'tracking-clash',
+    severity: 'error',
+    description: `An Application is named as the operator's release, or as the \`${INSTANCE_LABEL}\` label of an object. Argo CD can track objects by that label, and 2.x does so by default. It then takes whatever bears an Application's name there for its own, and prunes it.`,
+    check({ environment: { argocd, operator }, objects }, report) {
+      if (!argocd) return;
+      const applications = objects.filter(({ role, object }) => role === 'argocd' && object.kind === 'Application');
+      const names = new Set(applications.map(({ object }) => object.metadata.name));
+      const claims = 'so an Argo CD that tracks by label, as 2.x does, would claim all that bears it and may prune it';
+      if (names.has(operator.releaseName)) {
+        const message = `An Application is named ${operator.releaseName}, as the operator's release is. That name is in ${INSTANCE_LABEL}, ${claims}. Change argocd.prefix.`;
+        report({ place: operator.origin('release'), message });
+      }
+      for (const { object, origin, role } of objects) {
+        const label = object.metadata.labels?.[INSTANCE_LABEL];
+        if (role === 'operator' || label === undefined || !names.has(label)) continue;
+        report({
+          subject: qualifiedName(object.metadata),
+          place: origin('metadata', 'labels', INSTANCE_LABEL),
+          message: `The label ${INSTANCE_LABEL}: ${label} is the name of an Application, ${claims}. Remove the label, or change argocd.prefix.`,
+        });
+      }
+    },
+  },
+  {
+    id: 'wrong-repository-path',
+    severity: 'warning',
+    description:
+      '`argocd.path` is not where the output folder lies in its Git repository, so Argo CD would find no manifests.',
+    check({ environment: { argocd, origin }, output }, report) {
+      const actual = output?.pathInRepository;
+      if (!argocd || actual === undefined) return;
+      const path = argocd.path ?? ARGOCD_DEFAULTS.path;
+      if (posix.join(path, '/') === posix.join(actual, '/')) return;
+      report({
+        place: origin('argocd', 'path'),
+        message: `The Applications read ${quote(path)}, and the output is at ${quote(actual)} in this repository. Set argocd.path to that, or waive this if the output is copied to another repository.`,
+      });
+    },
+  },
+];

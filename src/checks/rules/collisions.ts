@@ -1,0 +1,192 @@
+import { policyName } from '../../build/policies/base';
+import type { RenderedObject, ResolvedInstance } from '../../config/model';
+import { formatPath, whereWritten } from '../../data/findings/place';
+import { groupBy } from '../../data/groups';
+import { valueAt } from '../../data/values';
+import { groupOf, qualifiedName } from '../../kube/object';
+import { CONFIG_SUFFIX, DERIVED_OBJECTS, NAME_LIMITS, WORKSPACE_SUFFIX } from '../../operator/derived-names';
+import { declaredInstance } from '../../query/declared-instance';
+import type { CheckContext } from '../context';
+import { includedObject } from '../included';
+import { instanceRule, type Rule, type RuleFinding } from '../rule';
+
+function placeText({ origin, role }: RenderedObject): string {
+  const place = origin('metadata', 'name');
+  if (role === 'operator') return "among the operator's own objects";
+  const { file, line } = whereWritten(place);
+  if (file !== undefined && line !== undefined) return `at ${file}:${line}`;
+  return place.path.length > 0 ? `at ${formatPath(place.path)}` : 'elsewhere in the chart';
+}
+
+/** The policies of two instances of one name clash too, which is no news. A reserved name has a rule of its own. */
+function isReportedElsewhere(first: RenderedObject, second: RenderedObject): boolean {
+  if (!first.instance || !second.instance || second.role === 'instance') return false;
+  return first.instance !== second.instance || first.role !== 'supplemental';
+}
+
+const BY_KIND = groupBy(DERIVED_OBJECTS, ({ kind }) => kind);
+
+/** Where one suffix ends with another, as `-chromium-data` does with `-data`, two instances can derive one name. */
+const OVERLAPS = DERIVED_OBJECTS.flatMap((long) =>
+  (BY_KIND.get(long.kind) ?? [])
+    .filter((short) => short !== long && long.suffix.endsWith(short.suffix))
+    .map((short) => ({ long, short, ending: long.suffix.slice(0, long.suffix.length - short.suffix.length) })),
+);
+
+/** The instance whose name, followed by `ending`, is `name`. */
+function instanceBehind(
+  context: CheckContext,
+  namespace: string | undefined,
+  name: string,
+  ending: string,
+): ResolvedInstance | undefined {
+  return name.endsWith(ending)
+    ? declaredInstance(context.environment, namespace, name.slice(0, name.length - ending.length))
+    : undefined;
+}
+
+function clashOfInstance(
+  { id, name, namespace, spec, origin }: ResolvedInstance,
+  context: CheckContext,
+): RuleFinding | undefined {
+  for (const { long, short, ending } of OVERLAPS) {
+    const other = instanceBehind(context, namespace, name, ending);
+    if (!other || !long.isClaimed(other.spec) || !short.isClaimed(spec)) continue;
+    const message = `The operator would use the ${short.kind} ${name}${short.suffix} both for this instance and for ${other.id}. Rename one of them.`;
+    return { subject: id, place: origin('name'), message };
+  }
+  return undefined;
+}
+
+function clashOfObject({ object, origin, role }: RenderedObject, context: CheckContext): RuleFinding | undefined {
+  const { name, namespace } = object.metadata;
+  for (const { group, kind, suffix, isClaimed, ownField } of BY_KIND.get(object.kind) ?? []) {
+    const owner = group === groupOf(object) ? instanceBehind(context, namespace, name, suffix) : undefined;
+    if (!owner || !isClaimed(owner.spec)) continue;
+    if (role === 'operator') {
+      const message = `The operator would replace its own ${kind} ${name} with this instance's. Rename the instance, or move it to another namespace.`;
+      return { subject: owner.id, place: owner.origin('name'), message };
+    }
+    const fix = ownField
+      ? `. Rename it, or name it in spec.${ownField}.`
+      : ', and would overwrite or delete this one. Rename it.';
+    const message = `The operator keeps the name of this ${kind} for the instance ${owner.id}${fix}`;
+    return { subject: qualifiedName(object.metadata), instance: owner.id, place: origin('metadata', 'name'), message };
+  }
+  return undefined;
+}
+
+const RESERVED_POLICIES = ['base', 'metrics'];
+
+export const COLLISION_RULES: readonly Rule[] = [
+  {
+    id: 'duplicate-object',
+    severity: 'error',
+    waivable: false,
+    description:
+      'Two objects have the same API group, kind, namespace and name. The cluster would keep only the one applied last.',
+    check({ objects }, report) {
+      const seen = new Map<string, RenderedObject>();
+      for (const rendered of objects) {
+        const { object, origin } = rendered;
+        const subject = qualifiedName(object.metadata);
+        const key = `${subject} ${object.kind} ${groupOf(object)}`;
+        const first = seen.get(key);
+        if (!first) seen.set(key, rendered);
+        else if (!isReportedElsewhere(first, rendered)) {
+          report({
+            subject,
+            place: origin('metadata', 'name'),
+            message: `This ${object.kind} is defined twice, here and ${placeText(first)}, and one would overwrite the other. Remove or rename one.`,
+          });
+        }
+      }
+    },
+  },
+  {
+    id: 'derived-name',
+    formerly: ['policy-named-as-instance'],
+    severity: 'error',
+    waivable: false,
+    description:
+      "The operator derives a name from an instance's, such as the NetworkPolicy `NAME`, the Service `NAME-cdp` or the ConfigMap `NAME-config`, and another instance or object has it too. For a feature that is off, the operator deletes what has that name. A Secret or claim that the instance names as its `existingSecret` or `existingClaim` is fine.",
+    check(context, report) {
+      for (const rendered of context.objects) {
+        const { role, instance } = rendered;
+        const clash =
+          role === 'instance' && instance ? clashOfInstance(instance, context) : clashOfObject(rendered, context);
+        if (clash) report(clash);
+      }
+    },
+  },
+  {
+    id: 'service-monitor-deleted',
+    severity: 'warning',
+    description:
+      'From 0.39, the operator deletes a ServiceMonitor that is named as an instance, whoever made it, unless the instance asks for one.',
+    check(context, report) {
+      for (const { id, name, namespace, spec, operator } of context.environment.instances) {
+        if (!operator.release.changes.some(({ deletesServiceMonitor }) => deletesServiceMonitor)) continue;
+        const monitor = includedObject(context, 'ServiceMonitor', namespace, name);
+        // Where the instance asks for one, derived-name reports the clash on every release.
+        if (!monitor || spec.observability?.metrics?.serviceMonitor?.enabled) continue;
+        report({
+          subject: id,
+          place: monitor.origin('metadata', 'name'),
+          message: `Operator ${operator.version} deletes any ServiceMonitor that is named as the instance, so this one would go after each sync. Rename it, or remove it and set spec.observability.metrics.serviceMonitor.enabled.`,
+        });
+      }
+    },
+  },
+  {
+    id: 'reserved-policy-name',
+    severity: 'error',
+    waivable: false,
+    description:
+      "A supplemental policy is named `base` or `metrics`. Those are the instance's own policies, even while its settings render none.",
+    check({ policies }, report) {
+      for (const { object, role, instance, origin } of policies) {
+        const { name } = object.metadata;
+        if (role !== 'supplemental' || !instance) continue;
+        const reserved = RESERVED_POLICIES.find((suffix) => name === policyName(instance.name, suffix));
+        if (!reserved) continue;
+        const place = origin();
+        report({
+          subject: instance.id,
+          place: { ...place, path: [...place.path, 'name'] },
+          message: `A supplemental policy named ${reserved} would be ${name}, which is kept for the instance's own ${reserved} policy. Rename it.`,
+        });
+      }
+    },
+  },
+  instanceRule({
+    id: 'overwritten-config-map',
+    severity: 'warning',
+    description: 'A `configMapRef` names `NAME-config` or `NAME-workspace`, which the operator itself writes.',
+    check({ name, spec }, flag) {
+      for (const key of ['config', 'workspace'] as const) {
+        const source = spec[key]?.configMapRef?.name;
+        if (source === undefined || (source !== name + CONFIG_SUFFIX && source !== name + WORKSPACE_SUFFIX)) continue;
+        flag(
+          ['spec', key, 'configMapRef', 'name'],
+          `spec.${key}.configMapRef names ${source}, which the operator overwrites on every pass. Give your ConfigMap another name.`,
+        );
+      }
+    },
+  }),
+  instanceRule({
+    id: 'name-too-long',
+    severity: 'error',
+    waivable: false,
+    description:
+      "An instance's name is too long for what the operator derives from it: 45 characters with `autoUpdate`, 36 with `backup.schedule`.",
+    check({ name, spec }, flag) {
+      const limit = NAME_LIMITS.find(({ path, maxLength }) => name.length > maxLength && valueAt(spec, path));
+      if (!limit) return;
+      flag(
+        ['name'],
+        `The name has ${name.length} characters. With spec.${limit.path.join('.')}, the operator cannot create ${limit.makes} past ${limit.maxLength}. Shorten it.`,
+      );
+    },
+  }),
+];
