@@ -5,7 +5,7 @@ import type { Report } from '../data/findings/finding';
 import { originIn } from '../data/findings/place';
 import { validate } from '../kube/schema/validate';
 import { ask, type Answer } from '../query/answer';
-import { isFault, type QueryContext } from '../query/context';
+import type { QueryContext } from '../query/context';
 import { explain as explainIn, type Explanation } from '../query/explanation';
 import { listAccess, type AccessListing } from '../query/listing';
 import { loadManifestSet, type ManifestSetOptions } from './manifest-set';
@@ -36,9 +36,7 @@ export function reachIn(
   to: ConnectionEnd,
   port: Port | (string & {}),
 ): Answer {
-  const answer = ask(context, { from: checkedEnd(from, 'from'), to: checkedEnd(to, 'to'), port });
-  if (isFault(answer)) throw new CommandError(answer.fault);
-  return answer;
+  return ask(context, { from: checkedEnd(from, 'from'), to: checkedEnd(to, 'to'), port });
 }
 
 /** Whether a connection is allowed: by which rules, or what is missing. The ends are written as in `expect`. */

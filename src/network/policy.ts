@@ -133,8 +133,8 @@ export interface ForeignPolicy {
   readonly object: KubeObject;
   /** Undefined when it can govern any namespace. */
   readonly namespace: string | undefined;
-  /** Whether it is among the network's policies. It is not if its kind has no reader, or it has a fault. */
-  readonly isEvaluated: boolean;
+  /** What it says. Undefined if it could not be evaluated, and empty if the plugin discards it. */
+  readonly policies: readonly Policy[] | undefined;
   /** Whether its kind only ever takes access away. */
   readonly onlyDenies: boolean;
   readonly findings: readonly DraftFinding[];

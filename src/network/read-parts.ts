@@ -38,8 +38,8 @@ export function readParts(objects: readonly KubeObject[], { origins, podCidrs }:
   const objectsOfKind = (kind: string): KubeObject[] => byKind.get(kind) ?? [];
   const core = (kind: string): KubeObject[] => objectsOfKind(kind).filter(({ apiVersion }) => apiVersion === 'v1');
   const originOf = (object: KubeObject): Origin => origins?.get(object) ?? originIn(undefined);
-  const foreignPolicies = others.flatMap((object) =>
-    readForeignPolicy({ object, origin: originOf(object) }, { podCidrs, objectsOfKind }),
+  const foreignPolicies = others.flatMap(
+    (object) => readForeignPolicy({ object, origin: originOf(object) }, { podCidrs, objectsOfKind }) ?? [],
   );
   return {
     namespaces: core('Namespace').map(({ metadata }) => ({
@@ -50,7 +50,7 @@ export function readParts(objects: readonly KubeObject[], { origins, podCidrs }:
     services: core('Service').map(readService),
     policies: [
       ...objects.filter(isNetworkPolicy).map((object) => readNetworkPolicy(object, originOf(object))),
-      ...foreignPolicies.flatMap(({ policies }) => policies),
+      ...foreignPolicies.flatMap(({ policies }) => policies ?? []),
     ],
     foreignPolicies,
     podCidrs,

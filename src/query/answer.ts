@@ -8,7 +8,7 @@ import type { Network } from '../network/network';
 import { nameOfPolicy } from '../network/policy';
 import { portsBetween } from '../network/ports-between';
 import { PortSet } from '../network/sets/port-set';
-import { isFault, type QueryContext } from './context';
+import type { QueryContext } from './context';
 import { caveatsOf, openOnSide, rulesDeciding, subjectAndPeer, uniformPieces, type Flow } from './flow';
 import {
   beyondWhatWasAsked,
@@ -18,7 +18,7 @@ import {
   withoutHostEgress,
   withoutLabels,
 } from './hints';
-import { resolveQuestion, type Question, type QuestionFault, type ResolvedQuestion } from './question';
+import { resolveQuestion, type Question, type ResolvedQuestion } from './question';
 import { reasonFor, type Reason } from './reasons';
 import { remedyFor, type Remedy } from './remedy';
 
@@ -124,10 +124,8 @@ function portText(port: Question['port'], podPorts: string): string {
 }
 
 /** Whether a connection is allowed, over all of its ports and addresses: by which rules, or what is missing. */
-export function ask(context: QueryContext, question: Question): Answer | QuestionFault {
-  const resolved = resolveQuestion(context, question);
-  return isFault(resolved) ? resolved : answerTo(context, resolved);
-}
+export const ask = (context: QueryContext, question: Question): Answer =>
+  answerTo(context, resolveQuestion(context, question));
 
 /** How much of the asked ports and addresses is allowed. */
 export type Extent = 'all' | 'some' | 'none';

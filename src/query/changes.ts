@@ -1,7 +1,7 @@
 import { compareText, textAt } from '../data/values';
 import { isProtectedFromPruning, SYNC_OPTIONS } from '../kube/argocd';
 import { isCrd, isNamespace, qualifiedName, type KubeObject } from '../kube/object';
-import { caveatsFrom, type Doubt } from '../network/caveats/caveat';
+import { Caveat } from '../network/caveats/caveat';
 import type { ConnectionChange } from '../network/connections';
 import { diff, type AccessChanges } from '../network/diff/diff';
 import { identityOf, placedName } from '../network/model';
@@ -97,14 +97,13 @@ export function changesBetween(
       return instance ? { ...change, protected: kept.has(qualifiedName(instance)) } : change;
     });
   const matter = others.length > 0 && hasEntries(diff(networkWith(others), networkWith([])));
-  const doubts = (matter ? others : []).map(({ kind, metadata }): Doubt => [
-    'not-pruned',
-    `${kind} ${qualifiedName(metadata)}`,
-  ]);
+  const caveats = (matter ? others : []).map(
+    ({ kind, metadata }) => new Caveat('not-pruned', `${kind} ${qualifiedName(metadata)}`),
+  );
   return {
     environment,
     isAbandoned,
-    changes: { ...found, removed, caveats: [...found.caveats, ...caveatsFrom(doubts)] },
+    changes: { ...found, removed, caveats: [...found.caveats, ...Caveat.merge(caveats)] },
     links: { gained: readable(after, found.gained), lost: readable(before, found.lost) },
   };
 }

@@ -16,12 +16,3 @@ export function networkIn(environment: ResolvedEnvironment | undefined, objects:
   const [operatorVersion, podCidrs] = [environment?.operator.version, environment?.cluster.podCIDRs];
   return networkOf([...origins.keys()], { operatorVersion, podCidrs, origins });
 }
-
-/** Why a part of a question cannot be understood: the cause, then the fix. */
-export interface Fault {
-  readonly fault: string;
-}
-
-export function isFault(result: object): result is Fault {
-  return 'fault' in result;
-}

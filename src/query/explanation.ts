@@ -1,4 +1,3 @@
-import { CommandError } from '../data/findings/command-error';
 import type { KubeObject } from '../kube/object';
 import { addressesIn, describeNamedPort, portsOn, type CompiledRule } from '../network/allowance';
 import { accessCaveats } from '../network/caveats/access';
@@ -11,7 +10,7 @@ import type { Action } from '../network/policy';
 import { AddressSet } from '../network/sets/address-set';
 import { PodSet } from '../network/sets/pod-set';
 import type { PortRanges } from '../network/sets/port-set';
-import { isFault, type QueryContext } from './context';
+import type { QueryContext } from './context';
 import { isInstanceWorkload, type InstanceWorkload } from './instances';
 import { describeAddresses, describePorts } from './links';
 import { reasonFor, type Reason } from './reasons';
@@ -83,7 +82,6 @@ function rowsOf(network: Network, subject: Workload, direction: Direction, rule:
 /** Who can reach one instance or workload, and what it can reach. */
 export function explain({ network }: QueryContext, name: string): Explanation {
   const workload = findWorkload(network, name);
-  if (isFault(workload)) throw new CommandError(workload.fault);
   const rowsIn = (direction: Direction): ExplainedRule[] =>
     inDecidingOrder(network.rulesOver(workload, direction))
       .filter(({ policy }) => policy.tier !== 'baseline' || network.policiesSelecting(workload, direction).length === 0)

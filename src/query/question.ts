@@ -1,14 +1,14 @@
 import type { ConnectionEnd, Port } from '../../imports/config';
-import type { NetworkPolicyPort } from '../../imports/k8s';
 import { resolvePort } from '../build/policies/ports';
+import { CommandError } from '../data/findings/command-error';
 import { didYouMean } from '../data/findings/suggest';
 import { quote, series } from '../data/findings/wording';
 import { compilePorts } from '../network/allowance';
 import {
   isPod,
   isRange,
+  isWorkload,
   podPortOf,
-  type Direction,
   type Endpoint,
   type Pod,
   type Service,
@@ -20,11 +20,11 @@ import { AddressSet, holdsHosts } from '../network/sets/address-set';
 import { HostSet } from '../network/sets/host-set';
 import { PortSet, type ProtocolPort } from '../network/sets/port-set';
 import { isPortRole, ROLE_SWITCHES, rolePort, rolePorts } from '../operator/pods';
-import { isFault, type Fault, type QueryContext } from './context';
+import type { QueryContext } from './context';
 import type { Flow } from './flow';
 import { isInstanceWorkload } from './instances';
-import { isPodGroup, podGroupTarget, TOO_MANY_KINDS, withNamedPorts } from './pod-groups';
-import { resolveEndpoint, type Target, type WrittenEndpoint } from './targets';
+import { isPodGroup, podGroupTarget, TOO_MANY_PODS, withNamedPorts } from './pod-groups';
+import { notSet, resolveEndpoint, type Target, type WrittenEndpoint } from './targets';
 
 /** An end that is not text must have been validated. */
 export interface Question {
@@ -34,8 +34,14 @@ export interface Question {
   readonly port: Port | (string & {});
 }
 
-export interface QuestionFault extends Fault {
-  readonly field: keyof Question;
+/** A question that cannot be asked. `field` is the part of it to correct. */
+export class QuestionError extends CommandError {
+  constructor(
+    readonly field: keyof Question,
+    message: string,
+  ) {
+    super(message);
+  }
 }
 
 /** A question, taken apart into single pods and ranges. */
@@ -49,15 +55,29 @@ export interface ResolvedQuestion {
 
 const MAX_FLOWS = 100_000;
 
-function targetAt(
-  context: QueryContext,
-  written: WrittenEndpoint,
-  direction: Direction,
-  other: WrittenEndpoint,
-): Target | Fault {
-  if (!isPodGroup(written)) return resolveEndpoint(context, written);
-  const target = isPodGroup(other) ? undefined : resolveEndpoint(context, other);
-  return podGroupTarget(context.network, written, direction, target && !isFault(target) ? target : undefined);
+/** Resolves one field of a question, and names that field in any error. */
+function resolving<T>(field: keyof Question, resolve: () => T): T {
+  try {
+    return resolve();
+  } catch (error) {
+    throw error instanceof CommandError ? new QuestionError(field, error.message) : error;
+  }
+}
+
+function resolveEnds(context: QueryContext, question: Question): [source: Target, destination: Target] {
+  const resolve = (field: 'from' | 'to', other?: Target): Target =>
+    resolving(field, () => {
+      const written = question[field] as WrittenEndpoint;
+      if (!isPodGroup(written)) return resolveEndpoint(context, written);
+      return podGroupTarget(context.network, written, field === 'from' ? 'egress' : 'ingress', other);
+    });
+  // A pod group is split along the rules of the other end, so that end is resolved first.
+  if (isPodGroup(question.from as WrittenEndpoint)) {
+    const destination = resolve('to');
+    return [resolve('from', destination.isPodGroup ? undefined : destination), destination];
+  }
+  const source = resolve('from');
+  return [source, resolve('to', source)];
 }
 
 /** A question about the internet at large is also about each host that the source may reach by name. */
@@ -67,54 +87,53 @@ function hostsWithin(network: Network, source: Target, destination: Target): Hos
   return [...new Map(named.map((hosts) => [String(hosts), hosts])).values()];
 }
 
-export function resolveQuestion(context: QueryContext, question: Question): ResolvedQuestion | QuestionFault {
+/** Throws a QuestionError. */
+export function resolveQuestion(context: QueryContext, question: Question): ResolvedQuestion {
   const { network } = context;
-  const [fromEnd, toEnd] = [question.from as WrittenEndpoint, question.to as WrittenEndpoint];
-  const source = targetAt(context, fromEnd, 'egress', toEnd);
-  const destination = targetAt(context, toEnd, 'ingress', fromEnd);
-  // A pod group rests on the other end, so a fault there comes first.
-  if (isFault(destination) && isPodGroup(fromEnd)) return { field: 'to', ...destination };
-  if (isFault(source)) return { field: 'from', ...source };
-  if (isFault(destination)) return { field: 'to', ...destination };
+  const [source, destination] = resolveEnds(context, question);
   if (source.ends.some((end) => end instanceof HostSet))
-    return {
-      field: 'from',
-      fault: `${source.name} is a host, and policies know a source only by its address. Write that.`,
-    };
-  if (source.ends.length * destination.ends.length > MAX_FLOWS) return { field: 'to', ...TOO_MANY_KINDS };
+    throw new QuestionError(
+      'from',
+      `${source.name} is a host, and policies know a source only by its address. Write that.`,
+    );
+  if (source.ends.length * destination.ends.length > MAX_FLOWS) throw new QuestionError('to', TOO_MANY_PODS);
   const hasPodGroup = source.isPodGroup ?? destination.isPodGroup ?? false;
   const flows: Flow[] = [];
-  const notes = [source, destination].flatMap((target) => [...(target.doubts ?? []), ...(target.notes ?? [])]);
+  const notes = [source, destination].flatMap((target) => [...(target.warnings ?? []), ...(target.notes ?? [])]);
   for (const to of [...destination.ends, ...hostsWithin(network, source, destination)]) {
-    const port = question.port as Port;
-    const asked = destination.isPodGroup
-      ? resolvePodPorts(port)
-      : resolveAskedPorts(network, port, to, destination.service);
-    if (isFault(asked)) return { field: 'port', ...asked };
-    if (asked.note !== undefined) notes.push(asked.note);
+    const { ports, note } = resolving('port', () => resolveAskedPorts(network, question.port as Port, to, destination));
+    if (note !== undefined) notes.push(note);
     for (const from of source.ends) {
       if ((!isPod(from) && !isPod(to)) || (hasPodGroup && from === to)) continue;
-      const flow = { from, to, ports: asked.ports };
-      flows.push(flow, ...withNamedPorts(network, flow));
+      flows.push({ from, to, ports }, ...withNamedPorts(network, { from, to, ports }));
     }
   }
   if (flows.length > 0) return { source, destination, port: question.port, flows, notes };
-  const fault = hasPodGroup
+  const message = hasPodGroup
     ? 'These labels leave no pod but the other end, or belong to an instance. Write {instance: NAMESPACE/NAME}.'
     : 'Both ends are addresses, and policies govern only pods. Make one end a pod.';
-  return { field: 'to', fault };
+  throw new QuestionError('to', message);
 }
 
-/** For a test, whose notes nobody reads while it passes: a name from `cluster` is never taken for a namespace. */
-export function resolveStrictly(context: QueryContext, question: Question): ResolvedQuestion | QuestionFault {
-  const resolved = resolveQuestion(context, question);
-  if (isFault(resolved)) return resolved;
-  if (resolved.source.unset) return { field: 'from', ...resolved.source.unset };
-  return resolved.destination.unset ? { field: 'to', ...resolved.destination.unset } : resolved;
+/**
+ * For an expectation, a guardrail or a matcher, which reports the error in its own way. Nobody reads their notes while
+ * they pass, so a name that `cluster` does not set is an error here, and is not read as a namespace.
+ */
+export function resolveStrictly(context: QueryContext, question: Question): ResolvedQuestion | QuestionError {
+  try {
+    const resolved = resolveQuestion(context, question);
+    const name = resolved.source.unsetName ?? resolved.destination.unsetName;
+    if (name === undefined) return resolved;
+    const message = `${notSet(name)} Set it, or write {namespace: ${name}} for the namespace of that name.`;
+    return new QuestionError(resolved.source.unsetName ? 'from' : 'to', message);
+  } catch (error) {
+    if (error instanceof QuestionError) return error;
+    throw error;
+  }
 }
 
 /** The pod ports that a question is about, on one destination. */
-export interface AskedPorts {
+interface AskedPorts {
   readonly ports: PortSet;
   /** How a Service's port became these. */
   readonly note?: string;
@@ -122,22 +141,20 @@ export interface AskedPorts {
 
 const setOf = ({ protocol, port }: ProtocolPort): PortSet => PortSet.of(protocol, port);
 
-const numbered = (port: NetworkPolicyPort): PortSet => compilePorts([port]).ports;
-
 function throughService(
   services: readonly Service[],
   pod: Pod,
   isMeant: (port: ServicePort) => boolean,
-): AskedPorts | Fault | undefined {
+): AskedPorts | undefined {
   for (const { namespace, name, ports } of services) {
     const servicePort = ports.find(isMeant);
     if (!servicePort) continue;
     const subject = `Port ${String(setOf(servicePort))} of the Service ${namespace}/${name}`;
     const podPort = podPortOf(servicePort, pod);
     if (!podPort) {
-      return {
-        fault: `${subject} leads to the port named ${servicePort.targetPort}, which no manifest gives a number. Name the pods and their port.`,
-      };
+      throw new CommandError(
+        `${subject} leads to the port named ${servicePort.targetPort}, which no manifest gives a number. Name the pods and their port.`,
+      );
     }
     if (podPort.port === servicePort.port) return { ports: setOf(podPort) };
     return { ports: setOf(podPort), note: `${subject} is pod port ${podPort.port}, which is what policies see.` };
@@ -145,64 +162,57 @@ function throughService(
   return undefined;
 }
 
-function containerPorts(pod: Pod | undefined, name: string, protocol?: string): AskedPorts | undefined {
-  const found = pod?.ports?.filter((port) => port.name === name && port.protocol === (protocol ?? port.protocol));
+function containerPorts(pod: Pod, name: string, protocol?: string): AskedPorts | undefined {
+  const found = pod.ports?.filter((port) => port.name === name && port.protocol === (protocol ?? port.protocol));
   return found?.length ? { ports: PortSet.unionOf(found.map(setOf)) } : undefined;
 }
 
-function unknownPort(network: Network, text: string, to: Endpoint, services: readonly Service[]): Fault {
+function unknownPort(network: Network, text: string, to: Endpoint, services: readonly Service[]): never {
   const declared = [...(isPod(to) ? (to.ports ?? []) : []), ...services.flatMap(({ ports }) => ports)];
   const roles = isInstanceWorkload(to) ? rolePorts(to.spec).map(({ role }) => role) : [];
   const names = [...new Set([...roles, ...declared.flatMap(({ name }) => name ?? [])])];
   const forms = series(['a number up to 65535', '53/UDP', '8000-8100', 'all', ...names], 'or');
-  return {
-    fault: `${network.nameOf(to)} has no port ${quote(text)}.${didYouMean(text, names)} Write ${forms}.`,
-  };
+  throw new CommandError(`${network.nameOf(to)} has no port ${quote(text)}.${didYouMean(text, names)} Write ${forms}.`);
 }
 
-/** For many destinations at once, where a name or a Service's port would mean something else for each. */
-export function resolvePodPorts(written: Port): AskedPorts | Fault {
-  const parsed = typeof written === 'object' ? written : resolvePort(String(written) as Port, undefined);
-  if (parsed === 'all') return { ports: PortSet.ALL };
-  if (!isFault(parsed) && typeof parsed.port !== 'string') return { ports: numbered(parsed) };
-  return {
-    fault: 'A set of destinations takes pod ports by number. Write a number up to 65535, 53/UDP, 8000-8100 or all.',
-  };
+/** Undefined for a name or a role, and for text that is no port. */
+function numberedPorts(written: Port): PortSet | undefined {
+  const parsed = resolvePort(typeof written === 'number' ? (String(written) as Port) : written, undefined);
+  if (parsed === 'all') return PortSet.ALL;
+  return 'rule' in parsed || typeof parsed.port === 'string' ? undefined : compilePorts([parsed]).ports;
+}
+
+/** The Services that lead to a pod, with the one of its own name first. */
+function servicesOf(network: Network, pod: Pod): Service[] {
+  const isNamesake = ({ name }: Service): number => Number(isWorkload(pod) && pod.name === name);
+  return network.servicesOf(pod).toSorted((a, b) => isNamesake(b) - isNamesake(a));
 }
 
 /**
- * A role comes first, then a container port's name, then a Service port's. One number is a Service's port where a
+ * A name is tried as a role, then as a container's port, then as a Service's. One number is a Service's port if a
  * Service has it. A range, and a port as Kubernetes writes it, are always pod ports.
  */
-export function resolveAskedPorts(network: Network, written: Port, to: Endpoint, named?: Service): AskedPorts | Fault {
-  const pod = isPod(to) ? to : undefined;
-  const isNamesake = ({ name }: Service): number => Number('name' in to && to.name === name);
-  const services = named
-    ? [named]
-    : pod
-      ? network.servicesOf(pod).toSorted((a, b) => isNamesake(b) - isNamesake(a))
-      : [];
-  if (typeof written === 'object') {
-    const { port, protocol = 'TCP' } = written;
-    if (typeof port !== 'string') return { ports: numbered(written) };
-    return containerPorts(pod, port, protocol) ?? unknownPort(network, port, to, []);
-  }
-  const text = String(written);
+function resolveAskedPorts(network: Network, written: Port, to: Endpoint, { service, isPodGroup }: Target): AskedPorts {
+  const ports = numberedPorts(written);
+  if (ports && (isPodGroup || !isPod(to) || typeof written === 'object' || written === 'all')) return { ports };
+  // A name would mean something else for each pod of a group.
+  if (isPodGroup)
+    throw new CommandError(
+      'A set of destinations takes pod ports by number. Write a number up to 65535, 53/UDP, 8000-8100 or all.',
+    );
+  const text = String(typeof written === 'object' ? written.port : written);
+  if (!isPod(to)) return unknownPort(network, text, to, []);
+  if (typeof written === 'object')
+    return containerPorts(to, text, written.protocol ?? 'TCP') ?? unknownPort(network, text, to, []);
   if (isPortRole(text) && isInstanceWorkload(to)) {
     const found = rolePort(to.spec, text);
     if (found) return { ports: PortSet.of('TCP', found.podPort) };
-    return {
-      fault: `${network.nameOf(to)} has no ${text} port. It needs ${ROLE_SWITCHES[text] ?? ''}: true.`,
-    };
+    throw new CommandError(`${network.nameOf(to)} has no ${text} port. It needs ${ROLE_SWITCHES[text] ?? ''}: true.`);
   }
-  const parsed = resolvePort(text as Port, undefined);
-  if (parsed === 'all') return { ports: PortSet.ALL };
-  if (!isFault(parsed)) {
-    const ports = numbered(parsed);
-    const isMeant = (port: ServicePort): boolean => !text.includes('-') && ports.has(port);
-    return (pod && throughService(services, pod, isMeant)) ?? { ports };
-  }
-  const ofService = pod && throughService(services, pod, ({ name }) => name === text);
-  const ofContainer = containerPorts(pod, text);
-  return (named ? (ofService ?? ofContainer) : (ofContainer ?? ofService)) ?? unknownPort(network, text, to, services);
+  const services = service ? [service] : servicesOf(network, to);
+  if (ports) return throughService(services, to, (port) => !text.includes('-') && ports.has(port)) ?? { ports };
+  const ofService = (): AskedPorts | undefined => throughService(services, to, ({ name }) => name === text);
+  return (
+    (service && ofService()) ?? containerPorts(to, text) ?? ofService() ?? unknownPort(network, text, to, services)
+  );
 }

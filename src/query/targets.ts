@@ -2,6 +2,7 @@ import type { ConnectionEnd } from '../../imports/config';
 import { clusterPeers, type ClusterPeerName } from '../build/policies/cluster';
 import { CLUSTER_PEERS } from '../config/schema/peers';
 import type { PlusPeer } from '../config/written-types';
+import { CommandError } from '../data/findings/command-error';
 import { didYouMean } from '../data/findings/suggest';
 import { quote, series, shortSeries } from '../data/findings/wording';
 import { parseAddress, parseCidr, type AddressRange } from '../kube/cidr';
@@ -12,7 +13,7 @@ import { hasSelector, type Network } from '../network/network';
 import { AddressSet } from '../network/sets/address-set';
 import { HostSet, isClusterName } from '../network/sets/host-set';
 import { selectorLabels } from '../operator/pods';
-import { isFault, type Fault, type QueryContext } from './context';
+import type { QueryContext } from './context';
 import { misspeltNamespace } from './hints';
 import { isInstanceWorkload, type InstanceWorkload } from './instances';
 import { describeAddresses } from './links';
@@ -32,16 +33,18 @@ export type NamedEndpoint = Extract<
 export interface Target {
   readonly name: string;
   readonly ends: readonly Endpoint[];
-  /** Where it was named by its Service. */
+  /** Set if it was named by its Service. */
   readonly service?: Service;
   /** Whether the ends are examples that together stand for a set of pods. */
   readonly isPodGroup?: true;
   /** Why it may not be what was meant. */
-  readonly doubts?: readonly string[];
+  readonly warnings?: readonly string[];
   readonly notes?: readonly string[];
-  /** Set where a name from `cluster` is not set, and was read as a namespace. */
-  readonly unset?: Fault;
+  /** A name such as `prometheus` that `cluster` does not set, and that was therefore read as a namespace. */
+  readonly unsetName?: ClusterPeerName;
 }
+
+// Each function here throws a CommandError for an end that it cannot understand.
 
 const MAX_NAMES_TO_LIST = 5;
 const FORMS = 'Write NAMESPACE/NAME, NAMESPACE, NAMESPACE:key=value, an address, a host or anywhere.';
@@ -57,33 +60,34 @@ function parseRange(text: string): AddressRange | undefined {
 
 function podsTarget(network: Network, namespace: string, labels: Labels = {}): Target {
   const pod = { namespace, labels };
-  return { name: String(podSetOf(pod)), ends: [pod], doubts: misspeltNamespace(network, pod) };
+  return { name: String(podSetOf(pod)), ends: [pod], warnings: misspeltNamespace(network, pod) };
 }
 
-function unknownName(network: Network, name: string, noun: string, known: readonly Workload[]): Fault {
+function unknownName(network: Network, name: string, noun: string, known: readonly Workload[]): string {
   const names = known.map((workload) => network.nameOf(workload));
   const elsewhere = names.filter((other) => other.endsWith(`/${name.slice(name.lastIndexOf('/') + 1)}`));
   const fix =
     didYouMean(name, names) ||
     (elsewhere.length > 0 ? ` Did you mean ${series(elsewhere.slice(0, MAX_NAMES_TO_LIST), 'or')}?` : '') ||
     ` They have ${shortSeries(names, MAX_NAMES_TO_LIST) || 'none'}.`;
-  return { fault: `There is no ${noun} ${name} in the manifests.${fix}` };
+  return `There is no ${noun} ${name} in the manifests.${fix}`;
 }
 
-function findInstance(network: Network, name: string): Target | Fault {
+function findInstance(network: Network, name: string): Target {
   const instance = network.find(name).find(isInstanceWorkload);
   if (instance) return { name, ends: [instance] };
-  return unknownName(network, name, 'instance', network.parts.workloads.filter(isInstanceWorkload));
+  throw new CommandError(unknownName(network, name, 'instance', network.parts.workloads.filter(isInstanceWorkload)));
 }
 
-/** The instance or workload of that name. */
-export function findWorkload(network: Network, name: string): Workload | Fault {
+/** The instance or workload of that name. `advice` ends the message if there is none. */
+export function findWorkload(network: Network, name: string, advice = ''): Workload {
   const found = network.find(name);
   const workload = found.length === 1 ? found[0] : found.find(isInstanceWorkload);
   if (workload) return workload;
-  if (found.length === 0) return unknownName(network, name, 'instance or workload', network.parts.workloads);
+  if (found.length === 0)
+    throw new CommandError(unknownName(network, name, 'instance or workload', network.parts.workloads) + advice);
   const choices = found.map((each) => network.nameOf(each));
-  return { fault: `Several workloads are called ${name}. Write ${series(choices, 'or')}.` };
+  throw new CommandError(`Several workloads are called ${name}. Write ${series(choices, 'or')}.`);
 }
 
 /** A workload's name wins over a Service's, which may lead to other pods too. */
@@ -100,34 +104,32 @@ function hiddenService(network: Network, workload: Workload): string[] {
   ];
 }
 
-function namedTarget(network: Network, name: string): Target | Fault {
+function namedTarget(network: Network, name: string): Target {
   const service = network.find(name).length === 0 && network.findService(name.replace('/Service/', '/'));
   if (!service) {
-    const workload = findWorkload(network, name);
-    if (!isFault(workload)) return { name, ends: [workload], doubts: hiddenService(network, workload) };
-    const isUnknown = network.find(name).length === 0;
-    return isUnknown ? { fault: `${workload.fault} For other pods, write NAMESPACE:key=value.` } : workload;
+    const workload = findWorkload(network, name, ' For other pods, write NAMESPACE:key=value.');
+    return { name, ends: [workload], warnings: hiddenService(network, workload) };
   }
-  if (!hasSelector(service)) {
-    return { fault: `The Service ${name} has no selector, so its pods are not known. Name them, or their address.` };
-  }
+  if (!hasSelector(service))
+    throw new CommandError(
+      `The Service ${name} has no selector, so its pods are not known. Name them, or their address.`,
+    );
   const behind = network.workloadsBehind(service);
   const ends = behind.length > 0 ? behind : [{ namespace: service.namespace, labels: service.selector }];
   return { name, service, ends };
 }
 
-function unsetTarget({ network, environment }: QueryContext, name: ClusterPeerName): Target | Fault {
-  const cause = `${name} stands for cluster.${name} of a config, which is not set.`;
-  const fix = environment ? 'Set it' : 'Name the config with --config';
-  if (!isDnsLabel(name)) return { fault: `${cause} ${fix}.` };
-  return {
-    ...podsTarget(network, name),
-    notes: [`${name} was read as a namespace, since no config sets cluster.${name}.`],
-    unset: { fault: `${cause} Set it, or write {namespace: ${name}} for the namespace of that name.` },
-  };
+export const notSet = (name: ClusterPeerName): string =>
+  `${name} stands for cluster.${name} of a config, which is not set.`;
+
+function unsetTarget({ network, environment }: QueryContext, name: ClusterPeerName): Target {
+  if (!isDnsLabel(name))
+    throw new CommandError(`${notSet(name)} ${environment ? 'Set it' : 'Name the config with --config'}.`);
+  const notes = [`${name} was read as a namespace, since no config sets cluster.${name}.`];
+  return { ...podsTarget(network, name), notes, unsetName: name };
 }
 
-function clusterTarget(context: QueryContext, name: ClusterPeerName): Target | Fault {
+function clusterTarget(context: QueryContext, name: ClusterPeerName): Target {
   const peers = context.environment && clusterPeers(context.environment.cluster, name);
   const ends = peers?.flatMap(({ ipBlock, namespaceSelector, podSelector }): Endpoint[] => {
     if (ipBlock) return AddressSet.ofBlock(ipBlock).ranges();
@@ -135,64 +137,60 @@ function clusterTarget(context: QueryContext, name: ClusterPeerName): Target | F
     return namespace === undefined ? [] : [{ namespace, labels: podSelector?.matchLabels ?? {} }];
   });
   if (!ends?.length) return unsetTarget(context, name);
-  return { name, ends, doubts: ends.filter(isPod).flatMap((pod) => misspeltNamespace(context.network, pod)) };
+  return { name, ends, warnings: ends.filter(isPod).flatMap((pod) => misspeltNamespace(context.network, pod)) };
 }
 
-function addressTarget(cidr: string, except: readonly string[] = []): Target | Fault {
+function addressTarget(cidr: string, except: readonly string[] = []): Target {
   const addresses = AddressSet.ofBlock({ cidr, except });
-  if (addresses.isEmpty) return { fault: `except leaves no address of ${cidr}. Leave out less.` };
+  if (addresses.isEmpty) throw new CommandError(`except leaves no address of ${cidr}. Leave out less.`);
   return { name: except.length > 0 ? describeAddresses(addresses) : cidr, ends: addresses.ranges() };
 }
 
-function parseLabels(text: string): Map<string, string> | Fault {
+function parseLabels(text: string): Labels {
   const labels = new Map<string, string>();
   for (const pair of text === '' ? [] : text.split(',')) {
     const [key = '', value, ...extra] = pair.split('=');
-    if (value === undefined || extra.length > 0 || !isLabelKey(key) || !isLabelValue(value)) {
-      return { fault: `${quote(pair)} is not a label. Write key=value, with commas between several.` };
-    }
-    if (labels.has(key)) return { fault: `The label ${key} is given twice, and a pod has one value. Keep one.` };
+    if (value === undefined || extra.length > 0 || !isLabelKey(key) || !isLabelValue(value))
+      throw new CommandError(`${quote(pair)} is not a label. Write key=value, with commas between several.`);
+    if (labels.has(key)) throw new CommandError(`The label ${key} is given twice, and a pod has one value. Keep one.`);
     labels.set(key, value);
   }
-  return labels;
+  return Object.fromEntries(labels);
 }
 
 const HOST = /^(\*\*\.|(\*\.)*)([a-z\d_-]+\.)*[a-z\d_-]+\.?$/i;
 
-function hostTarget({ environment }: QueryContext, text: string): Target | Fault {
+function hostTarget({ environment }: QueryContext, text: string): Target {
   const name = String(HostSet.of(text));
   if (isClusterName(name, environment?.cluster.domain)) {
     const [, service = 'NAME', namespace = 'NAMESPACE'] = /([^.*]+)\.([^.*]+)\.svc(?:\.|$)/.exec(name) ?? [];
-    return {
-      fault: `${name} is a name inside the cluster, where policies go by pods. Write ${namespace}/${service}, or NAMESPACE:key=value.`,
-    };
+    throw new CommandError(
+      `${name} is a name inside the cluster, where policies go by pods. Write ${namespace}/${service}, or NAMESPACE:key=value.`,
+    );
   }
   if (HOST.test(text)) return { name, ends: [HostSet.of(text)] };
-  return {
-    fault: `${quote(text)} is not a host name. Write one such as api.example.com or *.example.com, with no scheme, port or path.`,
-  };
+  throw new CommandError(
+    `${quote(text)} is not a host name. Write one such as api.example.com or *.example.com, with no scheme, port or path.`,
+  );
 }
 
-function parseText(context: QueryContext, text: string): Target | Fault {
+function parseText(context: QueryContext, text: string): Target {
   const range = parseRange(text);
   if (range) return { name: text, ends: [range] };
-  if (/^\d+\.[\d./]*$|^[\da-f]*:[\da-f]*:[\da-f:./]*$/i.test(text)) {
-    return { fault: `${quote(text)} is not an address or a CIDR. Write one such as 10.0.0.7 or 10.0.0.0/8.` };
-  }
+  if (/^\d+\.[\d./]*$|^[\da-f]*:[\da-f]*:[\da-f:./]*$/i.test(text))
+    throw new CommandError(`${quote(text)} is not an address or a CIDR. Write one such as 10.0.0.7 or 10.0.0.0/8.`);
   const clusterName = CLUSTER_PEERS.find((name) => name === text);
   if (clusterName) return clusterTarget(context, clusterName);
   const [namespace = '', labelText] = text.split(/:(.*)/s);
   if (/^[^/:]*\.|:\/\//.test(text)) return hostTarget(context, text);
   if (labelText === undefined && text.includes('/')) return namedTarget(context.network, text);
-  if (!isDnsLabel(namespace)) {
-    return { fault: `${quote(namespace)} is not a namespace.${didYouMean(text, CLUSTER_PEERS)} ${FORMS}` };
-  }
-  const labels = parseLabels(labelText ?? '');
-  return labels instanceof Map ? podsTarget(context.network, namespace, Object.fromEntries(labels)) : labels;
+  if (!isDnsLabel(namespace))
+    throw new CommandError(`${quote(namespace)} is not a namespace.${didYouMean(text, CLUSTER_PEERS)} ${FORMS}`);
+  return podsTarget(context.network, namespace, parseLabels(labelText ?? ''));
 }
 
 /** FROM or TO as the command line has it, or an end as `expect` has it. */
-export function resolveEndpoint(context: QueryContext, written: NamedEndpoint): Target | Fault {
+export function resolveEndpoint(context: QueryContext, written: NamedEndpoint): Target {
   if (typeof written === 'string') return parseText(context, written);
   if ('host' in written) return hostTarget(context, written.host);
   if ('instance' in written) return findInstance(context.network, written.instance);

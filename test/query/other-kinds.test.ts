@@ -92,12 +92,12 @@ describe('a host', () => {
   });
 
   test.each(['db.shop.svc', 'db.shop.svc.cluster.local.'])('is not %s, which the internet does not have', (name) => {
-    expect(answer([toBlock('0.0.0.0/0')], name).fault).toMatch(/inside the cluster.* Write shop\/db,/);
+    expect(() => answer([toBlock('0.0.0.0/0')], name)).toThrow(/inside the cluster.* Write shop\/db,/);
   });
 
   test('is no source, and no URL', () => {
-    expect(answer([], 'agents/bot', 443, 'example.com').fault).toMatch(/only by its address/);
-    expect(answer([], 'https://example.com/x').fault).toMatch(/not a host name/);
+    expect(() => answer([], 'agents/bot', 443, 'example.com')).toThrow(/only by its address/);
+    expect(() => answer([], 'https://example.com/x')).toThrow(/not a host name/);
   });
 
   test("is read from GKE's and EKS's kinds, each with its own wildcard", () => {

@@ -93,12 +93,11 @@ describe('a question that may not be what was meant', () => {
     ['shop', 'agents/support', 'gatway', 'port', 'Did you mean gateway?'],
     ['shop', 'agents/support', 'terminal', 'port', 'spec.webTerminal.enabled'],
     ['shop', 'shop/ghost', '80', 'port', 'which no manifest gives a number'],
-  ])('%j to %j on %s is a fault', (from, to, port, field, words) => {
+  ])('%j to %j on %s cannot be asked', (from, to, port, field, words) => {
     const ghost = service('shop', 'ghost', 'ghost', [{ port: 80, targetPort: 'http' }]);
-    expect(asked([...SHOP, instance(), ghost], from, to, port)).toEqual({
-      field,
-      fault: expect.stringContaining(words),
-    });
+    expect(() => asked([...SHOP, instance(), ghost], from, to, port)).toThrow(
+      expect.objectContaining({ name: 'CommandError', field, message: expect.stringContaining(words) }),
+    );
   });
 
   it('notes a namespace that is one letter from a known one', () => {

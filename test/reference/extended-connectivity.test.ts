@@ -11,12 +11,10 @@ test('there are cases to compare with', () => {
 
 test.each(cases)('$name has the answers that upstream gives', ({ objects, checks }) => {
   const network = networkOf(objects);
-  expect(
-    network.parts.foreignPolicies.filter(({ isEvaluated }) => !isEvaluated).map(({ findings }) => findings),
-  ).toEqual([]);
+  expect(network.parts.foreignPolicies.filter(({ policies }) => !policies).map(({ findings }) => findings)).toEqual([]);
   const answers = checks.map(({ from, to, port }) => {
     const answer = ask({ network }, { from, to, port });
-    return { from, to, port, allowed: 'fault' in answer ? answer.fault : answer.allowed };
+    return { from, to, port, allowed: answer.allowed };
   });
   expect(answers).toEqual(checks);
 });

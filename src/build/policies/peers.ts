@@ -132,7 +132,7 @@ function resolveDestination(
     return reportUnknownPeer(path, fault, scope);
   }
   if (peer === 'needed') return [];
-  const fault = backEnd.hostFault?.(peer.host);
+  const fault = backEnd.checkHost?.(peer.host);
   return fault === undefined ? [peer] : reportInvalid([...path, 'host'], fault, scope);
 }
 

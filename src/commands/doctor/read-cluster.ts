@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { CommandError, errorCode, errorMessage } from '../../data/findings/command-error';
 import { textAt, valueAt } from '../../data/values';
-import { NAME_LABEL, type KubeObject } from '../../kube/object';
+import { groupOf, NAME_LABEL, type KubeObject } from '../../kube/object';
 import { FOREIGN_KINDS } from '../../network/kinds/foreign';
 import { SQUID } from '../../network/kinds/squid';
 import { API_GROUP, CLUSTER_DEFAULTS_KIND, INSTANCE_KIND, PLURALS } from '../../operator/kinds';
@@ -36,12 +36,10 @@ const OPERATOR_CRDS = Object.values(PLURALS).map((plural) => `${plural}.${API_GR
 const PROXY_PARTS = 'deployments.apps,services,configmaps';
 const NOT_SERVED = 'the server does not serve it';
 
-const FOREIGN_RESOURCES = Object.entries(FOREIGN_KINDS).flatMap(([group, kinds]) =>
-  Object.entries(kinds).map(([kind, scope]) => ({
-    resource: policyResource(group, kind),
-    isNamespaced: scope === 'namespace',
-  })),
-);
+const FOREIGN_RESOURCES = FOREIGN_KINDS.map((each) => ({
+  resource: policyResource(groupOf(each), each.kind),
+  isNamespaced: each.scope === 'namespace',
+}));
 
 type KubectlReply = { readonly text: string; readonly reason?: undefined } | { readonly reason: string };
 

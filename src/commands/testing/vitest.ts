@@ -3,7 +3,6 @@
 import type { ConnectionEnd } from '../../../imports/config';
 import { answerTo, unevaluatedIn, verdictOn } from '../../query/answer';
 import { answerText, connectionText } from '../../query/answer-text';
-import { isFault } from '../../query/context';
 import { resolveStrictly, type Question } from '../../query/question';
 import { checkedEnd } from '../queries';
 import { toMatchDist, type DistOptions } from './dist';
@@ -18,7 +17,7 @@ function matcher(wanted: 'allowed' | 'denied'): Matcher {
     const context = contextOf(subject);
     const resolved = resolveStrictly(context, { from: checkedEnd(from, 'from'), to: checkedEnd(to, 'to'), port });
     // Thrown, so that a misspelt name fails under `.not` as well.
-    if (isFault(resolved)) throw new Error(resolved.fault);
+    if (resolved instanceof Error) throw resolved;
     const verdict = verdictOn(context.network, resolved);
     const unevaluated = unevaluatedIn(context.network, resolved).map(({ message }) => message);
     if (unevaluated.length > 0)

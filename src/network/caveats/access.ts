@@ -1,21 +1,21 @@
 import { hostSetsIn, podSetsIn, type CompiledRule } from '../allowance';
 import { DIRECTIONS, type Workload } from '../model';
 import type { Network } from '../network';
-import { isPlain, nameOfPolicy } from '../policy';
+import { isPlain } from '../policy';
 import { admits } from '../ports-between';
 import { PortSet } from '../sets/port-set';
 import {
+  aboutPolicy,
   areRivals,
-  caveatsFrom,
-  foreignDoubts,
+  Caveat,
   lacksLookup,
+  leftOutCaveat,
+  leftOutIn,
   mayCoverPods,
-  podLabelDoubts,
+  podLabelCaveats,
   portsByEndPort,
   restsOnUnknownLabels,
-  type Caveat,
   type CaveatKind,
-  type Doubt,
 } from './caveat';
 
 function namesSctp({ policy, ports, namedPorts }: CompiledRule): boolean {
@@ -23,26 +23,26 @@ function namesSctp({ policy, ports, namedPorts }: CompiledRule): boolean {
   return isPlain(policy) && (byNumber || namedPorts.some(({ protocol }) => protocol === 'SCTP'));
 }
 
-function lookupDoubts(network: Network, pod: Workload): Doubt[] {
+function lookupCaveats(network: Network, pod: Workload): Caveat[] {
   const rules = network.rulesOver(pod, 'egress');
   return rules
     .filter((rule) => hostSetsIn(rule.peers).some((hosts) => lacksLookup(rule, hosts, rules)))
-    .map(({ policy }) => ['no-lookup', nameOfPolicy(policy)]);
+    .map(({ policy }) => aboutPolicy('no-lookup', policy));
 }
 
-export function tieDoubts(network: Network, pod: Workload): Doubt[] {
+export function tieCaveats(network: Network, pod: Workload): Caveat[] {
   return DIRECTIONS.flatMap((direction) => {
     const ordered = network.rulesOver(pod, direction).filter(({ policy }) => policy.priority !== undefined);
     const tied = ordered.filter((rule) => ordered.some((other) => areRivals(rule, other) || areRivals(other, rule)));
-    return tied.map(({ policy }): Doubt => ['priority-tie', nameOfPolicy(policy)]);
+    return tied.map(({ policy }) => aboutPolicy('priority-tie', policy));
   });
 }
 
 /** What could change a listing of these workloads' access. */
 export function accessCaveats(network: Network, workloads: readonly Workload[] = network.parts.workloads): Caveat[] {
   const rules = network.rulesOf([...new Set(workloads.flatMap((workload) => network.policiesSelecting(workload)))]);
-  const about = (kind: CaveatKind, test: (rule: CompiledRule) => boolean): Doubt[] =>
-    rules.filter(test).map(({ policy }) => [kind, nameOfPolicy(policy)]);
+  const about = (kind: CaveatKind, test: (rule: CompiledRule) => boolean): Caveat[] =>
+    rules.filter(test).map(({ policy }) => aboutPolicy(kind, policy));
   const sets = [...new Set(rules.flatMap(({ rule, peers }) => (rule.peers === 'anywhere' ? [] : podSetsIn(peers))))];
   const byLabel = sets.filter(({ namespaceLabels }) => namespaceLabels.terms.size > 0);
   const unlabelled = network.workloadNamespaces.filter((namespace) =>
@@ -53,17 +53,17 @@ export function accessCaveats(network: Network, workloads: readonly Workload[] =
     (pod) =>
       pod.hostNetwork && ((asked.has(pod) && network.policiesSelecting(pod).length > 0) || admits(network, sets, pod)),
   );
-  return caveatsFrom([
+  return Caveat.merge([
     ...about('ip-block', (rule) => mayCoverPods(network, rule)),
-    ...onHost.map((workload): Doubt => ['host-network', network.nameOf(workload)]),
+    ...onHost.map((workload) => new Caveat('host-network', network.nameOf(workload))),
     ...about('sctp', namesSctp),
     ...about('end-port', (rule) => !portsByEndPort(rule).isEmpty),
     ...about('unknown-peers', ({ rule }) => rule.unknownPeers !== undefined),
     ...about('layer-7', ({ rule }) => rule.isConditional === true),
-    ...workloads.flatMap((workload) => lookupDoubts(network, workload)),
-    ...workloads.flatMap((workload) => tieDoubts(network, workload)),
-    ...workloads.flatMap((workload) => podLabelDoubts(network, workload)),
-    ...unlabelled.map((namespace): Doubt => ['namespace-labels', namespace]),
-    ...foreignDoubts(network, new Set(workloads.map(({ namespace }) => namespace))),
+    ...workloads.flatMap((workload) => lookupCaveats(network, workload)),
+    ...workloads.flatMap((workload) => tieCaveats(network, workload)),
+    ...workloads.flatMap((workload) => podLabelCaveats(network, workload)),
+    ...unlabelled.map((namespace) => new Caveat('namespace-labels', namespace)),
+    ...leftOutIn(network, new Set(workloads.map(({ namespace }) => namespace))).map(leftOutCaveat),
   ]);
 }

@@ -11,7 +11,7 @@ import { anyCovers, HostSet } from '../sets/host-set';
 import type { PodSet } from '../sets/pod-set';
 import { PortSet } from '../sets/port-set';
 
-/** Each sentence takes what it is about: policies, namespaces or pods. */
+/** The message for each kind of caveat, given the names of what it is about. */
 const SENTENCES = {
   'ip-block': (policies: string) =>
     `An ipBlock in ${policies} may cover pod addresses. It is taken to match no pod, as in Cilium; in Calico it would.`,
@@ -53,13 +53,7 @@ const SENTENCES = {
 
 export type CaveatKind = keyof typeof SENTENCES;
 
-/** Something outside the manifests, or beyond what is evaluated, that could change an answer. */
-export interface Caveat {
-  readonly kind: CaveatKind;
-  readonly message: string;
-}
-
-/** The others are assumptions about the network plugin or the cluster, under which all was evaluated. */
+/** These stand for a part of the manifests that was skipped. The other kinds are assumptions about the cluster. */
 const NOT_EVALUATED: readonly CaveatKind[] = [
   'foreign-policy',
   'unknown-peers',
@@ -73,21 +67,33 @@ export const isUnevaluated = ({ kind }: Caveat): boolean => NOT_EVALUATED.includ
 
 const MAX_NAMED = 3;
 
-/** A kind of caveat, and one thing that it is about. */
-export type Doubt = readonly [kind: CaveatKind, subject: string];
+/** Something outside the manifests, or beyond what is evaluated, that could change an answer. */
+export class Caveat {
+  readonly kind: CaveatKind;
+  readonly message: string;
+  readonly #subjects: readonly string[];
 
-/** One caveat for each kind, about all of its subjects. */
-export function caveatsFrom(doubts: readonly Doubt[]): Caveat[] {
-  return [...groupBy(doubts, ([kind]) => kind)].map(([kind, group]) => {
-    const names = [...new Set(group.map(([, subject]) => subject))].sort(compareText);
-    return { kind, message: SENTENCES[kind](shortSeries(names, MAX_NAMED)) };
-  });
+  /** `subjects` name the policies, namespaces or pods that it is about. */
+  constructor(kind: CaveatKind, subjects: string | readonly string[]) {
+    this.kind = kind;
+    this.#subjects = [...new Set([subjects].flat())].sort(compareText);
+    this.message = SENTENCES[kind](shortSeries(this.#subjects, MAX_NAMED));
+  }
+
+  /** One caveat for each kind, about all of its subjects. */
+  static merge(caveats: readonly Caveat[]): Caveat[] {
+    const namesIn = (group: readonly Caveat[]): string[] => group.flatMap((caveat) => caveat.#subjects);
+    return [...groupBy(caveats, ({ kind }) => kind)].map(([kind, group]) => new Caveat(kind, namesIn(group)));
+  }
 }
+
+export const aboutPolicy = (kind: CaveatKind, policy: Policy): Caveat => new Caveat(kind, nameOfPolicy(policy));
 
 export function foreignName({ object, namespace }: ForeignPolicy): string {
   return `${object.kind} ${qualifiedName({ name: object.metadata.name, namespace })}`;
 }
 
+/** Whether an `ipBlock` of a NetworkPolicy's rule overlaps the addresses that pods may have. */
 export function mayCoverPods(network: Network, { policy, rule, peers }: CompiledRule): boolean {
   return isPlain(policy) && rule.peers !== 'anywhere' && addressesIn(peers).overlaps(network.podAddresses);
 }
@@ -107,27 +113,32 @@ export function lacksLookup({ policy }: CompiledRule, hosts: HostSet, rules: rea
   return policy.needsLookups === true && !rules.some(isLookedUp);
 }
 
-/** Whether `later` might decide in place of `first`, and otherwise. */
+/** Whether two rules have different actions, and the plugin might let `later` decide before `first`. */
 export function areRivals(first: CompiledRule, later: CompiledRule): boolean {
   const [a, b] = [first.policy, later.policy];
   if (a === b || a.priority === undefined || a.tier !== b.tier || first.rule.action === later.rule.action) return false;
   return a.priority === b.priority || (b.denyMayWin === true && later.rule.action === 'deny' && allows(first.rule));
 }
 
-/** The unevaluated or discarded policies that reach into any of the namespaces. A denial stands against one that only denies. */
-export function foreignDoubts(network: Network, namespaces: ReadonlySet<string>, isDenied = false): Doubt[] {
+/** Whether a foreign policy could not be evaluated, or is discarded by the plugin. */
+export const isLeftOut = ({ policies, findings }: ForeignPolicy): boolean => !policies || findings.length > 0;
+
+/** The foreign policies that are left out and that govern any of the namespaces. One that only denies cannot lift a denial. */
+export function leftOutIn(network: Network, namespaces: ReadonlySet<string>, isDenied = false): ForeignPolicy[] {
   return network.parts.foreignPolicies
-    .filter(({ isEvaluated, onlyDenies, findings }) => (isEvaluated ? findings.length > 0 : !(isDenied && onlyDenies)))
-    .filter(({ namespace }) => (namespace === undefined ? namespaces.size > 0 : namespaces.has(namespace)))
-    .map((policy) => [policy.isEvaluated ? 'discarded-policy' : 'foreign-policy', foreignName(policy)]);
+    .filter((policy) => isLeftOut(policy) && !(isDenied && policy.onlyDenies))
+    .filter(({ namespace }) => (namespace === undefined ? namespaces.size > 0 : namespaces.has(namespace)));
 }
 
-/** Whether a set could take in or leave out a namespace for labels that no manifest gives. */
+export const leftOutCaveat = (policy: ForeignPolicy): Caveat =>
+  new Caveat(policy.policies ? 'discarded-policy' : 'foreign-policy', foreignName(policy));
+
+/** Whether a set selects namespaces by label, and no manifest gives the labels of this one. */
 export function restsOnUnknownLabels(network: Network, pods: PodSet, namespace: string): boolean {
   return !network.declares(namespace) && pods.admitsName(namespace) && pods.namespaceLabels.terms.size > 0;
 }
 
-/** For each label that varies among some workload's pods, the policies that select by it: their subjects, or their peers. */
+/** For each label that varies among a workload's pods, the selectors that name it, in `podSelector` or in a peer. */
 export const selectorsByKey = oncePer((network: Network) => {
   const index = new Map<string, { readonly policy: Policy; readonly pods: PodSet; readonly isPeer: boolean }[]>();
   const keys = new Set(network.parts.workloads.flatMap(({ varyingLabels = [] }) => varyingLabels));
@@ -142,10 +153,10 @@ export const selectorsByKey = oncePer((network: Network) => {
 });
 
 /**
- * The policies that may take in some pods of a workload and not others, by a label that varies among them.
- * With `other`, a policy that names them as peers counts only if it selects that end.
+ * For the policies that may match some pods of a workload and not others, by a label that varies among them.
+ * With `other`, a policy that names those pods as peers counts only if it governs `other`.
  */
-export function podLabelDoubts(network: Network, end: Endpoint, other?: Endpoint): Doubt[] {
+export function podLabelCaveats(network: Network, end: Endpoint, other?: Endpoint): Caveat[] {
   if (!isWorkload(end) || !end.varyingLabels?.length) return [];
   const { namespace, labels, varyingLabels } = end;
   const mayTakeIn = (pods: PodSet): boolean =>
@@ -156,5 +167,5 @@ export function podLabelDoubts(network: Network, end: Endpoint, other?: Endpoint
   return varyingLabels
     .flatMap((key) => selectorsByKey(network).get(key) ?? [])
     .filter(({ policy, pods, isPeer }) => mayTakeIn(pods) && (!isPeer || bearsOn(policy)))
-    .map(({ policy }) => ['pod-labels', nameOfPolicy(policy)]);
+    .map(({ policy }) => aboutPolicy('pod-labels', policy));
 }

@@ -13,24 +13,24 @@ import {
 import { inDecidingOrder } from '../decision';
 import { DIRECTIONS, isPod, isRange, namespaceOf, oriented, type Direction, type Endpoint, type Pod } from '../model';
 import type { Network } from '../network';
-import { allows, isPlain, nameOfPolicy, subjectsOf } from '../policy';
+import { allows, isPlain, subjectsOf } from '../policy';
 import { admits, portsOfSide } from '../ports-between';
 import { AddressSet, PUBLIC_ADDRESSES } from '../sets/address-set';
 import { HostSet, isEveryHost, isPrivateHost } from '../sets/host-set';
 import { PodSet } from '../sets/pod-set';
 import type { ProtocolPort } from '../sets/port-set';
 import {
+  aboutPolicy,
   areRivals,
-  caveatsFrom,
-  foreignDoubts,
+  Caveat,
   lacksLookup,
+  leftOutCaveat,
+  leftOutIn,
   mayCoverPods,
-  podLabelDoubts,
+  podLabelCaveats,
   portsByEndPort,
   restsOnUnknownLabels,
   selectorsByKey,
-  type Caveat,
-  type Doubt,
 } from './caveat';
 
 /** A connection on one port. */
@@ -47,7 +47,7 @@ function isUncertain(network: Network, pods: PodSet, { namespace, labels, namesp
 }
 
 /** An allowed connection is in doubt only if every way in which it is allowed is. */
-function doubtsOfAllowing(network: Network, { from, to, port }: Attempt, direction: Direction): Doubt[] {
+function caveatsOfAllowing(network: Network, { from, to, port }: Attempt, direction: Direction): Caveat[] {
   const [subject, other] = oriented(from, direction, to);
   const allowances = isPod(subject) ? network.allowancesOf(subject, direction) : [];
   const open = allowances.filter((rule) => portsOn(rule, to).has(port) && admits(network, rule.peers, other));
@@ -56,47 +56,46 @@ function doubtsOfAllowing(network: Network, { from, to, port }: Attempt, directi
     rule.peers
       .filter((peer) => admits(network, [peer], other))
       .map((peer) => {
-        const name = nameOfPolicy(rule.policy);
-        const doubts: Doubt[] = portsByEndPort(rule).has(port) ? [['end-port', name]] : [];
-        if (rule.rule.isConditional) doubts.push(['layer-7', name]);
+        const caveats: Caveat[] = portsByEndPort(rule).has(port) ? [aboutPolicy('end-port', rule.policy)] : [];
+        if (rule.rule.isConditional) caveats.push(aboutPolicy('layer-7', rule.policy));
         if (
           peer instanceof HostSet &&
           other instanceof HostSet &&
           lacksLookup(rule, other, network.rulesOver(subject, direction))
         )
-          doubts.push(['no-lookup', name]);
+          caveats.push(aboutPolicy('no-lookup', rule.policy));
         if (
           peer instanceof AddressSet &&
           other instanceof HostSet &&
           isPrivateHost(other) &&
           !PRIVATE_IPV4.subtract(peer).isEmpty
         )
-          doubts.push(['host-address', name]);
-        if (!isPod(other) || !(peer instanceof PodSet) || rule.rule.peers === 'anywhere') return doubts;
-        if (other.hostNetwork) doubts.push(['host-network', network.nameOf(other)]);
-        if (isUncertain(network, peer, other)) doubts.push(['namespace-labels', other.namespace]);
-        return doubts;
+          caveats.push(aboutPolicy('host-address', rule.policy));
+        if (!isPod(other) || !(peer instanceof PodSet) || rule.rule.peers === 'anywhere') return caveats;
+        if (other.hostNetwork) caveats.push(new Caveat('host-network', network.nameOf(other)));
+        if (isUncertain(network, peer, other)) caveats.push(new Caveat('namespace-labels', other.namespace));
+        return caveats;
       }),
   );
-  return ways.every((doubts) => doubts.length > 0) ? ways.flat() : [];
+  return ways.every((caveats) => caveats.length > 0) ? ways.flat() : [];
 }
 
-function doubtsOfDenying(network: Network, { from, to, port }: Attempt, direction: Direction): Doubt[] {
+function caveatsOfDenying(network: Network, { from, to, port }: Attempt, direction: Direction): Caveat[] {
   const [subject, other] = oriented(from, direction, to);
   // Traffic from a pod's own node is always let through.
-  const doubts = [other, subject].flatMap((end): Doubt[] =>
-    isPod(end) && end.hostNetwork ? [['host-network', network.nameOf(end)]] : [],
+  const caveats = [other, subject].flatMap((end): Caveat[] =>
+    isPod(end) && end.hostNetwork ? [new Caveat('host-network', network.nameOf(end))] : [],
   );
   for (const rule of network.rulesOver(subject, direction).filter((each) => allows(each.rule))) {
     const isOpen = portsOn(rule, to).has(port);
     if (!isOpen && !(isPod(to) && !to.ports && possiblePorts(rule).has(port))) continue;
-    if (!isOpen && admits(network, rule.peers, other)) doubts.push(['named-port', nameOfPolicy(rule.policy)]);
+    if (!isOpen && admits(network, rule.peers, other)) caveats.push(aboutPolicy('named-port', rule.policy));
     if (!isPod(other)) continue;
-    if (mayCoverPods(network, rule)) doubts.push(['ip-block', nameOfPolicy(rule.policy)]);
+    if (mayCoverPods(network, rule)) caveats.push(aboutPolicy('ip-block', rule.policy));
     if (podSetsIn(rule.peers).some((pods) => isUncertain(network, pods, other)))
-      doubts.push(['namespace-labels', other.namespace]);
+      caveats.push(new Caveat('namespace-labels', other.namespace));
   }
-  return from === to ? [...doubts, ['self', network.nameOf(subject)]] : doubts;
+  return from === to ? [...caveats, new Caveat('self', network.nameOf(subject))] : caveats;
 }
 
 /** Whether a rule that names addresses could match a host, or one that names hosts an address. */
@@ -106,12 +105,12 @@ function mayMatchByAddress({ peers }: CompiledRule, other: Endpoint): boolean {
 }
 
 /** The rules that were taken not to match, or to come later, and that would otherwise decide the other way. */
-function doubtsOfOrder(
+function caveatsOfOrder(
   network: Network,
   { from, to, port }: Attempt,
   direction: Direction,
   isDenied: boolean,
-): Doubt[] {
+): Caveat[] {
   const [subject, other] = oriented(from, direction, to);
   const rules = inDecidingOrder(network.rulesOver(subject, direction)).filter((rule) => portsOn(rule, to).has(port));
   const matching = rules.filter(({ peers }) => admits(network, peers, other));
@@ -121,29 +120,32 @@ function doubtsOfOrder(
     .slice(0, decider && rules.indexOf(decider))
     .filter((rule) => !matching.includes(rule) && !(isIsolated && rule.policy.tier === 'baseline'))
     .filter(({ rule }) => rule.action === 'pass' || allows(rule) === isDenied);
-  const doubts = missed.flatMap((rule): Doubt[] => {
-    const name = nameOfPolicy(rule.policy);
+  const caveats = missed.flatMap((rule): Caveat[] => {
     const unknown = compilePeers(rule.rule.unknownPeers ?? [], namespaceOf(rule.policy));
     // Any address has some name.
     if (admits(network, unknown, other) || (isRange(other) && hostSetsIn(rule.peers).some(isEveryHost)))
-      return [['unknown-peers', name]];
+      return [aboutPolicy('unknown-peers', rule.policy)];
     if (isPod(other) && !allows(rule.rule) && podSetsIn(rule.peers).some((pods) => isUncertain(network, pods, other)))
-      return [['namespace-labels', other.namespace]];
-    return rule.policy.tier !== 'bypass' && mayMatchByAddress(rule, other) ? [['host-address', name]] : [];
+      return [new Caveat('namespace-labels', other.namespace)];
+    return rule.policy.tier !== 'bypass' && mayMatchByAddress(rule, other)
+      ? [aboutPolicy('host-address', rule.policy)]
+      : [];
   });
   // Of each policy, only its first match counts.
   const [first, ...later] = [...groupBy(matching, ({ policy }) => policy).values()].flatMap((own) => own.slice(0, 1));
   const tied = [first, decider].flatMap((rule) =>
     later.flatMap((rival) => (rule && areRivals(rule, rival) ? [rule, rival] : [])),
   );
-  return [...doubts, ...tied.map(({ policy }): Doubt => ['priority-tie', nameOfPolicy(policy)])];
+  return [...caveats, ...tied.map(({ policy }) => aboutPolicy('priority-tie', policy))];
 }
 
 /** A policy that chooses namespaces by label may or may not select a pod of one whose labels no manifest gives. */
-function doubtsOfSelection(network: Network, subject: Endpoint, direction: Direction): Doubt[] {
+function caveatsOfSelection(network: Network, subject: Endpoint, direction: Direction): Caveat[] {
   if (!isPod(subject)) return [];
   const sets = network.spanning.filter((policy) => policy[direction]?.length).flatMap(subjectsOf);
-  return sets.some((pods) => isUncertain(network, pods, subject)) ? [['namespace-labels', subject.namespace]] : [];
+  return sets.some((pods) => isUncertain(network, pods, subject))
+    ? [new Caveat('namespace-labels', subject.namespace)]
+    : [];
 }
 
 /** True where no verdict can have a caveat that `isUnevaluated`, which spares a fleet's expectations the search. */
@@ -163,16 +165,16 @@ export function verdictCaveats(network: Network, attempt: Attempt): Caveat[] {
     const [subject] = oriented(from, direction, to);
     const forSctp = port.protocol === 'SCTP' && isPod(subject) ? network.policiesSelecting(subject, direction) : [];
     return [
-      ...(isDenied ? doubtsOfDenying : doubtsOfAllowing)(network, attempt, direction),
-      ...doubtsOfOrder(network, attempt, direction, isDenied),
-      ...doubtsOfSelection(network, subject, direction),
-      ...forSctp.filter(isPlain).map((policy): Doubt => ['sctp', nameOfPolicy(policy)]),
-      ...foreignDoubts(network, new Set(isPod(subject) ? [subject.namespace] : []), isDenied),
+      ...(isDenied ? caveatsOfDenying : caveatsOfAllowing)(network, attempt, direction),
+      ...caveatsOfOrder(network, attempt, direction, isDenied),
+      ...caveatsOfSelection(network, subject, direction),
+      ...forSctp.filter(isPlain).map((policy) => aboutPolicy('sctp', policy)),
+      ...leftOutIn(network, new Set(isPod(subject) ? [subject.namespace] : []), isDenied).map(leftOutCaveat),
     ];
   });
-  return caveatsFrom([
+  return Caveat.merge([
     ...(isDenied && sides.some((side) => side.length === 0) ? [] : sides.flat()),
-    ...podLabelDoubts(network, from, to),
-    ...podLabelDoubts(network, to, from),
+    ...podLabelCaveats(network, from, to),
+    ...podLabelCaveats(network, to, from),
   ]);
 }

@@ -1,7 +1,7 @@
 import { isNetworkPolicy } from '../../kube/object';
 import { compilePorts } from '../allowance';
-import { tieDoubts } from '../caveats/access';
-import { foreignDoubts, foreignName, type Doubt } from '../caveats/caveat';
+import { tieCaveats } from '../caveats/access';
+import { aboutPolicy, Caveat, foreignName, isLeftOut, leftOutCaveat, leftOutIn } from '../caveats/caveat';
 import type { ConnectionChange } from '../connections';
 import { DIRECTIONS } from '../model';
 import type { Network } from '../network';
@@ -22,11 +22,11 @@ function contentOf({ object, namespace }: ForeignPolicy): string {
   return JSON.stringify([namespace, content]);
 }
 
-function foreignOnlyIn(network: Network, other: Network): Doubt[] {
+function foreignOnlyIn(network: Network, other: Network): Caveat[] {
   const shared = new Set(other.parts.foreignPolicies.map(contentOf));
   return network.parts.foreignPolicies
-    .filter((policy) => (!policy.isEvaluated || policy.findings.length > 0) && !shared.has(contentOf(policy)))
-    .map((policy) => ['foreign-change', foreignName(policy)]);
+    .filter((policy) => isLeftOut(policy) && !shared.has(contentOf(policy)))
+    .map((policy) => new Caveat('foreign-change', foreignName(policy)));
 }
 
 /** A name that may be both looked up and reached is told by the entries, so only a name on one list alone counts. */
@@ -46,10 +46,10 @@ function unlistedIn(policy: Policy): string | undefined {
   return content.length > 0 ? JSON.stringify([nameOfPolicy(policy), content]) : undefined;
 }
 
-function partlyCompared(network: Network, other: Network): Doubt[] {
+function partlyCompared(network: Network, other: Network): Caveat[] {
   const shared = new Set([undefined, ...other.parts.policies.map(unlistedIn)]);
   const changed = network.parts.policies.filter((policy) => !shared.has(unlistedIn(policy)));
-  return changed.map((policy) => ['partly-compared', nameOfPolicy(policy)]);
+  return changed.map((policy) => aboutPolicy('partly-compared', policy));
 }
 
 /** Whether a policy bears on pods that the entries do not speak of. */
@@ -59,19 +59,19 @@ function reachesFurther(policy: Policy): boolean {
 }
 
 /** The entries take one order for rules that have none, so a new tie may hide a change. */
-function newTies({ before, after }: Comparison, rewritten: readonly Policy[]): Doubt[] {
+function newTies({ before, after }: Comparison, rewritten: readonly Policy[]): Caveat[] {
   if (rewritten.every(({ priority }) => priority === undefined)) return [];
-  const tiesIn = (network: Network): Doubt[] => network.parts.workloads.flatMap((pod) => tieDoubts(network, pod));
-  const [known, ties] = [new Set(tiesIn(before).map(([, policy]) => policy)), tiesIn(after)];
-  return ties.some(([, policy]) => !known.has(policy)) ? ties : [];
+  const tiesIn = (network: Network): Caveat[] => network.parts.workloads.flatMap((pod) => tieCaveats(network, pod));
+  const [known, ties] = [new Set(tiesIn(before).map(({ message }) => message)), tiesIn(after)];
+  return ties.some(({ message }) => !known.has(message)) ? ties : [];
 }
 
 /** Changes that the entries cannot show, and what could overrule the entries. */
-export function diffDoubts(
+export function diffCaveats(
   comparison: Comparison,
   rewritten: readonly Policy[],
   changes: readonly ConnectionChange[],
-): Doubt[] {
+): Caveat[] {
   const { before, after } = comparison;
   const ends = new Set(changes.flatMap(({ from, to }) => [from, to]));
   const namespaces = new Set([...ends].map((end) => end.replace(/[/:{].*/, '')));
@@ -80,13 +80,13 @@ export function diffDoubts(
     return was !== is || (is && ends.has(after.nameOf(workload)));
   });
   return [
-    ...rewritten.filter(reachesFurther).map((policy): Doubt => ['other-pods', nameOfPolicy(policy)]),
+    ...rewritten.filter(reachesFurther).map((policy) => aboutPolicy('other-pods', policy)),
     ...newTies(comparison, rewritten),
     ...partlyCompared(before, after),
     ...partlyCompared(after, before),
     ...foreignOnlyIn(before, after),
     ...foreignOnlyIn(after, before),
-    ...onHost.map((workload): Doubt => ['host-network', after.nameOf(workload)]),
-    ...foreignDoubts(after, namespaces),
+    ...onHost.map((workload) => new Caveat('host-network', after.nameOf(workload))),
+    ...leftOutIn(after, namespaces).map(leftOutCaveat),
   ];
 }

@@ -1,11 +1,11 @@
 import { oncePer } from '../../data/memoize';
 import { compareText } from '../../data/values';
-import { caveatsFrom, type Caveat, type Doubt } from '../caveats/caveat';
+import { aboutPolicy, Caveat } from '../caveats/caveat';
 import { changesOf, type ConnectionChange } from '../connections';
 import { namespaceOf, type Direction, type Workload } from '../model';
 import type { Network } from '../network';
-import { isPlain, nameOfPolicy, type Policy } from '../policy';
-import { diffDoubts } from './caveats';
+import { isPlain, type Policy } from '../policy';
+import { diffCaveats } from './caveats';
 import { Comparison, selectionsOf } from './comparison';
 import { UnknownPodGains } from './unknown-pod-gains';
 import { WorkloadGains } from './workload-gains';
@@ -67,12 +67,12 @@ export function diff(oldNetwork: Network, newNetwork: Network): AccessChanges {
   const crossed = [...forward.policiesCrossed(), ...backward.policiesCrossed()];
   const changed = selectionsOf([...rewritten, ...crossed], forward.namespacesOf);
   const unpaired = new Set([...newcomers(forward), ...newcomers(backward)]);
-  const unresolved: Doubt[] = [];
+  const unresolved: Caveat[] = [];
   const gainsOf = (comparison: Comparison): [ConnectionChange[], OpenSide[], WorkloadChange[]] => {
     const { after } = comparison;
     const known = new WorkloadGains(comparison, changed);
     const unknown = new UnknownPodGains(comparison, known, changed, unpaired);
-    for (const policy of unknown.unresolved) unresolved.push(['unknown-pods', nameOfPolicy(policy)]);
+    for (const policy of unknown.unresolved) unresolved.push(aboutPolicy('unknown-pods', policy));
     const exposed = known.exposed.toSorted((a, b) => compareWorkloads(a.workload, b.workload));
     return [
       changesOf([...known.gains, ...unknown.gains]),
@@ -82,6 +82,6 @@ export function diff(oldNetwork: Network, newNetwork: Network): AccessChanges {
   };
   const [gained, lostIsolation, added] = gainsOf(forward);
   const [lost, gainedIsolation, removed] = gainsOf(backward);
-  const caveats = caveatsFrom([...unresolved, ...diffDoubts(forward, rewritten, [...gained, ...lost])]);
+  const caveats = Caveat.merge([...unresolved, ...diffCaveats(forward, rewritten, [...gained, ...lost])]);
   return { gained, lost, lostIsolation, gainedIsolation, added, removed, caveats };
 }

@@ -15,7 +15,9 @@ import {
   fieldsOf,
   listOf,
   NODE_ADDRESSES,
+  oneFieldOf,
   TEXT,
+  type PolicyKind,
   type Reader,
   type ReaderContext,
 } from './reader';
@@ -64,46 +66,46 @@ interface AdminSpec extends Partial<Record<Direction, readonly AdminRule[]>> {
   readonly subject: AdminPods;
 }
 
-/** How one kind words the same policy. */
-interface Dialect {
+/** What sets one of the kinds apart. */
+interface Dialect extends Pick<PolicyKind, 'apiVersion' | 'kind'> {
   readonly actions: readonly string[];
-  readonly portsKey: 'ports' | 'protocols';
+  /** The key of a rule's ports, where that is not `ports`. */
+  readonly portsKey?: 'protocols';
   /** Undefined where `spec.tier` says it. */
   readonly tier?: 'admin' | 'baseline';
   readonly denyMayWin?: true;
 }
-
-const oneOf = (fields: Reader['fields']): Schema => ({ ...fieldsOf(fields), minProperties: 1, maxProperties: 1 });
 
 const PODS = {
   namespaces: k8s.LabelSelector,
   pods: fieldsOf({ namespaceSelector: k8s.LabelSelector, podSelector: k8s.LabelSelector }, 'podSelector'),
 };
 const PEERS = {
-  ingress: oneOf(PODS),
-  egress: oneOf({ ...PODS, networks: listOf(TEXT, 1), nodes: k8s.LabelSelector, domainNames: listOf(TEXT, 1) }),
+  ingress: oneFieldOf(PODS),
+  egress: oneFieldOf({ ...PODS, networks: listOf(TEXT, 1), nodes: k8s.LabelSelector, domainNames: listOf(TEXT, 1) }),
 };
 const RANGE = { start: portNumber(''), end: portNumber('') };
 const PROTOCOL = formatted('', 'protocol');
 const DESTINATION = fieldsOf({
-  destinationPort: oneOf({ number: portNumber(''), range: fieldsOf(RANGE, 'start', 'end') }),
+  destinationPort: oneFieldOf({ number: portNumber(''), range: fieldsOf(RANGE, 'start', 'end') }),
 });
 const PORTS = {
-  ports: oneOf({
+  ports: oneFieldOf({
     portNumber: fieldsOf({ protocol: PROTOCOL, port: portNumber('') }, 'port'),
     portRange: fieldsOf({ protocol: PROTOCOL, ...RANGE }, 'start', 'end'),
     namedPort: TEXT,
   }),
-  protocols: oneOf({ tcp: DESTINATION, udp: DESTINATION, sctp: DESTINATION, destinationNamedPort: TEXT }),
+  protocols: oneFieldOf({ tcp: DESTINATION, udp: DESTINATION, sctp: DESTINATION, destinationNamedPort: TEXT }),
 };
 
-function specSchema({ actions, portsKey, tier }: Dialect): Schema {
+function specSchema(dialect: Dialect): Schema {
+  const { actions, portsKey = 'ports', tier } = dialect;
   const rules = (direction: Direction): Schema => {
     const fields = { [PEERS_KEY[direction]]: listOf(PEERS[direction], 1), [portsKey]: listOf(PORTS[portsKey], 1) };
     return listOf(fieldsOf({ name: TEXT, action: choice('', actions), ...fields }, 'action', PEERS_KEY[direction]));
   };
   const required = {
-    subject: oneOf(PODS),
+    subject: oneFieldOf(PODS),
     ...(tier === undefined && { tier: choice('', ['Admin', 'Baseline']) }),
     ...(tier !== 'baseline' && { priority: int32('', { minimum: 0, maximum: 1000 }) }),
   };
@@ -114,7 +116,7 @@ function selectorsOf({ namespaces, pods }: AdminPods): Pick<Policy, 'namespaceSe
   return { namespaceSelector: namespaces ?? pods?.namespaceSelector ?? {}, podSelector: pods?.podSelector };
 }
 
-/** A name takes its protocol from the destination. */
+/** These kinds give a port name no protocol, so it matches under each. */
 const named = (port: string): NetworkPolicyPort[] => PROTOCOLS.map((protocol) => ({ protocol, port }));
 
 const spanOf = ({ start, end }: AdminRange): NetworkPolicyPort => ({ port: start, endPort: end });
@@ -132,7 +134,7 @@ function portsOf({ ports, protocols }: AdminRule): PolicyRule['ports'] {
   return older ?? newer ?? 'all';
 }
 
-/** Unlike an `ipBlock`, `networks` match pods by their addresses, of which a manifest gives at most the range. */
+/** Which pods some `networks` match. Unlike an `ipBlock` they do match pods, whose addresses are known only as a range. */
 function podsAmong(cidrs: readonly string[], { podCidrs }: ReaderContext): 'all' | 'some' | 'none' {
   const [addresses, pods] = [AddressSet.ofCidrs(cidrs), podAddressesOf(podCidrs)];
   const isWhole = podCidrs?.length ? pods.subtract(addresses).isEmpty : cidrs.includes('0.0.0.0/0');
@@ -149,14 +151,10 @@ function readAdminRule(rule: AdminRule, path: Path, context: ReaderContext): Pol
     domainNames.map((name, index) => checkedHost(name, [...path, 'to', at, 'domainNames', index], context, true)),
   );
   if (hosts.length > 0 && action !== 'allow')
-    context.fault(path, `has domainNames, which can only be allowed. Use networks for ${rule.action}.`, 'warning');
+    context.report(path, `has domainNames, which can only be allowed. Use networks for ${rule.action}.`, 'warning');
   const ports = portsOf(rule);
   if (listed(ports)?.some(({ port, endPort }) => endPort !== undefined && endPort <= Number(port)))
-    context.fault(
-      path,
-      'has a range of ports whose start is not below its end. Swap them, or write one number.',
-      'error',
-    );
+    context.report(path, 'has a range of ports whose start is not below its end. Swap them, or write one number.');
   const pods = podsAmong(cidrs, context);
   const unknownPeers = [
     ...(pods === 'some' ? [EVERY_POD] : []),
@@ -178,8 +176,7 @@ function readAdminRule(rule: AdminRule, path: Path, context: ReaderContext): Pol
 
 function readerOf(dialect: Dialect): Reader<{ readonly spec: AdminSpec }> {
   return {
-    fields: { spec: specSchema(dialect) },
-    required: ['spec'],
+    schema: fieldsOf({ spec: specSchema(dialect) }, 'spec'),
     read({ spec }, context) {
       const [ingress, egress] = DIRECTIONS.map((direction) =>
         spec[direction]?.map((rule, index) => readAdminRule(rule, ['spec', direction, index], context)),
@@ -190,17 +187,17 @@ function readerOf(dialect: Dialect): Reader<{ readonly spec: AdminSpec }> {
   };
 }
 
-export const ADMIN_NETWORK_POLICY = readerOf({ tier: 'admin', actions: ['Allow', 'Deny', 'Pass'], portsKey: 'ports' });
-export const BASELINE_ADMIN_NETWORK_POLICY = readerOf({
-  tier: 'baseline',
-  actions: ['Allow', 'Deny'],
-  portsKey: 'ports',
-});
-export const CLUSTER_NETWORK_POLICY = readerOf({ actions: ['Accept', 'Deny', 'Pass'], portsKey: 'protocols' });
+const [GROUP, ACTIONS] = ['policy.networking.k8s.io', ['Accept', 'Deny', 'Pass']];
 
-/** Its guide leaves open whether a Deny outranks an Accept of a lower priority. */
-export const EKS_CLUSTER_NETWORK_POLICY = readerOf({
-  actions: ['Accept', 'Deny', 'Pass'],
-  portsKey: 'ports',
-  denyMayWin: true,
+const DIALECTS: readonly Dialect[] = [
+  { apiVersion: `${GROUP}/v1alpha1`, kind: 'AdminNetworkPolicy', tier: 'admin', actions: ['Allow', 'Deny', 'Pass'] },
+  { apiVersion: `${GROUP}/v1alpha1`, kind: 'BaselineAdminNetworkPolicy', tier: 'baseline', actions: ['Allow', 'Deny'] },
+  { apiVersion: `${GROUP}/v1alpha2`, kind: 'ClusterNetworkPolicy', actions: ACTIONS, portsKey: 'protocols' },
+  // The guide of EKS leaves open whether a Deny outranks an Accept whose priority comes first.
+  { apiVersion: 'networking.k8s.aws/v1alpha1', kind: 'ClusterNetworkPolicy', actions: ACTIONS, denyMayWin: true },
+];
+
+export const ADMIN_POLICIES = DIALECTS.map((dialect): PolicyKind => {
+  const { apiVersion, kind } = dialect;
+  return { apiVersion, kind, scope: 'cluster', reader: readerOf(dialect) };
 });

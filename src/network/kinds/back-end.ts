@@ -7,7 +7,20 @@ import { isHostPeer, listed, type Policy, type PolicyRule } from '../policy';
 import type { PortSet } from '../sets/port-set';
 import { annotatedWith, sourceLines } from './network-policy';
 
-// What the writers of host names share. Each takes the Policy that writeNetworkPolicy takes, and writes what that leaves out.
+/** What enforces host names: one value of `cluster.hostEgress`. */
+export interface BackEnd {
+  /** The platform's own kind of policy. The proxy has none. */
+  readonly kind?: Pick<KubeObject, 'apiVersion' | 'kind'> & {
+    /** Writes what `writeNetworkPolicy` leaves out of the same policy. Undefined if that is nothing. */
+    readonly write: (policy: Policy) => LocatedObject | undefined;
+  };
+  /** Set if it learns a host's addresses only from a DNS lookup that its own policy lets through. */
+  readonly needsLookups?: true;
+  /** Why it cannot allow exactly this host, in words that follow a path. Undefined if it can. */
+  readonly checkHost?: (host: string) => string | undefined;
+  /** The same, for ports of a host. */
+  readonly checkPorts?: (ports: PortSet) => string | undefined;
+}
 
 export interface HostRule extends Pick<PolicyRule, 'source' | 'origin'> {
   readonly hosts: readonly string[];
@@ -23,7 +36,7 @@ export function hostRulesOf({ egress = [] }: Pick<Policy, 'egress'>): HostRule[]
   });
 }
 
-/** Ports and ranges, where a whole protocol has no number. */
+/** As Kubernetes writes ports. An entry for a whole protocol has no number. */
 export function spansOf(ports: PortSet): (NetworkPolicyPort & { readonly port?: number })[] {
   return policyPorts(ports).map((span) =>
     span.port === 1 && span.endPort === 65535 ? { protocol: span.protocol } : span,
@@ -32,7 +45,7 @@ export function spansOf(ports: PortSet): (NetworkPolicyPort & { readonly port?: 
 
 export const isWildcard = (host: string): boolean => host.startsWith('*');
 
-/** Says which config field is behind each egress rule of an object. The third step of a path in it counts those rules. */
+/** Annotates an object with the config field behind each egress rule, and leads `spec.egress[N]` back to rule N. */
 export function withSources(
   object: KubeObject,
   rules: readonly Pick<PolicyRule, 'source' | 'origin'>[],

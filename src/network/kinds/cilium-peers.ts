@@ -1,10 +1,10 @@
-import type { LabelSelector, LabelSelectorRequirement } from '../../../imports/k8s';
+import type { LabelSelector, LabelSelectorRequirement, NetworkPolicyPeer } from '../../../imports/k8s';
 import type { Path } from '../../data/findings/place';
-import { listAt } from '../../data/values';
+import { listAt, withoutEmpty, type Data } from '../../data/values';
 import { parseCidr } from '../../kube/cidr';
 import { NAMESPACE_NAME_LABEL } from '../../kube/names';
 import type { Labels } from '../../kube/object';
-import { cidrPeer, type HostPeer, type Policy, type PolicyPeer } from '../policy';
+import { cidrPeer, selectorPeers, type HostPeer, type Policy, type PolicyPeer, type PolicyRule } from '../policy';
 import { LabelSet } from '../sets/label-set';
 import { NODE_ENTITIES, type CiliumCidrSet, type CiliumName, type CiliumPeers } from './cilium-schema';
 import {
@@ -17,23 +17,25 @@ import {
   type ReaderContext,
 } from './reader';
 
+// Cilium's peers, read and written. Cilium has one selector for a pod and its namespace, and these keys tell them apart.
+
 const NAMESPACE_KEY = 'io.kubernetes.pod.namespace';
 const NAMESPACE_LABEL_PREFIX = 'io.cilium.k8s.namespace.labels.';
 const CLUSTER_KEY = 'io.cilium.k8s.policy.cluster';
 
-/** Labels that Cilium does not keep for a pod, and sources of labels that no pod has. */
+/** Keys that match no pod: Cilium drops these labels, and a source such as `reserved:` is not a pod's. */
 const NEVER_ON_A_POD =
   /^(pod-template-hash|controller-revision-hash|statefulset\.kubernetes\.io\/pod-name)$|^(kubernetes\.io|k8s\.io|topology\.kubernetes\.io)|:/;
 
 const NO_POD: LabelSelectorRequirement = { key: NAMESPACE_NAME_LABEL, operator: 'In', values: [] };
 
 /** Some peers for certain, and others that only the live cluster could name. */
-export interface ReadPeers {
+interface ReadPeers {
   readonly known: readonly PolicyPeer[];
   readonly unknown?: readonly PolicyPeer[];
 }
 
-/** As requirements, whose keys have lost the sources that mean any pod's label. */
+/** A selector as a list of requirements, less the prefixes `k8s:` and `any:`, which mean a pod's own labels. */
 function requirementsOf({ matchLabels = {}, matchExpressions = [] }: LabelSelector): LabelSelectorRequirement[] {
   const exact = Object.entries(matchLabels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
   return [...exact, ...matchExpressions].map((each) => ({ ...each, key: each.key.replace(/^(k8s|any):/, '') }));
@@ -125,4 +127,40 @@ export function readPeers(
     ...Groups.map(() => ({ known: [], unknown: EVERY_ADDRESS })),
     ...Services.map(() => ({ known: [], unknown: [EVERY_POD, ...EVERY_ADDRESS] })),
   ];
+}
+
+const podKey = (key: string): string => `k8s:${key}`;
+const namespaceKey = (key: string): string =>
+  podKey(key === NAMESPACE_NAME_LABEL ? NAMESPACE_KEY : NAMESPACE_LABEL_PREFIX + key);
+
+function renamed(
+  { matchLabels = {}, matchExpressions = [] }: LabelSelector,
+  rename: (key: string) => string,
+): Required<LabelSelector> {
+  return {
+    matchLabels: Object.fromEntries(Object.entries(matchLabels).map(([key, value]) => [rename(key), value])),
+    matchExpressions: matchExpressions.map((expression) => ({ ...expression, key: rename(expression.key) })),
+  };
+}
+
+/** The inverse of `podsSelectedBy`. A selector that says nothing of namespaces stays in the policy's own. */
+function endpointSelector({ namespaceSelector, podSelector = {} }: NetworkPolicyPeer): LabelSelector {
+  const [namespaces, pods] = [renamed(namespaceSelector ?? {}, namespaceKey), renamed(podSelector, podKey)];
+  const isEveryNamespace = namespaceSelector && Object.keys(withoutEmpty(namespaces)).length === 0;
+  return withoutEmpty({
+    matchLabels: { ...namespaces.matchLabels, ...pods.matchLabels },
+    matchExpressions: [
+      ...(isEveryNamespace ? [{ key: podKey(NAMESPACE_KEY), operator: 'Exists' }] : namespaces.matchExpressions),
+      ...pods.matchExpressions,
+    ],
+  });
+}
+
+/** One entry for each kind of peer: a rule that mixes two makes Cilium discard the whole object. */
+export function writePeers(rule: PolicyRule): Data[] {
+  if (rule.peers === 'anywhere') return [{ toEntities: ['all'] }];
+  const plain = selectorPeers(rule);
+  const toEndpoints = plain.filter(({ ipBlock }) => !ipBlock).map(endpointSelector);
+  const toCIDRSet = plain.flatMap(({ ipBlock }) => (ipBlock ? withoutEmpty({ ...ipBlock }) : []));
+  return Object.entries(withoutEmpty({ toEndpoints, toCIDRSet })).map(([kind, list]) => ({ [kind]: list }));
 }

@@ -4,9 +4,9 @@ import type { Schema } from '../../kube/schema/schema';
 import type { Direction } from '../model';
 import { PROTOCOLS } from '../sets/port-set';
 import { PEERS_KEY } from './network-policy';
-import { fieldsOf, listOf, TEXT } from './reader';
+import { fieldsOf, listOf, oneFieldOf, TEXT } from './reader';
 
-// The parts of CiliumNetworkPolicy and its cluster-wide kind. What only layer 7 reads is taken as it is.
+// The parts of CiliumNetworkPolicy and its cluster-wide kind. The layer 7 fields are not checked.
 
 export interface CiliumName {
   readonly matchName?: string;
@@ -68,7 +68,7 @@ const SELECTOR = fieldsOf({
   }),
 });
 
-const NAMES = listOf({ ...fieldsOf({ matchName: TEXT, matchPattern: TEXT }), minProperties: 1, maxProperties: 1 });
+const NAMES = listOf(oneFieldOf({ matchName: TEXT, matchPattern: TEXT }));
 
 export const NODE_ENTITIES = ['cluster', 'host', 'remote-node', 'kube-apiserver', 'ingress'];
 const ENTITIES = [...NODE_ENTITIES, 'all', 'world', 'init', 'unmanaged', 'health', 'none'];

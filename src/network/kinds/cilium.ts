@@ -1,16 +1,16 @@
-import type { LabelSelector, NetworkPolicyPeer, NetworkPolicyPort } from '../../../imports/k8s';
+import type { LabelSelector, NetworkPolicyPort } from '../../../imports/k8s';
 import { formatPath, within, type Path } from '../../data/findings/place';
 import { quote, series } from '../../data/findings/wording';
 import { unlessEmpty, withoutEmpty, type Data } from '../../data/values';
 import { parseCidr, rangeContains } from '../../kube/cidr';
-import { isPortName, NAMESPACE_NAME_LABEL } from '../../kube/names';
+import { isPortName } from '../../kube/names';
 import type { LocatedObject } from '../../kube/validate';
 import { compilePorts } from '../allowance';
 import { DIRECTIONS, type Direction } from '../model';
-import { namespacePeer, selectorPeers, type Action, type Policy, type PolicyRule } from '../policy';
+import { namespacePeer, type Action, type Policy, type PolicyRule } from '../policy';
 import { PortSet, PROTOCOLS } from '../sets/port-set';
-import { hostRulesOf, isWildcard, spansOf, withSources, type HostRule } from './back-end';
-import { hostOf, podsSelectedBy, readPeers } from './cilium-peers';
+import { hostRulesOf, isWildcard, spansOf, withSources, type BackEnd, type HostRule } from './back-end';
+import { hostOf, podsSelectedBy, readPeers, writePeers } from './cilium-peers';
 import {
   CILIUM_PEERS,
   CILIUM_SPEC,
@@ -21,7 +21,7 @@ import {
   type CiliumSpec,
 } from './cilium-schema';
 import { PEERS_KEY } from './network-policy';
-import { listOf, type Reader, type ReaderContext } from './reader';
+import { fieldsOf, listOf, type PolicyKind, type Reader, type ReaderContext } from './reader';
 
 /** One of the four lists of a spec. */
 interface RuleList {
@@ -42,8 +42,8 @@ function peersIn(rule: CiliumRule, direction: Direction): Partial<CiliumPeers> {
 
 const isNumber = (port: string): boolean => /^\d+$/.test(port);
 
-/** Why Cilium takes a rule for invalid, though the API server may accept it. */
-function ruleFault(rule: CiliumRule, direction: Direction): string | undefined {
+/** Why Cilium rejects a rule that the API server may accept. Undefined for a sound rule. */
+function checkRule(rule: CiliumRule, direction: Direction): string | undefined {
   const { toPorts = [], icmps = [] } = rule;
   const peers = peersIn(rule, direction);
   const kinds = Object.keys(withoutEmpty(peers)).map((key) => PEERS_KEY[direction] + key);
@@ -55,10 +55,10 @@ function ruleFault(rule: CiliumRule, direction: Direction): string | undefined {
   };
   if (peers.CIDRSet?.some(({ cidr, except }) => except?.some((each) => isOutside(cidr, each))))
     return 'has a range in except that is outside its cidr. Remove it';
-  return toPorts.map((each) => portsFault(each, direction)).find((fault) => fault !== undefined);
+  return toPorts.map((each) => checkPortRule(each, direction)).find((reason) => reason !== undefined);
 }
 
-function portsFault({ ports = [], rules }: CiliumPortRule, direction: Direction): string | undefined {
+function checkPortRule({ ports = [], rules }: CiliumPortRule, direction: Direction): string | undefined {
   const bad = ports.find(({ port = '0' }) => (isNumber(port) ? Number(port) > 65535 : !isPortName(port.toLowerCase())));
   if (bad) return `has the port ${quote(bad.port ?? '')}. Write a number up to 65535, or a port's name`;
   if (rules?.http?.length && ports.some(({ protocol }) => protocol !== 'TCP'))
@@ -70,7 +70,7 @@ function portsFault({ ports = [], rules }: CiliumPortRule, direction: Direction)
     : undefined;
 }
 
-function faultsOf(spec: CiliumSpec, path: Path, isClusterwide: boolean): [Path, string][] {
+function checkSpec(spec: CiliumSpec, path: Path, isClusterwide: boolean): [Path, string][] {
   if (spec.nodeSelector && !isClusterwide)
     return [[path, 'has a nodeSelector. Make it a CiliumClusterwideNetworkPolicy']];
   if (!spec.nodeSelector === !spec.endpointSelector)
@@ -79,8 +79,8 @@ function faultsOf(spec: CiliumSpec, path: Path, isClusterwide: boolean): [Path, 
     return [[path, 'has no rule. To deny all ingress, write ingress: [{}]']];
   return LISTS.flatMap(({ key, direction }) =>
     (spec[key] ?? []).flatMap((rule, index): [Path, string][] => {
-      const fault = ruleFault(rule, direction);
-      return fault === undefined ? [] : [[[...path, key, index], fault]];
+      const reason = checkRule(rule, direction);
+      return reason === undefined ? [] : [[[...path, key, index], reason]];
     }),
   );
 }
@@ -110,7 +110,7 @@ function readRules(
   const read = readPeers(written, (key) => [...path, PEERS_KEY[direction] + key], isClusterwide, context);
   const unknownPeers = read.flatMap(({ unknown = [] }) => unknown);
   const toPorts = unlessEmpty(rule.toPorts);
-  // Ports alone mean every peer. An empty list of peers means none, but for one of names, which counts as left out.
+  // Ports with no peers mean every peer. An empty list of peers means none, except that an empty toFQDNs is ignored.
   const hasNoPeers = Object.keys(written).every((key) => key === 'FQDNs' && written.FQDNs?.length === 0);
   const common = {
     action,
@@ -133,17 +133,16 @@ function readerOf(
   isClusterwide: boolean,
 ): Reader<{ readonly spec?: CiliumSpec; readonly specs?: readonly CiliumSpec[] }> {
   return {
-    fields: { spec: CILIUM_SPEC, specs: listOf(CILIUM_SPEC) },
+    schema: fieldsOf({ spec: CILIUM_SPEC, specs: listOf(CILIUM_SPEC) }),
     read({ spec, specs = [] }, context) {
       const all = [
         ...(spec ? [{ spec, path: ['spec'] }] : []),
         ...specs.map((each, index) => ({ spec: each, path: ['specs', index] })),
       ];
-      const faults = all.flatMap((each) => faultsOf(each.spec, each.path, isClusterwide));
-      if (all.length === 0) faults.push([['spec'], 'is missing. Add it']);
-      for (const [path, fault] of faults)
-        context.fault(path, `${fault}, or Cilium discards the whole object.`, 'error');
-      if (faults.length > 0) return [];
+      const reasons = all.flatMap((each) => checkSpec(each.spec, each.path, isClusterwide));
+      if (all.length === 0) reasons.push([['spec'], 'is missing. Add it']);
+      for (const [path, reason] of reasons) context.report(path, `${reason}, or Cilium discards the whole object.`);
+      if (reasons.length > 0) return [];
       // A spec with a nodeSelector governs nodes, and no pod.
       return all.flatMap(({ spec: { endpointSelector, enableDefaultDeny, ...lists }, path }) => {
         if (!endpointSelector) return [];
@@ -176,49 +175,14 @@ function subjectOf(
   };
 }
 
-export const CILIUM_NETWORK_POLICY = readerOf(false);
-export const CILIUM_CLUSTERWIDE_NETWORK_POLICY = readerOf(true);
+const TYPE = { apiVersion: 'cilium.io/v2', kind: 'CiliumNetworkPolicy' };
 
-export const CILIUM_POLICY = { apiVersion: 'cilium.io/v2', kind: 'CiliumNetworkPolicy' } as const;
+export const CILIUM_POLICIES: readonly PolicyKind[] = [
+  { ...TYPE, scope: 'namespace', reader: readerOf(false) },
+  { ...TYPE, kind: 'CiliumClusterwideNetworkPolicy', scope: 'cluster', reader: readerOf(true) },
+];
 
-const NAMESPACE_KEY = 'k8s:io.kubernetes.pod.namespace';
 const MAX_PORTS_AN_ENTRY = 40;
-
-const podKey = (key: string): string => `k8s:${key}`;
-const namespaceKey = (key: string): string =>
-  key === NAMESPACE_NAME_LABEL ? NAMESPACE_KEY : `k8s:io.cilium.k8s.namespace.labels.${key}`;
-
-function renamed(
-  { matchLabels = {}, matchExpressions = [] }: LabelSelector,
-  rename: (key: string) => string,
-): Required<LabelSelector> {
-  return {
-    matchLabels: Object.fromEntries(Object.entries(matchLabels).map(([key, value]) => [rename(key), value])),
-    matchExpressions: matchExpressions.map((expression) => ({ ...expression, key: rename(expression.key) })),
-  };
-}
-
-/** Cilium has one selector for a pod and its namespace, which stays in the policy's namespace unless it mentions another. */
-function endpointSelector({ namespaceSelector, podSelector = {} }: NetworkPolicyPeer): LabelSelector {
-  const [namespaces, pods] = [renamed(namespaceSelector ?? {}, namespaceKey), renamed(podSelector, podKey)];
-  const isEveryNamespace = namespaceSelector && Object.keys(withoutEmpty(namespaces)).length === 0;
-  return withoutEmpty({
-    matchLabels: { ...namespaces.matchLabels, ...pods.matchLabels },
-    matchExpressions: [
-      ...(isEveryNamespace ? [{ key: NAMESPACE_KEY, operator: 'Exists' }] : namespaces.matchExpressions),
-      ...pods.matchExpressions,
-    ],
-  });
-}
-
-/** One entry for each kind of peer: a rule that mixes two makes Cilium discard the whole object. */
-function peersByKind(rule: PolicyRule): Data[] {
-  if (rule.peers === 'anywhere') return [{ toEntities: ['all'] }];
-  const plain = selectorPeers(rule);
-  const toEndpoints = plain.filter(({ ipBlock }) => !ipBlock).map(endpointSelector);
-  const toCIDRSet = plain.flatMap(({ ipBlock }) => (ipBlock ? withoutEmpty({ ...ipBlock }) : []));
-  return Object.entries(withoutEmpty({ toEndpoints, toCIDRSet })).map(([kind, list]) => ({ [kind]: list }));
-}
 
 const matcher = (host: string): Data => (isWildcard(host) ? { matchPattern: host } : { matchName: host });
 
@@ -236,7 +200,7 @@ function lookupRules(rule: PolicyRule): WrittenRule[] {
   const { ports, lookups, source, origin } = rule;
   if (!lookups?.length) return [];
   const dns = toPorts(compilePorts(ports).ports, { rules: { dns: lookups.map(matcher) } });
-  return peersByKind(rule).map((to) => ({ source, origin, written: { ...to, ...dns } }));
+  return writePeers(rule).map((to) => ({ source, origin, written: { ...to, ...dns } }));
 }
 
 const hostRule = ({ hosts, ports, source, origin }: HostRule): WrittenRule => ({
@@ -245,10 +209,12 @@ const hostRule = ({ hosts, ports, source, origin }: HostRule): WrittenRule => ({
   written: { toFQDNs: hosts.map(matcher), ...toPorts(ports) },
 });
 
-/** Writes the hosts, and the rules with `lookups`, through which alone Cilium learns a name's addresses. Undefined if it has neither. */
-export function writeCiliumPolicy(policy: Policy): LocatedObject | undefined {
+/** Writes the hosts, and the DNS rules from which Cilium learns their addresses. */
+function write(policy: Policy): LocatedObject | undefined {
   const rules = [...(policy.egress ?? []).flatMap(lookupRules), ...hostRulesOf(policy).map(hostRule)];
   if (rules.length === 0) return undefined;
   const spec = { endpointSelector: policy.podSelector, egress: rules.map(({ written }) => written) };
-  return withSources({ ...CILIUM_POLICY, metadata: policy.metadata, spec }, rules, policy.origin);
+  return withSources({ ...TYPE, metadata: policy.metadata, spec }, rules, policy.origin);
 }
+
+export const CILIUM_BACK_END: BackEnd = { kind: { ...TYPE, write }, needsLookups: true };

@@ -1,14 +1,15 @@
 import type { LabelSelector, NetworkPolicyPort } from '../../../imports/k8s';
 import * as k8s from '../../../imports/k8s-schemas';
 import { within } from '../../data/findings/place';
+import { quote } from '../../data/findings/wording';
 import { unlessEmpty } from '../../data/values';
 import { choice, portNumber } from '../../kube/schema/build';
-import type { Schema } from '../../kube/schema/schema';
+import { domainOf } from '../../kube/schema/network-constraints';
 import type { LocatedObject } from '../../kube/validate';
 import type { Policy, PolicyRule } from '../policy';
 import { PortSet } from '../sets/port-set';
-import { hostRulesOf, isWildcard, spansOf, withSources } from './back-end';
-import { checkedHost, fieldsOf, listOf, TEXT, type Reader } from './reader';
+import { hostRulesOf, isWildcard, spansOf, withSources, type BackEnd } from './back-end';
+import { checkedHost, fieldsOf, listOf, oneFieldOf, TEXT, type PolicyKind, type ReaderContext } from './reader';
 
 interface FqdnSpec {
   readonly podSelector: LabelSelector;
@@ -18,35 +19,37 @@ interface FqdnSpec {
   }[];
 }
 
-const match: Schema = { ...fieldsOf({ name: TEXT, pattern: TEXT }), minProperties: 1, maxProperties: 1 };
+const match = oneFieldOf({ name: TEXT, pattern: TEXT });
 const port = fieldsOf({ protocol: choice('', ['TCP', 'UDP', 'ALL']), port: portNumber('') });
 const egress = listOf(fieldsOf({ matches: listOf(match, 1), ports: listOf(port) }, 'matches'), 1);
+const schema = fieldsOf(
+  { spec: fieldsOf({ podSelector: k8s.LabelSelector, egress }, 'podSelector', 'egress') },
+  'spec',
+);
 
-/** GKE's FQDNNetworkPolicy. It isolates egress, and unites with NetworkPolicy. */
-export const FQDN_NETWORK_POLICY: Reader<{ readonly spec: FqdnSpec }> = {
-  fields: { spec: fieldsOf({ podSelector: k8s.LabelSelector, egress }, 'podSelector', 'egress') },
-  required: ['spec'],
-  read({ spec }, context) {
-    const rules = spec.egress.map(({ matches, ports }, index): PolicyRule => {
-      const path = ['spec', 'egress', index];
-      return {
-        peers: matches.map(({ name, pattern = '' }, at) =>
-          checkedHost(name ?? pattern, [...path, 'matches', at], context),
-        ),
-        ports:
-          unlessEmpty(ports)?.flatMap(({ protocol = 'ALL', ...number }) =>
-            (protocol === 'ALL' ? ['TCP', 'UDP'] : [protocol]).map((each) => ({ protocol: each, ...number })),
-          ) ?? 'all',
-        origin: within(context.origin, ...path),
-      };
-    });
-    return [{ podSelector: spec.podSelector, egress: rules }];
-  },
-};
+function read({ spec }: { readonly spec: FqdnSpec }, context: ReaderContext): Pick<Policy, 'podSelector' | 'egress'>[] {
+  const rules = spec.egress.map(({ matches, ports }, index): PolicyRule => {
+    const path = ['spec', 'egress', index];
+    return {
+      peers: matches.map(({ name, pattern = '' }, at) =>
+        checkedHost(name ?? pattern, [...path, 'matches', at], context),
+      ),
+      ports:
+        unlessEmpty(ports)?.flatMap(({ protocol = 'ALL', ...number }) =>
+          (protocol === 'ALL' ? ['TCP', 'UDP'] : [protocol]).map((each) => ({ protocol: each, ...number })),
+        ) ?? 'all',
+      origin: within(context.origin, ...path),
+    };
+  });
+  return [{ podSelector: spec.podSelector, egress: rules }];
+}
 
-export const GKE_POLICY = { apiVersion: 'networking.gke.io/v1alpha1', kind: 'FQDNNetworkPolicy' } as const;
+const TYPE = { apiVersion: 'networking.gke.io/v1alpha1', kind: 'FQDNNetworkPolicy' };
 
-/** GKE has no ranges, into which a set joins neighbouring ports. */
+/** It isolates egress, and adds to what NetworkPolicies allow. */
+export const GKE_POLICY: PolicyKind = { ...TYPE, scope: 'namespace', reader: { schema, read } };
+
+/** A set joins neighbouring ports into a range. GKE has no ranges, so they are taken apart again. */
 function singlePorts(ports: PortSet): NetworkPolicyPort[] {
   return spansOf(ports).flatMap(({ protocol, port, endPort = port }) =>
     port && endPort
@@ -55,17 +58,25 @@ function singlePorts(ports: PortSet): NetworkPolicyPort[] {
   );
 }
 
-/** The hosts must have no `**.`, and the ports no SCTP. Undefined without hosts, since the kind needs a rule. */
-export function writeGkePolicy(policy: Policy): LocatedObject | undefined {
+function write(policy: Policy): LocatedObject | undefined {
   const rules = hostRulesOf(policy);
   if (rules.length === 0) return undefined;
   const egress = rules.map(({ hosts, ports }) => ({
     matches: hosts.map((host) => (isWildcard(host) ? { pattern: host } : { name: host })),
     ...(!ports.equals(PortSet.ALL) && { ports: singlePorts(ports) }),
   }));
-  return withSources(
-    { ...GKE_POLICY, metadata: policy.metadata, spec: { podSelector: policy.podSelector, egress } },
-    rules,
-    policy.origin,
-  );
+  const spec = { podSelector: policy.podSelector, egress };
+  return withSources({ ...TYPE, metadata: policy.metadata, spec }, rules, policy.origin);
 }
+
+export const GKE_BACK_END: BackEnd = {
+  kind: { ...TYPE, write },
+  checkHost: (host) =>
+    host.startsWith('**.')
+      ? `is ${quote(host)}, and GKE has no wildcard for any depth. List each depth that is needed: *.${domainOf(host)}, *.*.${domainOf(host)}.`
+      : undefined,
+  checkPorts: (ports) =>
+    !ports.equals(PortSet.ALL) && spansOf(ports).some(({ protocol, endPort }) => endPort ?? protocol === 'SCTP')
+      ? 'has a range or SCTP, which GKE cannot open to a host. List single ports of TCP or UDP.'
+      : undefined,
+};

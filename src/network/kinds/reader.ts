@@ -9,39 +9,55 @@ import type { Schema } from '../../kube/schema/schema';
 import { cidrPeer, type HostPeer, type Policy } from '../policy';
 import { NOT_PUBLIC } from '../sets/address-set';
 
-/** What a reader may need besides its object. */
+// What the readers of all kinds other than NetworkPolicy share.
+
+/** A kind, other than NetworkPolicy, that allows or denies traffic. */
+export interface PolicyKind<Body = never> extends Pick<KubeObject, 'apiVersion' | 'kind'> {
+  readonly scope: 'namespace' | 'cluster';
+  /** Set if its objects can only take access away. */
+  readonly onlyDenies?: true;
+  /** Reads this API version. An object of another version, or of a kind with no reader, is not evaluated. */
+  readonly reader?: Reader<Body>;
+}
+
+/** How an object becomes policies of the model. */
+export interface Reader<Body = never> {
+  /** Describes the object less its apiVersion, kind, metadata and status. */
+  readonly schema: Schema;
+  /** `body` has passed the schema. An empty result means that the plugin discards the object. */
+  readonly read: (body: Body, context: ReaderContext) => Omit<Policy, 'metadata' | 'origin' | 'object'>[];
+}
+
 export interface ReaderContext {
   readonly origin: Origin;
   readonly namespace: string;
-  /** Reports what its schema cannot say. The message follows the path. */
-  readonly fault: (path: Path, message: string, severity: Severity) => void;
+  /** Reports a mistake that the schema cannot see. The message follows the path. It is an error by default. */
+  readonly report: (path: Path, message: string, severity?: Severity) => void;
   readonly podCidrs: readonly string[] | undefined;
   /** The objects of a kind among the manifests. */
   readonly objectsOfKind: (kind: string) => readonly KubeObject[];
 }
 
-/** How one kind of object becomes policies of the model. */
-export interface Reader<Body = never> {
-  /** The schemas of the object's own top-level fields. */
-  readonly fields: Readonly<Record<string, Schema>>;
-  readonly required?: readonly string[];
-  /** `body` holds those fields, and they are valid. No policy at all means that the plugin discards the object. */
-  readonly read: (body: Body, context: ReaderContext) => Omit<Policy, 'metadata' | 'origin' | 'object'>[];
-}
+// These schemas only validate and never appear in docs, so they have no descriptions.
 
-/** The schemas of others' kinds only validate, so they describe nothing. */
-export const fieldsOf = (properties: Reader['fields'], ...required: string[]): Schema =>
+export const fieldsOf = (properties: Readonly<Record<string, Schema>>, ...required: string[]): Schema =>
   object('', properties, { required });
+
+export const oneFieldOf = (properties: Readonly<Record<string, Schema>>): Schema => ({
+  ...fieldsOf(properties),
+  minProperties: 1,
+  maxProperties: 1,
+});
 
 export const listOf = (items: Schema, minItems?: number): Schema =>
   list('', items, minItems === undefined ? {} : { minItems });
 
 export const TEXT: Schema = { type: 'string' };
 
-/** Unlike Kubernetes, the plugins take a range that has bits set past its prefix. */
-export function isCheckedCidr(cidr: string, path: Path, { fault }: ReaderContext): boolean {
+/** Reports a text that is no CIDR. Unlike Kubernetes, the plugins accept one with bits set past its prefix. */
+export function isCheckedCidr(cidr: string, path: Path, { report }: ReaderContext): boolean {
   const isCidr = parseCidr(cidr) !== undefined;
-  if (!isCidr) fault(path, `is ${quote(cidr)}, which is not a CIDR. Write one such as 10.0.0.0/16.`, 'error');
+  if (!isCidr) report(path, `is ${quote(cidr)}, which is not a CIDR. Write one such as 10.0.0.0/16.`);
   return isCidr;
 }
 
@@ -52,12 +68,11 @@ export function checkedCidrs(cidrs: readonly string[], path: Path, context: Read
 const HOST_PATTERN = /^[\w*-]+(\.[\w*-]+)*\.?$/;
 
 /** A host as the model has it. With `starIsAnyDepth`, a leading `*.` stands for one label or more. */
-export function checkedHost(name: string, path: Path, { fault }: ReaderContext, starIsAnyDepth = false): HostPeer {
+export function checkedHost(name: string, path: Path, { report }: ReaderContext, starIsAnyDepth = false): HostPeer {
   if (!HOST_PATTERN.test(name))
-    fault(
+    report(
       path,
       `is ${quote(name)}, which is not a host name. Write one such as api.example.com, with no scheme or port.`,
-      'error',
     );
   return { host: starIsAnyDepth ? name.replace(/^\*\./, '**.') : name };
 }

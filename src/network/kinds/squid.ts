@@ -12,9 +12,9 @@ import type { ProxyRoute } from '../proxy';
 import { podTemplateOf } from '../read-workloads';
 import { AddressSet } from '../sets/address-set';
 import { PortSet } from '../sets/port-set';
-import { isWildcard, type HostRule } from './back-end';
+import { isWildcard, type BackEnd, type HostRule } from './back-end';
 
-// A Squid config that tunnels to listed hosts and to nothing else. Only names, ports and ranges go into it, never free text.
+// The proxy back end: a Squid that tunnels to listed hosts and to nothing else. Its config never holds free text.
 
 const [FOLDER, FILE] = ['/etc/egress-proxy', 'squid.conf'];
 
@@ -29,6 +29,13 @@ export const SQUID = {
   digestAnnotation: 'cdk8s-openclaw/config-sha256',
 } as const;
 
+export const PROXY_BACK_END: BackEnd = {
+  checkPorts: (ports) =>
+    ports.subtract(PortSet.every('TCP')).isEmpty
+      ? undefined
+      : 'has more than TCP, which is all that the proxy carries. List ports of TCP.',
+};
+
 export interface SquidConfig {
   readonly port: number;
   /** Their ports are TCP. */
@@ -37,7 +44,7 @@ export interface SquidConfig {
   readonly refused: AddressSet;
 }
 
-/** For an arbitrary user on a read-only root, in little memory. */
+/** These let Squid run as any user, on a read-only root file system, in little memory. */
 const SETTINGS = `cache deny all
 pid_filename none
 access_log stdio:/dev/stdout
@@ -51,7 +58,7 @@ visible_hostname egress-proxy`;
 const ONE_LABEL = String.raw`[a-z0-9_-]+\.`;
 const ANY_LABELS = `(${ONE_LABEL})+`;
 
-/** Not Squid's own `.example.com`, which also matches the domain itself. */
+/** A wildcard becomes a regular expression, since Squid's own `.example.com` also matches the domain itself. */
 function expressionFor(host: string): string {
   const domain = domainOf(host);
   const wildcards = host.slice(0, -domain.length);
@@ -132,7 +139,7 @@ export function configMapOf(deployment: KubeObject): string | undefined {
   return valueAt(volume, ['configMap', 'items']) ? undefined : textAt(volume, ['configMap', 'name']);
 }
 
-/** Each proxy among some objects, with the list that its Squid really gets. One that cannot be read may pass on anything. */
+/** Each proxy among the objects, with the hosts that its config allows. A config that cannot be read may allow anything. */
 export function readProxies(objects: readonly KubeObject[], origins?: ReadonlyMap<KubeObject, Origin>): ProxyRoute[] {
   const deployments = objects.filter(isProxyDeployment);
   if (deployments.length === 0) return [];

@@ -5,6 +5,7 @@ import { allowsDns, dnsRule } from '../../../operator/policy';
 import { clusterDomain } from '../cluster';
 import { narrowDns } from '../narrowing';
 import type { PolicyScope } from '../peers';
+import { backEndOf } from './back-ends';
 import { isLimitedToHosts } from './host-lists';
 
 /**
@@ -15,7 +16,7 @@ const MAX_DEPTH_IN_CLUSTER = 7;
 
 /** Whether DNS is left to Cilium's policy alone: a plain rule for the same port would lift its limit on names. */
 export const limitsLookups = (instance: ResolvedInstance): boolean =>
-  instance.cluster.hostEgress === 'cilium' && isLimitedToHosts(instance);
+  backEndOf(instance.cluster)?.needsLookups === true && isLimitedToHosts(instance);
 
 export function clusterLookups({ cluster }: ResolvedInstance): string[] {
   return Array.from({ length: MAX_DEPTH_IN_CLUSTER }, (_, depth) => '*.'.repeat(depth + 1) + clusterDomain(cluster));
@@ -24,7 +25,7 @@ export function clusterLookups({ cluster }: ResolvedInstance): string[] {
 /** The policy with a rule that lets the pod look up its hosts, and `also`. Cilium learns addresses only through such a rule. */
 export function withLookups(policy: Policy, scope: PolicyScope, also: readonly string[] = []): Policy {
   const { instance } = scope;
-  if (instance.cluster.hostEgress !== 'cilium' || !allowsDns(instance.spec)) return policy;
+  if (!backEndOf(instance.cluster)?.needsLookups || !allowsDns(instance.spec)) return policy;
   const own = new Set(hostRulesOf(policy).flatMap(({ hosts }) => hosts));
   const lookups = limitsLookups(instance) ? [...own, ...also] : ['*'];
   return { ...policy, egress: [{ ...narrowDns(dnsRule(instance), scope), lookups }, ...(policy.egress ?? [])] };

@@ -65,12 +65,12 @@ export const canCarry = ({ cluster }: ResolvedInstance, { neverProxied }: Call):
 /** A rule for each setting, less the hosts that an earlier one has, and those that the back end could only say more widely. */
 export function neededRules({ instance, find }: PolicyScope): PolicyRule[] {
   if (!asksForNeeded(instance)) return [];
-  const { hostFault } = backEndOf(instance.cluster) ?? {};
+  const { checkHost } = backEndOf(instance.cluster) ?? {};
   const given = new Set<string>();
   return instanceCalls(instance, find)
     .filter((call) => canCarry(instance, call))
     .map(({ hosts, port, setting, place }) => {
-      const fresh = hosts.filter((host) => !given.has(`${host}:${port}`) && hostFault?.(host) === undefined);
+      const fresh = hosts.filter((host) => !given.has(`${host}:${port}`) && checkHost?.(host) === undefined);
       for (const host of fresh) given.add(`${host}:${port}`);
       return {
         peers: fresh.map((host) => ({ host })),

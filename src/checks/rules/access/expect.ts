@@ -2,7 +2,7 @@ import { series, shortSeries } from '../../../data/findings/wording';
 import { DIRECTIONS, isPod, isWorkload, type Endpoint } from '../../../network/model';
 import { answerTo, unevaluatedIn, verdictOn, type Answer } from '../../../query/answer';
 import { connectionText, reasonText, VERDICTS } from '../../../query/answer-text';
-import { isFault, type QueryContext } from '../../../query/context';
+import type { QueryContext } from '../../../query/context';
 import { openOnSide } from '../../../query/flow';
 import { withMoreLabels } from '../../../query/hints';
 import { resolveStrictly, type ResolvedQuestion } from '../../../query/question';
@@ -51,7 +51,7 @@ function doubtsAbout(context: QueryContext, resolved: ResolvedQuestion): string[
     destination,
     flows: [flow],
   } = resolved;
-  const doubts = [source, destination].flatMap((target) => target.doubts ?? []);
+  const doubts = [source, destination].flatMap((target) => target.warnings ?? []);
   if (!flow || ![flow.from, flow.to].some(isBarePod)) return doubts;
   const [side, other] = DIRECTIONS.filter(
     (direction) => !openOnSide(context.network, flow, direction).equals(flow.ports),
@@ -71,8 +71,8 @@ export const expect: Rule = {
     const asked = { network: context.network, environment };
     for (const { value: entry, origin } of environment.expectations) {
       const resolved = resolveStrictly(asked, entry);
-      if (isFault(resolved)) {
-        report({ place: origin(resolved.field), message: `This expect entry cannot be checked. ${resolved.fault}` });
+      if (resolved instanceof Error) {
+        report({ place: origin(resolved.field), message: `This expect entry cannot be checked. ${resolved.message}` });
         continue;
       }
       const verdict = verdictOn(asked.network, resolved);

@@ -2,7 +2,7 @@ import { enforcesHosts, isLimitedToHosts } from '../../../build/policies/hosts/h
 import type { ResolvedInstance } from '../../../config/model';
 import { shortSeries } from '../../../data/findings/wording';
 import { addressesIn, hostSetsIn, type CompiledRule } from '../../../network/allowance';
-import { foreignDoubts } from '../../../network/caveats/caveat';
+import { foreignName, leftOutIn } from '../../../network/caveats/caveat';
 import { sourceOf } from '../../../network/kinds/network-policy';
 import { nameOfPolicy } from '../../../network/policy';
 import { jointInternet } from '../../../network/ports-between';
@@ -68,8 +68,8 @@ export const hostListBypassed: Rule = {
           message: `The rule ${effect} ${fixFor(each, instance)}`,
         });
       }
-      const unread = foreignDoubts(network, new Set([instance.namespace]), true).flatMap(([kind, name]) =>
-        kind === 'foreign-policy' ? name : [],
+      const unread = leftOutIn(network, new Set([instance.namespace]), true).flatMap((each) =>
+        each.policies ? [] : foreignName(each),
       );
       if (isLimited && unread.length > 0)
         report({

@@ -12,7 +12,7 @@ import { OPENING_KEYS, tcpPort } from '../access/openings';
 import { callsMadeBy, inCaseOfFailure } from './calls';
 
 function fixFor(instance: ResolvedInstance, missing: readonly string[], port: number): string {
-  const isExact = (host: string): boolean => backEndOf(instance.cluster)?.hostFault?.(host) === undefined;
+  const isExact = (host: string): boolean => backEndOf(instance.cluster)?.checkHost?.(host) === undefined;
   const peers = missing.map(
     (host) => `{host: ${host.includes('*') ? `'${isExact(host) ? host : `**.${domainOf(host)}`}'` : host}}`,
   );

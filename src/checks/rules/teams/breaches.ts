@@ -7,7 +7,6 @@ import { isRange } from '../../../network/model';
 import { isPortRole, rolePort } from '../../../operator/pods';
 import { answerTo } from '../../../query/answer';
 import { connectionText, reasonText } from '../../../query/answer-text';
-import { isFault } from '../../../query/context';
 import { resolveStrictly } from '../../../query/question';
 import { compileCel } from '../../cel';
 import type { CheckContext } from '../../context';
@@ -41,7 +40,7 @@ function deniedBreach({ deny }: Guardrail, instance: ResolvedInstance, context: 
   const [own, peer] = [{ instance: instance.id }, everyPodOf(other)];
   const asked = { network: context.network, environment: context.environment };
   const question = resolveStrictly(asked, to ? { from: own, to: peer, port } : { from: peer, to: own, port });
-  if (isFault(question)) return { fault: `It cannot be decided. ${question.fault}` };
+  if (question instanceof Error) return { fault: `It cannot be decided. ${question.message}` };
   const answer = answerTo(asked, question);
   const place = instance.origin('name');
   const direction = to ? 'egress' : 'ingress';
