@@ -31,7 +31,7 @@ const layerRules = LAYERS.slice(0, -1).map((layer, index) => {
 });
 
 export default tseslint.config(
-  { ignores: ['lib', 'dist', '.cdk8s.out', 'test/released/project'] },
+  { ignores: ['lib', 'dist', '.cdk8s.out'] },
   js.configs.recommended,
   tseslint.configs.recommended,
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },

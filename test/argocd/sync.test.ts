@@ -54,8 +54,14 @@ describe('order', () => {
     );
   });
 
-  test('an instance is pruned before its policies, and no prune waits for an agent to be healthy', () => {
-    const { syncOptions } = withPortal({ prune: true }).applicationOf('OpenClawInstance', 'support').spec.syncPolicy;
+  test('an instance is pruned before its policies', () => {
+    const result = withPortal({ prune: true });
+    const instance = result.find('OpenClawInstance');
+    const policies = result.objects.filter(({ metadata }) => metadata.name.startsWith('support.'));
+    expect([instance, ...policies].map(isKept)).toEqual([false, false, false, false]);
+    // Argo CD prunes the highest wave first, unless PruneLast puts everything in one.
+    for (const policy of policies) expect(waveOf(instance)).toBeGreaterThan(waveOf(policy));
+    const { syncOptions } = result.applicationOf('OpenClawInstance', 'support').spec.syncPolicy;
     expect(syncOptions).not.toContain('PruneLast=true');
   });
 });

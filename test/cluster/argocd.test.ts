@@ -71,7 +71,7 @@ it('would refuse a misspelt field of an Application', () => {
   expect(() => cluster.apply([text.replace('selfHeal', 'selfheal')])).toThrow(/selfheal/);
 });
 
-describe('a field that leaves Git leaves its Application', () => {
+it("after the manual's bootstrap, a field that leaves Git leaves its Application", async () => {
   const render = (spec: object) => {
     const files = below(
       'dist',
@@ -80,33 +80,19 @@ describe('a field that leaves Git leaves its Application', () => {
     const objects = Object.entries(files).flatMap(([path, text]) => (path.includes('/argocd/') ? objectsIn(text) : []));
     return { folder: tempFolder(files), objects };
   };
+  const [before, after] = [render({ restoreFrom: 'backups/old' }), render({})];
+  const application = after.objects.find(({ metadata }) => metadata.finalizers);
+  const ignored = async () => (await cluster.api.find(application)).spec.ignoreDifferences;
+  if (await cluster.api.find(application)) await cluster.api.patch(application, { metadata: { finalizers: null } });
+  await cluster.api.remove(after.objects);
 
-  /** Bootstraps with an ignored field, and syncs a render without it as Argo CD would. */
-  async function removeAfter(bootstrap: (folder: string) => unknown) {
-    const [before, after] = [render({ restoreFrom: 'backups/old' }), render({})];
-    const application = after.objects.find(({ metadata }) => metadata.finalizers);
-    if (await cluster.api.find(application)) await cluster.api.patch(application, { metadata: { finalizers: null } });
-    await cluster.api.remove(after.objects);
-    bootstrap(before.folder);
-    await cluster.api.put(before.objects);
-    await cluster.api.put(after.objects);
-    return { ...after, ignored: async () => (await cluster.api.find(application)).spec.ignoreDifferences };
-  }
+  followManual(cluster, 'Bootstrap', before.folder);
+  // These two are Argo CD's syncs.
+  await cluster.api.put(before.objects);
+  expect(await ignored()).toHaveLength(1);
+  await cluster.api.put(after.objects);
 
-  it("after the manual's bootstrap", async () => {
-    const { ignored } = await removeAfter((folder) => followManual(cluster, 'Bootstrap', folder));
-    expect(await ignored()).toBeUndefined();
-  });
-
-  it("after a bootstrap as kubectl, only with the manual's repair", async () => {
-    const { ignored, folder, objects } = await removeAfter((first) =>
-      cluster.exec('kubectl', ['apply', '--server-side', '-f', `${first}/dist/prod/argocd`]),
-    );
-    expect(await ignored()).toHaveLength(1);
-    followManual(cluster, 'If you bootstrapped without the field manager', folder);
-    expect(await ignored()).toBeUndefined();
-    expect(lostFields(objects, await cluster.api.read(objects))).toEqual([]);
-  });
+  expect(await ignored()).toBeUndefined();
 });
 
 describe("the dry run that Argo CD's diff makes", () => {

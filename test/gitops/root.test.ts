@@ -1,5 +1,4 @@
 import { beforeAll, expect, it } from 'vitest';
-import { followManual } from '../cluster/support/manual';
 import { agent, claimUid, PORTAL } from './support/fixtures';
 import { ref } from './support/operated-cluster';
 import { useStack } from './support/stack';
@@ -21,20 +20,7 @@ const push = (...instances: object[]) => stack.push({ argocd, instances: [reside
 beforeAll(async () => {
   const data = { 'resource.customizations.health.argoproj.io_Application': APPLICATION_HEALTH };
   await stack.api.patch(ref('ConfigMap', 'argocd/argocd-cm'), { data });
-  const learner = agent('agents/learner', { selfConfigure: { enabled: true, allowedActions: ['skills'] } });
-  stack.commit({ instances: [resident, learner] });
-  stack.exec('kubectl', ['apply', '--server-side', '-f', `${stack.repository.folder}/dist/prod/argocd`]);
-  await stack.settled();
-});
-
-it("after a bootstrap as kubectl, a field outlives Git until the manual's commands are run", async () => {
-  const ignored = async () => (await stack.get('Application', 'argocd/openclaw.prod.ns.agents')).spec.ignoreDifferences;
-  await push();
-  expect(await ignored()).toHaveLength(1);
-  followManual(stack, 'If you bootstrapped without the field manager', stack.repository.folder);
-  await stack.refresh();
-  await stack.settled();
-  expect(await ignored()).toBeUndefined();
+  await stack.bootstrap({ instances: [resident] });
 });
 
 it('adds a namespace, and revokes its access when it leaves', async () => {

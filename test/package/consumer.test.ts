@@ -9,6 +9,8 @@ import { INSTALL_TIMEOUT, pack, scratchSpace, shell } from './packing';
 const newFolder = scratchSpace();
 const project = newFolder('project');
 
+const RELEASED_PROGRAMS = readFileSync(join(ROOT, 'test/released/manual.ts'), 'utf8');
+
 const examplesIn = (page: string) =>
   [...readFileSync(join(ROOT, page), 'utf8').matchAll(/^```ts\n(.*?)^```/gms)].map(([, code]) => code);
 
@@ -45,7 +47,7 @@ beforeAll(async () => {
 
 async function compile(name: string, extension: string, options: object) {
   const sources = Object.fromEntries(
-    [...examples, MISTAKES].map((code, index) => [`${name}/${index}.${extension}`, code]),
+    [...examples, MISTAKES, RELEASED_PROGRAMS].map((code, index) => [`${name}/${index}.${extension}`, code]),
   );
   const compilerOptions = {
     strict: true,

@@ -14,6 +14,7 @@ import { BIN, readTree, ROOT, tempFolder, writeFiles } from '../support/command'
 const CONFIG = 'openclaw.config.yaml';
 const PAGES = [
   'README.md',
+  'CHANGELOG.md',
   'CONTRIBUTING.md',
   ...Object.keys(readTree(join(ROOT, 'docs'))).map((path) => `docs/${path}`),
 ];

@@ -54,6 +54,7 @@ describe.each([
     const declarations = Object.values(packageExports).flatMap((target: any) => target.types?.slice(2) ?? []);
     expect(files.filter((path) => !hasSource(path) && path !== 'README.md').sort()).toEqual(
       [
+        'CHANGELOG.md',
         'LICENSE',
         'imports/config.schema.json',
         'lib/THIRD-PARTY-NOTICES.txt',
@@ -62,7 +63,7 @@ describe.each([
         ...declarations,
       ].sort(),
     );
-    expect(files.filter((path) => /^lib\/src\/(cli|init)\//.test(path))).toEqual([]);
+    expect(files.filter((path) => /^lib\/src\/commands\/(cli|init)\//.test(path))).toEqual([]);
   });
 
   it('carries the licences of what the command bundles', () => {

@@ -1,72 +1,103 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { synth } from '../../src/index';
-import { readTree, run, tempFolder } from '../support/command';
+import { diff, reach, synth } from '../../src/index';
+import { readTree, tempFolder } from '../support/command';
 import { objectsIn } from '../support/render';
-import ANSWERS from './answers.json';
 
-// project/ holds a config and the dist/ that 43425db rendered from it.
-// answers.json holds what the queries of 43425db printed about that dist/, less their advice.
-// One result is corrected: `lost` leaves out what kiosk's base policy allows, since Argo CD does not prune that policy.
-const STORED = readTree(join(__dirname, 'project'));
+// Each folder here is named for a release, and holds a config and the dist/ that this release rendered from it.
+// They stand for what users have stored, so they are never updated.
+
+const stored = (release: string) => readTree(join(__dirname, release));
+const outputsIn = (tree: Record<string, string>) => Object.entries(tree).filter(([path]) => path.startsWith('dist/'));
 
 /** The rendered objects, by environment, kind and name. */
 function objectsOf(tree: Record<string, string>) {
-  const entries = Object.entries(tree)
-    .filter(([path]) => path.startsWith('dist/'))
-    .flatMap(([path, text]) =>
-      objectsIn(text).map((object) => {
+  const entries = outputsIn(tree).flatMap(([path, text]) =>
+    objectsIn(text)
+      .filter((object) => object !== null)
+      .map((object) => {
         const { namespace = '', name } = object.metadata;
         return [`${path.split('/')[1]} ${object.kind} ${namespace}/${name}`, object] as const;
       }),
-    );
+  );
   return new Map(entries);
 }
 
-function upgraded() {
-  const folder = tempFolder(STORED);
-  const result = synth({ config: folder });
-  expect(result.findings.filter(({ severity }) => severity === 'error')).toEqual([]);
-  return { result, before: objectsOf(STORED), after: objectsOf(readTree(folder)) };
-}
+/** The part of an object that decides who has access, or that restarts a pod when it changes. */
+const LIVE_PARTS = {
+  OpenClawInstance: ({ spec }) => spec,
+  OpenClawClusterDefaults: ({ spec }) => spec,
+  ConfigMap: ({ data }) => data,
+  NetworkPolicy: ({ spec }) => spec,
+  CiliumNetworkPolicy: ({ spec }) => spec,
+  Deployment: ({ spec }) => [spec.selector, spec.template],
+};
 
-describe('a new render of a stored config', () => {
-  test('keeps every file, and every object under its name', () => {
+describe.each([
+  ['43425db', ['OpenClawInstance', 'OpenClawClusterDefaults', 'ConfigMap', 'NetworkPolicy', 'Deployment']],
+  ['db10c8f', ['OpenClawInstance', 'NetworkPolicy', 'CiliumNetworkPolicy']],
+])('what was stored with %s', (release, kinds) => {
+  function upgraded() {
+    const folder = tempFolder(stored(release));
+    const result = synth({ config: folder });
+    expect(result.findings.filter(({ severity }) => severity === 'error')).toEqual([]);
+    return { folder, result, before: objectsOf(stored(release)), after: objectsOf(readTree(folder)) };
+  }
+
+  test('keeps every file in a new render, and every object under its name', () => {
     const { result, before, after } = upgraded();
     expect(result.removed).toEqual([]);
     expect([...after.keys()]).toEqual(expect.arrayContaining([...before.keys()]));
   });
 
-  test.each([
-    ['OpenClawInstance', ({ spec }) => spec],
-    ['OpenClawClusterDefaults', ({ spec }) => spec],
-    ['ConfigMap', ({ data }) => data],
-    ['NetworkPolicy', ({ spec }) => spec],
-    ['Deployment', ({ spec }) => [spec.selector, spec.template]],
-  ])('restarts nothing and changes no access through a %s', (wanted, partOf) => {
+  test.each(kinds)('restarts nothing and changes no access through a %s', (wanted) => {
     const { before, after } = upgraded();
     const parts = (objects: typeof before) =>
       Object.fromEntries(
-        [...objects].filter(([, { kind }]) => kind === wanted).map(([id, each]) => [id, partOf(each)]),
+        [...objects].filter(([, { kind }]) => kind === wanted).map(([id, each]) => [id, LIVE_PARTS[wanted](each)]),
       );
     expect(parts(before)).not.toEqual({});
     expect(parts(after)).toEqual(parts(before));
   });
-});
 
-describe('a stored dist/', () => {
-  test('is taken as ours: each file is removed once the config no longer gives it', () => {
-    const outputs = Object.entries(STORED).filter(([path]) => path.startsWith('dist/'));
+  test('shows no change in access and no restart in a diff with the new render', () => {
+    const { gained, lost, effects } = diff(join(__dirname, release, 'dist'), join(upgraded().folder, 'dist'));
+    expect({ gained, lost }).toEqual({ gained: [], lost: [] });
+    expect(effects.filter(({ kind }) => kind !== 'waiver' && kind !== 'other')).toEqual([]);
+  });
+
+  test('is known as rendered: each file is removed once the config no longer gives it', () => {
+    const outputs = outputsIn(stored(release));
     const config = { environments: { other: { operator: { install: false } } } };
     const { removed } = synth({
       config: tempFolder({ ...Object.fromEntries(outputs), 'openclaw.config.json': config }),
     });
     expect(removed.map((path) => `dist/${path}`).sort()).toEqual(outputs.map(([path]) => path).sort());
   });
+});
 
-  test.each(Object.entries(ANSWERS))('gets the same answer from %s', (command, { status, json }) => {
-    const answer = run(tempFolder(STORED), [...command.split(' '), '--json']);
-    expect(answer.json).toMatchObject(json);
-    expect(answer.status).toBe(status);
-  });
+test.each([
+  ['43425db', 'portal:app=web', 'agents/support', 'gateway', true],
+  ['43425db', 'ingress-nginx', 'agents/support', 'metrics', false],
+  ['43425db', 'portal', 'lab/sandbox', 'metrics', true],
+  ['db10c8f', 'portal', 'agents/helpdesk', 'gateway', true],
+  ['db10c8f', 'portal', 'agents/support', 'gateway', false],
+  ['db10c8f', 'sales/leads', 'crm.example.com', 443, true],
+  ['db10c8f', 'agents/helpdesk', 'crm.example.com', 443, false],
+])('in the dist/ of %s, whether %s reaches %s on %s is still %s', (release, from, to, port, allowed) => {
+  expect(reach(from, to, port, { paths: [join(__dirname, release, 'dist/prod')] }).allowed).toBe(allowed);
+});
+
+test('the waivers and guardrails in the dist/ of db10c8f are still read', () => {
+  const bare = outputsIn(stored('db10c8f'))
+    .filter(([path]) => !path.endsWith('waivers.yaml'))
+    .map(([path, text]) => [path, text.replace(/^# Waived: .*\n/gm, '')]);
+  const [without, whole] = [join(tempFolder(Object.fromEntries(bare)), 'dist'), join(__dirname, 'db10c8f/dist')];
+  const waivers = (before: string, after: string) =>
+    diff(before, after).effects.flatMap(({ kind, message }) => (kind === 'waiver' ? message : []));
+
+  for (const words of ['no-provider-key', 'It moves next quarter.'])
+    expect(waivers(without, whole)).toContainEqual(expect.stringContaining(words));
+  for (const guardrail of ['has-keys', 'no-metadata', 'no-secrets-in-git'])
+    expect(waivers(whole, without)).toContainEqual(expect.stringContaining(guardrail));
 });
