@@ -1,7 +1,14 @@
 import type { Rule } from '../../src/checks/rule';
-import { RULE_GROUPS } from '../../src/checks/rules';
+import { DROPPED_RULE_IDS, RULE_GROUPS } from '../../src/checks/rules';
 import { DIAGNOSES } from '../../src/commands/doctor/diagnoses';
 import { INPUT_RULES, type RuleDescription } from '../../src/data/findings/input-rules';
+import { series } from '../../src/data/findings/wording';
+
+const idSeries = (ids: readonly string[]): string =>
+  series(
+    ids.map((id) => `\`${id}\``),
+    'and',
+  );
 
 const INTRODUCTION = `# Rules
 
@@ -20,7 +27,7 @@ GitHub Actions. \`--format text\`, \`json\` or \`github\` chooses one.
 ## Waiving a finding
 
 A waiver accepts the findings of one rule, and needs a reason. On the environment, \`instance\` or \`object\` (an included
-one) narrows it. On an instance, it covers that instance.
+one) narrows it. On an instance, it covers that instance. \`path\` narrows it to the findings at one field.
 
 \`\`\`yaml
 # openclaw.config.yaml
@@ -37,12 +44,16 @@ environments:
 \`\`\`
 
 A waiver that matches nothing is itself a finding. Errors in the input cannot be waived, nor can those that no reason
-could make work. Warnings and infos always can.`;
+could make work. Warnings and infos always can.
 
-type Entry = RuleDescription & Pick<Rule, 'id' | 'waivable'>;
+Where rules were merged, this page gives their former ids. A waiver under a former id lifts nothing, and a guardrail
+that names one is an error. Each finding gives the new id. These rules were dropped: ${idSeries(DROPPED_RULE_IDS) || 'none'}.`;
 
-function section({ id, severity, description }: Entry, remark = ''): string {
-  return `### ${id}\n\nSeverity: ${severity}.${remark}\n\n${description}`;
+type Entry = RuleDescription & Pick<Rule, 'id' | 'waivable' | 'formerly'>;
+
+function section({ id, severity, description, formerly }: Entry, waivability = ''): string {
+  const merged = formerly ? ` Formerly ${idSeries(formerly)}.` : '';
+  return `### ${id}\n\nSeverity: ${severity}.${waivability}${merged}\n\n${description}`;
 }
 
 const ruleSection = (rule: Entry): string =>

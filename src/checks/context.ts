@@ -39,7 +39,6 @@ export class CheckContext implements CheckInput {
     { environment, objects, output }: CheckInput,
     /** What has been found so far. */
     readonly findings: readonly DraftFinding[] = [],
-    readonly ruleIds: readonly string[] = [],
   ) {
     this.environment = environment;
     this.objects = objects;

@@ -1,4 +1,5 @@
 import type { Guardrail } from '../../imports/config';
+import type { ResolvedEnvironment } from '../config/model';
 import type { DraftFinding } from '../data/findings/finding';
 
 export const isExempt = ({ except = [] }: Guardrail, ...ids: (string | undefined)[]): boolean =>
@@ -9,11 +10,11 @@ export const guardrailText = ({ name, reason }: Guardrail): string =>
   `the guardrail ${name} (${reason.trim().replace(/\.$/, '')})`;
 
 /** A finding of a rule that a guardrail names is an error that no waiver lifts. */
-export function underGuardrails(finding: DraftFinding, guardrails: readonly Guardrail[]): DraftFinding {
+export function underGuardrails(finding: DraftFinding, { guardrails = [] }: ResolvedEnvironment): DraftFinding {
   const guardrail = guardrails.find(
-    (each) => each.rules?.includes(finding.rule) && !isExempt(each, finding.subject, finding.instance),
+    ({ value }) => value.rules?.includes(finding.rule) && !isExempt(value, finding.subject, finding.instance),
   );
-  if (!guardrail) return finding;
-  const message = `${finding.message} No waiver lifts this, because of ${guardrailText(guardrail)}.`;
+  if (!guardrail || finding.isFirm) return finding;
+  const message = `${finding.message} No waiver lifts this, because of ${guardrailText(guardrail.value)}.`;
   return { ...finding, severity: 'error', message, isFirm: true };
 }

@@ -1,25 +1,77 @@
+import type { ResolvedEnvironment } from '../config/model';
 import type { DraftFinding } from '../data/findings/finding';
+import { closest } from '../data/findings/suggest';
+import { cached } from '../data/memoize';
 import { CheckContext, type CheckInput } from './context';
-import { withoutFollowOns } from './follow-on';
 import { underGuardrails } from './guardrails';
-import { RULE_IDS, RULES } from './rules';
+import { RULES, whyNoRule } from './rules';
 import { applyWaivers } from './waivers';
 
-/** Runs every rule, and applies the waivers to what they find and to what was found `earlier`, on the way in. */
+/** Runs every rule, and applies guardrails and waivers to what they find and to what was found `earlier`, on the way in. */
 export function runChecks(input: CheckInput, earlier: readonly DraftFinding[]): DraftFinding[] {
-  const drafts = [...earlier];
-  const context = new CheckContext(input, drafts, RULE_IDS);
+  const { environment } = input;
+  const inputFindings = [...earlier, ...unknownRulesInGuardrails(environment)];
+  const drafts = [...inputFindings];
+  const context = new CheckContext(input, drafts);
   for (const rule of RULES) {
     rule.check(context, (finding) =>
       drafts.push({ ...finding, rule: rule.id, severity: finding.severity ?? rule.severity }),
     );
   }
-  const { environment } = input;
-  const guardrails = environment.guardrails?.map(({ value }) => value) ?? [];
-  const guarded = drafts.map((draft) => underGuardrails(draft, guardrails));
-  // Waivers come first, so that the waiver of a warning that is held back still counts as used.
-  const standing = applyWaivers(guarded, environment, RULES).map((draft) =>
-    draft.isFirm ? draft : underGuardrails(draft, guardrails),
+  const guard = (draft: DraftFinding): DraftFinding => underGuardrails(draft, environment);
+  // The second pass is for `unused-waiver`, which a guardrail may name too.
+  const standing = applyWaivers(drafts.map(guard), environment).map(guard);
+  // This comes after the waivers, so that the waiver of a warning that is held back still counts as used.
+  return withoutFollowOns(standing, inputFindings, environment);
+}
+
+/** A guardrail that names no current rule would stop guarding in silence, so that is an error. */
+function unknownRulesInGuardrails({ guardrails = [] }: ResolvedEnvironment): DraftFinding[] {
+  return guardrails.flatMap(({ value: { name, rules = [] }, origin }) =>
+    rules.flatMap((id, index): DraftFinding[] => {
+      const why = whyNoRule(id);
+      if (why === undefined) return [];
+      const message = `The guardrail ${name} cannot enforce this entry of its rules. ${why}`;
+      return [{ rule: 'guardrail', severity: 'error', message, place: origin('rules', index) }];
+    }),
   );
-  return withoutFollowOns(standing, earlier, environment, RULES);
+}
+
+/** Stands for the subject of an error that may affect every instance, such as one in `instanceDefaults`. */
+const EVERYONE = Symbol('everyone');
+
+/** The subjects that have an error at or below one of the keys, or at a misspelling of one. */
+function subjectsBrokenAt(
+  keys: readonly string[],
+  errors: readonly DraftFinding[],
+  ids: ReadonlySet<string>,
+): Set<unknown> {
+  const isKey = (step: string | number): boolean => typeof step === 'string' && closest(step, keys) !== undefined;
+  return new Set(
+    errors
+      .filter(({ place }) => place?.path.some(isKey))
+      .map(({ subject }) => (subject !== undefined && ids.has(subject) ? subject : EVERYONE)),
+  );
+}
+
+/**
+ * Validation leaves out a broken field, so a rule may then report it as missing: a misspelt `envFrom` also reads as
+ * "no key". Such a warning is held back until the field is mended. An error never is, and the run fails either way.
+ */
+export function withoutFollowOns(
+  findings: readonly DraftFinding[],
+  inputFindings: readonly DraftFinding[],
+  { instances }: ResolvedEnvironment,
+): DraftFinding[] {
+  const errors = inputFindings.filter(({ severity }) => severity === 'error');
+  if (errors.length === 0) return [...findings];
+  const ids = new Set(instances.map(({ id }) => id));
+  const brokenByRule = new Map<string, Set<unknown>>();
+  return findings.filter(({ rule, severity, subject = '' }) => {
+    if (severity === 'error') return true;
+    const broken = cached(brokenByRule, rule, () =>
+      subjectsBrokenAt(RULES.find(({ id }) => id === rule)?.misses ?? [], errors, ids),
+    );
+    return ids.has(subject) ? !broken.has(subject) && !broken.has(EVERYONE) : broken.size === 0;
+  });
 }

@@ -44,12 +44,12 @@ describe('ingress-not-admitted', () => {
 
 test.each(['LoadBalancer', 'NodePort'])('a %s Service needs an admitted address', (type) => {
   const spec = { networking: { service: { type } } };
-  expect(one('service-not-admitted', spec)).toEqual(saying(/allowedIngressCIDRs/));
-  expect(one('service-not-admitted', { ...spec, ...allow({ allowedIngressCIDRs: ['192.0.2.0/24'] }) })).toEqual([]);
+  expect(one('ingress-not-admitted', spec)).toEqual(saying(/allowedIngressCIDRs/));
+  expect(one('ingress-not-admitted', { ...spec, ...allow({ allowedIngressCIDRs: ['192.0.2.0/24'] }) })).toEqual([]);
 });
 
 test('a ServiceMonitor needs its Prometheus on the metrics port', () => {
-  const rule = 'prometheus-not-admitted';
+  const rule = 'ingress-not-admitted';
   const monitored = { observability: { metrics: { serviceMonitor: { enabled: true } } } };
   const listed = { ...monitored, ...allow({ allowedIngressNamespaces: ['monitoring'] }) };
   const known = { cluster: { prometheus: { namespace: 'monitoring' } } };
@@ -152,11 +152,7 @@ test('a rule towards another instance needs the other side too', () => {
 });
 
 test('narrowed HTTPS needs to know the API server when the pod calls it', () => {
-  const [rule, spec, more] = [
-    'api-server-unreachable',
-    { tailscale: { enabled: true } },
-    { egress: { https: 'public' } },
-  ];
+  const [rule, spec, more] = ['no-egress', { tailscale: { enabled: true } }, { egress: { https: 'public' } }];
   expect(one(rule, spec, more)).toEqual(saying(/cluster.apiServer/));
   expect(one(rule, spec, more, { cluster: { apiServer: { cidr: '10.0.0.1/32' } } })).toEqual([]);
   expect(one(rule, spec)).toEqual([]);
@@ -164,8 +160,8 @@ test('narrowed HTTPS needs to know the API server when the pod calls it', () => 
 
 test('an agent without DNS gets a notice', () => {
   const spec = allow({ allowDNS: false });
-  expect(one('no-dns', spec)).toHaveLength(1);
-  expect(one('no-dns', spec, extra({ egress: [{ to: ['dns'], ports: ['53/UDP'] }] }))).toEqual([]);
+  expect(one('no-egress', spec)).toHaveLength(1);
+  expect(one('no-egress', spec, extra({ egress: [{ to: ['dns'], ports: ['53/UDP'] }] }))).toEqual([]);
 });
 
 describe('not-the-pod-port', () => {

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { withoutFollowOns } from '../../src/checks/follow-on';
-import { RULES } from '../../src/checks/rules';
+import { withoutFollowOns } from '../../src/checks/run';
 import { findingsOf, withInstance } from './findings-of';
 
 const rulesOf = (environment: object) =>
@@ -48,10 +47,10 @@ test('nor is the waiver of a finding that a misspelling hides', () => {
 });
 
 test('an error is never held back', () => {
-  const problem = { rule: 'no-provider-key', message: '', subject: 'agents/a' };
-  const broken = { ...problem, rule: 'unknown-field', severity: 'error', place: { path: ['envform'] } } as const;
-  const found = (['warning', 'error'] as const).map((severity) => ({ ...problem, severity }));
-  expect(withoutFollowOns(found, [broken], { instances: [] } as any, RULES)).toEqual([found[1]]);
+  const finding = { rule: 'no-provider-key', message: '', subject: 'agents/a' };
+  const broken = { ...finding, rule: 'unknown-field', severity: 'error', place: { path: ['envform'] } } as const;
+  const found = (['warning', 'error'] as const).map((severity) => ({ ...finding, severity }));
+  expect(withoutFollowOns(found, [broken], { instances: [] } as any)).toEqual([found[1]]);
 });
 
 test.each([

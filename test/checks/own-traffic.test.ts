@@ -65,8 +65,8 @@ describe('ingress-not-admitted', () => {
   accepts('a Service that is not in the render', including([ingress({ number: 80 }, 'elsewhere')]));
 });
 
-describe('service-not-admitted', () => {
-  const { finds, accepts } = testsOf('service-not-admitted');
+describe('ingress-not-admitted, for Services', () => {
+  const { finds, accepts } = testsOf('ingress-not-admitted');
   const balancer = service({ targetPort: 18790 }, { type: 'LoadBalancer' });
   finds('a LoadBalancer of your own', including([balancer]), 'warning', 'spec.type', 'agents/support');
   finds('a port where nobody is admitted', including([service({ targetPort: 4100 })]), 'warning', 'spec.ports', '4100');
@@ -129,8 +129,8 @@ describe('dead-end', () => {
   accepts('no proxy', custom({ port: 18789 }, { gateway: { enabled: false } }));
 });
 
-describe('no-dns', () => {
-  const { finds, accepts } = testsOf('no-dns');
+describe('no-egress, for DNS', () => {
+  const { finds, accepts } = testsOf('no-egress');
   const ownPolicy = (...ports: object[]) =>
     including(
       [policy({ policyTypes: ['Ingress', 'Egress'], egress: [{ ports }] })],
@@ -151,13 +151,86 @@ describe('no-dns', () => {
   accepts('a deny of something else', denying({ toCIDR: ['169.254.0.0/16'] }));
 });
 
-describe('api-server-unreachable', () => {
-  const { finds, accepts } = testsOf('api-server-unreachable');
+describe('no-egress, for the API server', () => {
+  const { finds, accepts } = testsOf('no-egress');
   const on = (port: number, more = {}) =>
     withInstance({ selfConfigure: { enabled: true } }, more, { cluster: { apiServer: { cidr: '10.0.0.1/32', port } } });
   finds('a port that no rule opens', on(8443), 'warning', 'egress.apiServer', '8443');
   accepts('the usual port', on(6443));
   accepts('egress.apiServer', on(8443, { egress: { apiServer: 'cluster' } }));
+});
+
+describe('no-egress, for downloads', () => {
+  const { finds, accepts } = testsOf('no-egress');
+  // The mirror and the API server are within reach, so that only a download can be cut off.
+  const supplementalPolicies = [{ name: 'mirror', egress: [{ to: [{ namespace: 'tools' }], ports: [3128] }] }];
+  const cluster = { apiServer: { cidr: '10.0.0.1/32' } };
+  const narrowed = (spec: object, https: unknown = 'none', more = {}) =>
+    withInstance(spec, { egress: { https }, supplementalPolicies }, { cluster, ...more });
+  const newest = (spec: object) => withInstance(spec, {}, { operator: { install: false, version: '0.40.0' } });
+  const skills = ['weather'];
+  const variables = (...names: string[]) => names.map((name) => ({ name, value: 'http://mirror.tools:3128' }));
+  const downloading: [path: string, spec: object][] = [
+    ['spec.skills', { skills }],
+    ['additionalWorkspaces[0].skills', { workspace: { additionalWorkspaces: [{ name: 'a', skills }] } }],
+    ['plugins', { plugins: ['npm:a'] }],
+    ['pnpm', { runtimeDeps: { pnpm: true } }],
+    ['python', { runtimeDeps: { python: true } }],
+    ['format', { config: { format: 'json5', configMapRef: { name: 'a' } } }],
+    ['models', { ollama: { enabled: true, models: ['a'] } }],
+    ['tailscale.enabled', { tailscale: { enabled: true } }],
+  ];
+  for (const [path, spec] of downloading) {
+    finds(`${path} with no HTTPS`, narrowed(spec), 'warning', path, 'port 443');
+    accepts(`${path} with public HTTPS`, narrowed(spec, 'public'));
+  }
+  finds(
+    'only private ranges',
+    narrowed({ skills }, [{ cidr: '10.0.0.0/8' }]),
+    'warning',
+    'skills',
+    'npm registry and ClawHub',
+  );
+  finds(
+    'a mirror for one source of two',
+    narrowed({ skills, env: variables('NPM_CONFIG_REGISTRY') }),
+    'warning',
+    'skills',
+    'calls ClawHub',
+  );
+  finds(
+    'a proxy that the container does not get',
+    narrowed({ runtimeDeps: { pnpm: true }, env: variables('HTTPS_PROXY') }),
+    'warning',
+    'pnpm',
+    'does not get spec.env',
+  );
+  finds(
+    'a tool of the cluster defaults',
+    narrowed({}, 'none', { clusterDefaults: { runtimeDeps: { python: true } } }),
+    'warning',
+    'python',
+    'cluster defaults',
+  );
+  finds(
+    "a mesh's own port, with nothing narrowed",
+    newest({ netbird: { enabled: true, managementURL: 'https://mesh.example.com:8443' } }),
+    'warning',
+    'netbird.enabled',
+    '8443',
+  );
+  accepts('a proxy', narrowed({ skills, env: variables('https_proxy') }));
+  accepts('mirrors', narrowed({ skills, env: variables('NPM_CONFIG_REGISTRY', 'CLAWHUB_REGISTRY') }));
+  accepts(
+    'a supplemental policy',
+    withInstance(
+      { skills },
+      {
+        egress: { https: 'none' },
+        supplementalPolicies: [{ name: 'hub', egress: [{ to: [{ cidr: '104.16.0.0/12' }], ports: [443] }] }],
+      },
+    ),
+  );
 });
 
 describe('terminal-without-login', () => {

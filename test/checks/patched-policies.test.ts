@@ -25,5 +25,5 @@ test('a base policy that is removed, or no longer isolates, is an error', () => 
 });
 
 test('a patch that takes DNS out is a warning', () => {
-  expect(rulesAfter(patching(JsonPatch.remove('/spec/egress/0')))).toEqual(['no-dns']);
+  expect(rulesAfter(patching(JsonPatch.remove('/spec/egress/0')))).toEqual(['no-egress']);
 });

@@ -184,7 +184,7 @@ test('a list written by hand is told of each needed host that it lacks', () => {
   const spec = withModel({}, { channels: { slack: {} } });
 
   expect(withHttps('proxy', hosts(ANTHROPIC, 'slack.com'), { spec }).findings).toMatchObject([
-    { rule: 'needed-host-missing', severity: 'warning', message: expect.stringContaining("{host: '*.slack.com'}") },
+    { rule: 'no-egress', severity: 'warning', message: expect.stringContaining("{host: '*.slack.com'}") },
   ]);
   expect(withHttps('proxy', hosts(ANTHROPIC, 'slack.com', '**.slack.com'), { spec }).findings).toEqual([]);
 });
@@ -195,7 +195,7 @@ test('on EKS needed leaves out a wildcard that would be read more widely, and sa
 
   expect(hostsOf(result)).toEqual([ANTHROPIC, 'slack.com']);
   expect(result.findings).toMatchObject([
-    { rule: 'needed-host-missing', message: expect.stringContaining("{host: '**.slack.com'}") },
+    { rule: 'no-egress', message: expect.stringContaining("{host: '**.slack.com'}") },
   ]);
   expect(withHttps('eks', ['needed', ...hosts('**.slack.com')], { spec }).findings).toEqual([]);
 });

@@ -1,6 +1,14 @@
 import { INPUT_RULES } from '../../data/findings/input-rules';
+import { didYouMean } from '../../data/findings/suggest';
 import type { Rule } from '../rule';
-import { ACCESS_RULES } from './access';
+import { cannotNarrow } from './access/cannot-narrow';
+import { DEFAULT_DENY_RULES } from './access/default-deny';
+import { expect } from './access/expect';
+import { INEFFECTIVE_RULES } from './access/ineffective';
+import { ingressNotAdmitted } from './access/ingress-not-admitted';
+import { noEgress } from './access/no-egress';
+import { deadEndRule } from './access/services';
+import { TOO_WIDE_RULES } from './access/too-wide';
 import { AGENT_RULES } from './agent';
 import { APPLY_LIMIT_RULES } from './apply-limits';
 import { ARGOCD_RULES } from './argocd';
@@ -24,7 +32,8 @@ export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
   'Operator releases': RELEASE_RULES,
   "The agent's config": AGENT_RULES,
   'Fields with no effect': NO_EFFECT_RULES,
-  Access: ACCESS_RULES,
+  'Missing access': [expect, ingressNotAdmitted, deadEndRule, noEgress, ...DEFAULT_DENY_RULES, ...INEFFECTIVE_RULES],
+  'Too much access': [...TOO_WIDE_RULES, cannotNarrow],
   'Host names': HOST_RULES,
   Collisions: COLLISION_RULES,
   'Too large or unreadable to apply': APPLY_LIMIT_RULES,
@@ -37,5 +46,16 @@ export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
 
 export const RULES: readonly Rule[] = Object.values(RULE_GROUPS).flat();
 
-/** All that a waiver or a guardrail can name. */
-export const RULE_IDS: readonly string[] = [...RULES.map(({ id }) => id), ...Object.keys(INPUT_RULES)];
+/** Rules that a release removed, and that no other rule took over. */
+export const DROPPED_RULE_IDS: readonly string[] = [];
+
+const RULE_IDS = [...RULES.map(({ id }) => id), ...Object.keys(INPUT_RULES)];
+
+/** Why a waiver or a guardrail cannot name this id, and what to do. Undefined if it is the id of a rule. */
+export function whyNoRule(id: string): string | undefined {
+  if (RULE_IDS.includes(id)) return undefined;
+  const merged = RULES.find(({ formerly }) => formerly?.includes(id));
+  if (merged) return `The rule ${id} is now part of ${merged.id}, which finds more. Write ${merged.id}.`;
+  if (DROPPED_RULE_IDS.includes(id)) return `The rule ${id} was dropped, and no rule took its place. Remove it.`;
+  return `There is no rule ${id}.${didYouMean(id, RULE_IDS) || ' Correct the id, or remove it.'}`;
+}

@@ -100,7 +100,8 @@ export const INPUT_RULES = {
   },
   'unused-waiver': {
     severity: 'warning',
-    description: 'A waiver matches no finding. Remove it, or it will hide the next one.',
+    description:
+      'A waiver matches no finding, or names a rule that was merged or dropped. Correct or remove it, or it will hide the next finding.',
   },
   'foreign-file': {
     severity: 'error',

@@ -1,22 +1,22 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RenderedObject } from '../../../config/model';
 import { oncePer } from '../../../data/memoize';
-import { extended, listAt, valueAt } from '../../../data/values';
+import { listAt, valueAt } from '../../../data/values';
 import { isNetworkPolicy, qualifiedName, type NetworkPolicy } from '../../../kube/object';
 import { readNetworkPolicy, type RawRule } from '../../../network/kinds/network-policy';
 import { DIRECTIONS, type Direction } from '../../../network/model';
 import type { Policy, PolicyRule } from '../../../network/policy';
 import { additionalEgress, instancePolicy, isPolicyEnabled } from '../../../operator/policy';
 import type { CheckContext } from '../../context';
-import type { Flag, Rule } from '../../rule';
+import { flagFor, type Check, type Rule } from '../../rule';
 
-/** A policy rule that a user wrote, as against one that follows from an instance's settings. */
+/** A policy rule that a user wrote, as opposed to one that follows from an instance's settings. */
 export interface AuthoredRule extends PolicyRule {
   readonly kind: 'included' | 'supplemental' | 'additionalEgress';
   readonly policy: Policy;
   readonly direction: Direction;
   readonly subject: string;
-  /** As Kubernetes takes it, with its empty lists. */
+  /** The rule as it is written for Kubernetes, with any empty lists. */
   readonly written: RawRule | undefined;
 }
 
@@ -36,12 +36,12 @@ function rulesOf(
   return DIRECTIONS.flatMap((direction) =>
     (policy[direction] ?? []).map((rule, index) => {
       const written = valueAt(spec, [direction, index]) as RawRule | undefined;
-      return extended(rule, { kind, policy, direction, subject, written });
+      return { ...rule, kind, policy, direction, subject, written };
     }),
   );
 }
 
-/** A rule that was patched into one of our policies is as raw as an included one. */
+/** The supplemental rules of a policy that was built here, and any rule patched into it, which counts as included. */
 function ofRendered({ object, origin, role, instance, unedited }: RenderedObject<NetworkPolicy>): AuthoredRule[] {
   if (role === 'included' || (role !== 'supplemental' && !unedited)) return [];
   const isBuilt = ({ direction, written }: AuthoredRule): boolean =>
@@ -66,13 +66,16 @@ const authoredRules = oncePer((context: CheckContext): readonly AuthoredRule[] =
 ]);
 
 /** A check of one authored rule at a time. Paths are in that rule: `['ports']`. */
-export function eachAuthoredRule(
-  check: (rule: AuthoredRule, flag: Flag, context: CheckContext) => void,
-): Rule['check'] {
+export function eachAuthoredRule(check: Check<AuthoredRule>): Rule['check'] {
   return (context, report) => {
-    for (const rule of authoredRules(context)) {
-      const { subject, origin } = rule;
-      check(rule, (path, message, severity) => report({ subject, place: origin(...path), message, severity }), context);
-    }
+    for (const rule of authoredRules(context)) check(rule, flagFor(report, rule.subject, rule.origin), context);
+  };
+}
+
+/** A check of one included NetworkPolicy at a time. Paths are in the object. */
+export function eachIncludedPolicy(check: Check<Policy>): Rule['check'] {
+  return (context, report) => {
+    for (const policy of includedPolicies(context))
+      check(policy, flagFor(report, qualifiedName(policy.metadata), policy.origin), context);
   };
 }

@@ -7,8 +7,8 @@ import { listed, selectorOf, selectorPeers, type Policy } from '../../../network
 import { regionsOf, subtractRegions, type Region } from '../../../network/region';
 import { PortSet } from '../../../network/sets/port-set';
 import { isInstanceWorkload, type InstanceWorkload } from '../../../query/instances';
-import type { Rule } from '../../rule';
-import { eachAuthoredRule, includedPolicies, type AuthoredRule } from './authored-rules';
+import { inTurn, type Rule } from '../../rule';
+import { eachAuthoredRule, eachIncludedPolicy, type AuthoredRule } from './authored-rules';
 
 const FIXES: Readonly<Record<Direction, string>> = {
   ingress: 'To narrow, use allowSameNamespaceIngress: false, the allowlists or metricsIngress, with policy: static.',
@@ -39,14 +39,14 @@ function narrowedPorts(network: Network, pod: InstanceWorkload, rule: AuthoredRu
 
 const namesAddresses = (rule: AuthoredRule): boolean => selectorPeers(rule).some(({ ipBlock }) => ipBlock);
 
-/** It may leave some pods out, but asks for no label, so it is not aimed at an instance. */
+/** Whether a policy selects pods that have no labels. It may exclude some pods, but it is not aimed at an instance. */
 const isNamespaceWide = (policy: Policy): boolean => selectorOf(policy).matches({});
 
 /** A default deny that leaves DNS open is written for pods that have no policy of their own. */
 const isDefaultDenyWithDns = (policy: Policy): boolean =>
   isNamespaceWide(policy) && (policy.egress?.some(({ ports }) => compilePorts(ports).ports.overlaps(DNS)) ?? false);
 
-/** An instance opens egress to pods only on 443 and 53 or so, which spares most rules the question. */
+/** Whether a rule could be an attempt to narrow. An instance's own egress reaches pods on little but ports 443 and 53. */
 function mayNarrow(rule: AuthoredRule): boolean {
   if (rule.kind === 'additionalEgress' || isNamespaceWide(rule.policy)) return false;
   const isUsual = listed(rule.ports)?.every(({ port }) => port === 443 || port === 53) ?? false;
@@ -58,7 +58,7 @@ const checkRules = eachAuthoredRule((rule, flag, context) => {
   const { policy, direction, kind } = rule;
   const pods = context.network.workloadsSelectedBy(policy);
   let ports = PortSet.NONE;
-  // A rule that some selected pod needs is there for that pod.
+  // If any selected pod gains something from the rule, the rule is of use.
   for (const pod of pods) {
     ports = isInstanceWorkload(pod) ? narrowedPorts(context.network, pod, rule) : PortSet.NONE;
     if (ports.isEmpty) return;
@@ -73,28 +73,26 @@ const checkRules = eachAuthoredRule((rule, flag, context) => {
   );
 });
 
+const checkDenials = eachIncludedPolicy((policy, flag, context) => {
+  if (isDefaultDenyWithDns(policy)) return;
+  for (const direction of DIRECTIONS.filter((each) => policy[each]?.length === 0)) {
+    const pods = context.network.workloadsSelectedBy(policy).filter(isInstanceWorkload);
+    const pod = pods.find((each) => ownRegions(context.network, each, direction).length > 0);
+    if (!pod) continue;
+    const ports = PortSet.unionOf(ownRegions(context.network, pod, direction).map((region) => region.ports));
+    flag(
+      ['spec', direction],
+      `${policy.metadata.name} allows no ${direction}, but policies only add: ${qualifiedName(pod)} keeps what its own policy opens, on ${String(ports)}. ${FIXES[direction]}`,
+      isNamespaceWide(policy) ? 'info' : 'warning',
+    );
+  }
+});
+
 export const cannotNarrow: Rule = {
   id: 'cannot-narrow',
   severity: 'warning',
   description:
     "An added policy denies, or lists fewer peers than the instance's own policy allows. Policies only add, so the wider access stays. It is a notice for a namespace-wide default deny, unless that leaves DNS open, and for a supplemental rule for ingress or towards pods.",
   misses: ['supplementalPolicies'],
-  check(context, report) {
-    checkRules(context, report);
-    for (const policy of includedPolicies(context).filter((each) => !isDefaultDenyWithDns(each))) {
-      const denied = DIRECTIONS.filter((each) => policy[each]?.length === 0);
-      for (const direction of denied) {
-        const pods = context.network.workloadsSelectedBy(policy).filter(isInstanceWorkload);
-        const pod = pods.find((each) => ownRegions(context.network, each, direction).length > 0);
-        if (!pod) continue;
-        const ports = PortSet.unionOf(ownRegions(context.network, pod, direction).map((region) => region.ports));
-        report({
-          subject: qualifiedName(policy.metadata),
-          place: policy.origin('spec', direction),
-          severity: isNamespaceWide(policy) ? 'info' : 'warning',
-          message: `${policy.metadata.name} allows no ${direction}, but policies only add: ${qualifiedName(pod)} keeps what its own policy opens, on ${String(ports)}. ${FIXES[direction]}`,
-        });
-      }
-    }
-  },
+  check: inTurn(checkRules, checkDenials),
 };

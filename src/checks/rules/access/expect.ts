@@ -6,9 +6,9 @@ import type { QueryContext } from '../../../query/context';
 import { openOnSide } from '../../../query/flow';
 import { withMoreLabels } from '../../../query/hints';
 import { resolveStrictly, type ResolvedQuestion } from '../../../query/question';
-import type { Rule } from '../../rule';
+import { wholeEnvironment, type Rule } from '../../rule';
 
-/** A set of pods can have a side for each instance of a fleet. */
+/** An answer about a set of pods can have a side for each instance of a fleet, so a message names only a few. */
 const MAX_SIDES = 4;
 const MAX_OPEN_PARTS = 3;
 
@@ -44,19 +44,19 @@ function whyOpen({ sides, open }: Answer, { source, destination }: ResolvedQuest
 
 const isBarePod = (end: Endpoint): boolean => isPod(end) && !isWorkload(end) && Object.keys(end.labels).length === 0;
 
-/** A denial proves little for a namespace that is misspelt, or that is let in under other labels. */
-function doubtsAbout(context: QueryContext, resolved: ResolvedQuestion): string[] {
+/** Why a denial may prove less than it seems: the namespace is misspelt, or its pods are let in under other labels. */
+function warningsAbout(context: QueryContext, resolved: ResolvedQuestion): string[] {
   const {
     source,
     destination,
     flows: [flow],
   } = resolved;
-  const doubts = [source, destination].flatMap((target) => target.warnings ?? []);
-  if (!flow || ![flow.from, flow.to].some(isBarePod)) return doubts;
+  const warnings = [source, destination].flatMap((target) => target.warnings ?? []);
+  if (!flow || ![flow.from, flow.to].some(isBarePod)) return warnings;
   const [side, other] = DIRECTIONS.filter(
     (direction) => !openOnSide(context.network, flow, direction).equals(flow.ports),
   );
-  return side && !other ? [...doubts, ...withMoreLabels(context.network, flow, side)] : doubts;
+  return side && !other ? [...warnings, ...withMoreLabels(context.network, flow, side)] : warnings;
 }
 
 export const expect: Rule = {
@@ -65,14 +65,12 @@ export const expect: Rule = {
   waivable: false,
   description:
     'An entry of `expect` does not hold: a promised connection is not wholly allowed, a forbidden one is at least partly open, or an end or port is unknown. It is a warning where something that was not evaluated could overturn the answer, and where a denial holds, but may not say what was meant.',
-  check(context, report) {
-    const { environment } = context;
-    if (environment.expectations.length === 0) return;
-    const asked = { network: context.network, environment };
+  check: wholeEnvironment((environment, flag, context) => {
     for (const { value: entry, origin } of environment.expectations) {
+      const asked = { network: context.network, environment };
       const resolved = resolveStrictly(asked, entry);
       if (resolved instanceof Error) {
-        report({ place: origin(resolved.field), message: `This expect entry cannot be checked. ${resolved.message}` });
+        flag(origin(resolved.field), `This expect entry cannot be checked. ${resolved.message}`);
         continue;
       }
       const verdict = verdictOn(asked.network, resolved);
@@ -80,23 +78,13 @@ export const expect: Rule = {
       if (verdict.extent !== (entry.allowed ? 'all' : 'none')) {
         const answer = answerTo(asked, resolved);
         const why = entry.allowed ? whyBroken(answer) : whyOpen(answer, resolved);
-        report({ place: origin(), message: `${expected}, and is ${VERDICTS[answer.extent]}. ${why}` });
+        flag(origin(), `${expected}, and is ${VERDICTS[answer.extent]}. ${why}`);
         continue;
       }
       for (const { message } of unevaluatedIn(asked.network, resolved))
-        report({
-          severity: 'warning',
-          place: origin(),
-          message: `${expected}, and that could not be confirmed. ${message}`,
-        });
-      if (!entry.allowed) {
-        for (const doubt of doubtsAbout(asked, resolved))
-          report({
-            severity: 'warning',
-            place: origin(),
-            message: `${expected}, and is, but only as written. ${doubt}`,
-          });
-      }
+        flag(origin(), `${expected}, and that could not be confirmed. ${message}`, 'warning');
+      for (const why of entry.allowed ? [] : warningsAbout(asked, resolved))
+        flag(origin(), `${expected}, and is, but only as written. ${why}`, 'warning');
     }
-  },
+  }),
 };

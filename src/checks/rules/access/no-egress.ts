@@ -1,85 +1,228 @@
-import type { InstanceSpec } from '../../../../imports/openclaw';
+import { publicPeers } from '../../../build/policies/cluster';
+import { backEndOf } from '../../../build/policies/hosts/back-ends';
+import { canEnforceHosts, httpsListsHosts } from '../../../build/policies/hosts/host-lists';
+import { asksForNeeded, canCarry } from '../../../build/policies/hosts/needed';
+import { isProxyVariable } from '../../../build/policies/hosts/proxy';
 import { narrowedKeys } from '../../../build/policies/narrowing';
 import type { ResolvedInstance } from '../../../config/model';
-import { within, type Origin, type Place } from '../../../data/findings/place';
-import { isList } from '../../../data/values';
+import { formatPath, type Path } from '../../../data/findings/place';
+import { series } from '../../../data/findings/wording';
+import { oncePer } from '../../../data/memoize';
+import { isList, valueAt } from '../../../data/values';
+import { domainOf } from '../../../kube/schema/network-constraints';
+import { compilePeers, EVERYTHING } from '../../../network/allowance';
+import { isForeignPolicy } from '../../../network/kinds/foreign';
 import { podPortOf } from '../../../network/model';
 import { hasSelector } from '../../../network/network';
-import { portsOfSide } from '../../../network/ports-between';
-import { clusterDefaultsOf } from '../../cluster-defaults';
+import { HostSet } from '../../../network/sets/host-set';
+import type { ProtocolPort } from '../../../network/sets/port-set';
+import { HTTPS_PORT } from '../../../operator/calls/call';
+import { downloadsOf } from '../../../operator/pod/downloads';
+import { apiServerUsers, isPolicyEnabled } from '../../../operator/policy';
 import type { CheckContext } from '../../context';
+import { effectiveSpec } from '../../pod';
 import type { Rule } from '../../rule';
-import { destinationOf } from './destinations';
-import { hostPortIn, hostPortsBelow, type HostPort } from './host-ports';
-import { OPENING_KEYS, opensTo, tcpPort } from './openings';
+import { callsMadeBy, inCaseOfFailure } from '../hosts/calls';
+import { destinationOf, hostPortsOf, type HostPort } from './destinations';
+import { instanceNeeds, namesOf, OPENING_KEYS, peerSetsOf, tcpPort, type Need, type Opening } from './openings';
+import { hasIntactBase } from './too-wide';
 
-type ConfiguredCall = HostPort & { readonly place: Place };
+// What an agent's pod needs to reach. Each function below is a row of the table that the rule at the end checks.
 
-function callsInEnv(env: InstanceSpec['env'], origin: Origin, overridden: InstanceSpec['env'] = []): ConfiguredCall[] {
-  return (env ?? []).flatMap(({ name, value = '' }, index) => {
-    const hostPort = overridden.some((other) => other.name === name) ? undefined : hostPortIn(name, value);
-    return hostPort ? [{ ...hostPort, place: origin('env', index, 'value') }] : [];
+const DNS_PORT = 53;
+
+const egressOf =
+  (instance: ResolvedInstance, context: CheckContext) =>
+  (peer: Opening['peer'], port: ProtocolPort, name = ''): Opening => ({
+    pod: context.workloadOf(instance),
+    direction: 'egress',
+    peer,
+    port,
+    name,
   });
+
+const supplementalFix = (peer: string, ports: number | string): string =>
+  `Add a supplemental policy with egress: [{to: [${peer}], ports: [${ports}]}].`;
+
+const hasOwnForeignPolicies = oncePer(({ objects }: CheckContext) =>
+  objects.some(({ role, object }) => role === 'included' && isForeignPolicy(object)),
+);
+
+/** The setting that could have cut DNS off: its path, the cause and the fix. Undefined if nothing could have. */
+function dnsSuspect(instance: ResolvedInstance, context: CheckContext): [Path, string, string] | undefined {
+  const { spec, cluster, egress, policy } = instance;
+  const port = cluster.dns?.port ?? DNS_PORT;
+  if (!isPolicyEnabled(spec))
+    return [
+      ['spec', 'security', 'networkPolicy', 'enabled'],
+      "The policies that isolate the agent's egress open no DNS",
+      `Let it out to the cluster's DNS on ${port}, UDP and TCP.`,
+    ];
+  if (spec.security?.networkPolicy?.allowDNS === false)
+    return [
+      ['spec', 'security', 'networkPolicy', 'allowDNS'],
+      'allowDNS is false and no other rule opens DNS',
+      'To allow only the DNS of the cluster, remove it and set egress.dns to cluster.',
+    ];
+  if (port !== DNS_PORT && (egress?.dns ?? 'anywhere') === 'anywhere')
+    return [
+      ['egress', 'dns'],
+      `cluster.dns.port is ${port}, and the policies open DNS only on ${DNS_PORT}`,
+      policy === 'static' ? 'Set egress.dns to cluster.' : supplementalFix('dns', `${port}/UDP, ${port}`),
+    ];
+  if (hasIntactBase(instance, context) && !hasOwnForeignPolicies(context)) return undefined;
+  const command = `reach ${instance.id} ${cluster.dns ? 'dns' : 'kube-system:k8s-app=kube-dns'} ${port}/UDP`;
+  return [[], 'A policy denies DNS, or a patch took its rule out', `The command "${command}" says which.`];
 }
 
-function callsOf({ spec, origin }: ResolvedInstance, context: CheckContext): ConfiguredCall[] {
-  const clusterDefaults = clusterDefaultsOf(context);
-  return [
-    ...hostPortsBelow(spec.config?.raw, ['spec', 'config', 'raw']).map((at) => ({ ...at, place: origin(...at.path) })),
-    ...callsInEnv(spec.env, within(origin, 'spec')),
-    // The other containers of the pod are under the same policies.
-    ...(['initContainers', 'sidecars'] as const).flatMap(
-      (key) => spec[key]?.flatMap(({ env }, index) => callsInEnv(env, within(origin, 'spec', key, index))) ?? [],
-    ),
-    ...(clusterDefaults ? callsInEnv(clusterDefaults.value.env, clusterDefaults.origin, spec.env) : []),
-  ];
+function* dnsNeeds(instance: ResolvedInstance, context: CheckContext): Generator<Need> {
+  const suspect = dnsSuspect(instance, context);
+  if (!suspect) return;
+  const [[at, cause, fix], to, { dns }] = [suspect, egressOf(instance, context), instance.cluster];
+  const openings = dns ? [to(peerSetsOf(dns), { protocol: 'UDP', port: dns.port ?? DNS_PORT })] : [];
+  // A list may name other resolvers than the cluster's.
+  if (!dns || isList(instance.egress?.dns)) openings.push(to(EVERYTHING.peers, { protocol: 'UDP', port: DNS_PORT }));
+  yield { at, openings, isOneEnough: true, explain: () => `${cause}, so the agent can resolve no name. ${fix}` };
 }
 
-/** Whether the connection leaves the pod as something else: through a proxy, a tailnet, or to the API server's endpoints. */
+function* apiServerNeeds(instance: ResolvedInstance, context: CheckContext): Generator<Need> {
+  const { spec, egress, cluster, policy } = instance;
+  const users = apiServerUsers(spec);
+  if (users.length === 0 || !isPolicyEnabled(spec)) return;
+  const [to, calls] = [egressOf(instance, context), `With ${series(users, 'and')} the pod calls the API server`];
+  if (cluster.apiServer?.port !== undefined) {
+    const { port } = cluster.apiServer;
+    const fix = policy === 'static' ? 'Set egress.apiServer to cluster.' : supplementalFix('apiServer', port);
+    yield {
+      at: ['egress', 'apiServer'],
+      openings: [to(peerSetsOf(cluster.apiServer), tcpPort(port))],
+      explain: () => `${calls}, and no policy lets it out to cluster.apiServer on port ${port}. ${fix}`,
+    };
+  } else if (!cluster.apiServer && policy === 'static' && narrowedKeys(egress).includes('https')) {
+    yield {
+      at: ['egress', 'https'],
+      // Its address is not known, so no rule can be shown to reach it.
+      openings: [to([], tcpPort(HTTPS_PORT))],
+      explain: () =>
+        `${calls}, which egress.https may cut off if it listens on 443. Set cluster.apiServer to its endpoints, which "kubectl get endpointslices -n default" lists.`,
+    };
+  }
+}
+
+/** Whether policies see another destination than the host: a proxy, a tailnet, or the API server's endpoints. */
 function isRerouted({ host }: HostPort, isInCluster: boolean, { spec }: ResolvedInstance): boolean {
   if (/^kubernetes\.default(\.|$)/.test(host) || (spec.tailscale?.enabled && host.endsWith('.ts.net'))) return true;
   const proxies = spec.env?.filter(({ name }) => /^(https?|all)_proxy$/i.test(name)) ?? [];
   return !isInCluster && proxies.length > 0 && !proxies.some(({ value }) => value?.includes(host));
 }
 
-function faultOf(call: HostPort, instance: ResolvedInstance, context: CheckContext): string | undefined {
-  const [network, source] = [context.network, context.workloadOf(instance)];
-  const { peerSets, peer, isInCluster, service } = destinationOf(network, call, instance.namespace, instance.cluster);
-  // A Service without a selector can lead anywhere.
-  if (isRerouted(call, isInCluster, instance) || (service && !hasSelector(service))) return;
-  const [pod] = service ? network.workloadsBehind(service) : [];
-  const mapping = service?.ports.find(({ port, protocol }) => port === call.port && protocol === 'TCP');
-  const port = mapping ? podPortOf(mapping, pod ?? { namespace: '', labels: {} }) : tcpPort(call.port);
-  if (!port || pod === source) return undefined;
+/** The URLs that the user wrote. One that leads to a pod of the render needs that pod's ingress too. */
+function* urlNeeds(instance: ResolvedInstance, context: CheckContext): Generator<Need> {
+  for (const call of hostPortsOf(instance, context)) {
+    if (call.port === HTTPS_PORT && !narrowedKeys(instance.egress).includes('https')) continue;
+    const [network, source] = [context.network, context.workloadOf(instance)];
+    const { peerSets, peer, isInCluster, service } = destinationOf(network, call, instance.namespace, instance.cluster);
+    // A Service without a selector can lead anywhere.
+    if (isRerouted(call, isInCluster, instance) || (service && !hasSelector(service))) continue;
+    const [pod] = service ? network.workloadsBehind(service) : [];
+    const mapping = service?.ports.find(({ port, protocol }) => port === call.port && protocol === 'TCP');
+    const port = mapping ? podPortOf(mapping, pod ?? { namespace: '', labels: {} }) : tcpPort(call.port);
+    if (!port || pod === source) continue;
 
-  const calls = `The agent is set to call ${call.host} on port ${call.port}${port.port === call.port ? '' : ` (pod port ${port.port})`}`;
-  if (
-    !(pod ? portsOfSide(network, source, pod, 'egress').has(port) : opensTo(network, source, 'egress', peerSets, port))
-  ) {
-    const note = isInCluster && !mapping ? " If the Service maps that port to another, write the pod's." : '';
-    const fix =
-      port.port === 443 && !isInCluster && isList(instance.egress?.https)
-        ? `Add ${peer} to egress.https.`
-        : `Add a supplemental policy with egress: [{to: [${peer}], ports: [${port.port}]}].`;
-    return `${calls}, and no policy lets it out. ${fix}${note}`;
+    const out = egressOf(instance, context)(pod ?? peerSets, port);
+    yield {
+      at: call.place,
+      openings: pod ? [out, { pod, direction: 'ingress', peer: source, port }] : [out],
+      explain(closed) {
+        const calls = `The agent is set to call ${call.host} on port ${call.port}${port.port === call.port ? '' : ` (pod port ${port.port})`}`;
+        if (pod && !closed.includes(out))
+          return `${calls}, and no policy of ${network.nameOf(pod)} admits it. Add an ingress rule there.`;
+        const isForList = port.port === HTTPS_PORT && !isInCluster && isList(instance.egress?.https);
+        const fix = isForList ? `Add ${peer} to egress.https.` : supplementalFix(peer, port.port);
+        const note = isInCluster && !mapping ? " If the Service maps that port to another, write the pod's." : '';
+        return `${calls}, and no policy lets it out. ${fix}${note}`;
+      },
+    };
   }
-  if (!pod || portsOfSide(network, source, pod, 'ingress').has(port)) return undefined;
-  return `${calls}, and no policy of ${network.nameOf(pod)} admits it. Add an ingress rule there.`;
+}
+
+const internetOf = oncePer(({ environment }: CheckContext) => compilePeers(publicPeers(environment.cluster), ''));
+
+/** What the operator's containers fetch. Where `egress.https` lists hosts, `hostNeeds` covers that by name. */
+function* downloadNeeds(instance: ResolvedInstance, context: CheckContext): Generator<Need> {
+  if (httpsListsHosts(instance)) return;
+  const spec = effectiveSpec(instance, context);
+  for (const { path, container, sources, seesEnv, otherwise } of downloadsOf(spec)) {
+    // A proxy or a mirror in spec.env is a URL that the user wrote, which `urlNeeds` covers.
+    if (seesEnv && spec.env?.some(isProxyVariable)) continue;
+    const fetched = sources.filter(({ isMirror }) => !(seesEnv && isMirror));
+    yield {
+      at: path,
+      openings: fetched.map(({ name, hosts: [host], port, isMirror }) => {
+        const mirror =
+          isMirror && host ? destinationOf(context.network, { host, port }, instance.namespace) : undefined;
+        return egressOf(instance, context)(mirror?.peerSets ?? internetOf(context), tcpPort(port), name);
+      }),
+      explain(closed) {
+        const [names, port = HTTPS_PORT] = [namesOf(closed), closed[0]?.port.port];
+        const setting = valueAt(instance, path)
+          ? formatPath(path)
+          : `the cluster defaults' ${formatPath(path.slice(1))}`;
+        const mirrors = fetched.flatMap(({ name, mirrorVariable = [] }) =>
+          names.includes(name) ? mirrorVariable : [],
+        );
+        const fix = port === HTTPS_PORT ? 'Widen egress.https' : 'Add a supplemental policy with egress to that port';
+        const alternative = seesEnv
+          ? `, or name a proxy (HTTPS_PROXY) or a mirror (${series(mirrors, 'and')}) in spec.env`
+          : '. That container does not get spec.env, so no proxy or mirror there applies';
+        return `For ${setting}, the container ${container} calls ${series(names, 'and')} on port ${port}, and no policy lets it out, so ${otherwise}. ${fix}${alternative}.`;
+      },
+    };
+  }
+}
+
+function hostFix(instance: ResolvedInstance, missing: readonly string[], port: number): string {
+  const isExact = (host: string): boolean => backEndOf(instance.cluster)?.checkHost?.(host) === undefined;
+  const peers = missing.map(
+    (host) => `{host: ${host.includes('*') ? `'${isExact(host) ? host : `**.${domainOf(host)}`}'` : host}}`,
+  );
+  const list = port === HTTPS_PORT ? 'egress.https' : `a supplemental policy for port ${port}`;
+  if (!missing.every(isExact))
+    return `This back end has no wildcard for exactly one label. If any depth is fine, add ${series(peers, 'and')} to ${list}.`;
+  return asksForNeeded(instance)
+    ? 'Another policy denies that.'
+    : `Add needed to egress.https, or ${series(peers, 'and')} to ${list}.`;
+}
+
+/** The hosts that providers, channels, tools and downloads imply, where `egress.https` lists hosts. */
+function* hostNeeds(instance: ResolvedInstance, context: CheckContext): Generator<Need> {
+  if (!canEnforceHosts(instance) || !httpsListsHosts(instance)) return;
+  for (const call of callsMadeBy(instance, context)) {
+    const { hosts, port, setting, place, isWritten } = call;
+    // `urlNeeds` covers a written URL, unless it is in a ConfigMap.
+    if ((isWritten && !instance.spec.config?.configMapRef) || !canCarry(instance, call)) continue;
+    yield {
+      at: place,
+      openings: hosts.map((host) => egressOf(instance, context)(HostSet.of(host), tcpPort(port), host)),
+      explain: (closed) =>
+        `For ${setting} the pod calls ${series(namesOf(closed), 'and')}, which no policy allows${inCaseOfFailure(call)}. ${hostFix(instance, namesOf(closed), port)}`,
+    };
+  }
 }
 
 export const noEgress: Rule = {
   id: 'no-egress',
+  formerly: ['no-dns', 'api-server-unreachable', 'download-cut-off', 'needed-host-missing'],
   severity: 'warning',
-  description:
-    'A URL or `host:port` in `config.raw`, or in the `env` of the agent, its other containers or the ClusterDefaults, that the policies do not let the agent reach. Where the render lacks the destination, any rule that could match it counts. An `ipBlock` is taken to match no pod.',
-  misses: OPENING_KEYS,
-  check(context, report) {
-    for (const instance of context.environment.instances) {
-      for (const call of callsOf(instance, context)) {
-        if (call.port === 443 && !narrowedKeys(instance.egress).includes('https')) continue;
-        const message = faultOf(call, instance, context);
-        if (message !== undefined) report({ subject: instance.id, place: call.place, message });
-      }
-    }
-  },
+  description: `An agent's pod needs to reach something, and its policies do not let it:
+
+- DNS. \`allowDNS\` is false, \`cluster.dns.port\` is not open, or a policy of your own leaves DNS out or denies it.
+- The API server, which self-configure and Tailscale call. Without \`cluster.apiServer\`, a narrowed \`egress.https\` may cut it off.
+- A URL or \`host:port\` in \`config.raw\`, or in the \`env\` of the pod's containers or of the ClusterDefaults.
+- What the operator's containers fetch for skills, plugins, \`runtimeDeps\`, \`config.format: json5\`, Ollama's models and the meshes. Only skills and plugins can use a proxy or a mirror from \`spec.env\`. Waive it if another's image names a mirror.
+- A host that a provider, a channel or a download implies, where \`egress.https\` lists hosts. \`needed\` lacks one only where the back end would read its wildcard more widely.
+
+Where the render lacks the destination, any rule that could match it counts. An \`ipBlock\` is taken to match no pod. Give a waiver a \`path\`, so that it hides none of the others.`,
+  misses: [...OPENING_KEYS, 'env', 'egress', 'hostEgress', 'apiServer'],
+  check: instanceNeeds([dnsNeeds, apiServerNeeds, urlNeeds, downloadNeeds, hostNeeds]),
 };

@@ -1,16 +1,22 @@
 import type { ClusterComponent } from '../../../../imports/config';
 import { componentPeers } from '../../../build/policies/cluster';
+import type { ResolvedInstance } from '../../../config/model';
+import type { Path, Place } from '../../../data/findings/place';
+import { isList } from '../../../data/values';
 import { compilePeers, isCompiledRule, type Allowance, type PeerSet } from '../../../network/allowance';
-import { namespaceOf, podSetOf, type Direction, type Pod } from '../../../network/model';
+import { namespaceOf, oriented, podSetOf, type Direction, type Endpoint, type Pod } from '../../../network/model';
 import type { Network } from '../../../network/network';
 import { allows } from '../../../network/policy';
+import { portsOfSide } from '../../../network/ports-between';
 import { regionsOf } from '../../../network/region';
 import { AddressSet } from '../../../network/sets/address-set';
 import { HostSet } from '../../../network/sets/host-set';
 import { PodSet } from '../../../network/sets/pod-set';
 import type { ProtocolPort } from '../../../network/sets/port-set';
+import type { CheckContext } from '../../context';
+import { eachInstance, type Rule } from '../../rule';
 
-/** The keys below which an instance is given access. */
+/** The config keys that give an instance access, for a rule's `misses`. */
 export const OPENING_KEYS = ['networkPolicy', 'metricsIngress', 'supplementalPolicies', 'from', 'to', 'ports'];
 
 export const tcpPort = (port: number): ProtocolPort => ({ protocol: 'TCP', port });
@@ -20,11 +26,7 @@ export const podsIn = (namespace: string, labels: Pod['labels'] = {}): PodSet =>
 export const peerSetsOf = (component: ClusterComponent): readonly PeerSet[] =>
   compilePeers(componentPeers(component), '');
 
-export function anyoneOutside(namespace: string): PeerSet[] {
-  return [...PodSet.ALL.outside([namespace]), AddressSet.ALL];
-}
-
-/** What a pod admits from the network. A tunnel is no way in for a Service. */
+/** What a pod admits from the network. It leaves out tunnels, since a Service's traffic does not come through one. */
 export function admittedTo(network: Network, pod: Pod): Allowance[] {
   return network.allowancesOf(pod, 'ingress').filter((each) => !isCompiledRule(each) || each.policy.tier !== 'bypass');
 }
@@ -43,14 +45,50 @@ function couldMeet(network: Network, peer: PeerSet, peerSet: PeerSet): boolean {
     );
 }
 
-/** Whether a pod's own side opens a port to any of some peers, of which little is known: a rule warns only if none could get through. */
-export function opensTo(
-  network: Network,
-  pod: Pod,
-  direction: Direction,
-  peerSets: readonly PeerSet[],
-  port: ProtocolPort,
-): boolean {
+/** A port that a pod's own policies must open to a peer. */
+export interface Opening {
+  readonly pod: Pod;
+  readonly direction: Direction;
+  /** The peer itself where it is known, or else all that it could be. Then a rule that could match any of them counts. */
+  readonly peer: Endpoint | readonly PeerSet[];
+  readonly port: ProtocolPort;
+  /** How a message names it. */
+  readonly name?: string;
+}
+
+/** What a setting needs open in order to work. */
+export interface Need {
+  readonly at: Path | Place;
+  readonly openings: readonly Opening[];
+  /** Set where one of the openings will do. Otherwise it needs all. */
+  readonly isOneEnough?: true;
+  /** The finding's message, given the openings that are closed. */
+  readonly explain: (closed: readonly Opening[]) => string;
+}
+
+export const namesOf = (openings: readonly Opening[]): string[] => openings.flatMap(({ name }) => name ?? []);
+
+/** Where each need that the policies do not meet is written, and the message for it. */
+export function unmet(needs: Iterable<Need>, context: CheckContext): [Path | Place, string][] {
+  return [...needs].flatMap(({ at, openings, isOneEnough, explain }): [Path | Place, string][] => {
+    const closed = openings.filter((opening) => !isOpen(context.network, opening));
+    const isMet = closed.length === 0 || (isOneEnough && closed.length < openings.length);
+    return isMet ? [] : [[at, explain(closed)]];
+  });
+}
+
+/** One row of a table of needs: what some of an instance's settings need open. */
+export type NeedsOf = (instance: ResolvedInstance, context: CheckContext) => Iterable<Need>;
+
+export function instanceNeeds(table: readonly NeedsOf[]): Rule['check'] {
+  return eachInstance((instance, flag, context) => {
+    for (const needsOf of table) for (const finding of unmet(needsOf(instance, context), context)) flag(...finding);
+  });
+}
+
+function isOpen(network: Network, { pod, direction, peer, port }: Opening): boolean {
+  if (!isList(peer)) return portsOfSide(network, ...oriented<Endpoint>(pod, direction, peer), direction).has(port);
+  const known = direction === 'ingress' ? admittedTo(network, pod) : network.allowancesOf(pod, direction);
   const unknown = network
     .rulesOver(pod, direction)
     .flatMap(({ rule, policy, ...ports }) =>
@@ -58,9 +96,7 @@ export function opensTo(
         ? { ...ports, peers: compilePeers(rule.unknownPeers, namespaceOf(policy)) }
         : [],
     );
-  return regionsOf(
-    [...(direction === 'ingress' ? admittedTo(network, pod) : network.allowancesOf(pod, direction)), ...unknown],
-    direction,
-    pod,
-  ).some(({ peer, ports }) => ports.has(port) && peerSets.some((peerSet) => couldMeet(network, peer, peerSet)));
+  return regionsOf([...known, ...unknown], direction, pod).some(
+    (region) => region.ports.has(port) && peer.some((peerSet) => couldMeet(network, region.peer, peerSet)),
+  );
 }

@@ -15,8 +15,8 @@ import {
   withAdditions,
 } from '../../../operator/agent';
 import { compareVersions } from '../../../operator/versions';
+import { agentRule, mayComeFromElsewhere, type Agent } from './agent-config';
 import { AGENT_LIST, withAgentList } from './agent-list';
-import { agentRule, mayComeFromElsewhere, type Agent } from './agent-rule';
 import { BIND_PATH, RETIRED_BINDS } from './gateway-bind';
 import { isTokenReplaced } from './gateway-token-replaced';
 import { schemaFaults, type SchemaFault } from './schema-faults';

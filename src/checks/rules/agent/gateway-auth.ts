@@ -1,6 +1,6 @@
 import { valueAt } from '../../../data/values';
 import { AUTH_MODE_PATH, holdsVariable, TOKEN_PATH } from '../../../operator/agent';
-import { agentRule, mayComeFromElsewhere, variableOf, type Agent } from './agent-rule';
+import { agentRule, mayComeFromElsewhere, variableOf, type Agent } from './agent-config';
 import { bindMode } from './gateway-bind';
 
 const TOKEN_VARIABLE = 'OPENCLAW_GATEWAY_TOKEN';
@@ -10,7 +10,7 @@ const BESIDE_PROXY = 'is set beside gateway.auth.mode: trusted-proxy, and the ag
 function checkTrustedProxy(agent: Agent): void {
   const { config, flag, flagAt } = agent;
   const token = valueAt(config.value, TOKEN_PATH);
-  const variable = variableOf(agent, TOKEN_VARIABLE);
+  const variable = variableOf(agent.instance, agent.context, TOKEN_VARIABLE);
   // A reference or a variable may turn out to hold nothing.
   const isSure = typeof token === 'string' && !holdsVariable(token);
   if (token) flag(TOKEN_PATH, `${BESIDE_PROXY} Remove one.`, isSure ? 'error' : 'warning');

@@ -2,7 +2,7 @@ import { quote, series } from '../../../data/findings/wording';
 import { textAt } from '../../../data/values';
 import { agentVersionOf, holdsVariable, MIGRATES_SINCE } from '../../../operator/agent';
 import { compareVersions } from '../../../operator/versions';
-import { agentRule, mayComeFromElsewhere, type Agent } from './agent-rule';
+import { agentRule, mayComeFromElsewhere, type Agent } from './agent-config';
 
 export const BIND_PATH = ['gateway', 'bind'];
 const HOST_PATH = ['gateway', 'customBindHost'];

@@ -1,6 +1,6 @@
 import { valueAt } from '../../../data/values';
 import { holdsVariable } from '../../../operator/agent';
-import { agentRule, mayComeFromElsewhere } from './agent-rule';
+import { agentRule, mayComeFromElsewhere } from './agent-config';
 
 const MODE_PATH = ['gateway', 'mode'];
 

@@ -2,7 +2,7 @@ import type { Located } from '../../../data/findings/place';
 import { describeType, valueAt } from '../../../data/values';
 import { rolePort } from '../../../operator/pods';
 import { inTurn, type Rule } from '../../rule';
-import { eachAgent, variableOf, type Agent } from './agent-rule';
+import { eachAgent, variableOf, type Agent } from './agent-config';
 
 const PORT = rolePort({}, 'gateway')?.servicePort;
 const VARIABLE = 'OPENCLAW_GATEWAY_PORT';
@@ -11,7 +11,7 @@ const TLS_PATH = ['gateway', 'tls', 'enabled'];
 const FAULT = `moves the gateway off port ${String(PORT)}, the only one that the proxy, the probes and the Service reach, so the pod is never ready. Remove it. For another port on the Service, use spec.networking.service.ports.`;
 
 function portVariable(agent: Pick<Agent, 'instance' | 'context'>): Located<number> | undefined {
-  const variable = variableOf(agent, VARIABLE);
+  const variable = variableOf(agent.instance, agent.context, VARIABLE);
   const value = Number(variable?.value.value);
   return variable && value > 0 ? { value, origin: variable.origin } : undefined;
 }

@@ -1,7 +1,7 @@
 import type { AgentConfig } from '../../../config/agent-config';
 import { isData, valueAt } from '../../../data/values';
 import { getsOperatorToken, TOKEN_PATH } from '../../../operator/agent';
-import { agentRule } from './agent-rule';
+import { agentRule } from './agent-config';
 
 export function isTokenReplaced({ value, isJson }: AgentConfig): boolean {
   return isJson && isData(valueAt(value, TOKEN_PATH)) && getsOperatorToken(value);

@@ -1,6 +1,6 @@
 import { valueAt } from '../../../data/values';
 import { AUTH_MODE_PATH } from '../../../operator/agent';
-import { agentRule } from './agent-rule';
+import { agentRule } from './agent-config';
 import { bindMode } from './gateway-bind';
 
 export const gatewayWithoutLogin = agentRule({

@@ -2,7 +2,7 @@ import { LIMITS } from '../../../data/findings/limits';
 import { isWithin, type Path } from '../../../data/findings/place';
 import { isList } from '../../../data/values';
 import { isReferenceWithoutProvider, TOKEN_PATH } from '../../../operator/agent';
-import { agentRule } from './agent-rule';
+import { agentRule } from './agent-config';
 import { isTokenReplaced } from './gateway-token-replaced';
 
 function referencesIn(value: unknown, path: Path): Path[] {

@@ -2,7 +2,7 @@ import { didYouMean } from '../../../data/findings/suggest';
 import { series } from '../../../data/findings/wording';
 import { isData, valueAt } from '../../../data/values';
 import { INCLUDE_KEY } from '../../../operator/agent';
-import { agentRule, mayComeFromElsewhere, type Agent } from './agent-rule';
+import { agentRule, mayComeFromElsewhere, type Agent } from './agent-config';
 
 const keysAt = (root: unknown, path: readonly string[]): string[] => {
   const map = valueAt(root, path);

@@ -4,7 +4,6 @@ import { hostListBypassed } from './host-list-bypassed';
 import { hostsNotEnforced } from './hosts-not-enforced';
 import { ignoresProxy } from './ignores-proxy';
 import { lookupsNotLimited } from './lookups-not-limited';
-import { neededHostMissing } from './needed-host-missing';
 import { neededHostUnknown } from './needed-host-unknown';
 import { proxyShared } from './proxy-shared';
 import { proxyVariable } from './proxy-variable';
@@ -16,7 +15,6 @@ export const HOST_RULES: readonly Rule[] = [
   hostListBypassed,
   lookupsNotLimited,
   sharedDomain,
-  neededHostMissing,
   neededHostUnknown,
   ignoresProxy,
   proxyVariable,

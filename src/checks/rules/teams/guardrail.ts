@@ -1,6 +1,5 @@
 import type { Guardrail } from '../../../../imports/config';
 import type { Path } from '../../../data/findings/place';
-import { didYouMean } from '../../../data/findings/suggest';
 import { valueAt } from '../../../data/values';
 import { misspeltNamespace } from '../../../query/hints';
 import type { CheckContext } from '../../context';
@@ -10,7 +9,7 @@ import { breachesOf, expressionFault } from './breaches';
 import { unknownFieldsIn } from './unknown-fields';
 
 /** What keeps a guardrail from guarding, whichever instances there are. */
-function* ownFaults(guardrail: Guardrail, { ruleIds }: CheckContext): Generator<[Path, string]> {
+function* ownFaults(guardrail: Guardrail): Generator<[Path, string]> {
   const { deny, require, rules } = guardrail;
   if (!deny && require === undefined && !rules) yield [[], 'guards nothing. Give it deny, require or rules.'];
   if (deny && (deny.to === undefined) === (deny.from === undefined))
@@ -18,10 +17,6 @@ function* ownFaults(guardrail: Guardrail, { ruleIds }: CheckContext): Generator<
   const fault = expressionFault(guardrail);
   if (fault !== undefined)
     yield [['require'], `cannot be decided, since require is not CEL that can be run here: ${fault}. Correct it.`];
-  for (const [index, rule] of (rules ?? []).entries()) {
-    if (!ruleIds.includes(rule))
-      yield [['rules', index], `names ${rule}, which is no rule.${didYouMean(rule, ruleIds)}`];
-  }
 }
 
 /** Only a notice, since a namespace that no agent may reach is often in no manifest. */
@@ -41,7 +36,7 @@ export const brokenGuardrail: Rule = {
   check(context, report) {
     const names = new Set<string>();
     for (const { value: guardrail, origin } of context.environment.guardrails ?? []) {
-      const faults = [...ownFaults(guardrail, context)];
+      const faults = [...ownFaults(guardrail)];
       if (names.has(guardrail.name)) faults.push([['name'], 'has the name of another. Rename one.']);
       names.add(guardrail.name);
       for (const [path, fault] of faults)

@@ -7,7 +7,7 @@ export const staleException: Rule = {
   severity: 'warning',
   description:
     "A guardrail's exception names an instance that is not there, or that keeps the guardrail anyway. Remove it, or it will hide the next breach.",
-  misses: ['instances', 'include', 'files', 'name', 'namespace'],
+  misses: ['instances', 'include', 'files', 'name', 'namespace', 'rules'],
   check(context, report) {
     for (const { value: guardrail, origin } of context.environment.guardrails ?? []) {
       guardrail.except?.forEach(({ instance: id }, index) => {
