@@ -59,8 +59,8 @@ test('a verdict agrees with a naive evaluator', () => {
     fc.property(anyParts, probe, fc.constantFrom(...ADDRESSES), (parts, stranger, address) => {
       const network = networkOfParts(parts);
       for (const [from, to] of pairs(parts.workloads.slice(0, 2), [...parts.workloads, stranger, address])) {
-        const allowed = PORTS.filter((port) => portsBetween(network, asEnd(from), asEnd(to)).has(port));
-        expect(allowed).toEqual(naivePorts(parts, from, to));
+        const allowed = portsBetween(network, asEnd(from), asEnd(to));
+        expect(PORTS.filter((port) => allowed.has(port))).toEqual(naivePorts(parts, from, to));
       }
     }),
   );

@@ -39,7 +39,8 @@ test('deny, pass and priority agree with a naive evaluator, in verdicts and in t
       const rows = connections(network);
       for (const [from, to] of pairsOf([...parts.workloads, stranger])) {
         const expected = PORTS.filter((port) => naiveAllows(parts, from, to, port));
-        expect(PORTS.filter((port) => portsBetween(network, from, to).has(port))).toEqual(expected);
+        const allowed = portsBetween(network, from, to);
+        expect(PORTS.filter((port) => allowed.has(port))).toEqual(expected);
         if (from.name && to.name) expect(listed(rows, from, to)).toEqual(expected);
       }
     }),
@@ -66,18 +67,22 @@ test('a diff lists exactly what workloads gain when an ordered policy comes or g
   );
 });
 
-test('what is denied to every pod is denied to any pod that is tried', () => {
+test('the answer for every pod fits each pod that is tried, and lists exactly the workloads that get in', () => {
+  const seen = new Set<string>();
   check(
     fc.property(tiered, fc.array(probe, { minLength: 6, maxLength: 6 }), (parts, strangers) => {
-      const answer: any = ask(
-        { network: networkOf(parts) },
-        { from: { namespaceSelector: {} }, to: 'a/one', port: '80-80' },
-      );
-      const tried = strangers
-        .filter((pod) => pod.namespace !== 'c')
-        .map((pod) => naiveAllows(parts, pod, parts.workloads[0], { protocol: 'TCP', port: 80 }));
-      if (answer.extent !== 'some') expect(tried).not.toContain(answer.extent === 'none');
+      const question = { from: { namespaceSelector: {} }, to: 'a/one', port: '80-80' };
+      const { extent, open } = ask({ network: networkOf(parts) }, question);
+      seen.add(extent);
+      expect(open.length > 0).toBe(extent !== 'none');
+      const getsIn = (pod) => naiveAllows(parts, pod, parts.workloads[0], { protocol: 'TCP', port: 80 });
+      const others = parts.workloads.slice(1);
+      for (const pod of [...others, ...strangers.filter(({ namespace }) => namespace !== 'c')])
+        expect([getsIn(pod) ? 'all' : 'none', 'some']).toContain(extent);
+      const admitted = others.filter((pod) => open.some(({ from }) => from === nameOf(pod)));
+      expect(admitted).toEqual(others.filter(getsIn));
     }),
     60,
   );
+  expect([...seen].sort()).toEqual(['all', 'none', 'some']);
 });

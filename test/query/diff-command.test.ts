@@ -2,16 +2,31 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { run, tempFolder, writeFiles } from '../support/command';
-import { admitting, agent, configOf, deployment, instance, list, policy, SHOP, tcp } from './manifests';
+import { compare } from '../../src/commands/diff';
+import { diffAsText } from '../../src/commands/report/diff';
+import { diffAsMarkdown } from '../../src/commands/report/diff-markdown';
+import { painter } from '../../src/commands/report/style';
+import { diff, synth, type DiffOptions } from '../../src/index';
+import { inFolder, run, tempFolder, writeFiles } from '../support/command';
+import { admitting, agent, cannotRun, configOf, deployment, instance, list, policy, SHOP, tcp } from './manifests';
+
+const twoFolders = (before: object[], after: object[]) =>
+  tempFolder({ 'old/all.yaml': list(...before), 'new/all.yaml': list(...after) });
 
 const between = (before: object[], after: object[], ...words: string[]) =>
-  run(tempFolder({ 'old/all.yaml': list(...before), 'new/all.yaml': list(...after) }), [
-    'diff',
-    'old',
-    'new',
-    ...words,
-  ]);
+  run(twoFolders(before, after), ['diff', 'old', 'new', ...words]);
+
+const diffIn = (folder: string, oldSide: string, newSide: string, options?: DiffOptions) =>
+  inFolder(folder, () => diff(oldSide, newSide, options));
+
+const compareIn = (folder: string, oldSide: string, newSide: string) =>
+  inFolder(folder, () => compare(oldSide, newSide));
+
+const textOf = (folder: string, oldSide = 'old', newSide = 'new') =>
+  diffAsText(compareIn(folder, oldSide, newSide).environments, painter(false));
+
+const markdownOf = (before: object[], after: object[]) =>
+  diffAsMarkdown(compareIn(twoFolders(before, after), 'old', 'new').environments);
 
 function commit(folder: string) {
   const settings = ['user.name=test', 'user.email=test@example.com', 'commit.gpgsign=false'].flatMap((each) => [
@@ -23,17 +38,17 @@ function commit(folder: string) {
   }
 }
 
-function synth(folder: string, environments: Record<string, object[]>) {
+function renderInto(folder: string, environments: Record<string, object[]>) {
   writeFiles(folder, configOf(environments));
-  expect(run(folder, ['synth'])).toMatchObject({ status: 0 });
+  expect(inFolder(folder, synth).ok).toBe(true);
 }
 
 /** A repository that has committed one render, and holds another in dist. */
 function repository(committed: Record<string, object[]>, current: Record<string, object[]>) {
   const folder = tempFolder();
-  synth(folder, committed);
+  renderInto(folder, committed);
   commit(folder);
-  synth(folder, current);
+  renderInto(folder, current);
   return folder;
 }
 
@@ -82,9 +97,8 @@ describe('diff of two folders', () => {
       policyTypes: ['Egress'],
       egress,
     });
-    for (const format of ['text', 'markdown']) {
-      expect(between(SHOP, [...SHOP, added], '--format', format).stdout).toContain('the port named grpc');
-    }
+    expect(textOf(twoFolders(SHOP, [...SHOP, added]))).toContain('the port named grpc');
+    expect(between(SHOP, [...SHOP, added], '--format', 'markdown').stdout).toMatch(/^\| .*the port named grpc/m);
   });
 
   it('counts a change that it cannot evaluate as a change', () => {
@@ -93,10 +107,9 @@ describe('diff of two folders', () => {
       kind: 'CiliumNetworkPolicy',
       metadata: { name: 'l7', namespace: 'shop' },
     };
-    expect(between(SHOP, [...SHOP, cilium])).toMatchObject({
-      status: 1,
-      stdout: expect.stringContaining('not evaluated'),
-    });
+    const folder = twoFolders(SHOP, [...SHOP, cilium]);
+    expect(diffIn(folder, 'old', 'new').changed).toBe(true);
+    expect(textOf(folder)).toContain('not evaluated');
   });
 
   it('gives no answer if one side is invalid', () => {
@@ -110,9 +123,9 @@ describe('diff of two folders', () => {
 
   it('keeps names text in Markdown', () => {
     const odd = { ...deployment('shop', 'cart'), metadata: { name: 'a|`<img>', namespace: 'shop' } };
-    const { stdout } = between(SHOP, [...SHOP, odd], '--format', 'markdown');
-    expect(stdout).toContain('- <code>shop/a&#124;&#96;&#60;img&#62;</code>: Deployment');
-    expect(stdout).not.toMatch(/<img>|a\|/);
+    const markdown = markdownOf(SHOP, [...SHOP, odd]);
+    expect(markdown).toContain('- <code>shop/a&#124;&#96;&#60;img&#62;</code>: Deployment');
+    expect(markdown).not.toMatch(/<img>|a\|/);
   });
 
   it('fits a fleet-wide change in a comment, and keeps an odd gain in sight', () => {
@@ -122,15 +135,13 @@ describe('diff of two folders', () => {
       podSelector: { matchLabels: { app: 'worker-599' } },
       ingress: from('203.0.113.0/24', 22),
     });
-    const { stdout } = between(
+    const markdown = markdownOf(
       [...fleet, policy('fleet', 'in', {})],
       [...fleet, policy('fleet', 'in', { ingress: from('198.51.100.0/24', 80) }), odd],
-      '--format',
-      'markdown',
     );
-    expect(stdout).toContain('601 connections gained');
-    expect(stdout).toContain('| `203.0.113.0/24` | `fleet/worker-599` | `22` |');
-    expect(stdout).toContain('and 597 more');
+    expect(markdown).toContain('601 connections gained');
+    expect(markdown).toContain('| `203.0.113.0/24` | `fleet/worker-599` | `22` |');
+    expect(markdown).toContain('and 597 more');
   });
 
   it('never prints more Markdown than a comment takes', () => {
@@ -148,9 +159,9 @@ describe('diff of two folders', () => {
       ...each,
       metadata: { ...each.metadata, namespace: `b${each.metadata.namespace}` },
     }));
-    const { stdout } = between([...long, ...closed], moved, '--format', 'markdown');
-    expect(stdout.length).toBeLessThan(65_536);
-    expect(stdout).toMatch(/#### Gained[^]*And \d+ more[^]*#### Lost/);
+    const markdown = markdownOf([...long, ...closed], moved);
+    expect(markdown.length).toBeLessThan(65_536);
+    expect(markdown).toMatch(/#### Gained[^]*And \d+ more[^]*#### Lost/);
   });
 });
 
@@ -165,37 +176,37 @@ describe('diff with Git', () => {
       ['dist', 'HEAD', '.'],
       ['dist', 'HEAD:./prod', 'prod'],
     ] as const) {
-      const { status, json } = run(join(folder, cwd), ['diff', ...sides, '--json']);
-      expect([status, json.gained, json.lost]).toEqual([1, [PORTAL], []]);
+      const { changed, gained, lost } = diffIn(join(folder, cwd), ...sides);
+      expect([changed, gained, lost]).toEqual([true, [PORTAL], []]);
     }
     commit(folder);
-    expect(run(folder, ['diff', 'HEAD', 'HEAD~1', '--json']).json).toMatchObject({ gained: [], lost: [PORTAL] });
-    expect(run(folder, ['diff', 'HEAD', 'dist']).status).toBe(0);
+    expect(diffIn(folder, 'HEAD', 'HEAD~1')).toMatchObject({ gained: [], lost: [PORTAL] });
+    expect(diffIn(folder, 'HEAD', 'dist').changed).toBe(false);
   });
 
   it('compares each environment in turn, also one that only one side has', () => {
     const folder = repository({ old: OPEN, prod: CLOSED, same: OPEN }, { prod: OPEN, same: OPEN, young: OPEN });
-    const { gained, lost } = run(folder, ['diff', 'HEAD', 'dist', '--json']).json;
+    const { gained, lost } = diffIn(folder, 'HEAD', 'dist');
     const environments = (entries: any[]) =>
       entries.filter(({ from }) => from === 'portal').map((each) => each.environment);
     expect([environments(gained), environments(lost)]).toEqual([['prod', 'young'], ['old']]);
     expect(run(folder, ['diff', 'HEAD', 'dist', '--env', 'same']).status).toBe(0);
-    expect(run(folder, ['diff', 'HEAD', 'dist/young', '--json']).json.lost).toEqual([]);
-    expect(run(folder, ['diff', 'dist/prod', 'dist/young']).status).toBe(0);
-    expect(run(folder, ['diff', 'HEAD', 'dist', '--env', 'prd']).stderr).toContain('Did you mean prod?');
+    expect(diffIn(folder, 'HEAD', 'dist/young').lost).toEqual([]);
+    expect(diffIn(folder, 'dist/prod', 'dist/young').changed).toBe(false);
+    expect(() => diffIn(folder, 'HEAD', 'dist', { env: 'prd' })).toThrow(cannotRun('Did you mean prod?'));
   });
 
   it('says whether a removed instance keeps running', () => {
     const folder = repository({ prod: [...CLOSED, agent('kept'), agent('pruned', { prune: true })] }, { prod: CLOSED });
-    const { stdout } = run(folder, ['diff', 'HEAD', 'dist']);
-    expect(stdout).toMatch(/agents\/kept: .*keeps running in the cluster/);
-    expect(stdout).toMatch(/agents\/pruned: it is not protected/);
+    const text = textOf(folder, 'HEAD', 'dist');
+    expect(text).toMatch(/agents\/kept: .*keeps running in the cluster/);
+    expect(text).toMatch(/agents\/pruned: it is not protected/);
   });
 
   it('does not say that an instance is deleted when Argo CD would ask first', () => {
     const annotations = { 'argocd.argoproj.io/sync-options': 'Prune=confirm' };
     const folder = repository({ prod: [...CLOSED, agent('asked', { annotations })] }, { prod: CLOSED });
-    expect(run(folder, ['diff', 'HEAD', 'dist']).stdout).toMatch(/agents\/asked: .*keeps running in the cluster/);
+    expect(textOf(folder, 'HEAD', 'dist')).toMatch(/agents\/asked: .*keeps running in the cluster/);
   });
 
   it('compares a part of the output with the same part of a revision, even one that is new', () => {
@@ -203,23 +214,23 @@ describe('diff with Git', () => {
     const part = 'dist/prod/manifests/workloads/team';
     cpSync(join(folder, part), join(folder, 'copy'), { recursive: true });
     const added = [{ workload: 'team/first', kind: 'OpenClawInstance' }];
-    for (const words of [[part], [`${part}/first.yaml`], ['copy'], [part, '--out', 'dist']]) {
-      expect(run(folder, ['diff', 'HEAD', ...words, '--json']).json).toMatchObject({ added, removed: [], lost: [] });
+    for (const [path, out] of [[part], [`${part}/first.yaml`], ['copy'], [part, 'dist']]) {
+      expect(diffIn(folder, 'HEAD', path, { out })).toMatchObject({ added, removed: [], lost: [] });
     }
-    expect(run(folder, ['diff', 'HEAD', part]).stderr).toContain(`HEAD:${part} has no manifests`);
+    expect(compareIn(folder, 'HEAD', part).empty).toEqual([`HEAD:${part}`]);
     commit(folder);
-    expect(run(folder, ['diff', `HEAD:${part}`, 'HEAD~1', '--json']).json).toMatchObject({ added: [], removed: added });
+    expect(diffIn(folder, `HEAD:${part}`, 'HEAD~1')).toMatchObject({ added: [], removed: added });
   });
 
   it('takes a revision with no output yet for empty', () => {
     const folder = tempFolder();
     commit(folder);
-    expect(run(folder, ['diff', 'HEAD', 'HEAD']).stderr).toContain('Neither HEAD nor HEAD has any manifests');
-    synth(folder, { prod: OPEN });
+    expect(() => diffIn(folder, 'HEAD', 'HEAD')).toThrow(cannotRun('Neither HEAD nor HEAD has any manifests'));
+    renderInto(folder, { prod: OPEN });
     const { status, json, stderr } = run(folder, ['diff', 'HEAD', 'dist', '--json']);
     expect([status, json.lost]).toEqual([1, []]);
     expect(json.gained).toContainEqual(PORTAL);
-    expect(stderr).toContain('taken to be empty');
+    expect(stderr).toContain('HEAD:dist has no manifests, so it is taken to be empty');
   });
 
   it('reads a committed folder as it reads one on disk', () => {
@@ -237,27 +248,20 @@ describe('diff with Git', () => {
   it.each(['origin/main', '--all', ':dist'])('cannot run on the revision %s', (revision) => {
     const folder = tempFolder({ 'dist/all.yaml': list(...SHOP) });
     commit(folder);
-    expect(run(folder, ['diff', '--', revision, 'dist'])).toMatchObject({
-      status: 2,
-      stderr: expect.stringContaining(`${revision} is neither a path nor a Git revision`),
-    });
+    expect(() => diffIn(folder, revision, 'dist')).toThrow(
+      cannotRun(`${revision} is neither a path nor a Git revision`),
+    );
   });
 });
 
 it('says to run synth when there is no output folder to compare with', () => {
   const folder = tempFolder({ 'old.yaml': list(...SHOP) });
   commit(folder);
-  expect(run(folder, ['diff', 'old.yaml', 'dist'])).toMatchObject({
-    status: 2,
-    stderr: expect.stringContaining('dist does not exist. Run synth first'),
-  });
+  expect(() => diffIn(folder, 'old.yaml', 'dist')).toThrow(cannotRun('dist does not exist. Run synth first'));
 });
 
 it('says that a new repository has no commit to compare with', () => {
   const folder = tempFolder({ 'dist/a.json': {} });
   execFileSync('git', ['init', '--quiet'], { cwd: folder });
-  expect(run(folder, ['diff', 'HEAD', 'dist'])).toMatchObject({
-    status: 2,
-    stderr: expect.stringMatching(/no commit yet/),
-  });
+  expect(() => diffIn(folder, 'HEAD', 'dist')).toThrow(cannotRun('no commit yet'));
 });

@@ -1,5 +1,7 @@
 // Small manifests for the tests of reach, explain, access and diff.
 
+import { expect } from 'vitest';
+
 export const deployment = (namespace: string, name: string, ports: object[] = [], pod: object = {}) => ({
   apiVersion: 'apps/v1',
   kind: 'Deployment',
@@ -75,3 +77,7 @@ export const configOf = (environments: Record<string, object[]>, more: object = 
 });
 
 export const tcp = (...ranges: [number, number][]) => ({ TCP: ranges, UDP: [], SCTP: [] });
+
+/** The error for which a command exits 2. */
+export const cannotRun = (words: string) =>
+  expect.objectContaining({ name: 'CommandError', message: expect.stringContaining(words) });

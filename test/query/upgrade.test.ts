@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { run, tempFolder } from '../support/command';
+import { diff } from '../../src/index';
+import { tempFolder } from '../support/command';
 import { renderEnv, support } from '../support/render';
 import { tcp } from './manifests';
 
@@ -13,7 +14,7 @@ function diffAcross(before: Record<string, string>, after: Record<string, string
   const below = (folder: string, files: Record<string, string>) =>
     Object.entries(files).map(([path, text]) => [`${folder}/${path}`, text]);
   const folder = tempFolder(Object.fromEntries([...below('old', before), ...below('new', after)]));
-  return run(folder, ['diff', 'old', 'new', '--json']).json;
+  return diff(`${folder}/old`, `${folder}/new`);
 }
 
 describe('diff across an upgrade of the operator', () => {
