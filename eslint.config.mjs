@@ -1,4 +1,8 @@
+import { builtinModules } from 'node:module';
+import { posix } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import js from '@eslint/js';
+import { globSync } from 'tinyglobby';
 import tseslint from 'typescript-eslint';
 
 /** The folders of src/, lowest first. A folder may import only those before it. */
@@ -16,19 +20,44 @@ const LAYERS = [
   'commands',
 ];
 
-/** Folders that compute and nothing else: no files, no processes, no terminal. */
+/** Layers that only compute. The others reach the outside: config/ and constructs/ read files, and commands/ does the rest. */
 const PURE = ['data', 'kube', 'network', 'operator', 'build', 'query', 'plan', 'checks'];
 
-const layerRules = LAYERS.slice(0, -1).map((layer, index) => {
-  const above = LAYERS.slice(index + 1);
-  const patterns = [
-    { regex: `^(\\.\\./)+(${above.join('|')})(/|$)`, message: `src/${layer} may import only the layers below it.` },
-  ];
-  if (PURE.includes(layer)) {
-    patterns.push({ regex: '^node:(fs|child_process|os|process|tty)', message: `src/${layer} does no I/O.` });
-  }
-  return { files: [`src/${layer}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
-});
+/** What a pure layer may import of Node's own modules. */
+const PURE_MODULES = ['crypto', 'diagnostics_channel', 'net', 'path', 'url', 'util'];
+
+const NO_IO = 'This layer does no I/O. Do that in config/load or commands/, and pass the result in.';
+
+const PURE_IMPORTS = [
+  { regex: `^(node:(?!(${PURE_MODULES.join('|')})$)|(${builtinModules.join('|')})$)`, message: NO_IO },
+  { regex: '^node:net$', allowImportNames: ['isIP', 'isIPv4', 'isIPv6'], message: NO_IO },
+  // on-demand only puts off loading a library.
+  { regex: '/config/load/(?!on-demand$)', message: NO_IO },
+];
+
+/** The rules for the files of one folder, given by its path below src/. */
+function rulesFor(folder) {
+  const [layer, ...below] = folder.split('/');
+  // One more step up leaves src/, for imports/ or package.json. The command gives the public index to a config.
+  const allowed = ['\\.\\.', ...LAYERS.slice(0, LAYERS.indexOf(layer) + 1), ...(layer === 'commands' ? ['index'] : [])];
+  const toSrc = '\\.\\./'.repeat(below.length + 1);
+  const upward = {
+    regex: `^${toSrc}(?!(${allowed.join('|')})(/|$))|^${toSrc.slice(0, -1)}$`,
+    message: `src/${layer} may import only the layers before it in eslint.config.mjs.`,
+  };
+  const isPure = PURE.includes(layer);
+  const globals = ['process', 'console', 'fetch', 'require'].map((name) => ({ name, message: NO_IO }));
+  return {
+    files: [`src/${folder}/*.ts`],
+    rules: {
+      'no-restricted-imports': ['error', { patterns: [upward, ...(isPure ? PURE_IMPORTS : [])] }],
+      'no-restricted-globals': ['error', ...(isPure ? globals : [])],
+    },
+  };
+}
+
+const folders = globSync('*/**/*.ts', { cwd: fileURLToPath(new URL('src', import.meta.url)) }).map(posix.dirname);
+const layerRules = [...new Set(folders)].map(rulesFor);
 
 export default tseslint.config(
   { ignores: ['lib', 'dist', '.cdk8s.out'] },
@@ -49,6 +78,19 @@ export default tseslint.config(
     },
   },
   ...layerRules,
-  { files: ['test/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
+  {
+    files: ['test/**'],
+    rules: {
+      '@typescript-eslint/no-explicit-any': 'off',
+      'no-restricted-properties': [
+        'error',
+        ...['mock', 'doMock'].map((property) => ({
+          object: 'vi',
+          property,
+          message: 'Test files share their modules, so a mock would leak. Use vi.spyOn, or watchFs.',
+        })),
+      ],
+    },
+  },
   { files: ['**/*.mjs'], languageOptions: { globals: { console: 'readonly', process: 'readonly', URL: 'readonly' } } },
 );
