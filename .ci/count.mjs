@@ -1,14 +1,14 @@
 // Adds up vitest's JSON reports. A test that did not run counts as failed, and so does a file that could not load.
 // Failures are named again here, since the end of a long log may be all that a reader is shown.
 import { readFileSync } from 'node:fs';
-import { relative } from 'node:path';
 
 const MESSAGE_LINES = 8;
 
 const files = process.argv.slice(2).flatMap((path) => JSON.parse(readFileSync(path, 'utf8')).testResults);
 const tests = files.flatMap(({ name, status, message, assertionResults }) => {
   const results = assertionResults.length > 0 ? assertionResults : [{ status, failureMessages: [message] }];
-  return results.map((result) => ({ ...result, file: relative('.', name) }));
+  // Most suites run in a copy of the checkout, so the folders above test/ mean nothing to a reader.
+  return results.map((result) => ({ ...result, file: name.replace(/^.*\/(?=test\/)/, '') }));
 });
 const failed = tests.filter(({ status }) => status !== 'passed');
 

@@ -1,24 +1,37 @@
-import { cpSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, it } from 'vitest';
+import { scaffold } from '../../src/commands/init/scaffold';
 import { workflow, WORKFLOW_FILE } from '../../src/commands/init/workflow';
-import { readTree, ROOT, tempFolder } from '../support/command';
+import { readTree, ROOT, tempFolder, writeFiles } from '../support/command';
 import { copyCheckout, expectTestToFollow, INSTALL_TIMEOUT, scratchSpace, shell } from './packing';
 
 const clone = scratchSpace()('clone');
 
+const ONE_AGENT = `import { defineConfig } from 'cdk8s-openclaw';
+
+const spec = { envFrom: [{ secretRef: { name: 'model-keys' } }] };
+export default defineConfig({ environments: { home: { instances: [{ name: 'solo', namespace: 'agents', spec }] } } });
+`;
+
+// The clone is a fork with one agent.
 beforeAll(async () => {
-  await shell(await copyCheckout(clone), 'npm ci');
+  const distTest = scaffold('').find(({ path }) => path.endsWith('.test.ts'))!.text;
+  writeFiles(await copyCheckout(clone), {
+    'openclaw.config.ts': ONE_AGENT,
+    'test/infrastructure/dist.test.ts': distTest,
+  });
+  await shell(clone, 'npm ci');
 }, INSTALL_TIMEOUT);
 
 it('has the workflow that init writes, and the command that it runs after npm ci', async () => {
   expect(readFileSync(join(clone, WORKFLOW_FILE), 'utf8')).toBe(workflow());
-  await shell(clone, 'npx --no -- cdk8s-openclaw check test/fixtures/example');
+  await shell(clone, 'npx --no -- cdk8s-openclaw check');
 });
 
 it('gives the same bytes from cdk8s synth as from npm run synth', async () => {
   const rendered = async (command: string) => {
-    rmSync(join(clone, 'dist'), { recursive: true });
+    rmSync(join(clone, 'dist'), { recursive: true, force: true });
     await shell(clone, command, { CDK8S_CHECK_UPGRADE: 'false' });
     return readTree(join(clone, 'dist'));
   };
@@ -28,11 +41,9 @@ it('gives the same bytes from cdk8s synth as from npm run synth', async () => {
 });
 
 it('can be forked: the infrastructure tests follow another config, with no build', async () => {
-  const config = join(clone, 'openclaw.config.ts');
-  cpSync(join(clone, 'test/fixtures/example/openclaw.config.ts'), config);
   await shell(clone, 'npm run synth');
   rmSync(join(clone, 'lib'), { recursive: true });
-  await expectTestToFollow(config, 'npm run test:infra');
+  await expectTestToFollow(join(clone, 'openclaw.config.ts'), 'npm run test:infra');
 });
 
 it('has workflows that pass actionlint, as do those that init writes', async () => {

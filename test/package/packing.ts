@@ -53,7 +53,10 @@ export function scratchSpace() {
   };
 }
 
-/** Commits the working tree, less what Git ignores, to a new repository. Builds go there, and leave our lib/ alone. */
+/** What a fork replaces. The tests of the package must not depend on it. */
+const FORKS_OWN = /^(openclaw\.config\.\w+$|dist\/|test\/infrastructure\/)/;
+
+/** Commits the package's files, as they are now, to a new repository. Builds go there, and leave our lib/ alone. */
 export async function copyCheckout(folder: string) {
   const listing = execFileSync('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
     cwd: ROOT,
@@ -61,7 +64,7 @@ export async function copyCheckout(folder: string) {
   });
   const paths = listing
     .split('\0')
-    .filter((path) => path !== '' && path !== 'node_modules' && existsSync(join(ROOT, path)));
+    .filter((path) => path !== '' && path !== 'node_modules' && !FORKS_OWN.test(path) && existsSync(join(ROOT, path)));
   for (const path of paths) cpSync(join(ROOT, path), join(folder, path));
   await shell(
     folder,
