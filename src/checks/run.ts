@@ -3,8 +3,8 @@ import type { DraftFinding } from '../data/findings/finding';
 import { closest } from '../data/findings/suggest';
 import { cached } from '../data/memoize';
 import { CheckContext, type CheckInput } from './context';
-import { underGuardrails } from './guardrails';
 import { RULES, whyNoRule } from './rules';
+import { underGuardrails } from './rules/teams/guardrails';
 import { applyWaivers } from './waivers';
 
 /** Runs every rule, and applies guardrails and waivers to what they find and to what was found `earlier`, on the way in. */

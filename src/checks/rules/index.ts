@@ -9,19 +9,26 @@ import { ingressNotAdmitted } from './access/ingress-not-admitted';
 import { noEgress } from './access/no-egress';
 import { deadEndRule } from './access/services';
 import { TOO_WIDE_RULES } from './access/too-wide';
-import { AGENT_RULES } from './agent';
+import { CONFIG_RULES } from './agent/config';
+import { GATEWAY_RULES } from './agent/gateway';
+import { LOGIN_RULES } from './agent/login';
 import { APPLY_LIMIT_RULES } from './apply-limits';
 import { ARGOCD_RULES } from './argocd';
 import { CHART_RULES } from './chart';
 import { COLLISION_RULES } from './collisions';
 import { DATA_RULES } from './data';
-import { HOST_RULES } from './hosts';
+import { neededHostUnknown } from './hosts/needed';
+import { PROXY_RULES } from './hosts/proxy';
+import { HOST_SETTING_RULES } from './hosts/settings';
+import { WAY_AROUND_RULES } from './hosts/ways-around';
 import { INCLUDED_RULES } from './included';
 import { NO_EFFECT_RULES } from './no-effect';
 import { POD_RULES } from './pod';
 import { RELEASE_RULES } from './releases';
-import { SECRET_RULES } from './secrets';
-import { TEAM_RULES } from './teams';
+import { SECRET_RULES } from './secrets/secrets';
+import { crdRule } from './teams/crd-rule';
+import { GUARDRAIL_RULES } from './teams/guardrails';
+import { TEAM_RULES } from './teams/teams';
 import { WEBHOOK_RULES } from './webhook';
 
 /** Every rule, under the heading that docs/reference/rules.md gives it. */
@@ -30,18 +37,19 @@ export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
   'What the operator builds': POD_RULES,
   "The operator's chart": CHART_RULES,
   'Operator releases': RELEASE_RULES,
-  "The agent's config": AGENT_RULES,
+  "The agent's config": [...CONFIG_RULES, ...GATEWAY_RULES, ...LOGIN_RULES],
   'Fields with no effect': NO_EFFECT_RULES,
   'Missing access': [expect, ingressNotAdmitted, deadEndRule, noEgress, ...DEFAULT_DENY_RULES, ...INEFFECTIVE_RULES],
   'Too much access': [...TOO_WIDE_RULES, cannotNarrow],
-  'Host names': HOST_RULES,
+  'Host names': [...HOST_SETTING_RULES, ...WAY_AROUND_RULES, neededHostUnknown, ...PROXY_RULES],
   Collisions: COLLISION_RULES,
   'Too large or unreadable to apply': APPLY_LIMIT_RULES,
   'Included objects': INCLUDED_RULES,
   Secrets: SECRET_RULES,
   Data: DATA_RULES,
   'Argo CD': ARGOCD_RULES,
-  'Teams and guardrails': TEAM_RULES,
+  // These come last, since stale-exception looks at what all other rules found.
+  'Teams and guardrails': [...TEAM_RULES, crdRule, ...GUARDRAIL_RULES],
 };
 
 export const RULES: readonly Rule[] = Object.values(RULE_GROUPS).flat();

@@ -22,7 +22,7 @@ import { apiServerUsers, isPolicyEnabled } from '../../../operator/policy';
 import type { CheckContext } from '../../context';
 import { effectiveSpec } from '../../pod';
 import type { Rule } from '../../rule';
-import { callsMadeBy, inCaseOfFailure } from '../hosts/calls';
+import { callsMadeBy, inCaseOfFailure } from '../hosts/needed';
 import { destinationOf, hostPortsOf, type HostPort } from './destinations';
 import { instanceNeeds, namesOf, OPENING_KEYS, peerSetsOf, tcpPort, type Need, type Opening } from './openings';
 import { hasIntactBase } from './too-wide';

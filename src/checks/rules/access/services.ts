@@ -20,7 +20,7 @@ import { isInstanceWorkload } from '../../../query/instances';
 import type { CheckContext } from '../../context';
 import { eachInstance, eachObject, inTurn, type Rule } from '../../rule';
 import { agentConfigOf } from '../agent/agent-config';
-import { bindMode } from '../agent/gateway-bind';
+import { bindMode } from '../agent/gateway';
 
 // Where Services, Ingresses and routes send traffic, and whether anything listens there.
 

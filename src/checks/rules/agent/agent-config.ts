@@ -2,14 +2,13 @@ import type { EnvVar } from '../../../../imports/k8s';
 import { agentConfigIn, configTextIn, type AgentConfig, type ConfigText } from '../../../config/agent-config';
 import type { ResolvedInstance } from '../../../config/model';
 import type { Severity } from '../../../data/findings/finding';
-import { within, type Located, type Path, type Place } from '../../../data/findings/place';
-import { oncePer } from '../../../data/memoize';
+import { within, type Located, type Path } from '../../../data/findings/place';
 import { valueAt } from '../../../data/values';
 import { INCLUDE_KEY } from '../../../operator/agent';
 import { clusterDefaultsOf } from '../../cluster-defaults';
 import type { CheckContext } from '../../context';
 import { includedObject } from '../../included';
-import type { Rule } from '../../rule';
+import { eachInstance, type Flag, type Rule } from '../../rule';
 
 export function agentConfigOf(instance: ResolvedInstance, context: CheckContext): AgentConfig | undefined {
   return agentConfigIn(instance, (...name) => includedObject(context, ...name));
@@ -19,8 +18,8 @@ export function configTextOf(instance: ResolvedInstance, context: CheckContext):
   return configTextIn(instance, (...name) => includedObject(context, ...name));
 }
 
-/** Raises a finding at a path in the agent's config. `fault` is the words that follow that path. */
-type ConfigFlag = (path: Path, fault: string, severity?: Severity) => void;
+/** Raises a finding at a path in the agent's config. The message is that path, followed by `words`. */
+type ConfigFlag = (path: Path, words: string, severity?: Severity) => void;
 
 export interface Agent {
   readonly instance: ResolvedInstance;
@@ -28,29 +27,20 @@ export interface Agent {
   readonly context: CheckContext;
   readonly flag: ConfigFlag;
   /** For a finding outside the config, with its whole message. */
-  readonly flagAt: (place: Place, message: string, severity?: Severity) => void;
+  readonly flagAt: Flag;
 }
-
-const configsIn = oncePer((context: CheckContext) =>
-  context.environment.instances.flatMap((instance) => {
-    const config = agentConfigOf(instance, context);
-    return config ? { instance, config } : [];
-  }),
-);
 
 type AgentCheck = (agent: Agent) => void;
 
 /** A check of each agent whose config is in the render. */
 export function eachAgent(check: AgentCheck): Rule['check'] {
-  return (context, report) => {
-    for (const { instance, config } of configsIn(context)) {
-      const flagAt: Agent['flagAt'] = (place, message, severity) =>
-        report({ subject: instance.id, place, message, severity });
-      const flag: ConfigFlag = (path, fault, severity) =>
-        flagAt(config.origin(...path), `${config.nameOf(path)} ${fault}`, severity);
-      check({ instance, config, context, flag, flagAt });
-    }
-  };
+  return eachInstance((instance, flagAt, context) => {
+    const config = agentConfigOf(instance, context);
+    if (!config) return;
+    const flag: ConfigFlag = (path, words, severity) =>
+      flagAt(config.origin(...path), `${config.nameOf(path)} ${words}`, severity);
+    check({ instance, config, context, flag, flagAt });
+  });
 }
 
 export function agentRule({ check, ...header }: Omit<Rule, 'check'> & { readonly check: AgentCheck }): Rule {

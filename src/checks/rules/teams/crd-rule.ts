@@ -21,7 +21,7 @@ function checkRules(value: unknown, schema: Schema | undefined, path: Path, flag
         `${formatPath(path)} breaks a rule of the CRD, so the cluster would refuse it: ${validation.message ?? validation.rule}`,
       );
     } else if (result !== true) {
-      const message = `${formatPath(path)} has a rule in the CRD that only the API server can run (${result.fault}). Try it with kubectl apply --dry-run=server.`;
+      const message = `${formatPath(path)} has a rule in the CRD that only the API server can run (${result.reason}). Try it with kubectl apply --dry-run=server.`;
       flag(path, message, 'warning');
     }
   }

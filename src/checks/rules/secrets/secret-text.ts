@@ -1,5 +1,74 @@
-import { isPlaceholder } from './placeholders';
-import { HINT, suspicionOf, type Suspicion } from './secret-names';
+// Whether one text is or holds a secret, by its shape and by the name that it has.
+
+/** A word that asks the reader to put the real value there. */
+const PROMPT =
+  /^((please)?(replace|change)(me|this|it)|replace|your|insert|paste|here|todo|tbd|fixme|fillme(in)?|example|placeholder|dummy|redacted|x{3,})$/;
+const PROMPT_PHRASE = /\b(change|set|fill) (me|this|in)\b/;
+/** Letters, zeros, or the version in a vendor's prefix. Any other digit may be part of a real value. */
+const PLAIN_WORD = /^([a-z]{1,20}|x+|0+|(api|oat|v)\d\d?)$/;
+
+const STAND_INS = [
+  // The name of the variable that holds it, bare or marked for a template.
+  /^[_%@{]*[A-Z][A-Z\d_]*_(KEY|TOKEN|SECRET|PASSWORD)[_%@}]*$/,
+  /^(__[A-Z_]+__|%[A-Z_]+%|@[A-Z_]+@|\{[A-Za-z_]+\})$/,
+  // A vendor's prefix, and the rest left out.
+  /^[\w:/-]{0,13}(\.{3}|\u2026|\*{3,})$/,
+  /^AKIA\w{9}EXAMPLE$/,
+];
+
+/** Whether the text stands where a value is still to be put, as `REPLACE_ME` and `sk-ant-your-key-here` do. */
+function isPlaceholder(text: string): boolean {
+  if (STAND_INS.some((pattern) => pattern.test(text))) return true;
+  if (!/^[\w -]+$/.test(text)) return false;
+  const words = text.toLowerCase().match(/[a-z\d]+/g) ?? [];
+  return (
+    words.every((word) => PLAIN_WORD.test(word)) &&
+    (words.some((word) => PROMPT.test(word)) || PROMPT_PHRASE.test(words.join(' ')))
+  );
+}
+
+import { remembering } from '../../../data/memoize';
+
+/** `always`: any literal value is a secret. `ifRandom`: only one that looks generated, since it may name something. */
+type Suspicion = 'always' | 'ifRandom' | 'no';
+
+/** A name with none of these words is no credential's. Most have none, so this is tested first. */
+const HINT = /key|token|secret|pass|pwd|credential|auth|cookie/i;
+
+const CREDENTIAL =
+  /(^|_)(api_?keys?|(access|auth|private|master|license|encryption|signing)_?key|(client|signing|app|webhook)_?secret|authorization)$|(token|password|passwd|passphrase)$|_(pass|pwd)$/;
+const SECRET = /(^|_)secret(_?key)?$/;
+const MAY_BE_CREDENTIAL = /_key$|(^|_)(credentials?|auth|cookie)$/;
+
+/** Names of a Secret or of a key in one, of checksums, of public halves, and of a language model's tokens. */
+const NOT_A_CREDENTIAL =
+  /(^|_)checksum_|(^|_)(existing|public|publishable|ssh)_(\w+_)?(secret|key)$|(^|_)(key|token|password)_secret_key$|(^|_)(tls|kube|k8s|pull)_secret$|(^|_)(max|min|per|bos|eos|pad|unk|sep|mask|stop|start|end)_token$/;
+
+const wordsOf = (name: string): string =>
+  name
+    .slice(-80)
+    .replace(/([a-z\d])([A-Z])/g, '$1_$2')
+    .toLowerCase()
+    .replace(/[^a-z\d]+/g, '_');
+
+const suspicionOfName = remembering((name): Suspicion | 'asSetting' => {
+  if (!HINT.test(name)) return 'no';
+  const words = wordsOf(name);
+  if (NOT_A_CREDENTIAL.test(words)) return 'no';
+  if (CREDENTIAL.test(words)) return 'always';
+  if (SECRET.test(words)) return 'asSetting';
+  return MAY_BE_CREDENTIAL.test(words) ? 'ifRandom' : 'no';
+});
+
+/**
+ * What a name says of its value, by its last words: `API_TOKEN` holds one, and `TOKEN_FILE` does not.
+ * In a program's settings `secret` is a value. In a Kubernetes field or an annotation it names a Secret.
+ */
+export function suspicionOf(name: string, isSetting: boolean): Suspicion {
+  const suspicion = suspicionOfName(name);
+  if (suspicion !== 'asSetting') return suspicion;
+  return isSetting ? 'always' : 'ifRandom';
+}
 
 /** Filled in later, by the agent, the kubelet, a shell, a template or a plugin. */
 const REFERENCE = /\$\{[^{}]*\}|\$\([^()]*\)|(?<![\w$])\$[A-Z_][A-Z\d_]*\b|\{\{[^{}]*\}\}|<[^<>]+>/g;

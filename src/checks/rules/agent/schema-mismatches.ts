@@ -3,13 +3,13 @@ import { load } from '../../../config/load/on-demand';
 import { LIMITS } from '../../../data/findings/limits';
 import type { Path } from '../../../data/findings/place';
 import { oncePer } from '../../../data/memoize';
-import { isData, isList, textAt, valueAt, type Data } from '../../../data/values';
+import { isData, isList, listAt, textAt, valueAt, type Data } from '../../../data/values';
 import { holdsVariable, INCLUDE_KEY } from '../../../operator/agent';
 
 // Ajv takes seconds to compile an agent's whole schema, and refuses its nested $defs. So it is given one node at a
 // time, as a config reaches it, and the steps from node to node are taken here.
 
-export type SchemaFault = { readonly path: Path; readonly value: unknown } & (
+export type Mismatch = { readonly path: Path; readonly value: unknown } & (
   | { readonly kind: 'unknown'; readonly known: readonly string[] }
   | { readonly kind: 'missing' }
   | { readonly kind: 'type'; readonly allowed: readonly unknown[] }
@@ -30,9 +30,7 @@ const validatorOf = oncePer((node: Data): AjvModule.ValidateFunction => {
   return ajv.compile(Object.fromEntries(Object.entries(node).filter(([keyword]) => !STEPPING_KEYWORDS.has(keyword))));
 });
 
-const listAt = (node: Data, keyword: string): readonly unknown[] => (isList(node[keyword]) ? node[keyword] : []);
-
-function ownFault(node: Data, value: unknown, path: Path): SchemaFault | undefined {
+function ownMismatch(node: Data, value: unknown, path: Path): Mismatch | undefined {
   const validate = validatorOf(node);
   const error = validate(value) ? undefined : validate.errors?.[0];
   if (!error) return undefined;
@@ -47,30 +45,32 @@ function ownFault(node: Data, value: unknown, path: Path): SchemaFault | undefin
   return { kind: 'other', path, value, message };
 }
 
-/** The faults of the branch that the value was most likely meant for, or none if any branch takes it. */
-function unionFaults(branches: readonly SchemaFault[][], value: unknown, path: Path): SchemaFault[] {
-  const isHere = (fault: SchemaFault): boolean => fault.path.length === path.length;
-  const shaped = branches.filter((faults) => !faults.some((fault) => isHere(fault) && 'allowed' in fault));
+/** The mismatches of the branch that the value was most likely meant for, or none if any branch takes it. */
+function unionMismatches(branches: readonly Mismatch[][], value: unknown, path: Path): Mismatch[] {
+  const isHere = (mismatch: Mismatch): boolean => mismatch.path.length === path.length;
+  const shaped = branches.filter(
+    (mismatches) => !mismatches.some((mismatch) => isHere(mismatch) && 'allowed' in mismatch),
+  );
   // A wrong constant one step down, such as `source`, tells that another branch was meant.
-  const weight = (faults: readonly SchemaFault[]): number =>
-    faults.length + 100 * faults.filter((f) => f.kind === 'choice' && f.path.length === path.length + 1).length;
+  const weight = (mismatches: readonly Mismatch[]): number =>
+    mismatches.length + 100 * mismatches.filter((f) => f.kind === 'choice' && f.path.length === path.length + 1).length;
   const [best] = shaped.sort((a, b) => weight(a) - weight(b));
-  if (best) return best.map((fault) => (fault.kind === 'choice' ? joined(fault, shaped.flat()) : fault));
+  if (best) return best.map((mismatch) => (mismatch.kind === 'choice' ? joined(mismatch, shaped.flat()) : mismatch));
   const all = branches.flat();
   const first = all.find(({ kind }) => kind === 'choice') ?? all.find(({ kind }) => kind === 'type');
   return first && 'allowed' in first ? [joined({ ...first, value }, all)] : [];
 }
 
-/** A fault with all that any branch allows in its place. */
-function joined(fault: Extract<SchemaFault, { allowed: unknown }>, others: readonly SchemaFault[]): SchemaFault {
-  const alike = others.filter(({ kind, path }) => kind === fault.kind && path.join() === fault.path.join());
-  return { ...fault, allowed: [...new Set(alike.flatMap((other) => ('allowed' in other ? other.allowed : [])))] };
+/** The mismatch, widened to list what any of the branches allows at its path. */
+function joined(mismatch: Extract<Mismatch, { allowed: unknown }>, others: readonly Mismatch[]): Mismatch {
+  const alike = others.filter(({ kind, path }) => kind === mismatch.kind && path.join() === mismatch.path.join());
+  return { ...mismatch, allowed: [...new Set(alike.flatMap((other) => ('allowed' in other ? other.allowed : [])))] };
 }
 
-function mapFaults(node: Data, map: Data, path: Path, outer: readonly Data[]): SchemaFault[] {
+function mapMismatches(node: Data, map: Data, path: Path, outer: readonly Data[]): Mismatch[] {
   const properties = isData(node.properties) ? node.properties : {};
   const patterns = Object.entries(isData(node.patternProperties) ? node.patternProperties : {});
-  const present = Object.entries(map).flatMap(([key, value]): SchemaFault[] => {
+  const present = Object.entries(map).flatMap(([key, value]): Mismatch[] => {
     if (key === INCLUDE_KEY) return [];
     const child =
       valueAt(properties, [key]) ??
@@ -78,17 +78,17 @@ function mapFaults(node: Data, map: Data, path: Path, outer: readonly Data[]): S
       node.additionalProperties;
     return child === false
       ? [{ kind: 'unknown', path: [...path, key], value, known: Object.keys(properties) }]
-      : faultsOf(child, value, [...path, key], outer);
+      : mismatchesOf(child, value, [...path, key], outer);
   });
-  // The schema is printed for a config whose defaults are filled in.
-  const missing = listAt(node, 'required')
+  // The schema describes a config whose defaults are filled in, so a required key with a default may be left out.
+  const missing = listAt(node, ['required'])
     .map(String)
     .filter((key) => !Object.hasOwn(map, key) && valueAt(properties, [key, 'default']) === undefined)
-    .map((key): SchemaFault => ({ kind: 'missing', path: [...path, key], value: undefined }));
+    .map((key): Mismatch => ({ kind: 'missing', path: [...path, key], value: undefined }));
   return INCLUDE_KEY in map ? present : [...present, ...missing];
 }
 
-/** A plugin's schema is pasted in whole, so its `#` is the nearest node around it that has the target. */
+/** Follows a `$ref`. A plugin's schema is pasted in whole, so its `#` means the nearest enclosing node that has the target. */
 function referenced(reference: string, outer: readonly Data[]): unknown {
   const pointer = reference.split('/').slice(1);
   const target = outer.map((node) => valueAt(node, pointer)).findLast((found) => found !== undefined);
@@ -96,29 +96,31 @@ function referenced(reference: string, outer: readonly Data[]): unknown {
   return target;
 }
 
-function faultsOf(node: unknown, value: unknown, path: Path, around: readonly Data[]): SchemaFault[] {
+function mismatchesOf(node: unknown, value: unknown, path: Path, around: readonly Data[]): Mismatch[] {
   if (!isData(node) || around.length > LIMITS.depth) return [];
   // An included file may hold a value of any type.
   if (isData(value) && INCLUDE_KEY in value && Object.keys(value).length === 1) return [];
-  const own = ownFault(node, value, path);
+  const own = ownMismatch(node, value, path);
   if (own && 'allowed' in own) return [own];
 
   const outer = [...around, node];
-  const against = (other: unknown): SchemaFault[] => faultsOf(other, value, path, outer);
+  const against = (other: unknown): Mismatch[] => mismatchesOf(other, value, path, outer);
   const reference = textAt(node, ['$ref']);
   const itemAt = (index: number): unknown =>
     isList(node.items) ? (node.items[index] ?? node.additionalItems) : node.items;
   return [
     ...(own ? [own] : []),
-    ...(isData(value) ? mapFaults(node, value, path, outer) : []),
-    ...(isList(value) ? value.flatMap((item, index) => faultsOf(itemAt(index), item, [...path, index], outer)) : []),
+    ...(isData(value) ? mapMismatches(node, value, path, outer) : []),
+    ...(isList(value)
+      ? value.flatMap((item, index) => mismatchesOf(itemAt(index), item, [...path, index], outer))
+      : []),
     ...(reference === undefined ? [] : against(referenced(reference, outer))),
-    ...listAt(node, 'allOf').flatMap(against),
-    ...['anyOf', 'oneOf'].flatMap((keyword) => unionFaults(listAt(node, keyword).map(against), value, path)),
+    ...listAt(node, ['allOf']).flatMap(against),
+    ...['anyOf', 'oneOf'].flatMap((keyword) => unionMismatches(listAt(node, [keyword]).map(against), value, path)),
   ];
 }
 
 /** What the agent would refuse in a config, as far as its JSON Schema tells. Throws if the schema is broken. */
-export function schemaFaults(schema: Data, config: Data): SchemaFault[] {
-  return faultsOf(schema, config, [], []);
+export function schemaMismatches(schema: Data, config: Data): Mismatch[] {
+  return mismatchesOf(schema, config, [], []);
 }

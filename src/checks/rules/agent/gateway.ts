@@ -1,0 +1,152 @@
+import type { ResolvedInstance } from '../../../config/model';
+import type { Located } from '../../../data/findings/place';
+import { quote, series } from '../../../data/findings/wording';
+import { describeType, textAt, valueAt } from '../../../data/values';
+import { agentVersionOf, holdsVariable, MIGRATES_SINCE } from '../../../operator/agent';
+import { rolePort } from '../../../operator/pods';
+import { compareVersions } from '../../../operator/versions';
+import type { CheckContext } from '../../context';
+import { eachInstance, inTurn, type Rule } from '../../rule';
+import { agentRule, eachAgent, mayComeFromElsewhere, variableOf, type Agent } from './agent-config';
+
+// Whether the agent's gateway starts, and listens where the proxy and the probes call it.
+
+export const BIND_PATH = ['gateway', 'bind'];
+const HOST_PATH = ['gateway', 'customBindHost'];
+const MODES = ['auto', 'custom', 'lan', 'loopback', 'tailnet'];
+
+/** What the operator sets with the proxy off. */
+const EVERY_ADDRESS = '0.0.0.0';
+
+/** Addresses that `bind` once took, and the mode that stands for each now. */
+export const RETIRED_BINDS: ReadonlyMap<unknown, string> = new Map([
+  [EVERY_ADDRESS, 'lan'],
+  ['::', 'lan'],
+  ['[::]', 'lan'],
+  ['*', 'lan'],
+  ['127.0.0.1', 'loopback'],
+  ['::1', 'loopback'],
+  ['[::1]', 'loopback'],
+  ['localhost', 'loopback'],
+]);
+
+/** The mode in force. The pod has no tailnet interface, so `tailnet` falls back to loopback. */
+export function bindMode({ instance, config }: Pick<Agent, 'instance' | 'config'>): string | undefined {
+  const added = instance.spec.gateway?.enabled === false ? EVERY_ADDRESS : 'loopback';
+  const bind = textAt(config.value, BIND_PATH) ?? (config.isJson ? added : undefined);
+  const host = textAt(config.value, HOST_PATH);
+  if (bind === 'tailnet' || (bind === 'custom' && host?.startsWith('127.'))) return 'loopback';
+  if (bind === 'custom' && host === EVERY_ADDRESS) return 'lan';
+  return RETIRED_BINDS.get(bind) ?? bind;
+}
+
+/** The agent exits unless it can listen on exactly that address, and a pod's address changes with each restart. */
+function checkCustomHost(agent: Agent): void {
+  const host = textAt(agent.config.value, HOST_PATH);
+  const isFine = host ? holdsVariable(host) || bindMode(agent) !== 'custom' : mayComeFromElsewhere(agent, HOST_PATH);
+  if (isFine) return;
+  const cause = host
+    ? `gateway.customBindHost is ${quote(host)}, so the agent exits unless its pod happens to get that address`
+    : 'gateway.customBindHost is missing, so the agent exits';
+  agent.flag(BIND_PATH, `is custom and ${cause}. Set it to lan to listen on the pod's address.`);
+}
+
+const gatewayBind = agentRule({
+  id: 'gateway-bind',
+  severity: 'warning',
+  description: `With \`gateway.enabled: false\`, \`gateway.bind\` keeps the agent on loopback, where no probe or client reaches it. Or \`bind\` is an address, such as the \`${EVERY_ADDRESS}\` that the operator sets with the proxy off, and the agent takes only a mode. Or it is no mode at all, or \`custom\` with no address that the pod has. The operator's own address is an info, unless the tag names an agent before ${MIGRATES_SINCE}, which does not migrate it.`,
+  check(agent) {
+    const { instance, config, flag, flagAt } = agent;
+    const written = textAt(config.value, BIND_PATH);
+    const isDirect = instance.spec.gateway?.enabled === false;
+    const mode = RETIRED_BINDS.get(written);
+    const outcome = `An agent before ${MIGRATES_SINCE} exits, and a later one must migrate it each time it starts.`;
+    if (isDirect && written !== undefined && bindMode(agent) === 'loopback') {
+      flag(
+        BIND_PATH,
+        `is ${quote(written)}${written === 'loopback' ? '' : ', which is loopback here'}, and spec.gateway.enabled: false removes the proxy that reaches it, so the pod is never ready. Set it to lan, or turn the proxy on.`,
+      );
+    } else if (mode !== undefined) {
+      flag(BIND_PATH, `is an address, and the agent takes only a mode. ${outcome} Set it to ${mode}.`);
+    } else if (written === 'custom') {
+      checkCustomHost(agent);
+    } else if (written !== undefined && !MODES.includes(written) && !holdsVariable(written) && !instance.configSchema) {
+      flag(BIND_PATH, `is ${quote(written)}, which is no mode, so the agent exits. Write ${series(MODES, 'or')}.`);
+    } else if (isDirect && written === undefined && config.isJson) {
+      const version = agentVersionOf(instance.spec);
+      flagAt(
+        ['spec', 'gateway', 'enabled'],
+        `With the proxy off, the operator sets gateway.bind to ${EVERY_ADDRESS}, and the agent takes only a mode. ${outcome} Set gateway.bind to lan in the agent's config.`,
+        version !== undefined && compareVersions(version, MIGRATES_SINCE) < 0 ? 'warning' : 'info',
+      );
+    }
+  },
+});
+
+const MODE_PATH = ['gateway', 'mode'];
+
+const gatewayMode = agentRule({
+  id: 'gateway-mode',
+  severity: 'warning',
+  description:
+    'The agent starts its gateway only under `gateway.mode: local`. The config sets another mode, or sets none and needs JSON5, to which the operator adds nothing. An image whose command passes `--allow-unconfigured` starts anyway.',
+  check(agent) {
+    const mode = valueAt(agent.config.value, MODE_PATH);
+    if (mode === 'local' || holdsVariable(mode)) return;
+    if (mode !== undefined) {
+      agent.flag(MODE_PATH, 'is not local, so the agent refuses to start its gateway. Remove it.');
+    } else if (!agent.config.isJson && !mayComeFromElsewhere(agent, MODE_PATH)) {
+      agent.flag(
+        MODE_PATH,
+        'is missing, so the agent refuses to start its gateway. The operator adds it, and its other settings, only to plain JSON. Set it to local, or write the text as JSON.',
+      );
+    }
+  },
+});
+
+const PORT = rolePort({}, 'gateway')?.servicePort;
+const PORT_VARIABLE = 'OPENCLAW_GATEWAY_PORT';
+const PORT_PATH = ['gateway', 'port'];
+const TLS_PATH = ['gateway', 'tls', 'enabled'];
+const MOVES_PORT = `moves the gateway off port ${String(PORT)}, the only one that the proxy, the probes and the Service reach, so the pod is never ready. Remove it. For another port on the Service, use spec.networking.service.ports.`;
+
+function portVariable(instance: ResolvedInstance, context: CheckContext): Located<number> | undefined {
+  const variable = variableOf(instance, context, PORT_VARIABLE);
+  const value = Number(variable?.value.value);
+  return variable && value > 0 ? { value, origin: variable.origin } : undefined;
+}
+
+/** The variable wins over the config, so it is checked even where the config is not in the render. */
+const checkVariable = eachInstance((instance, flag, context) => {
+  const port = portVariable(instance, context);
+  if (port && port.value !== PORT) flag(port.origin('value'), `${PORT_VARIABLE} ${MOVES_PORT}`);
+});
+
+function checkPort({ instance, config, context, flag }: Agent): void {
+  const port = valueAt(config.value, PORT_PATH);
+  if (typeof port === 'number' && port !== PORT && !portVariable(instance, context)) flag(PORT_PATH, MOVES_PORT);
+  // With a schema, agent-config reports the type.
+  if (typeof port === 'string' && !instance.configSchema) {
+    const words = `is ${describeType(port)}, and the agent exits unless it is a number. A variable stays text too. Remove it.`;
+    flag(PORT_PATH, words, 'error');
+  }
+}
+
+function checkTls({ instance, config, flag }: Agent): void {
+  if (valueAt(config.value, TLS_PATH) !== true) return;
+  const { liveness, readiness, startup } = instance.spec.probes ?? {};
+  if ([liveness, readiness, startup].every((probe) => probe?.enabled === false)) return;
+  flag(
+    TLS_PATH,
+    "makes the gateway's port take only TLS, and the operator's probes call it with plain HTTP, so they always fail. Remove it, and end TLS at the Ingress or Gateway.",
+  );
+}
+
+const gatewayPort: Rule = {
+  id: 'gateway-port',
+  severity: 'warning',
+  description: `\`gateway.port\` or \`${PORT_VARIABLE}\` moves the gateway away from the port that the operator's proxy and probes call, or \`gateway.tls\` makes that port refuse their plain HTTP. A port written as text is an error.`,
+  check: inTurn(checkVariable, eachAgent(checkPort), eachAgent(checkTls)),
+};
+
+export const GATEWAY_RULES: readonly Rule[] = [gatewayBind, gatewayMode, gatewayPort];
