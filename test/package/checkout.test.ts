@@ -1,6 +1,9 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { minVersion } from 'semver';
 import { beforeAll, expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { engines } from '../../package.json';
 import { scaffold } from '../../src/commands/init/scaffold';
 import { workflow, WORKFLOW_FILE } from '../../src/commands/init/workflow';
 import { readTree, ROOT, tempFolder, writeFiles } from '../support/command';
@@ -50,4 +53,9 @@ it('has workflows that pass actionlint, as do those that init writes', async () 
   const folder = tempFolder({ 'root.yml': workflow(), 'below.yml': workflow('infra/agents') });
   const own = join(ROOT, WORKFLOW_FILE, '../*.yml');
   expect((await shell(folder, `actionlint root.yml below.yml ${own}`)).stdout).toBe('');
+});
+
+it('is checked on the oldest Node that engines allows', () => {
+  const { jobs } = parse(readFileSync(join(ROOT, '.github/workflows/package.yml'), 'utf8'));
+  expect(jobs.check.strategy.matrix.node).toContain(minVersion(engines.node)!.version);
 });

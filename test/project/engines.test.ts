@@ -1,11 +1,7 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { minVersion, subset } from 'semver';
+import { subset } from 'semver';
 import { expect, test } from 'vitest';
-import { parse } from 'yaml';
 import { packages } from '../../package-lock.json';
 import { engines, peerDependencies } from '../../package.json';
-import { ROOT } from '../support/command';
 
 /** This package is CommonJS, and some of its dependencies are ES modules. */
 const CAN_REQUIRE_ES_MODULES = '^20.19.0 || >=22.12.0';
@@ -22,9 +18,4 @@ test('every Node that engines allows is one that each runtime dependency allows'
 
 test('every Node that engines allows can require an ES module', () => {
   expect(subset(engines.node, CAN_REQUIRE_ES_MODULES)).toBe(true);
-});
-
-test('the workflow runs on the oldest Node that engines allows', () => {
-  const { jobs } = parse(readFileSync(join(ROOT, '.github/workflows/package.yml'), 'utf8'));
-  expect(jobs.check.strategy.matrix.node).toContain(minVersion(engines.node)!.version);
 });
