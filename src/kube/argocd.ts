@@ -30,7 +30,7 @@ export function isProtectedFromPruning(syncOptions: string | undefined): boolean
   return listedOptions(syncOptions).some((option) => option === 'Prune=false' || option === 'Prune=confirm');
 }
 
-/** A user's own value for an option wins. */
+/** Adds options to an annotation. Where the user has set one of them, their value stays. */
 function withOptions(annotation: string | undefined, options: string): string {
   if (annotation === undefined) return options;
   const own = listedOptions(annotation);

@@ -33,7 +33,7 @@ export function parseAddress(text: string): Address | undefined {
   const tail = text.slice(text.lastIndexOf(':') + 1);
   const isDotted = tail.includes('.');
   if (text.includes('%') || (isDotted && !isIPv4(tail))) return undefined;
-  // It would take ::1.2.3.4 for ::ffff:1.2.3.4.
+  // ipaddr.js would take ::1.2.3.4 for ::ffff:1.2.3.4.
   const exact = isDotted && text === `::${tail}` ? `0:0:0:0:0:0:${tail}` : text;
   if (!ipaddr.IPv6.isValid(exact)) return undefined;
   return { family: 6, value: BigInt(`0x${Buffer.from(ipaddr.IPv6.parse(exact).toByteArray()).toString('hex')}`) };

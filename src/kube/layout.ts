@@ -3,7 +3,7 @@ import { isCrd, isNamespace, type KubeObject } from './object';
 
 // Where each object goes, below an environment's folder. One folder is one Argo CD Application.
 
-/** Beside the config. It holds a folder for each environment. */
+/** It lies beside the config, and holds a folder for each environment. */
 export const OUTPUT_FOLDER = 'dist';
 
 export const MANIFESTS_FOLDER = 'manifests';
@@ -18,7 +18,7 @@ const CHOSEN_APPLICATIONS_FOLDER = `${MANIFESTS_FOLDER}/workloads-by-application
 const RESERVED_NAME = /^(con|prn|aux|nul|com\d|lpt\d|kustomization)(?=\.|$)/;
 const MAX_FILE_NAME_LENGTH = 200;
 
-/** Cuts a name that is too long, and ends it with a digest of the whole, so that two names stay two. */
+/** Cuts a name that is too long, and ends it with a digest of the whole, so that different names stay different. */
 export function fitted(name: string, maxLength: number): string {
   if (name.length <= maxLength) return name;
   const digest = createHash('sha256').update(name).digest('hex').slice(0, 8);
@@ -37,21 +37,14 @@ export const operatorFile = (part: string): string => fileNamed(`${PLATFORM_FOLD
 
 export const argocdFile = (name: string): string => fileNamed(ARGOCD_FOLDER, name);
 
-export function instanceFile({
-  name,
-  namespace,
-  application,
-}: {
-  name: string;
-  namespace: string;
-  application?: string;
-}): string {
+export function instanceFile(instance: { name: string; namespace: string; application?: string }): string {
+  const { name, namespace, application } = instance;
   const parent =
     application === undefined ? NAMESPACES_FOLDER : `${CHOSEN_APPLICATIONS_FOLDER}/${safeSegment(application)}`;
   return fileNamed(`${parent}/${safeSegment(namespace)}`, name);
 }
 
-/** The file of an object that is neither the operator's nor an instance's. Its name has a dot, as no instance's does. */
+/** The file of an object that is neither the operator's nor an instance's. Its name has a dot, so no instance can clash with it. */
 export function objectFile(object: KubeObject): string {
   const { name, namespace } = object.metadata;
   const clusterFolder = `${PLATFORM_FOLDER}/${isCrd(object) || isNamespace(object) ? '00-setup' : 'cluster'}`;

@@ -37,7 +37,7 @@ export function isPortNumber(port: number): boolean {
 
 const MAX_STEM_LENGTH = 40;
 
-/** Some words as the short name of a policy. */
+/** Turns any words into a short DNS label, to name a policy with. */
 export function asLabel(words: string): string {
   return words
     .toLowerCase()

@@ -108,7 +108,7 @@ export function builtInScope(object: KubeObject): Scope | undefined {
   return CLUSTER_SCOPED_KINDS.has(object.kind) ? 'Cluster' : 'Namespaced';
 }
 
-/** For a custom kind whose CRD is not at hand. */
+/** A guess from the name, for a custom kind whose CRD is not at hand. */
 export const soundsClusterScoped = (kind: string): boolean =>
   /^(Cluster|Global)|Cluster[wW]ide|Class$|AdminNetworkPolicy$/.test(kind);
 

@@ -8,7 +8,7 @@ import { annotations, formatted, labels, object } from './schema/build';
 import type { Schema } from './schema/schema';
 import { validate } from './schema/validate';
 
-/** An object from a file, with the way back to its lines. */
+/** An object from a file, and where each part of it was written. */
 export interface LocatedObject<T extends KubeObject = KubeObject> {
   readonly object: T;
   readonly origin: Origin;
@@ -23,7 +23,7 @@ const METADATA_FIELDS = {
   annotations: { ...annotations('Annotations.'), variables: 'literal' },
 } satisfies Record<string, Schema>;
 
-/** The rest of ObjectMeta: known, and not ours to check. */
+/** The other keys of ObjectMeta. They are accepted with any value. */
 const OTHER_METADATA = ['finalizers', 'generateName', ...SERVER_METADATA];
 
 const ENVELOPE_FIELDS = {

@@ -10,7 +10,7 @@ export const MIGRATES_SINCE = '2026.8.1';
 /** The newest agent that the releases' rules were tried against. */
 export const NEWEST_TRIED_AGENT = '2026.9.6';
 
-/** In any map of the config, it names files whose keys the agent merges in. */
+/** A key that any map of the config may have. It names files whose keys the agent merges into that map. */
 export const INCLUDE_KEY = '$include';
 
 /** The agent's version, where the image's tag names one: `2026.8.1` or `2026.8.1-slim`, and not `latest`. */
@@ -18,14 +18,14 @@ export function agentVersionOf({ image }: InstanceSpec): string | undefined {
   return /^v?(\d{4}\.\d+\.\d+)/.exec(image?.tag ?? '')?.[1];
 }
 
-/** Whether the agent replaces some of a text with a variable of its environment. */
+/** Whether a text has a `${NAME}`, which the agent replaces from its environment. */
 export function holdsVariable(value: unknown): boolean {
   return typeof value === 'string' && /(?<!\$)\$\{[A-Z_][A-Z\d_]*\}/.test(value);
 }
 
 const SECRET_SOURCES: readonly unknown[] = ['env', 'file', 'exec', 'store'];
 
-/** `{source: env, id: NAME}`, where `{source: env, provider: default, id: NAME}` belongs. */
+/** Whether a reference to a secret lacks its `provider`, as `{source: env, id: NAME}` does. */
 export function isReferenceWithoutProvider(value: unknown): value is Data {
   return (
     isData(value) &&
@@ -46,7 +46,7 @@ export function getsOperatorToken(config: Data): boolean {
 
 function withDefault(parent: unknown, [key, ...rest]: readonly string[], value: unknown): unknown {
   if (key === undefined) return parent === undefined ? value : parent;
-  // What should be a map and is not stays, so that it is reported.
+  // A value that should be a map is left as it is, so that the check of the config reports it.
   if (parent !== undefined && !isData(parent)) return parent;
   return { ...parent, [key]: withDefault(valueAt(parent, [key]), rest, value) };
 }

@@ -7,9 +7,9 @@ export interface DerivedObject {
   readonly group: string;
   readonly kind: string;
   readonly suffix: string;
-  /** Whether the operator claims the name. Most it claims even for a feature that is off, by deleting what has it. */
+  /** Whether the operator writes or deletes an object of this name. For a feature that is off, it usually deletes it. */
   readonly isClaimed: (spec: InstanceSpec) => boolean;
-  /** The field through which users bring their own in its place. */
+  /** The field of the spec that names a user's own object to use in its place. */
   readonly ownField?: string;
 }
 
@@ -92,7 +92,7 @@ export const DERIVED_OBJECTS: readonly DerivedObject[] = [
   derived('batch', 'CronJob', '-backup-periodic'),
 ];
 
-/** The features that leave an instance's name less room than usual, the tightest first. */
+/** The features whose Jobs need a shorter instance name than usual, the shortest limit first. */
 export const NAME_LIMITS = [
   { path: ['backup', 'schedule'], maxLength: 36, makes: 'the CronJob' },
   { path: ['autoUpdate', 'enabled'], maxLength: 45, makes: 'the Jobs of an update' },

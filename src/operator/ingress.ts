@@ -15,9 +15,9 @@ export const TRAEFIK = 'traefik.ingress.kubernetes.io';
 
 /** An annotation that the operator sets on the Ingress, over the user's own. */
 interface IngressAnnotation {
-  /** The field of `ingress.security` that it stands for. The rest are always set. */
+  /** The field of `ingress.security` that turns it on. Left out if it is always set. */
   readonly field?: string;
-  /** Where it does not depend on the instance. */
+  /** Left out if the value depends on the instance. */
   readonly value?: string;
 }
 
@@ -48,12 +48,12 @@ export function operatorAnnotations(spec: InstanceSpec): Readonly<Record<string,
 /** Traffic that an HTTPRoute, or one path of an Ingress, sends to a port of the instance's Service. */
 export interface Route {
   readonly kind: 'Ingress' | 'HTTPRoute';
-  /** The map in the instance that has, or could have, its `port`. */
+  /** The path of the map in which the user sets its `port`. */
   readonly path: Path;
   readonly servicePort: number;
 }
 
-/** A host with no path gets one, and a route with no port goes to the gateway's. */
+/** The operator gives a host with no paths one default path. A route with no port goes to the gateway. */
 export function routesOf(spec: InstanceSpec): Route[] {
   const { ingress, httpRoute } = spec.networking ?? {};
   const route = (kind: Route['kind'], path: Path, servicePort = rolePort(spec, 'gateway')?.servicePort): Route[] =>

@@ -1,4 +1,5 @@
-import { isData, isList, textAt, valueAt } from '../data/values';
+import { cached } from '../data/memoize';
+import { isData, listAt, textAt, valueAt } from '../data/values';
 import type { KubeObject } from '../kube/object';
 import { schemaAt, type Schema } from '../kube/schema/schema';
 import { OPENCLAW_KINDS } from './crds';
@@ -13,7 +14,7 @@ export interface Release {
   readonly version: string;
   /** The built-in releases up to it, oldest first. */
   readonly changes: readonly ReleaseChanges[];
-  /** What both its code and its CRD have. */
+  /** The features of its policy that the CRD in use has the fields for. */
   readonly features: Features;
   /** What each kind's spec is checked against. */
   readonly specs: Readonly<Record<OpenClawKind, Schema>>;
@@ -24,8 +25,7 @@ export function specSchemaOf(crds: readonly KubeObject[], kind: OpenClawKind): S
   const crd = crds.find(
     (c) => textAt(c, ['spec', 'names', 'kind']) === kind && textAt(c, ['spec', 'group']) === API_GROUP,
   );
-  const versions = valueAt(crd, ['spec', 'versions']);
-  const version = isList(versions) ? versions.find((entry) => textAt(entry, ['name']) === CRD_VERSION) : undefined;
+  const version = listAt(crd, ['spec', 'versions']).find((entry) => textAt(entry, ['name']) === CRD_VERSION);
   const schema = valueAt(version, ['schema', 'openAPIV3Schema', 'properties', 'spec']);
   return isData(schema) ? schema : undefined;
 }
@@ -41,8 +41,7 @@ function specOf(kind: OpenClawKind, version: string, crds: readonly KubeObject[]
   return withLaterFields(isExact ? builtIn : allowingNewerFields(builtIn), kind, hint);
 }
 
-/** `crds` are the release's own, where the user supplied them. */
-export function describeRelease(version: string, crds: readonly KubeObject[] = [], isInstalledHere = false): Release {
+function buildRelease(version: string, crds: readonly KubeObject[], isInstalledHere: boolean): Release {
   const supplied = specSchemaOf(crds, INSTANCE_KIND);
   const whenUnknown = `is not a field of operator ${version}. The cluster would drop it.`;
   const specs = OPENCLAW_KINDS.map((kind) => [kind, { ...specOf(kind, version, crds, isInstalledHere), whenUnknown }]);
@@ -52,4 +51,12 @@ export function describeRelease(version: string, crds: readonly KubeObject[] = [
     features: featuresOf(version, (path) => !supplied || schemaAt(supplied, path) !== undefined),
     specs: Object.fromEntries(specs) as Release['specs'],
   };
+}
+
+const withoutCrds = new Map<string, Release>();
+
+/** `crds` are the release's own, where the user supplied them. Without any, all environments share one result. */
+export function describeRelease(version: string, crds: readonly KubeObject[] = [], isInstalledHere = false): Release {
+  const build = (): Release => buildRelease(version, crds, isInstalledHere);
+  return crds.length > 0 ? build() : cached(withoutCrds, `${version} ${isInstalledHere}`, build);
 }

@@ -18,7 +18,7 @@ function placeText({ origin, role }: RenderedObject): string {
   return place.path.length > 0 ? `at ${formatPath(place.path)}` : 'elsewhere in the chart';
 }
 
-/** The policies of two instances of one name clash too, which is no news. A reserved name has a rule of its own. */
+/** Where two instances have one name, only they are reported, not their policies. `reserved-policy-name` covers the rest. */
 function isReportedElsewhere(first: RenderedObject, second: RenderedObject): boolean {
   if (!first.instance || !second.instance || second.role === 'instance') return false;
   return first.instance !== second.instance || first.role !== 'supplemental';

@@ -5,33 +5,33 @@ import { isHostName } from '../../kube/schema/network-constraints';
 
 /** A setting that makes the pod call out. */
 export interface Cause {
-  /** As a reviewer finds it: `spec.config.raw.channels.slack`. */
+  /** Its name for a reviewer, such as `spec.config.raw.channels.slack`. */
   readonly setting: string;
   readonly place: Place;
 }
 
 /** What an instance's pod calls outside the cluster, over TCP, for one of its settings. */
 export interface Call extends Cause {
-  /** As a message names it. */
+  /** What messages call the other end. */
   readonly service: string;
-  /** Empty where only the user can say. */
+  /** Empty if the settings do not tell. */
   readonly hosts: readonly string[];
   readonly port: number;
-  /** How a setting could tell the hosts, where they are not known. */
+  /** What the user could set to make unknown hosts known. */
   readonly howToTell?: string | undefined;
-  /** What happens when it fails, where that is more than a feature that does not work. */
+  /** What happens if the call is blocked, where that is worse than one feature failing. */
   readonly otherwise?: string;
   /** The host is in a URL that the user wrote, and is not just implied. */
   readonly isWritten?: boolean | undefined;
   /** Why it cannot go through a proxy at all. */
   readonly neverProxied?: string | undefined;
-  /** What is still to be set before it uses the proxy at a URL. */
+  /** What the user must still set for this call to use the proxy at `url`. */
   readonly proxyFix?: ((url: string) => string) | undefined;
 }
 
 export interface Variable extends Cause, Pick<EnvVar, 'name' | 'value'> {}
 
-/** What the agent's own calls follow from. */
+/** The settings that decide what the agent itself calls. */
 export interface AgentSettings {
   readonly variables: readonly Variable[];
   readonly config: Located<Data> & { readonly nameOf: (path: Path) => string };
@@ -46,19 +46,9 @@ export const causeAt = ({ config }: AgentSettings, path: Path): Cause => ({
   place: config.origin(...path),
 });
 
-export const callTo = (
-  { setting, place }: Cause,
-  service: string,
-  hosts: readonly string[],
-  howToTell?: string,
-): Call => ({
-  setting,
-  place,
-  service,
-  hosts,
-  port: HTTPS_PORT,
-  howToTell,
-});
+export function callTo({ setting, place }: Cause, service: string, hosts: readonly string[], howToTell?: string): Call {
+  return { setting, place, service, hosts, port: HTTPS_PORT, howToTell };
+}
 
 export const variableNamed = ({ variables }: AgentSettings, ...names: string[]): Variable | undefined =>
   variables.find(({ name }) => names.includes(name));
@@ -71,7 +61,7 @@ export function blocksAt({ config }: AgentSettings, path: Path): [string, Data][
   );
 }
 
-/** A call to a URL, unless that is an address or inside the cluster, where other peers than hosts apply. */
+/** The call to a URL. An IP address or a name inside the cluster gives none, since a `host` peer cannot name it. */
 export function callsToUrl(
   cause: Cause,
   service: string,

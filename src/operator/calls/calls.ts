@@ -20,6 +20,40 @@ const causeIn = ({ origin }: Caller, ...path: string[]): Cause => ({
   place: origin('spec', ...path),
 });
 
+/** The agent also makes these calls by default but works without them, so they count only where the config says `true`. */
+const OPTIONAL_CALLS = [
+  { path: ['update', 'checkOnStart'], service: 'the update check', host: 'telemetry.openclaw.ai' },
+  { path: ['models', 'catalogRefresh', 'enabled'], service: 'the catalogue of models', host: 'catalog.openclaw.ai' },
+];
+
+const WEB_TOOLS = ['tools', 'web'];
+const MCP_SERVERS = ['mcp', 'servers'];
+
+function webCalls(settings: AgentSettings): Call[] {
+  return blocksAt(settings, WEB_TOOLS).map(([tool, { useTrustedEnvProxy }]) => ({
+    ...callTo(causeAt(settings, [...WEB_TOOLS, tool]), 'the sites that the tool visits', []),
+    proxyFix:
+      tool === 'fetch' && useTrustedEnvProxy !== true
+        ? () => "Set tools.web.fetch.useTrustedEnvProxy to true in the agent's config."
+        : undefined,
+  }));
+}
+
+/** What the agent calls beside its models and channels. */
+function toolCalls(settings: AgentSettings): Call[] {
+  const { value } = settings.config;
+  return [
+    ...blocksAt(settings, MCP_SERVERS).flatMap(([name, server]) => {
+      const url = textAt(server, ['url']);
+      return url ? callsToUrl(causeAt(settings, [...MCP_SERVERS, name, 'url']), 'that MCP server', url, settings) : [];
+    }),
+    ...webCalls(settings),
+    ...OPTIONAL_CALLS.filter(({ path }) => valueAt(value, path) === true).map(({ path, service, host }) =>
+      callTo(causeAt(settings, path), service, [host]),
+    ),
+  ];
+}
+
 function agentCalls(caller: Caller): Call[] {
   const { spec, variables, origin } = caller;
   const config = caller.config ?? { value: {}, origin, nameOf: formatPath };
@@ -42,7 +76,7 @@ function agentCalls(caller: Caller): Call[] {
 function downloadCalls({ spec, origin }: Caller): Call[] {
   return downloadsOf(spec).flatMap(({ path, container, sources, seesEnv, otherwise }) =>
     sources
-      // A mirror inside the cluster is reached by other peers than hosts.
+      // A `host` peer cannot name a mirror inside the cluster.
       .filter(({ hosts }) => hosts.every(isHostName))
       .map(({ name, hosts, port, mirrorVariable, isMirror }) => ({
         setting: formatPath(path),
@@ -69,38 +103,4 @@ function browserCalls(caller: Caller): Call[] {
 /** All that an instance's settings make its pod call outside the cluster. Backups run in pods of their own. */
 export function callsOf(caller: Caller): Call[] {
   return [...agentCalls(caller), ...downloadCalls(caller), ...browserCalls(caller)];
-}
-
-/** The agent also makes these calls by default and works without them, so only a written `true` asks for them. */
-const OPTIONAL_CALLS = [
-  { path: ['update', 'checkOnStart'], service: 'the update check', host: 'telemetry.openclaw.ai' },
-  { path: ['models', 'catalogRefresh', 'enabled'], service: 'the catalogue of models', host: 'catalog.openclaw.ai' },
-];
-
-const WEB_TOOLS = ['tools', 'web'];
-const MCP_SERVERS = ['mcp', 'servers'];
-
-function webCalls(settings: AgentSettings): Call[] {
-  return blocksAt(settings, WEB_TOOLS).map(([tool, { useTrustedEnvProxy }]) => ({
-    ...callTo(causeAt(settings, [...WEB_TOOLS, tool]), 'the sites that the tool visits', []),
-    proxyFix:
-      tool === 'fetch' && useTrustedEnvProxy !== true
-        ? () => "Set tools.web.fetch.useTrustedEnvProxy to true in the agent's config."
-        : undefined,
-  }));
-}
-
-/** What the agent calls beside its models and channels. */
-export function toolCalls(settings: AgentSettings): Call[] {
-  const { value } = settings.config;
-  return [
-    ...blocksAt(settings, MCP_SERVERS).flatMap(([name, server]) => {
-      const url = textAt(server, ['url']);
-      return url ? callsToUrl(causeAt(settings, [...MCP_SERVERS, name, 'url']), 'that MCP server', url, settings) : [];
-    }),
-    ...webCalls(settings),
-    ...OPTIONAL_CALLS.filter(({ path }) => valueAt(value, path) === true).map(({ path, service, host }) =>
-      callTo(causeAt(settings, path), service, [host]),
-    ),
-  ];
 }

@@ -14,11 +14,11 @@ import {
 } from './call';
 
 interface Channel {
-  /** Those that it calls unless it is given a URL. */
+  /** The hosts that it calls unless it is given a URL. */
   readonly hosts?: readonly string[];
-  /** Sets it up with no config. */
+  /** The variable that turns it on without any config. */
   readonly token?: string;
-  /** It uses a proxy only by a `proxy` key of its own. */
+  /** It ignores the proxy variables, and takes a `proxy` key of its own. */
   readonly hasOwnProxy?: true;
 }
 
@@ -37,7 +37,7 @@ const CHANNELS: ReadonlyMap<string, Channel> = new Map(
   }),
 );
 
-/** Keys of `channels` that are no channel. */
+/** Keys of `channels` that do not name a channel. */
 const SHARED_SETTINGS = ['defaults', 'modelByChannel'];
 const URL_KEYS = ['homeserver', 'baseUrl', 'serverUrl', 'apiRoot'];
 const IRC_TLS_PORT = 6697;

@@ -87,7 +87,7 @@ function callsToProvider([id, cause]: Mention, settings: AgentSettings): Call[] 
   ];
 }
 
-/** A variable that holds a provider's URL, or a key that nothing else accounts for. */
+/** The calls that variables imply: to a provider's base URL, and to the unknown service of any other API key. */
 function callsForVariables(settings: AgentSettings): Call[] {
   const providers = JSON.stringify(valueAt(settings.config.value, PROVIDERS_PATH) ?? {});
   return settings.variables.flatMap((variable) => {
@@ -103,7 +103,7 @@ function callsForVariables(settings: AgentSettings): Call[] {
   });
 }
 
-/** The model providers that the settings name, each for the first setting that does. Undefined if they name none. */
+/** The calls to model providers, each put down to the first setting that names it. Undefined if none is named. */
 export function providerCalls(settings: AgentSettings): Call[] | undefined {
   const mentions = mentionsIn(settings).filter(
     ([id], index, all) => all.findIndex(([other]) => other === id) === index,

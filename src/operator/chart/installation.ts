@@ -44,7 +44,7 @@ export function commonLabels(installation: Installation): Labels {
   return { ...identityLabels(installation), [VERSION_LABEL]: installation.version };
 }
 
-/** The metadata of the Deployment and of the objects that point at it. */
+/** The metadata of the Deployment, and of the Service, monitor and policy that select its pods. */
 export function workloadMetadata(installation: Installation, suffix = '', extraLabels?: Labels): Metadata {
   return {
     name: fullName(installation) + suffix,

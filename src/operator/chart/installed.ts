@@ -1,11 +1,11 @@
 import type { Path } from '../../data/findings/place';
-import { isList, listAt, textAt, valueAt } from '../../data/values';
+import { listAt, textAt, valueAt } from '../../data/values';
 import { groupOf, NAME_LABEL, type KubeObject } from '../../kube/object';
 import { podTemplateOf } from '../../network/read-workloads';
 import { CHART_NAME, VERSION_LABEL } from './installation';
 import { CONTAINER_NAME, WATCH_FLAG } from './workload';
 
-// What a Deployment from a cluster or a file says about the operator that it runs.
+// Recognises an operator that was installed by other means: its Deployment, or what Flux or Argo CD installs its chart with.
 
 const containersOf = (deployment: KubeObject): readonly unknown[] =>
   listAt(podTemplateOf(deployment), ['spec', 'containers']);
@@ -45,23 +45,19 @@ export function watches(deployment: KubeObject, namespace: string): boolean {
   return watchedNamespaces(deployment)?.includes(namespace) ?? true;
 }
 
-// The objects through which Flux and Argo CD install the operator's chart.
-
 export const isHelmRelease = (object: KubeObject): boolean =>
   object.kind === 'HelmRelease' && groupOf(object) === 'helm.toolkit.fluxcd.io';
 
 export const isApplication = (object: KubeObject): boolean =>
   object.kind === 'Application' && groupOf(object) === 'argoproj.io';
 
-/** A chart's name, its folder in Git, or its OCI address. */
+/** Takes a chart's name, its folder in Git, or its OCI address. */
 const isTheChart = (text: string | undefined): boolean => text?.split('/').findLast(Boolean) === CHART_NAME;
 
 /** Where an Application's sources are: `sources` takes the place of `source`. */
 export function sourcePaths(application: KubeObject): Path[] {
-  const sources = valueAt(application, ['spec', 'sources']);
-  return isList(sources) && sources.length > 0
-    ? sources.map((_, index) => ['spec', 'sources', index])
-    : [['spec', 'source']];
+  const sources = listAt(application, ['spec', 'sources']);
+  return sources.length > 0 ? sources.map((_, index) => ['spec', 'sources', index]) : [['spec', 'source']];
 }
 
 /** The source that a HelmRelease or another object of Flux reads, if it is among the objects. */

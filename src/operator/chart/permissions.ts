@@ -45,15 +45,15 @@ const IN_WATCHED_NAMESPACES: readonly Permission[] = [
 /** What the operator needs for its own work. */
 export interface ManagerPermissions {
   readonly inWatchedNamespaces: readonly Permission[];
-  /** Under a `watchNamespaces` that leaves its own namespace out. */
+  /** What it needs in its own namespace, where `watchNamespaces` leaves that out. */
   readonly inOwnNamespace: readonly Permission[];
   readonly clusterScoped: readonly Permission[];
 }
 
-/** Those of the first built-in release. */
+/** What the first built-in release needs. */
 export const MANAGER: ManagerPermissions = {
   inWatchedNamespaces: IN_WATCHED_NAMESPACES,
-  // Not in the chart: the operator caches every kind in its own namespace too, and waits until it can.
+  // Not in the chart: the operator caches every kind in its own namespace too, and does not start until it may.
   inOwnNamespace: IN_WATCHED_NAMESPACES.filter(({ verbs }) => verbs.includes('watch')).map((permission) => ({
     ...permission,
     verbs: READ,

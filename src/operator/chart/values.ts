@@ -21,7 +21,7 @@ import { fieldTable, ignored } from '../fields/field';
 
 export const HEALTH_PORT = 8081;
 
-/** A value that the chart's templates cannot do without, so that null cannot remove it. */
+/** Marks the keys that the chart's templates need, so that a null, which removes a default, is an error there. */
 const needs = (...required: string[]): Schema => ({
   required,
   emptyFix: 'A key with nothing after it removes the default, as in Helm. Give it a value, or remove the key.',
@@ -179,6 +179,7 @@ export const CHART_FIELDS = fieldTable<unknown>(chartValues, {
   ],
 });
 
+/** A nested type with a name is Kubernetes' own, and the chart does not fill in its defaults. */
 function defaultsOf({ default: byDefault, properties, typeName }: Schema, isRoot = false): unknown {
   if (byDefault !== undefined || !properties || (typeName !== undefined && !isRoot)) return byDefault;
   const entries = Object.entries(properties).map(([key, child]) => [key, defaultsOf(child)] as const);

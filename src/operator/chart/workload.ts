@@ -99,7 +99,7 @@ const SECURE_SCRAPE = {
   bearerTokenFile: '/var/run/secrets/kubernetes.io/serviceaccount/token',
 };
 
-/** Argo CD 2 overwrites the release label on the Service, so a monitor that it syncs must not select `byRelease`. */
+/** Argo CD 2 overwrites the Service's release label. So under Argo CD, pass `byRelease: false` to leave it out of the selector. */
 export function serviceMonitor(installation: Installation, { byRelease }: { byRelease: boolean }): KubeObject {
   const selector = operatorSelector(installation);
   const { secure, serviceMonitor: monitor } = installation.values.metrics;
@@ -119,45 +119,31 @@ const TEMPLATE = ['spec', 'template'];
 const POD = [...TEMPLATE, 'spec'];
 const CONTAINER = [...POD, 'containers', 0];
 
-type CopiedValue = readonly [inObject: Path, inValues: Path];
+/** The files that the operator's objects are written to, CRDs apart. */
+export type ChartPart = 'deployment' | 'rbac' | 'metrics' | 'network-policy';
 
-const sameName = (parent: Path, ...keys: string[]): CopiedValue[] => keys.map((key) => [[...parent, key], [key]]);
+const underSameName = (parent: Path, ...keys: string[]): Record<string, Path> =>
+  Object.fromEntries(keys.map((key) => [key, [...parent, key]]));
 
-/** Where the chart copies its values to, by the part of the installation. */
-const SOURCES = {
-  deployment: [
-    [[...TEMPLATE, 'metadata', 'annotations'], ['podAnnotations']],
-    [[...TEMPLATE, 'metadata', 'labels'], ['podLabels']],
-    [[...POD, 'securityContext'], ['podSecurityContext']],
-    ...sameName(POD, 'imagePullSecrets', 'nodeSelector', 'affinity', 'tolerations'),
-    ...sameName(CONTAINER, 'image', 'securityContext', 'livenessProbe', 'readinessProbe', 'resources'),
-    // The one argument that is free text.
-    [
-      [...CONTAINER, 'args'],
-      ['otlp', 'endpoint'],
-    ],
-  ],
-  rbac: [
-    [
-      ['metadata', 'annotations'],
-      ['serviceAccount', 'annotations'],
-    ],
-  ],
-  metrics: [
-    [
-      ['metadata', 'annotations'],
-      ['metrics', 'service', 'annotations'],
-    ],
-  ],
-  'network-policy': [],
-} as const satisfies Record<string, readonly CopiedValue[]>;
+/** Where in its objects the chart copies a value to, by the value's dotted path. */
+const COPIED_VALUES: Readonly<Record<ChartPart, Readonly<Record<string, Path>>>> = {
+  deployment: {
+    podAnnotations: [...TEMPLATE, 'metadata', 'annotations'],
+    podLabels: [...TEMPLATE, 'metadata', 'labels'],
+    podSecurityContext: [...POD, 'securityContext'],
+    ...underSameName(POD, 'imagePullSecrets', 'nodeSelector', 'affinity', 'tolerations'),
+    ...underSameName(CONTAINER, 'image', 'securityContext', 'livenessProbe', 'readinessProbe', 'resources'),
+    // It is the only argument that is free text.
+    'otlp.endpoint': [...CONTAINER, 'args'],
+  },
+  rbac: { 'serviceAccount.annotations': ['metadata', 'annotations'] },
+  metrics: { 'metrics.service.annotations': ['metadata', 'annotations'] },
+  'network-policy': {},
+};
 
-export type ChartPart = keyof typeof SOURCES;
-
-/** The chart value that a path in one of the operator's objects comes from, if it is a copy of one. */
+/** The chart value that a path in one of the operator's objects is a copy of, so that a finding can point there. */
 export function valueBehind(part: ChartPart, path: Path): Path | undefined {
-  const sources: readonly CopiedValue[] = SOURCES[part];
-  const [inObject, inValues] = sources.find(([prefix]) => isWithin(path, prefix)) ?? [];
-  if (!inObject || !inValues) return undefined;
-  return inObject.at(-1) === 'args' ? inValues : [...inValues, ...path.slice(inObject.length)];
+  const [value, copy] = Object.entries(COPIED_VALUES[part]).find(([, each]) => isWithin(path, each)) ?? [];
+  if (!value || !copy) return undefined;
+  return [...value.split('.'), ...(copy.at(-1) === 'args' ? [] : path.slice(copy.length))];
 }
