@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { allows } from '../support/access';
 import { objectsIn, renderEnv, support } from '../support/render';
-import { BACK_ENDS, clusterFor, egressTo, faults, hosts, reaches, withHttps } from './support';
+import { BACK_ENDS, clusterFor, egressTo, errorsAndWarnings, hosts, reaches, withHttps } from './support';
 
 const API = hosts('api.example.com');
 const CRM = { supplementalPolicies: [egressTo('crm', hosts('crm.example.com'), [8443])] };
@@ -188,6 +188,6 @@ describe('the proxy', () => {
       { ...support(), name: 'support-egress' },
     ];
 
-    expect(faults(renderEnv({ cluster: clusterFor('proxy'), instances }))).toContain('error derived-name');
+    expect(errorsAndWarnings(renderEnv({ cluster: clusterFor('proxy'), instances }))).toContain('error derived-name');
   });
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { networkOf } from '../../src/query/instances';
 import { renderEnv, support } from '../support/render';
-import { BACK_ENDS, clusterFor, egressTo, faults, hosts, reaches, withHttps } from './support';
+import { BACK_ENDS, clusterFor, egressTo, errorsAndWarnings, hosts, reaches, withHttps } from './support';
 
 const API = hosts('api.example.com');
 const crmOn = (...ports: unknown[]) => ({ supplementalPolicies: [egressTo('crm', hosts('crm.example.com'), ports)] });
@@ -51,7 +51,7 @@ test.each<[string, unknown, object]>([
   ["a container's port on a host", API, crmOn({ port: 'https' })],
   ['a role on a host', API, crmOn('gateway')],
 ])('%s is an error', (_, https, more) => {
-  expect(faults(withHttps('cilium', https, more))).toContainEqual(
+  expect(errorsAndWarnings(withHttps('cilium', https, more))).toContainEqual(
     expect.stringMatching(/^error (invalid-value|missing-field|unknown-port)$/),
   );
 });
@@ -66,9 +66,9 @@ test('the proxy needs an image, and its settings need the proxy', () => {
   expect(withHttps('proxy', API, {}, { cluster: { hostEgress: 'proxy' } }).findings).toMatchObject([
     { severity: 'error', message: expect.stringContaining('proxy.image') },
   ]);
-  expect(faults(withHttps('gke', API, {}, { cluster: { ...clusterFor('proxy'), hostEgress: 'gke' } }))).toEqual([
-    'warning unused-host-egress',
-  ]);
+  expect(
+    errorsAndWarnings(withHttps('gke', API, {}, { cluster: { ...clusterFor('proxy'), hostEgress: 'gke' } })),
+  ).toEqual(['warning unused-host-egress']);
   expect(withHttps('gke', 'public').findings).toMatchObject([{ rule: 'unused-host-egress', severity: 'info' }]);
 });
 
@@ -105,7 +105,7 @@ describe.each(BACK_ENDS)('under %s', (backEnd) => {
     ['no base policy', policyOf({ enabled: false }), 'error hosts-not-enforced'],
     ['no DNS', policyOf({ allowDNS: false }), 'error hosts-not-enforced'],
   ])('%s is a finding', (_, more, finding) => {
-    expect(faults(withHttps(backEnd, API, more))).toContain(finding);
+    expect(errorsAndWarnings(withHttps(backEnd, API, more))).toContain(finding);
   });
 
   test('a private range on every port is fine', () => {
@@ -139,7 +139,7 @@ test('an included Cilium policy that opens the world is an error at that policy'
 
 describe('beside a list, an included policy', () => {
   const beside = (apiVersion: string, kind: string, spec: object) =>
-    faults(
+    errorsAndWarnings(
       withHttps(
         'cilium',
         API,
@@ -167,7 +167,7 @@ describe("under the cluster's own domain, a Service's name", () => {
   const cluster = { cluster: { hostEgress: 'cilium', domain: 'corp.k8s' } };
 
   test('is no host', () => {
-    expect(faults(withHttps('cilium', [{ host: 'llm.ai.svc.corp.k8s' }], {}, cluster))).toContain(
+    expect(errorsAndWarnings(withHttps('cilium', [{ host: 'llm.ai.svc.corp.k8s' }], {}, cluster))).toContain(
       'error invalid-value',
     );
   });
@@ -184,7 +184,7 @@ test('the proxy cannot pass on a private name', () => {
   expect(withHttps('proxy', list).findings).toMatchObject([
     { rule: 'ignores-proxy', severity: 'warning', path: expect.stringContaining('egress.https') },
   ]);
-  expect(faults(withHttps('cilium', list))).toEqual([]);
+  expect(errorsAndWarnings(withHttps('cilium', list))).toEqual([]);
 });
 
 test("a plain rule for DNS lifts Cilium's limit on names", () => {
@@ -197,7 +197,7 @@ test("a plain rule for DNS lifts Cilium's limit on names", () => {
 });
 
 test("on EKS, dns: cluster needs the node's address", () => {
-  expect(faults(withHttps('eks', API, {}, { cluster: { hostEgress: 'eks' } }))).toEqual(['warning eks-dns']);
+  expect(errorsAndWarnings(withHttps('eks', API, {}, { cluster: { hostEgress: 'eks' } }))).toEqual(['warning eks-dns']);
 });
 
 test.each([
@@ -205,7 +205,7 @@ test.each([
   ['**.amazonaws.com', ['warning shared-domain']],
   ['acme.s3.amazonaws.com', []],
 ])('%s, where anyone may have a name, gives %j', (host, expected) => {
-  expect(faults(withHttps('cilium', hosts(host)))).toEqual(expected);
+  expect(errorsAndWarnings(withHttps('cilium', hosts(host)))).toEqual(expected);
 });
 
 describe('the proxy', () => {
@@ -223,13 +223,13 @@ describe('the proxy', () => {
     ['a range with no NO_PROXY', [...API, { cidr: '10.1.0.0/16' }], {}, 'warning proxy-variable'],
     ['plain HTTP', API, crmOn(80), 'warning ignores-proxy'],
   ])('%s is a finding', (_, https, more, finding) => {
-    expect(faults(withHttps('proxy', https, more))).toContain(finding);
+    expect(errorsAndWarnings(withHttps('proxy', https, more))).toContain(finding);
   });
 
   test("the cluster defaults' NO_PROXY is not overridden in silence", () => {
     const clusterDefaults = { env: [{ name: 'NO_PROXY', value: '.corp.example' }] };
 
-    expect(faults(withHttps('proxy', API, {}, { clusterDefaults }))).toEqual(['warning proxy-variable']);
+    expect(errorsAndWarnings(withHttps('proxy', API, {}, { clusterDefaults }))).toEqual(['warning proxy-variable']);
   });
 
   test('a policy that admits the whole namespace shares the list, and reach shows it', () => {

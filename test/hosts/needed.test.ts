@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { faults, hosts, hostsOf, reaches, withHttps } from './support';
+import { errorsAndWarnings, hosts, hostsOf, reaches, withHttps } from './support';
 
 const key = (name: string) => ({ name, valueFrom: { secretKeyRef: { name: 'keys', key: 'key' } } });
 const MODEL = { agents: { defaults: { model: { primary: 'anthropic/claude' } } } };
@@ -96,7 +96,7 @@ test.each<[string, object, string[]]>([
   const result = needed(spec);
 
   expect(hostsOf(result)).toEqual(expected);
-  expect(faults(result)).toEqual([]);
+  expect(errorsAndWarnings(result)).toEqual([]);
 });
 
 test("needed follows a mesh's control plane", () => {
@@ -143,7 +143,7 @@ test("needed reads the cluster defaults, and an included ConfigMap's config", ()
   });
 
   expect(hostsOf(result)).toEqual([ANTHROPIC, 'api.groq.com']);
-  expect(faults(result)).toEqual([]);
+  expect(errorsAndWarnings(result)).toEqual([]);
 });
 
 test.each<[string, object, RegExp]>([

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { addressAccess, portsBetween } from '../../src/network/ports-between';
 import { AddressSet } from '../../src/network/sets/address-set';
 import { HostSet } from '../../src/network/sets/host-set';
-import { BACK_ENDS, egressTo, faults, hosts, withHttps } from './support';
+import { BACK_ENDS, egressTo, errorsAndWarnings, hosts, withHttps } from './support';
 
 const DOMAINS = ['x.test', 'ax.test', 'a.x.test', 'b.a.x.test'];
 
@@ -102,7 +102,7 @@ test.each(BACK_ENDS)('%s fails on exactly the hosts and ports that it could only
       names.some(({ wildcard }) => refused.wildcards.includes(wildcard)) ||
       config.rules.flatMap(({ ports }) => ports).some((port) => refused.ports.includes(port));
 
-    expect(faults(rendered(backEnd, config)).includes('error invalid-value')).toBe(isRefused);
+    expect(errorsAndWarnings(rendered(backEnd, config)).includes('error invalid-value')).toBe(isRefused);
   });
   fc.assert(property, { seed: 13, numRuns: 20 });
 });

@@ -41,5 +41,5 @@ export const hostsOf = ({ network }: { network: any }) =>
   hostsNamedBy(network, network.find('agents/support')[0]).map(String).sort();
 
 /** All but notices, as `severity rule`. */
-export const faults = ({ findings }: { findings: readonly any[] }) =>
+export const errorsAndWarnings = ({ findings }: { findings: readonly any[] }) =>
   findings.filter(({ severity }) => severity !== 'info').map(({ severity, rule }) => `${severity} ${rule}`);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { reach } from '../../src/index';
-import { BACK_ENDS, faults, hosts, withHttps } from '../hosts/support';
+import { BACK_ENDS, errorsAndWarnings, hosts, withHttps } from '../hosts/support';
 import { tempFolder } from '../support/command';
 import { support } from '../support/render';
 
@@ -26,7 +26,9 @@ describe.each(BACK_ENDS)('under %s', (backEnd) => {
   });
 
   test('a URL in the spec must be on the list', () => {
-    expect(faults(withHttps(backEnd, list, calling('https://crm.example.com/v1')))).not.toContain('warning no-egress');
+    expect(errorsAndWarnings(withHttps(backEnd, list, calling('https://crm.example.com/v1')))).not.toContain(
+      'warning no-egress',
+    );
     expect(withHttps(backEnd, list, calling('https://wiki.example.com')).of('no-egress')).toMatchObject([
       { message: expect.stringContaining('Add {host: wiki.example.com} to egress.https') },
     ]);

@@ -3,7 +3,7 @@ import { groupBy } from '../../../data/groups';
 import { cached, oncePer } from '../../../data/memoize';
 import { NAMESPACE_NAME_LABEL } from '../../../kube/names';
 import { INSTANCE_LABEL, NAME_LABEL, qualifiedName } from '../../../kube/object';
-import { compilePeers, compilePorts, compileRule, podSetsIn, portsOn } from '../../../network/allowance';
+import { compilePeers, compilePorts, podSetsIn, portsOn } from '../../../network/allowance';
 import { isForeignPolicy } from '../../../network/kinds/foreign';
 import { PEERS_KEY } from '../../../network/kinds/network-policy';
 import { namespaceOf, opposite, oriented, podPortOf, type Workload } from '../../../network/model';
@@ -124,47 +124,47 @@ function portBehind(
   return meant ?? null;
 }
 
+const meantPortsIn = oncePer<Network, Map<string, ProtocolPort | null>>(() => new Map());
+
+/** `portBehind` for the pods that a rule leads to. It is remembered, since a whole fleet may have the same rule. */
+function portMeantBy(
+  rule: AuthoredRule,
+  port: number | string,
+  protocol: string,
+  network: Network,
+): ProtocolPort | null {
+  const { policy, direction, peers } = rule;
+  const remembered = (key: unknown[], pods: () => Workload[]): ProtocolPort | null =>
+    cached(meantPortsIn(network), [port, protocol, direction, ...key].join(' '), () =>
+      portBehind(network, pods(), port, protocol),
+    );
+  if (direction === 'ingress')
+    return remembered([namespaceOf(policy), selectorOf(policy)], () => network.workloadsSelectedBy(policy));
+  const sets = peers === 'anywhere' ? [] : podSetsIn(compilePeers(peers, namespaceOf(policy)));
+  return remembered(sets, () => sets.flatMap((set) => network.workloadsIn(set)));
+}
+
 const notThePodPort: Rule = {
   id: 'not-the-pod-port',
   severity: 'warning',
   description:
     'A rule names a Service port, or the container port `gateway` or `canvas` behind the proxy. Policies see the pod port that the Service sends to.',
-  check(context, report) {
-    const answers = new Map<string, ProtocolPort | null>();
-    eachAuthoredRule((rule, flag) => {
-      const { policy, direction } = rule;
-      listed(rule.ports)?.forEach(({ port, endPort, protocol: field }, index) => {
-        if (
-          port === undefined ||
-          endPort ||
-          !(typeof port === 'string' ? isPortRole(port) : translatedPorts(context).has(port))
-        )
-          return;
-        const [network, protocol] = [context.network, protocolOf(field) ?? 'TCP'];
-        const allowance = compileRule(rule, namespaceOf(policy));
-        const sets = rule.peers === 'anywhere' ? [] : podSetsIn(allowance.peers);
-        const pods = (): Workload[] =>
-          direction === 'ingress'
-            ? network.workloadsSelectedBy(policy)
-            : sets.flatMap((set) => network.workloadsIn(set));
-        const key = [
-          port,
-          protocol,
-          ...(direction === 'ingress' ? [namespaceOf(policy), selectorOf(policy)] : ['to', ...sets]),
-        ].join(' ');
-        const meant = cached(answers, key, () => portBehind(network, pods(), port, protocol));
-        if (!meant || portsOn(allowance, undefined).has(meant)) return;
-        const cause =
-          typeof port === 'string'
-            ? `The port named ${port} is the container's own, behind the proxy`
-            : `Port ${port} is a Service port`;
-        flag(
-          ['ports', index],
-          `${cause}. Policies see the pod port, which is ${meant.port}, so this rule lets nothing useful through. Write ${meant.port}.`,
-        );
-      });
-    })(context, report);
-  },
+  check: eachAuthoredRule((rule, flag, context) => {
+    listed(rule.ports)?.forEach(({ port, endPort, protocol }, index) => {
+      const isSuspect = typeof port === 'string' ? isPortRole(port) : port && translatedPorts(context).has(port);
+      if (!port || !isSuspect || endPort) return;
+      const meant = portMeantBy(rule, port, protocolOf(protocol) ?? 'TCP', context.network);
+      if (!meant || portsOn(compilePorts(rule.ports), undefined).has(meant)) return;
+      const cause =
+        typeof port === 'string'
+          ? `The port named ${port} is the container's own, behind the proxy`
+          : `Port ${port} is a Service port`;
+      flag(
+        ['ports', index],
+        `${cause}. Policies see the pod port, which is ${meant.port}, so this rule lets nothing useful through. Write ${meant.port}.`,
+      );
+    });
+  }),
 };
 
 /** A rule's ports, less those that not-the-pod-port reports: opening those on the other side would mend nothing. */

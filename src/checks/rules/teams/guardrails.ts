@@ -83,7 +83,7 @@ const staleException: Rule = {
   id: 'stale-exception',
   severity: 'warning',
   description:
-    "A guardrail's exception names an instance that is not there, or that keeps the guardrail anyway. Remove it, or it will hide the next time that the guardrail is broken.",
+    "A guardrail's exception names an instance that is not there, or that keeps the guardrail anyway. Remove it, or it will hide a later change that breaks the guardrail.",
   misses: ['instances', 'include', 'files', 'name', 'namespace', 'rules'],
   check(context, report) {
     for (const { value: guardrail, origin } of context.environment.guardrails ?? []) {
