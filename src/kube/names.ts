@@ -26,6 +26,11 @@ export function isLabelKey(text: string): boolean {
   return name !== '' && isLabelValue(name) && (slash < 0 || isDnsSubdomain(text.slice(0, slash)));
 }
 
+/** The key of an entry in a ConfigMap or a Secret. */
+export function isDataKey(text: string): boolean {
+  return /^(?!\.$|\.\.)[\w.-]{1,253}$/.test(text);
+}
+
 /** A container port's name: at most 15 characters, with a letter among them. */
 export function isPortName(text: string): boolean {
   return text.length <= 15 && DNS_LABEL.test(text) && /[a-z]/.test(text) && !text.includes('--');

@@ -54,7 +54,22 @@ describe('invalid-pod', () => {
     'a native sidecar with a probe',
     withInstance({ initContainers: [container({ restartPolicy: 'Always', readinessProbe })] }),
   );
-  accepts('a fault in a feature that is off', withInstance({ chromium: { extraEnv: twice } }));
+  const ports = (...names: (string | undefined)[]) =>
+    withInstance(sidecar({ ports: names.map((name, index) => ({ name, containerPort: 81 + index })) }));
+  finds('two ports with one name', ports('a', 'a'), 'error', 'ports[1]', 'same name as item 0');
+  finds(
+    'a field of a later release',
+    newest({ gateway: { resources: { requests: { cpu: '-1' } } } }),
+    'error',
+    'gateway.resources.requests.cpu',
+  );
+  accepts('two ports with no name', ports(undefined, undefined));
+  accepts('an empty word, which Go reads as not set', withInstance(sidecar({ imagePullPolicy: '' })));
+  accepts('a mistake in a feature that is off', withInstance({ chromium: { extraEnv: twice } }));
+  accepts(
+    'a mistake in a probe that is off',
+    withInstance({ probes: { startup: { enabled: false, periodSeconds: -1 } } }),
+  );
 });
 
 describe('invalid-derived-object', () => {
@@ -64,6 +79,10 @@ describe('invalid-derived-object', () => {
   const stored = (persistence: object) => withInstance({ storage: { persistence } });
   finds('a relative path', path({ path: 'chat' }), 'error', 'paths[0].path', 'Ingress');
   finds('a volume of no size', stored({ size: '0' }), 'error', 'size', 'PersistentVolumeClaim');
+  const emptyRule = (more: object) =>
+    withInstance(rbac({ additionalRules: [{ apiGroups: [''], resources: ['pods'], verbs: [] }], ...more }));
+  finds('a rule with no verb', emptyRule({}), 'error', 'additionalRules[0].verbs', 'Role');
+  accepts('that rule where no Role is made', emptyRule({ createServiceAccount: false }));
   accepts('a path that the controller reads', path({ path: '/a//b', pathType: 'ImplementationSpecific' }));
   accepts('the size of a claim that is not made', stored({ size: '0', existingClaim: 'mine' }));
 });

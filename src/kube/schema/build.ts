@@ -63,8 +63,8 @@ export function freeForm(description: string): Schema {
 }
 
 /** A shared schema, described for one place where it is used. */
-export function described(description: string, schema: Schema): Schema {
-  return { ...schema, description };
+export function described(description: string, schema: Schema, more: Schema = {}): Schema {
+  return { ...schema, description, ...more };
 }
 
 /** Marks a list whose items are told apart by some of their fields. */

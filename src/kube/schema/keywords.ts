@@ -2,7 +2,7 @@ import { didYouMean } from '../../data/findings/suggest';
 import { counted, quote, series } from '../../data/findings/wording';
 import { oncePer } from '../../data/memoize';
 import { describeType, isData, isList, valueAt, type Data } from '../../data/values';
-import { branchesOf, fieldOf, schemaAt, type Schema } from './schema';
+import { branchesOf, fieldOf, type Schema } from './schema';
 
 // What each keyword of a schema asks of one value. A message follows the value's path, and is undefined if all is well.
 
@@ -45,7 +45,7 @@ export function typeMessage(value: unknown, types: readonly Schema['type'][]): s
 
 export function enumMessage(value: unknown, allowed: readonly unknown[], fix?: string): string | undefined {
   if (allowed.includes(value)) return undefined;
-  const words = allowed.map(String);
+  const words = allowed.map(String).filter((word) => word !== '');
   return `is ${quote(String(value))}. ${fix ?? `It must be ${series(words, 'or')}.`}${didYouMean(String(value), words)}`;
 }
 
@@ -96,20 +96,19 @@ export function textMessage(value: string, schema: Schema): string | undefined {
   return sizeMessage(Array.from(value).length, 'character', schema);
 }
 
-/** Each item that repeats an earlier one, in a list that is a set or is keyed. */
+/** Each item that repeats an earlier one, in a list that is a set or is keyed. An item with no key repeats none. */
 export function repeatedItems(items: readonly unknown[], schema: Schema): { index: number; message: string }[] {
   const keys = schema['x-kubernetes-list-map-keys'];
   if (items.length < 2 || (!keys && schema['x-kubernetes-list-type'] !== 'set')) return [];
-  const keyValues = (item: unknown): unknown =>
-    keys?.map((key) => valueAt(item, [key]) ?? schemaAt(schema.items, [key])?.default) ?? item;
+  const keyValue = (item: unknown, key: string): unknown => valueAt(item, [key]) ?? fieldOf(schema.items, key)?.default;
   const firstSeen = new Map<string, number>();
   return items.flatMap((item, index) => {
-    if (item === INVALID) return [];
-    const identity = JSON.stringify(keyValues(item));
+    if (item === INVALID || keys?.every((key) => keyValue(item, key) === undefined)) return [];
+    const identity = JSON.stringify(keys?.map((key) => keyValue(item, key)) ?? item);
     const first = firstSeen.get(identity);
     if (first === undefined) firstSeen.set(identity, index);
     const what = keys ? `has the same ${series(keys, 'and')} as` : 'repeats';
-    return first === undefined ? [] : [{ index, message: `${what} item ${first}. Remove one of them.` }];
+    return first === undefined ? [] : [{ index, message: `${what} item ${first}. Change or remove one of them.` }];
   });
 }
 

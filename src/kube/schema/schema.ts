@@ -1,3 +1,4 @@
+import type { Path } from '../../data/findings/place';
 import { oncePer } from '../../data/memoize';
 import type { ConstraintName } from './constraints';
 
@@ -61,6 +62,22 @@ export interface Annotations {
   readonly mayBeNewer?: boolean;
   /** Turns a value that only TypeScript can write into plain data. */
   readonly adapt?: (value: unknown) => unknown;
+  /** Tests that no keyword can state. They trust the value's types, so they belong only in the schema of a `copy`. */
+  readonly checks?: readonly Check<never>[];
+  /** Set where an operator copies the value into another object. `validate` ignores it: a rule applies it later. */
+  readonly copy?: Copy;
+}
+
+/** A test of one value. It flags a path below the value, with words that follow that path. */
+export type Check<T> = (value: T, flag: (path: Path, message: string, severity?: 'warning') => void) => void;
+
+export interface Copy {
+  /** The kind of the object that gets the value. */
+  readonly kind: string;
+  /** What the API server demands of the value there. */
+  readonly schema: Schema;
+  /** Given the whole spec, tells whether the value is copied at all. */
+  readonly onlyIf?: ((spec: never) => unknown) | undefined;
 }
 
 /** One description of a value, from which its CRD, its TypeScript type, its JSON Schema and its validation follow. */
@@ -96,6 +113,8 @@ const ANNOTATIONS: Readonly<Record<keyof Annotations, true>> = {
   nonFields: true,
   mayBeNewer: true,
   adapt: true,
+  checks: true,
+  copy: true,
 };
 
 export function annotationsOf(schema: Schema): Annotations {

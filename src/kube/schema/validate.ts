@@ -17,7 +17,7 @@ import {
   textMessage,
   typeMessage,
 } from './keywords';
-import { branchesOf, fieldOf, type Annotations, type Schema } from './schema';
+import { branchesOf, fieldOf, type Annotations, type Check, type Schema } from './schema';
 import { unknownFieldFix } from './unknown-field';
 
 export interface Validation {
@@ -67,6 +67,7 @@ class Validator {
     if (schema.deferred) return value;
 
     const errorsBefore = this.errors;
+    for (const check of schema.checks ?? []) check(value as never, this.flag);
     const result = this.checkContent(value, shape, scope);
     if (result === INVALID) return INVALID;
     const constraint = shape.constraint ?? schema.constraint;
@@ -214,6 +215,13 @@ class Validator {
     this.path.pop();
     return result;
   }
+
+  private readonly flag: Parameters<Check<never>>[1] = (below, message, severity) => {
+    this.path.push(...below);
+    if (severity === 'warning') this.warn('invalid-value', message);
+    else this.fail('invalid-value', message);
+    this.path.length -= below.length;
+  };
 
   private warn(rule: InputRuleId, message: string): void {
     this.context.report({ ...this.finding(rule, message), severity: 'warning' });

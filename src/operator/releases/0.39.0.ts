@@ -5,11 +5,13 @@ import { formatPath } from '../../data/findings/place';
 import { quote } from '../../data/findings/wording';
 import { valueAt } from '../../data/values';
 import { choice, described, flag, list, object, text, textList } from '../../kube/schema/build';
+import { DATA_KEY } from '../../kube/schema/pod/build';
 import { tcp, udp } from '../../network/policy';
 import { may, READ } from '../chart/permissions';
 import { ignored, type FieldFacts, type InstanceSettings, type WrittenField } from '../fields/field';
 import { INSTANCE_KIND } from '../kinds';
-import { resources, sidecarImage } from '../schema/containers';
+import { resources, secretReference, sidecarImage } from '../schema/containers';
+import { inPod } from '../schema/copied';
 import { workspacesOf } from '../workspaces';
 import { hasMetrics, OTEL_SETTINGS, otelBlock } from './0.38.3';
 import type { AddedFields, ReleaseChanges, ReleaseRule } from './changes';
@@ -38,11 +40,10 @@ const netbird = object('Access to the agent over a NetBird network.', {
   resources,
   hostname: text("The peer's name. The instance's, if left out."),
   managementURL: text("A management server of your own. NetBird's hosted one, if left out."),
-  setupKeySecretRef: described(
+  setupKeySecretRef: secretReference(
     'The Secret that holds the setup key. Each new pod enrols again, so the key must be reusable.',
-    k8s.LocalObjectReference,
   ),
-  setupKeySecretKey: text('The key in that Secret.', { default: 'setupkey' }),
+  setupKeySecretKey: text('The key in that Secret.', { default: 'setupkey', ...inPod(DATA_KEY) }),
 });
 
 const UPDATE_POLICIES = ['CreateOnly', 'Replace'];

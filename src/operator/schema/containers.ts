@@ -1,6 +1,11 @@
 import * as k8s from '../../../imports/k8s-schemas';
-import { choice, flag, formatted, keyedBy, list, object, text } from '../../kube/schema/build';
-import type { Schema } from '../../kube/schema/schema';
+import type { InstanceSpec } from '../../../imports/openclaw';
+import { choice, described, flag, formatted, keyedBy, list, object, text } from '../../kube/schema/build';
+import { amountOf } from '../../kube/schema/formats';
+import { AMOUNT, needs } from '../../kube/schema/pod/build';
+import { envVar } from '../../kube/schema/pod/container';
+import type { Check, Schema } from '../../kube/schema/schema';
+import { copiedInto, inPod } from './copied';
 
 // Parts that several fields of the CRDs have in common.
 
@@ -36,8 +41,8 @@ export const agentImage = object(
 
 const amounts = (description: string): Schema =>
   object(description, {
-    cpu: formatted('CPU, such as "500m" or "2".', 'quantity'),
-    memory: formatted('Memory, such as "1Gi".', 'quantity'),
+    cpu: formatted('CPU, such as "500m" or "2".', 'quantity', inPod(AMOUNT)),
+    memory: formatted('Memory, such as "1Gi".', 'quantity', inPod(AMOUNT)),
   });
 
 export const resources = object(
@@ -47,7 +52,20 @@ export const resources = object(
 );
 
 export function environmentVariables(description: string): Schema {
-  return list(description, k8s.EnvVar, keyedBy('name'));
+  return list(description, k8s.EnvVar, { ...keyedBy('name'), ...inPod({ items: envVar }) });
+}
+
+export function secretReference(description: string): Schema {
+  return described(description, k8s.LocalObjectReference, inPod(needs('name')));
+}
+
+const checkSize: Check<string> = (size, report) => {
+  if (size !== '' && amountOf(size) <= 0) report([], `is ${size}. It must be more than 0.`);
+};
+
+export function claimSize(byDefault: string, makesClaim: (spec: InstanceSpec) => unknown): Schema {
+  const copy = copiedInto('PersistentVolumeClaim', { checks: [checkSize] }, makesClaim);
+  return formatted('Size of the volume.', 'quantity', { default: byDefault, ...copy });
 }
 
 export const registry = text('A registry to pull every image from, in place of the one in its name.');

@@ -1,3 +1,6 @@
+import type { InstanceSpec } from '../../../imports/openclaw';
+import { parseAddress } from '../../kube/cidr';
+import { isDnsSubdomain } from '../../kube/names';
 import {
   annotations,
   choice,
@@ -10,6 +13,8 @@ import {
   text,
   textList,
 } from '../../kube/schema/build';
+import { NOT_BLANK, partial, textThatIs } from '../../kube/schema/pod/build';
+import { copiedInto } from './copied';
 
 const servicePort = object(
   'One port of the Service.',
@@ -27,6 +32,33 @@ const ingressPath = object('One path.', {
   pathType: choice('How the path is matched.', ['Prefix', 'Exact', 'ImplementationSpecific'], 'Prefix'),
   port: portNumber("The Service port to send to. The gateway's, if left out."),
 });
+
+const CLASS_ANNOTATION = 'kubernetes.io/ingress.class';
+const UNCLEAN_PATH = /\/(\/|\.\.?(\/|$))|%2f/i;
+
+const validPath = partial<{ path?: string; pathType?: string }>(
+  { path: textThatIs('a path that starts with a slash', /^\//) },
+  ({ path = '', pathType }, report) => {
+    if (pathType !== 'ImplementationSpecific' && UNCLEAN_PATH.test(path))
+      report(
+        ['path'],
+        'has //, a part that is . or .., or %2f. Write it plainly, or use pathType: ImplementationSpecific.',
+      );
+  },
+);
+
+const validHost = partial({
+  host: textThatIs('a host name, and not an address', (host) => !parseAddress(host)),
+  paths: { items: validPath },
+});
+
+const validIngress = partial<NonNullable<NonNullable<InstanceSpec['networking']>['ingress']>>(
+  { className: NOT_BLANK, hosts: { items: validHost }, tls: { items: partial({ hosts: { items: NOT_BLANK } }) } },
+  ({ className, annotations: written }, report) => {
+    if (className && (written?.[CLASS_ANNOTATION] ?? className) !== className)
+      report(['annotations', CLASS_ANNOTATION], 'names another class than className does. Remove it.');
+  },
+);
 
 const ingress = object('An Ingress in front of the Service.', {
   enabled: flag('Create the Ingress.', false),
@@ -63,6 +95,11 @@ const ingress = object('An Ingress in front of the Service.', {
   }),
 });
 
+const validParentRef = partial({
+  namespace: NOT_BLANK,
+  sectionName: { ...NOT_BLANK, ...textThatIs("a listener's name", isDnsSubdomain) },
+});
+
 const parentRef = object(
   'One Gateway.',
   {
@@ -79,11 +116,11 @@ export const networking = object('How clients reach the agent.', {
     annotations: annotations('Annotations for the Service.'),
     ports: list('Ports that replace the usual ones, in the Service and in the policy.', servicePort, { maxItems: 20 }),
   }),
-  ingress,
+  ingress: { ...ingress, ...copiedInto('Ingress', validIngress) },
   httpRoute: object('A Gateway API HTTPRoute in front of the Service.', {
     enabled: flag('Create the HTTPRoute.', false),
-    parentRefs: list('Gateways to attach to.', parentRef),
-    hostnames: textList('Hosts to serve.', 'hostname'),
+    parentRefs: list('Gateways to attach to.', parentRef, copiedInto('HTTPRoute', { items: validParentRef })),
+    hostnames: textList('Hosts to serve.', 'hostname', copiedInto('HTTPRoute', { items: NOT_BLANK })),
     annotations: annotations('Annotations for the HTTPRoute.'),
     port: portNumber("The Service port to send to. The gateway's, if left out."),
   }),

@@ -1,24 +1,42 @@
 import * as k8s from '../../../imports/k8s-schemas';
+import type { InstanceSpec } from '../../../imports/openclaw';
 import {
   choice,
   described,
   flag,
   formatted,
   int32,
+  keyedBy,
   labels,
   list,
   object,
   text,
   textList,
 } from '../../kube/schema/build';
-import type { Schema } from '../../kube/schema/schema';
+import { NOT_BLANK } from '../../kube/schema/pod/build';
+import { affinity, spreadConstraint, toleration } from '../../kube/schema/pod/scheduling';
+import type { Check, Schema } from '../../kube/schema/schema';
+import { claimSize } from './containers';
+import { copiedInto, inPod } from './copied';
+
+/** Under autoscaling each replica gets a claim of its own, even beside `existingClaim`. */
+const makesClaim = ({ storage, availability }: InstanceSpec): unknown =>
+  !storage?.persistence?.existingClaim || availability?.autoScaling?.enabled;
+
+const checkAccessModes: Check<readonly string[]> = (modes, report) => {
+  if (modes.includes('ReadWriteOncePod') && modes.some((mode) => mode !== 'ReadWriteOncePod'))
+    report([], 'has ReadWriteOncePod beside another mode. Keep one.');
+};
 
 export const storage = object("The agent's data.", {
   persistence: object('The volume that holds it.', {
     enabled: flag('Keep the data across restarts.', true),
-    size: formatted('Size of the volume.', 'quantity', { default: '10Gi' }),
+    size: claimSize('10Gi', makesClaim),
     storageClass: formatted('StorageClass of the volume. It cannot change later.', 'objectName'),
-    accessModes: textList('Access modes of the volume.', 'accessMode', { default: ['ReadWriteOnce'] }),
+    accessModes: textList('Access modes of the volume.', 'accessMode', {
+      default: ['ReadWriteOnce'],
+      ...copiedInto('PersistentVolumeClaim', { checks: [checkAccessModes] }, makesClaim),
+    }),
     existingClaim: formatted('An existing PersistentVolumeClaim to use.', 'objectName'),
     orphan: flag('Keep the volume when the instance is deleted.', true),
   }),
@@ -47,13 +65,20 @@ const PERCENT: Schema = { minimum: 1, maximum: 100 };
 
 export const availability = object('Where the pods run, and how many.', {
   nodeSelector: labels('Labels that the node must have.'),
-  tolerations: list('Taints that the pods tolerate.', k8s.Toleration),
-  affinity: described('Affinity rules.', k8s.Affinity),
-  topologySpreadConstraints: list('How the pods are spread.', k8s.TopologySpreadConstraint),
-  runtimeClassName: formatted('The RuntimeClass, such as a sandbox.', 'objectName'),
+  tolerations: list('Taints that the pods tolerate.', k8s.Toleration, inPod({ items: toleration })),
+  affinity: described('Affinity rules.', k8s.Affinity, inPod(affinity)),
+  topologySpreadConstraints: list(
+    'How the pods are spread.',
+    k8s.TopologySpreadConstraint,
+    inPod({ items: spreadConstraint, ...keyedBy('topologyKey', 'whenUnsatisfiable') }),
+  ),
+  runtimeClassName: formatted('The RuntimeClass, such as a sandbox.', 'objectName', inPod(NOT_BLANK)),
   podDisruptionBudget: object('A PodDisruptionBudget.', {
     enabled: flag('Create it.', true),
-    maxUnavailable: int32('Pods that may be down at once.', { default: 1 }),
+    maxUnavailable: int32('Pods that may be down at once.', {
+      default: 1,
+      ...copiedInto('PodDisruptionBudget', { minimum: 0 }),
+    }),
   }),
   autoScaling: object('A HorizontalPodAutoscaler. Each replica gets a volume of its own.', {
     enabled: flag('Create it.', false),
@@ -64,13 +89,15 @@ export const availability = object('Where the pods run, and how many.', {
   }),
 });
 
+const timing = (description: string): Schema => int32(description, inPod({ minimum: 0 }));
+
 const probe = (description: string): Schema =>
   object(description, {
     enabled: flag('Run the probe.', true),
-    initialDelaySeconds: int32('Seconds before the first try.'),
-    periodSeconds: int32('Seconds between tries.'),
-    timeoutSeconds: int32('Seconds that a try may take.'),
-    failureThreshold: int32('Failures in a row that count.'),
+    initialDelaySeconds: timing('Seconds before the first try.'),
+    periodSeconds: timing('Seconds between tries.'),
+    timeoutSeconds: timing('Seconds that a try may take.'),
+    failureThreshold: timing('Failures in a row that count.'),
   });
 
 export const probes = object(

@@ -1,3 +1,4 @@
+import type { SecurityContext } from '../../../imports/k8s';
 import * as k8s from '../../../imports/k8s-schemas';
 import {
   annotations,
@@ -11,6 +12,11 @@ import {
   text,
   textList,
 } from '../../kube/schema/build';
+import { needs, partial, RELATIVE_PATH, USER_ID } from '../../kube/schema/pod/build';
+import { checkEscalation } from '../../kube/schema/pod/container';
+import type { Schema } from '../../kube/schema/schema';
+import { createsRole } from '../derived-names';
+import { copiedInto, inPod } from './copied';
 
 const networkPolicy = object(
   "The instance's base NetworkPolicy.",
@@ -38,31 +44,46 @@ const rbacRule = object(
   { required: ['apiGroups', 'resources', 'verbs'] },
 );
 
+const POD_ID: Schema = { default: 1000, ...inPod(USER_ID) };
+
+/** The operator turns escalation off unless the spec turns it on. */
+const agentContext = partial<SecurityContext>({ runAsUser: USER_ID }, (context, report) =>
+  checkEscalation({ allowPrivilegeEscalation: false, ...context }, report),
+);
+
 export const security = object("The pods' identity, privileges and network access.", {
   networkPolicy,
   podSecurityContext: object('Settings for the whole pod.', {
-    runAsUser: int64('User ID.', { default: 1000 }),
-    runAsGroup: int64('Group ID.', { default: 1000 }),
+    runAsUser: int64('User ID.', POD_ID),
+    runAsGroup: int64('Group ID.', POD_ID),
     runAsNonRoot: flag('Refuse to start as root.', true),
-    fsGroup: int64('Group that owns the volumes.', { default: 1000 }),
+    fsGroup: int64('Group that owns the volumes.', POD_ID),
     fsGroupChangePolicy: choice("When the volumes' ownership is rewritten.", ['OnRootMismatch', 'Always']),
   }),
-  containerSecurityContext: object("Settings for the agent's container.", {
-    allowPrivilegeEscalation: flag('Let a process gain privileges.', false),
-    readOnlyRootFilesystem: flag('Mount the root file system read-only.', true),
-    capabilities: described('Linux capabilities to add or drop.', k8s.Capabilities),
-    runAsNonRoot: flag('Refuse to start as root.'),
-    runAsUser: int64('User ID.'),
-  }),
+  containerSecurityContext: object(
+    "Settings for the agent's container.",
+    {
+      allowPrivilegeEscalation: flag('Let a process gain privileges.', false),
+      readOnlyRootFilesystem: flag('Mount the root file system read-only.', true),
+      capabilities: described('Linux capabilities to add or drop.', k8s.Capabilities),
+      runAsNonRoot: flag('Refuse to start as root.'),
+      runAsUser: int64('User ID.'),
+    },
+    inPod(agentContext),
+  ),
   rbac: object("The pods' ServiceAccount and Role.", {
     createServiceAccount: flag('Create a ServiceAccount, Role and RoleBinding.', true),
     serviceAccountName: formatted('An existing ServiceAccount to run as.', 'objectName'),
     serviceAccountAnnotations: annotations('Annotations for the created ServiceAccount.'),
-    additionalRules: list('Further rules for the created Role.', rbacRule),
+    additionalRules: list(
+      'Further rules for the created Role.',
+      rbacRule,
+      copiedInto('Role', { items: needs('apiGroups', 'resources', 'verbs') }, createsRole),
+    ),
   }),
   caBundle: object('Extra certificate authorities to trust, from a ConfigMap or a Secret.', {
     configMapName: formatted('The ConfigMap that holds the bundle.', 'objectName'),
     secretName: formatted('The Secret that holds the bundle.', 'objectName'),
-    key: text('The key that holds the bundle.', { default: 'ca-bundle.crt' }),
+    key: text('The key that holds the bundle.', { default: 'ca-bundle.crt', ...inPod(RELATIVE_PATH) }),
   }),
 });

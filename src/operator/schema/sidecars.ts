@@ -1,6 +1,10 @@
 import * as k8s from '../../../imports/k8s-schemas';
-import { choice, described, flag, formatted, int32, list, object, text, textList } from '../../kube/schema/build';
-import { resources, sidecarImage } from './containers';
+import { choice, flag, formatted, int32, list, object, text, textList } from '../../kube/schema/build';
+import { AMOUNT, DATA_KEY } from '../../kube/schema/pod/build';
+import { envVar } from '../../kube/schema/pod/container';
+import { makesBrowserClaim } from '../derived-names';
+import { claimSize, resources, secretReference, sidecarImage } from './containers';
+import { inPod } from './copied';
 
 const existingClaim = formatted('An existing PersistentVolumeClaim to use.', 'objectName');
 
@@ -9,10 +13,10 @@ export const chromium = object('A headless browser beside the agent.', {
   image: sidecarImage('docker.io/chromedp/headless-shell', 'stable'),
   resources,
   extraArgs: textList('Further command-line arguments.'),
-  extraEnv: list('Further environment variables.', k8s.EnvVar),
+  extraEnv: list('Further environment variables.', k8s.EnvVar, inPod({ items: envVar })),
   persistence: object("A volume for the browser's profile.", {
     enabled: flag('Keep the profile across restarts.', false),
-    size: formatted('Size of the volume.', 'quantity', { default: '1Gi' }),
+    size: claimSize('1Gi', makesBrowserClaim),
     storageClass: formatted('StorageClass of the volume.', 'objectName'),
     existingClaim,
   }),
@@ -25,7 +29,10 @@ export const ollama = object('A model server beside the agent.', {
   gpu: int32('NVIDIA GPUs to ask for.', { minimum: 0 }),
   models: textList('Models to pull before the agent starts.', undefined, { maxItems: 10 }),
   storage: object('Where models are kept.', {
-    sizeLimit: formatted('Size of the temporary volume.', 'quantity', { default: '20Gi' }),
+    sizeLimit: formatted('Size of the temporary volume.', 'quantity', {
+      default: '20Gi',
+      ...inPod(AMOUNT, (spec) => !spec.ollama?.storage?.existingClaim),
+    }),
     existingClaim,
   }),
 });
@@ -36,8 +43,11 @@ export const tailscale = object('Access to the agent over a tailnet.', {
   image: sidecarImage('ghcr.io/tailscale/tailscale', 'latest'),
   resources,
   hostname: text("The device's name. The instance's, if left out."),
-  authKeySecretRef: described('The Secret that holds the auth key.', k8s.LocalObjectReference),
-  authKeySecretKey: text('The key in that Secret.', { default: 'authkey' }),
+  authKeySecretRef: secretReference('The Secret that holds the auth key.'),
+  authKeySecretKey: text('The key in that Secret.', {
+    default: 'authkey',
+    ...inPod(DATA_KEY, (spec) => spec.tailscale?.authKeySecretRef),
+  }),
   authSSO: flag('Let tailnet members in without the gateway token.', false),
 });
 
@@ -48,7 +58,7 @@ export const webTerminal = object('A shell in the browser, beside the agent.', {
   readOnly: flag('Show output and take no input.', false),
   credential: object(
     'A login for the terminal.',
-    { secretRef: described('The Secret that holds the user name and password.', k8s.LocalObjectReference) },
+    { secretRef: secretReference('The Secret that holds the user name and password.') },
     { required: ['secretRef'] },
   ),
 });

@@ -2,8 +2,7 @@ import type { Rule } from '../../rule';
 import { droppedWorkspaceFiles } from './dropped-workspace-files';
 import { formerRegistry } from './former-registry';
 import { imageName } from './image-name';
-import { invalidDerivedObject } from './invalid-derived-object';
-import { invalidPod } from './invalid-pod';
+import { INVALID_VALUE_RULES } from './invalid-values';
 import { memoryTooSmall } from './memory-too-small';
 import { missingKey } from './missing-key';
 import { mountPathTaken } from './mount-path-taken';
@@ -23,8 +22,7 @@ export const POD_RULES: readonly Rule[] = [
   droppedWorkspaceFiles,
   formerRegistry,
   imageName,
-  invalidDerivedObject,
-  invalidPod,
+  ...INVALID_VALUE_RULES,
   memoryTooSmall,
   missingKey,
   mountPathTaken,

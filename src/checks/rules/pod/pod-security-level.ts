@@ -2,11 +2,11 @@ import type { Volume } from '../../../../imports/k8s';
 import type { Path } from '../../../data/findings/place';
 import { oncePer } from '../../../data/memoize';
 import { POD_SECURITY_LABEL } from '../../../kube/object';
+import { sourcesOf } from '../../../kube/schema/pod/volume';
 import type { InstancePod, PodContainer } from '../../../operator/pod/pod';
 import type { CheckContext } from '../../context';
 import { instancePod } from '../../pod';
 import { instanceRule } from '../../rule';
-import { sourcesOf } from './limits/volume';
 
 const BASELINE_CAPABILITIES =
   'AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE SETFCAP SETGID SETPCAP SETUID SYS_CHROOT'.split(

@@ -1,7 +1,7 @@
 import { formatPath, type Path } from '../../../data/findings/place';
+import { isDataKey } from '../../../kube/names';
 import { configMapKeyOf, workspacesOf } from '../../../operator/workspaces';
 import { instanceRule } from '../../rule';
-import { isDataKey } from './limits/limit';
 
 /** These are `workspace-path`'s. */
 const IS_NO_PATH = /^$|\\|\.\./;
