@@ -6,7 +6,7 @@ import Ajv from 'ajv';
 import { dump, loadAll } from 'js-yaml';
 import { parse, stringify } from 'yaml';
 import { toJsonSchema } from '../scripts/generate/json-schema';
-import { parseYaml } from '../src/config/load/parse/parse-yaml';
+import { parseYaml } from '../src/config/load/parse/yaml';
 import { writtenInstanceSpec } from '../src/config/schema/instance';
 import { originIn } from '../src/data/findings/place';
 import type { Data } from '../src/data/values';

@@ -25,7 +25,7 @@ export const ours = (...words: string[]): string[] => [process.execPath, join(__
 const { NODE_EXTRA_CA_CERTS, ...environment } = process.env;
 
 /** Every run is a first run, as in CI: it finds neither compiled code nor a compiled config. */
-const COLD = { NODE_DISABLE_COMPILE_CACHE: '1', JITI_REBUILD_FS_CACHE: '1' };
+const COLD = { NODE_DISABLE_COMPILE_CACHE: '1' };
 
 /** Bash reports times to the millisecond, where GNU time has hundredths. GNU time has the peak memory. */
 const TIMED = 'TIMEFORMAT="%3R %3U %3S"; time command time -f %M "$@" >/dev/null';

@@ -1,12 +1,10 @@
 import { dirname, join, resolve } from 'node:path';
 import type { FileScope } from '../config/load/files';
-import { OUTPUT_FOLDER } from '../kube/layout';
 import { findConfig } from '../config/load/find-config';
-import { readConfig } from '../config/load/read-config';
+import { readConfig, type LoadedConfig } from '../config/load/read-config';
 import { CommandError } from '../data/findings/command-error';
 import type { Report } from '../data/findings/finding';
-// eslint-disable-next-line no-restricted-imports -- a TypeScript config that imports this package gets this very copy
-import * as library from '../index';
+import { OUTPUT_FOLDER } from '../kube/layout';
 import { environmentsOf } from './app';
 import type { EnvironmentSource } from './environment';
 
@@ -21,6 +19,8 @@ export interface ProjectOptions {
    * @default - dist, beside the config
    */
   readonly out?: string | undefined;
+  /** @internal The config, if the command has run it already. */
+  readonly loaded?: LoadedConfig | undefined;
 }
 
 /** A config on disk, read but not rendered. */
@@ -31,14 +31,14 @@ export interface Project {
   readonly environments: ReadonlyMap<string, EnvironmentSource>;
 }
 
-export function openProject({ config, out: namedOut }: ProjectOptions, report: Report): Project {
+export function openProject({ config, out: namedOut, loaded }: ProjectOptions, report: Report): Project {
   // As from a shell variable that is not set. It would mean the working directory.
   if (namedOut === '') throw new CommandError('The output folder is given as empty text. Name one, or leave it out.');
-  const file = findConfig(config);
+  const { file, config: written, findings } = loaded ?? readConfig(findConfig(config));
+  findings.forEach(report);
   const directory = dirname(file);
   const usualOut = join(directory, OUTPUT_FOLDER);
   const out = resolve(namedOut ?? usualOut);
-  const written = readConfig(file, report, library);
   const environments = written ? environmentsOf(written, report) : new Map<string, EnvironmentSource>();
   const outputs = [...environments.keys()].map((name) => join(out, name));
   return { out, environments, scope: { directory, excluded: [file, usualOut, ...outputs] } };

@@ -5,11 +5,8 @@ import type { Place } from '../data/findings/place';
 import { quote } from '../data/findings/wording';
 import { cached, oncePer } from '../data/memoize';
 import { isData, valueAt, type Data } from '../data/values';
-import { mayRead, type ConfinedScope } from './load/confinement';
-import { displayPath, whereSought, type FileScope } from './load/files';
-import { dependOn } from './load/inputs';
+import { dependOn, displayPath, mayRead, statsAt, whereSought, type ConfinedScope, type FileScope } from './load/files';
 import { readDocuments } from './load/parse/read';
-import { statsAt } from './load/stats';
 import type { ResolvedInstance } from './model';
 
 const EXPORT = "Write it with the agent's own command: openclaw config schema > FILE.";

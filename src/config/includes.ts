@@ -19,7 +19,7 @@ import { checkPolicy, objectWithSpec, type LocatedObject } from '../kube/validat
 import { DEFINITIONS } from '../operator/crds';
 import { INSTANCE_KIND, isOpenClawKind } from '../operator/kinds';
 import type { Release } from '../operator/release';
-import { apiVersionFault } from './load/api-version';
+import { apiVersionFault } from './load/manifest-reader';
 
 function scopeOf(object: KubeObject, crds: readonly KubeObject[]): Scope | undefined {
   if (isOpenClawKind(object.kind)) return DEFINITIONS[object.kind].scope;

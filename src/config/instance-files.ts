@@ -18,13 +18,8 @@ import { quote } from '../data/findings/wording';
 import { isData, valueAt } from '../data/values';
 import { validate } from '../kube/schema/validate';
 import { withDefaults } from './defaults';
-import { mayRead, type ConfinedScope } from './load/confinement';
-import { displayPath, whereSought } from './load/files';
-import { dependOn } from './load/inputs';
-import { parseJson5 } from './load/parse/parse-json5';
-import { decodeText, readBytes } from './load/parse/read-text';
-import { reportingUnreadable } from './load/parse/unreadable';
-import { statsAt } from './load/stats';
+import { dependOn, displayPath, mayRead, statsAt, whereSought, type ConfinedScope } from './load/files';
+import { readJson5 } from './load/parse/read';
 import { readWorkspace } from './load/workspace';
 import { instanceFiles } from './schema/files';
 
@@ -52,7 +47,7 @@ function workspaceIn(folder: string, scope: ConfinedScope, place: Place, report:
 
 function configIn(file: string, _scope: ConfinedScope, _place: Place, report: Report): Content | undefined {
   const shown = displayPath(file);
-  const document = reportingUnreadable(shown, report, () => parseJson5(shown, decodeText(readBytes(file))));
+  const document = readJson5(shown, report);
   if (document?.value === null)
     report(inputFinding('invalid-value', `${shown} holds null, and a config is a map. Write {}.`, placeOfFile(shown)));
   return document && { value: document.value, sourceOf: () => document.source };

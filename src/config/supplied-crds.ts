@@ -12,7 +12,8 @@ import { API_VERSION, INSTANCE_KIND } from '../operator/kinds';
 import { specSchemaOf } from '../operator/release';
 import { BUILT_IN_VERSIONS, isBuiltIn, nearestBuiltIn } from '../operator/versions';
 import { withoutServerFields } from './load/exports';
-import { readMatchingObjects, type FileScope } from './load/files';
+import type { FileScope } from './load/files';
+import { readMatchingObjects } from './load/patterns';
 
 /** The keywords that validation relies on. It refers to itself, as a schema of schemas must. */
 const keywords: Record<string, Schema> = {};

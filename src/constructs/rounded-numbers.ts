@@ -1,4 +1,4 @@
-import { roundedNumberFault } from '../config/load/parse/scalars';
+import { looksRounded, TOO_MANY_DIGITS } from '../config/load/parse/scalars';
 import type { Report } from '../data/findings/finding';
 import { inputFinding } from '../data/findings/input-rules';
 import { formatPath, type PathStep } from '../data/findings/place';
@@ -10,9 +10,8 @@ import type { LocatedObject } from '../kube/validate';
 export function reportRoundedNumbers({ object, origin }: LocatedObject, report: Report): void {
   const path: PathStep[] = [];
   const visit = (value: unknown): void => {
-    const fault = typeof value === 'number' ? roundedNumberFault(value) : undefined;
-    if (fault !== undefined) {
-      const finding = inputFinding('invalid-value', `${formatPath(path)}: ${fault}`, origin(...path));
+    if (looksRounded(value)) {
+      const finding = inputFinding('invalid-value', `${formatPath(path)}: ${TOO_MANY_DIGITS}`, origin(...path));
       report({ ...finding, subject: qualifiedName(object.metadata) });
     }
     if (!isList(value) && !isData(value)) return;

@@ -1,6 +1,6 @@
 import type * as Yaml from 'yaml';
+import { SCRIPT_EXTENSION } from '../config/load/files';
 import { load } from '../config/load/on-demand';
-import { SCRIPT_EXTENSION } from '../config/load/script';
 import { printTypeScript } from '../config/print-typescript';
 
 const SHORT_LISTS: readonly unknown[] = ['from', 'to', 'ports', 'policyTypes'];

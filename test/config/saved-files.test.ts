@@ -92,7 +92,7 @@ test.each([
   ['an empty file', 'c.yaml', '', /environments is missing/, undefined],
   ['a manifest', 'c.yaml', 'apiVersion: v1\nkind: Service\n', /manifest.*include/, 2],
   ['two documents', 'c.yaml', `${CLEAN}---\nmore: 1\n`, /one document/, 18],
-  ['a syntax error', 'c.ts', 'const a = 1;\nconst b = ;\n', /Unexpected token/, 2],
+  ['a syntax error', 'c.ts', 'const a = 1;\nconst b = ;\n', /Unexpected ";"/, 2],
   ['an exception', 'c.ts', '\n\nthrow new Error("no region");\n', /no region/, 3],
   ['a missing import', 'c.ts', 'import a from "./absent";\nexport default a;\n', /Cannot find module/, undefined],
   ['no default export', 'c.ts', 'export const config = {};\n', /default export/, undefined],

@@ -19,8 +19,7 @@ export const notes = object('v1', 'ConfigMap', 'notes', { data: { a: 'b' } });
 export const list = (...items) => ({ apiVersion: 'v1', kind: 'List', items });
 
 export function configIn(file: string): any {
-  const findings: unknown[] = [];
-  const config = readConfig(file, (finding) => findings.push(finding), library);
+  const { config, findings } = readConfig(file);
   expect(findings).toEqual([]);
   return config!.value;
 }

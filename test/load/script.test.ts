@@ -1,22 +1,18 @@
+import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { reportingUnreadable } from '../../src/config/load/parse/unreadable';
-import { runScript } from '../../src/config/load/script';
-import { toFinding, type DraftFinding } from '../../src/data/findings/finding';
-import { render } from '../../src/index';
-import { readTree, run, tempFolder, writeFiles } from '../support/command';
+import { readConfig } from '../../src/config/load/read-config';
+import { toFinding } from '../../src/data/findings/finding';
+import { check as checkNow, render } from '../../src/index';
+import { readTree, ROOT, run, tempFolder, writeFiles } from '../support/command';
 import { support } from '../support/render';
 
 /** Runs c.ts. */
 function evaluate(files: Record<string, unknown>, folder = tempFolder()) {
   writeFiles(folder, files);
-  const problems: DraftFinding[] = [];
-  const document = reportingUnreadable(
-    'c.ts',
-    (problem) => problems.push(problem),
-    () => runScript(join(folder, 'c.ts'), undefined),
-  );
-  return { value: document?.value, findings: problems.map(toFinding) };
+  const { config, findings } = readConfig(join(folder, 'c.ts'));
+  return { value: config?.value, findings: findings.map(toFinding) };
 }
 
 const errorAt = (file: string, line: number, message: RegExp) => ({
@@ -150,10 +146,11 @@ describe('an imported file follows the rules for encodings', () => {
     expect(importing(file, Buffer.from(text, 'latin1'))).toMatchObject(errorAt(file, 2, /Save it as UTF-8/));
   });
 
-  test('UTF-16 is read', () => {
-    expect(importing('soul.ts', Buffer.from("\ufeffexport default 'français';", 'utf16le')).value).toEqual({
-      text: 'français',
-    });
+  test.each([
+    ['soul.ts', "export default 'français';"],
+    ['soul.json', '"français"'],
+  ])('UTF-16 in %s is read', (file, text) => {
+    expect(importing(file, Buffer.from(`\ufeff${text}`, 'utf16le')).value).toEqual({ text: 'français' });
   });
 });
 
@@ -185,11 +182,169 @@ test('values that multiply are refused, in a script and in props', () => {
   expect(render(config as any).findings).toContainEqual(expect.objectContaining({ rule: 'limit-exceeded' }));
 });
 
+test('a script of one line that throws is placed within that line', () => {
+  const text = "const fail = (why: string) => { throw new Error(why); }; export default { a: fail('no') };";
+
+  expect(evaluate({ 'c.ts': text }).findings).toMatchObject([{ line: 1, column: text.indexOf('new Error') + 1 }]);
+});
+
+test('a syntax error is placed by characters, and not by bytes', () => {
+  const text = "export default { é: 'ééé', a: };";
+
+  expect(evaluate({ 'c.ts': text }).findings).toMatchObject([{ line: 1, column: text.indexOf('}') + 1 }]);
+});
+
+test('a long ID is fine in a text or a comment', () => {
+  const text = "// 987654321098765432\nexport default { a: '987654321098765432', b: `${1} 987654321098765432` };";
+
+  expect(evaluate({ 'c.ts': text }).value).toEqual({ a: '987654321098765432', b: '1 987654321098765432' });
+});
+
+test('a text that holds import and export statements is left as it is', () => {
+  const tool = '\nimport a from "b";\nexport default a;\nexport {\n  a\n};\n  "<stdin>"(a)\n';
+
+  expect(evaluate({ 'c.ts': `export default { a: \`${tool}\`, b: String.raw\`${tool}\` };` }).value).toEqual({
+    a: tool,
+    b: tool,
+  });
+});
+
+test('every form of import and export works, and names stay live', () => {
+  expect(
+    evaluate({
+      'count.ts': `export let count = 0;
+        export default function add() { count++; }
+        const é = 2;
+        export { é as 'two words', é };`,
+      'all.ts': "export * as counter from './count';\nexport { default as add } from './count';",
+      'c.ts': `#!/usr/bin/env node
+        import add, {
+          count,
+          'two words' as two,
+          é
+        } from './count.js';
+        import path, * as paths from 'node:path';
+        import { add as again, counter } from './all';
+        add();
+        again();
+        export default { count, two, é, names: Object.keys(counter), isSame: paths.default === path };`,
+    }).value,
+  ).toEqual({ count: 2, two: 2, é: 2, names: ['count', 'default', 'two words', 'é'], isSame: true });
+});
+
+test('a constant or a default export that is read before it is set is an error', () => {
+  const cycle = {
+    'a.ts': "import './b';\nexport default 1;",
+    'b.ts': "import a from './a';\nconsole.log(a);",
+    'c.ts': "export { default } from './a';",
+  };
+
+  expect(evaluate({ 'c.ts': '\nconst a = { b };\nconst b = 1;\nexport default a;' })).toMatchObject(
+    errorAt('c.ts', 2, /before initialization/),
+  );
+  expect(evaluate(cycle)).toMatchObject(errorAt('b.ts', 2, /still undefined here/));
+});
+
+test('each file has its own __dirname, import.meta and require', () => {
+  const folder = tempFolder();
+  const { value } = evaluate(
+    {
+      'team/data.json': 1,
+      'team/here.ts': "const name = './data.json';\nexport default [__dirname, import.meta.url, require(name)];",
+      'c.ts': "import here from './team/here';\nexport default { here };",
+    },
+    folder,
+  );
+
+  expect(value).toEqual({ here: [join(folder, 'team'), pathToFileURL(join(folder, 'team/here.ts')).href, 1] });
+});
+
+test('a package that is only an ES module can be imported', () => {
+  const files = {
+    'node_modules/modern/package.json': { type: 'module', exports: { import: './index.js' } },
+    'node_modules/modern/index.js': 'export const b = 2;\nexport default 1;\nnew Promise(() => undefined);',
+    'c.ts': "import a, { b } from 'modern';\nexport default { a, b };",
+  };
+
+  expect(evaluate(files)).toEqual({ value: { a: 1, b: 2 }, findings: [] });
+});
+
+test.each([
+  "module.exports = { a: require('./a.cjs').b.a() };",
+  "import a from './a.cjs';\nexport = { a: a.b.a() };",
+  'exports.default = { a: 1 };',
+])('a config may be CommonJS: %s', (text) => {
+  const cycle = {
+    'a.cjs': "exports.one = 1;\nexports.b = require('./b.cjs');",
+    'b.cjs': "const { one } = require('./a.cjs');\nexports.a = () => one;",
+  };
+
+  expect(evaluate({ ...cycle, 'c.ts': text })).toEqual({ value: { a: 1 }, findings: [] });
+});
+
+test('a broken tsconfig.json is named', () => {
+  const files = { 'tsconfig.json': '{ broken', 'a.ts': 'export default {};', 'c.ts': "export { default } from './a';" };
+
+  expect(evaluate(files).findings).toMatchObject([{ message: expect.stringContaining('tsconfig.json') }]);
+});
+
+describe('a function, which cannot wait,', () => {
+  const after = (start: string) => evaluate({ 'c.ts': `${start}\nexport default {};` });
+
+  test('refuses a top-level await, on its line', () => {
+    expect(after('\nawait 0;')).toMatchObject(errorAt('c.ts', 2, /Only the command waits.*render\(\)/));
+  });
+
+  test.each([
+    '[1].forEach(async (each) => { await each; });',
+    'setTimeout(() => undefined, 10);',
+    'setImmediate(() => undefined);',
+    'process.nextTick(() => undefined);',
+    'queueMicrotask(() => undefined);',
+    "require('node:fs').readFile(__filename, () => undefined);",
+    "import('node:fs');",
+  ])('refuses a config that leaves work pending: %s', (start) => {
+    expect(after(start)).toMatchObject({ value: undefined, findings: [{ rule: 'unfinished-script' }] });
+  });
+
+  test.each([
+    "console.log(); process.stdout.write('');",
+    'Promise.resolve(1);',
+    'clearTimeout(setTimeout(() => undefined, 10)); setTimeout(() => undefined, 10).unref();',
+    "require('node:child_process').execSync('exit 0'); require('node:crypto').randomBytes(1);",
+  ])('takes one whose work is done: %s', (start) => {
+    expect(after(start)).toEqual({ value: {}, findings: [] });
+  });
+
+  test("loads an App, and has a finding at the prop's own file and line", () => {
+    const folder = tempFolder({
+      'team/agent.ts': `import { Instance } from 'cdk8s-openclaw';
+        interface Dropped {
+          byTheCompiler: true;
+        }
+
+        export const agent = (scope) => new Instance(scope, 'A', { name: 'a', namespace: 'a',
+          prun: true });`,
+      'openclaw.config.ts': `import { App } from 'cdk8s';
+        import { Environment } from 'cdk8s-openclaw';
+        import { agent } from './team/agent';
+        const app = new App();
+        agent(new Environment(app, 'prod'));
+        export default app;`,
+    });
+    symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'), 'junction');
+
+    expect(checkNow({ config: folder }).findings.filter(({ severity }) => severity === 'error')).toMatchObject([
+      { rule: 'unknown-field', file: expect.stringMatching(/team\/agent\.ts$/), line: 7, column: 11 },
+    ]);
+  });
+});
+
 describe('the command', () => {
   const check = (text: string, files = {}) =>
     run(tempFolder({ 'openclaw.config.ts': text, ...files }), ['check', '--json']);
 
-  test('waits for a top-level await, keeps all printing out of the results, and ends despite a timer', () => {
+  test('waits for a top-level await, keeps all printing out of the results, and ends despite an interval', () => {
     const text = `import { log } from 'node:console';
       import { defineConfig } from 'cdk8s-openclaw';
       import { name } from './slow';
@@ -200,7 +355,7 @@ describe('the command', () => {
 
     expect(check(text, { 'slow.ts': "export const name = await Promise.resolve('prod');" })).toMatchObject({
       status: 0,
-      json: { findings: [] },
+      json: { findings: [{ rule: 'unfinished-script', severity: 'warning' }] },
       stderr: expect.stringContaining('one\ntwo'),
     });
   });
@@ -223,6 +378,7 @@ describe('the command', () => {
     ],
     ["await 0;\nvoid Promise.reject(new Error('no rules'));", /^error: A promise that the config does not await.*\n$/],
     ["setTimeout(() => { throw new Error('late'); });", /^error: The config failed in a callback: late\..*\n$/],
+    ["new Promise((_, reject) => setTimeout(reject, 200, 'late'));", /^error: A promise that.*failed: late\..*\n$/],
   ])('writes nothing after %s', (start, message) => {
     const folder = tempFolder({ 'openclaw.config.ts': `${start}\nexport default { environments: { prod: {} } };` });
 
@@ -241,12 +397,55 @@ describe('the command', () => {
     );
   });
 
-  test('says how to save an imported JSON file that is UTF-16', () => {
-    const files = { 'prod.json': Buffer.from('\ufeff{}', 'utf16le') };
+  test('renders what a read, a timer and an interval add to the config, though none is awaited', () => {
+    const folder = tempFolder({
+      'openclaw.config.ts': `import { readFile } from 'node:fs/promises';
+        const instances = [];
+        const add = (name) => instances.push({ name, namespace: 'agents' });
+        ['read'].forEach(async (name) => { await readFile(__filename); add(name); });
+        setTimeout(add, 200, 'timer');
+        const poll = setInterval(() => { add('interval'); clearInterval(poll); }, 100);
+        export default { environments: { prod: { operator: { install: false }, instances } } };`,
+    });
 
-    const { json } = check("import prod from './prod.json';\nexport default { environments: { prod } };", files);
+    expect(run(folder, ['synth', '--json']).stdout).not.toContain('unfinished-script');
+    expect(Object.keys(readTree(join(folder, 'dist/prod/manifests/workloads/agents')))).toEqual([
+      'interval.yaml',
+      'read.yaml',
+      'timer.yaml',
+    ]);
+  });
 
-    expect(json.findings).toMatchObject([{ file: 'prod.json', message: expect.stringContaining('only in UTF-8') }]);
+  test('gives up on work that does not end, and writes nothing', () => {
+    const folder = tempFolder({
+      'openclaw.config.ts': `import { watch } from 'node:fs';
+        watch(__dirname);
+        setInterval(() => undefined, 1000);
+        export default { environments: { prod: {} } };`,
+    });
+
+    expect(run(folder, ['synth', '--json'])).toMatchObject({
+      status: 1,
+      json: { findings: [{ rule: 'unfinished-script', severity: 'error' }] },
+    });
+    expect(Object.keys(readTree(folder))).toEqual(['openclaw.config.ts']);
+  });
+
+  test('runs each file once and in order around a top-level await, also for a question', () => {
+    const folder = tempFolder({
+      'first.ts': "console.log('first');",
+      'slow.ts': "export let name;\nfor await (name of [Promise.resolve('bot')]) console.log('slow');",
+      'last.ts': "import './first';\nconsole.log('last');",
+      'c.ts': `import './first';
+        import { name } from './slow';
+        import './last';
+        export default { environments: { prod: { instances: [{ name, namespace: 'agents' }] } } };`,
+    });
+
+    expect(run(folder, ['reach', 'agents/bot', '8.8.8.8', '443', 'c.ts'])).toMatchObject({
+      status: 0,
+      stderr: 'first\nslow\nlast\n',
+    });
   });
 
   test('fails on an await that is rejected, or that never ends', () => {

@@ -6,6 +6,7 @@ import { workloadsOfUnknownKinds } from '../../network/read-workloads';
 import { loadManifestSet, type ManifestSet } from '../manifest-set';
 import { findingsAsMarkdown } from '../report/diff-markdown';
 import { findingsAsText, tally } from '../report/findings';
+import { manifestOptions } from './config';
 import { EXIT_NO } from './exit';
 import { note, paintFor, print, printJson } from './terminal';
 
@@ -48,8 +49,8 @@ export function noteReading({ findings, passedOver }: Pick<ManifestSet, 'finding
   if (passedOver.length > 0) note(`Passed over, as not Kubernetes objects: ${shortSeries(passedOver, MAX_TO_NAME)}.`);
 }
 
-export function manifestsFor(paths: readonly string[], { env, config }: ManifestFlags): ManifestSet {
-  const manifests = loadManifestSet({ paths, env, config });
+export async function manifestsFor(paths: readonly string[], flags: ManifestFlags): Promise<ManifestSet> {
+  const manifests = loadManifestSet(await manifestOptions(paths, flags));
   noteReading(manifests);
   const unread = workloadsOfUnknownKinds(manifests.objects.map(({ object }) => object));
   if (unread.length > 0) {
@@ -66,9 +67,9 @@ export function endWithoutAnswer({ findings }: InvalidInput): void {
 }
 
 /** Runs a command that answers a question. Input with errors gets its findings, and no answer. */
-export function answering(flags: ManifestFlags, answer: () => void): void {
+export async function answering(flags: ManifestFlags, answer: () => void | Promise<void>): Promise<void> {
   try {
-    answer();
+    await answer();
   } catch (error) {
     if (!(error instanceof InvalidInput)) throw error;
     if (wantsJson(flags)) printJson({ findings: error.findings });

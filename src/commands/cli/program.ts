@@ -1,5 +1,4 @@
 import { Command, InvalidArgumentError } from 'commander';
-import { waitForEveryScript } from '../../config/load/script';
 import { description, version } from '../../../package.json';
 import { accessCommand } from './commands/access';
 import { checkCommand } from './commands/check';
@@ -42,11 +41,7 @@ export function createProgram(): Command {
     .version(version)
     .showHelpAfterError('Add --help to see how it is used.')
     .configureOutput({ writeOut: print })
-    .exitOverride()
-    .hook('preAction', (_program, command) => {
-      // A command that waits starts again, which init must not. Its own config starts nothing.
-      if (command.name() !== 'init') waitForEveryScript();
-    });
+    .exitOverride();
   for (const create of COMMANDS) program.addCommand(refusingRepeats(create()).copyInheritedSettings(program));
   withNote(
     program,

@@ -15,15 +15,10 @@ import { WatchedPaths } from './watched-paths';
 /** An editor's save is several events. */
 const SETTLE_MS = 100;
 
-let hasStarted = false;
-
-/** If so, the process goes on after its command has returned. */
-export const isWatching = (): boolean => hasStarted;
-
 /** Runs this same command, less `--watch`. A process of its own sees changed imports, and cannot take the watcher down. */
 async function render(paths: WatchedPaths): Promise<void> {
   const [command = '', ...words] = process.argv.slice(1).filter((word) => word !== '--watch');
-  const child = fork(command, words).on('message', (inputs: string[]) => paths.add(inputs));
+  const child = fork(command, words).on('message', (input: string) => paths.inputs.add(input));
   await once(child, 'close');
 }
 
@@ -50,8 +45,8 @@ async function listen(
   return watcher;
 }
 
-/** Renders again whenever an input changes. */
-export function watch(config: string | undefined, out: string | undefined): void {
+/** Renders again whenever an input changes, until the process is stopped. */
+export async function watch(config: string | undefined, out: string | undefined): Promise<void> {
   const directory = dirname(findConfig(config));
   const output = join(directory, OUTPUT_FOLDER);
   const paths = new WatchedPaths(directory, [output, resolve(out ?? output)]);
@@ -80,6 +75,6 @@ export function watch(config: string | undefined, out: string | undefined): void
     [state, quietUntil] = ['idle', Date.now() + 2 * SETTLE_MS];
   }
 
-  hasStarted = true;
-  void update();
+  await update();
+  await new Promise(() => undefined);
 }

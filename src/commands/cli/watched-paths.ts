@@ -1,8 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { isInside } from '../../config/load/files';
-import { MANIFEST_EXTENSION } from '../../config/load/parse/read';
-import { SCRIPT_EXTENSION } from '../../config/load/script';
+import { isInside, MANIFEST_EXTENSION, SCRIPT_EXTENSION } from '../../config/load/files';
 
 const NOT_A_SOURCE = /^\.|^node_modules$|(~|\.sw.|\.log|\.tmp)$/;
 
@@ -16,16 +14,12 @@ function nearestExisting(path: string): string {
  */
 export class WatchedPaths {
   /** The files and folders that a render has read or looked for. */
-  private readonly inputs = new Set<string>();
+  readonly inputs = new Set<string>();
 
   constructor(
     private readonly directory: string,
     private readonly outputs: readonly string[],
   ) {}
-
-  add(inputs: readonly string[]): void {
-    for (const input of inputs) this.inputs.add(input);
-  }
 
   /** Each exists: given a path that does not, chokidar is ready before it watches the folder above. */
   roots(): string[] {

@@ -1,6 +1,5 @@
 import { readDocuments } from '../../config/load/parse/read';
-import { decodeText, readBytes } from '../../config/load/parse/read-text';
-import { reportingUnreadable } from '../../config/load/parse/unreadable';
+import { readText } from '../../config/load/parse/text';
 import { CommandError } from '../../data/findings/command-error';
 import type { Report } from '../../data/findings/finding';
 import { inputFinding } from '../../data/findings/input-rules';
@@ -24,7 +23,7 @@ const HEADING = /^(USER-SUPPLIED|COMPUTED) VALUES:[ \t]*$/m;
 /** The values in a file, not checked yet. For a release with no values, Helm prints null. */
 export function readHelmValues(file: string, report: Report): Located<unknown> {
   // The heading's line stays, empty, so that findings have the file's line numbers.
-  const text = reportingUnreadable(file, report, () => decodeText(readBytes(file)).replace(HEADING, ''));
+  const text = readText(file, report)?.replace(HEADING, '');
   const [first, second] = (text === undefined ? undefined : readDocuments(file, report, Buffer.from(text))) ?? [];
   if (second)
     throw new CommandError(`${file} has several documents, and values are one. For manifests, use --manifests.`);

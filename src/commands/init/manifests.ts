@@ -1,7 +1,8 @@
 import { basename, dirname, resolve } from 'node:path';
-import { displayPath, isInside, matchingFiles, type FileScope } from '../../config/load/files';
+import { displayPath, isInside, type FileScope } from '../../config/load/files';
 import { looksLikeManifest } from '../../config/load/manifest-reader';
 import { readDocuments } from '../../config/load/parse/read';
+import { matchingFiles } from '../../config/load/patterns';
 import type { Report } from '../../data/findings/finding';
 import { originIn, type Located } from '../../data/findings/place';
 import { series, shortSeries } from '../../data/findings/wording';

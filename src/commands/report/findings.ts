@@ -1,4 +1,4 @@
-import { decodeText, readBytes } from '../../config/load/parse/read-text';
+import { decodeText, readBytes } from '../../config/load/parse/text';
 import type { Finding, Severity } from '../../data/findings/finding';
 import { counted } from '../../data/findings/wording';
 import { groupBy } from '../../data/groups';

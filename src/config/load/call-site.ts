@@ -1,37 +1,24 @@
-import { fileURLToPath } from 'node:url';
 import type { Origin, Path, Source } from '../../data/findings/place';
-import { cached } from '../../data/memoize';
+import { cached, oncePer } from '../../data/memoize';
 import { displayPath } from './files';
-import { callLocator, type ScriptCall } from './script-positions';
-
-const FRAME = /(?:\(|at )((?:file:\/\/|\/|[A-Z]:\\)[^\n]*?):(\d+):\d+\)?$/gm;
+import { Tracer } from './script/positions';
+import { framesOf, type Frame } from './script/stack';
 
 /** A wrapper or two may stand between the construct and the line that has its props. */
 const MAX_CALLS = 3;
 
-function sourceOf(calls: readonly ScriptCall[], depth: number): Source | undefined {
-  const [nearest] = calls;
-  const locate = callLocator(calls);
-  return (
-    nearest && {
-      file: displayPath(nearest.file),
-      locate: (path) => locate(path.slice(depth)) ?? { line: nearest.line, column: 1 },
-    }
-  );
-}
+/** All the constructs of one App share a tracer, so that each file is parsed once. */
+const tracerOf = oncePer<object, Tracer>(() => new Tracer());
 
-function usersCalls(stack = ''): ScriptCall[] {
-  const calls = [...stack.matchAll(FRAME)].map(([, written = '', line]) => ({
-    file: written.startsWith('file:') ? fileURLToPath(written) : written,
-    line: Number(line),
-  }));
+function usersCalls(stack: string | undefined): Frame[] {
   // In the bundled command, this file is the whole program.
-  return calls.filter(({ file }) => !file.includes('node_modules') && file !== __filename).slice(0, MAX_CALLS);
+  const isUsers = ({ file }: Frame): boolean => !file.includes('node_modules') && file !== __filename;
+  return framesOf(stack).filter(isUsers).slice(0, MAX_CALLS);
 }
 
 /**
- * Leads from a path in the last argument of a running call to the line that has it. The stack
- * is read only for a finding. `sources` keeps one source for each line.
+ * Leads from a path in the last argument of a running call to the line that has it. The stack is read only when a
+ * place is asked for, and the file only when a line is. `sources` keeps one source for each call.
  */
 export function callSite(
   callee: CallableFunction | NewableFunction,
@@ -43,7 +30,12 @@ export function callSite(
   let source: Source | undefined;
   const find = (): Source | undefined => {
     const calls = usersCalls(trace.stack);
-    return cached(sources, JSON.stringify([calls, prefix.length]), () => sourceOf(calls, prefix.length));
+    const locate: Source['locate'] = (path) => tracerOf(sources).locateInCalls(calls, path.slice(prefix.length));
+    return cached(
+      sources,
+      JSON.stringify([calls, prefix.length]),
+      () => calls[0] && { file: displayPath(calls[0].file), locate },
+    );
   };
   return (...path) => ({ source: (source ??= find()), path: [...prefix, ...path] });
 }

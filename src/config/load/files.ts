@@ -1,16 +1,10 @@
-import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
-import { basename, extname, join, relative, resolve, sep } from 'node:path';
-import type * as Glob from 'tinyglobby';
-import { errorCode } from '../../data/findings/command-error';
+import { channel, subscribe } from 'node:diagnostics_channel';
+import { existsSync, realpathSync, statSync, type Stats } from 'node:fs';
+import { extname, join, relative, resolve, sep } from 'node:path';
 import type { Report } from '../../data/findings/finding';
 import { inputFinding } from '../../data/findings/input-rules';
-import { placeOfFile, type Located, type Origin } from '../../data/findings/place';
-import { quote } from '../../data/findings/wording';
-import { compareText, textAt } from '../../data/values';
-import { objectsIn, objectsOf, type LocatedObject } from '../../kube/validate';
-import { dependOn } from './inputs';
-import { load } from './on-demand';
-import { MANIFEST_EXTENSION, readDocuments } from './parse/read';
+import type { Place } from '../../data/findings/place';
+import { series } from '../../data/findings/wording';
 
 /** Where a config's file patterns are looked up. */
 export interface FileScope {
@@ -35,6 +29,9 @@ export function whereSought(directory: string): string {
   return `Paths start from ${shown === '.' ? 'the current folder' : `the folder ${shown}`}`;
 }
 
+export const MANIFEST_EXTENSION = /\.(ya?ml|json)$/i;
+export const SCRIPT_EXTENSION = /\.[cm]?[jt]s$/i;
+
 export const isSkippedName = (name: string): boolean => name.startsWith('.') || name === 'node_modules';
 
 /** Whether a broken link of this name may have led to a manifest, or to a folder of them. */
@@ -44,116 +41,42 @@ export function isInside(path: string, folder: string): boolean {
   return path === folder || path.startsWith(join(folder, sep));
 }
 
-/**
- * The YAML and JSON files that a glob matches, and whatever the search could not look into, which might have held more.
- * Reading one of those says what is wrong with it. tinyglobby itself would pass over them in silence.
- */
-function search(glob: string, cwd: string): string[] {
-  const { globSync } = load('tinyglobby') as typeof Glob;
-  const unreadable: string[] = [];
-  const noting = <Call extends (path: string, options: never) => unknown>(
-    call: Call,
-    matters: (path: string, code: unknown) => boolean,
-  ): Call =>
-    ((path, options) => {
-      try {
-        return call(path, options);
-      } catch (error) {
-        if (matters(path, errorCode(error)) && !isSkippedName(basename(path))) unreadable.push(resolve(path));
-        throw error;
-      }
-    }) as Call;
-  const entersFolders = /\*\*|\*.*\//.test(glob);
-  const fs = {
-    readdirSync: noting(readdirSync, (_folder, code) => code !== 'ENOENT' && code !== 'ENOTDIR'),
-    realpathSync: noting(realpathSync, (link) =>
-      entersFolders ? mayHoldManifests(link) : MANIFEST_EXTENSION.test(link),
-    ),
-  };
-  const ignore = glob.split('/').includes('node_modules') ? [] : '**/node_modules/**';
-  const files = globSync(glob, { cwd, fs, ignore }).map((file) => resolve(cwd, file));
-  return [...files.filter((file) => MANIFEST_EXTENSION.test(file)), ...unreadable];
-}
-
-/** Where a pattern starts: all before the part that has its first wildcard. */
-export const baseOf = (pattern: string, directory: string): string =>
-  resolve(directory, pattern.replaceAll('\\', '/').replace(/[^/]*[*?{[(].*/s, ''));
-
-function matches(pattern: string, { directory, excluded }: FileScope): string[] {
-  // Tried as a plain path first, since a real name may hold brackets. Backslashes are how Windows writes one.
-  const forward = pattern.replaceAll('\\', '/');
-  const literal = resolve(directory, forward);
-  const exists = existsSync(literal);
-  dependOn(exists ? literal : baseOf(pattern, directory));
-  if (exists && statSync(literal).isFile()) return [literal];
-  const files = exists ? search('**', literal) : search(forward, directory);
-  return files.filter((file) => !excluded.some((path) => isInside(file, path)));
-}
-
-/** Such a glob may be waiting for its first file. Any other pattern that matches nothing is a typo. */
-function isGlobInFolder(pattern: string, { directory }: FileScope): boolean {
-  const folder = /^([^*?{[]*\/)[^/]*\*/.exec(pattern)?.[1];
-  return folder !== undefined && existsSync(resolve(directory, folder));
-}
-
-/** The files that a list of patterns names, each once and in a fixed order. */
-export function matchingFiles(patterns: readonly string[], scope: FileScope, origin: Origin, report: Report): string[] {
-  const [wanted, unwanted] = [new Set<string>(), new Set<string>()];
-  patterns.forEach((pattern, index) => {
-    const body = pattern.replace(/^!/, '');
-    const files = body.trim() === '' || body.includes('\0') ? [] : matches(body, scope);
-    if (files.length === 0) {
-      const message = `${quote(pattern)} matches no YAML or JSON file. ${whereSought(scope.directory)}, and the output folder is never read. Correct it, or remove it.`;
-      const finding = inputFinding('no-such-file', message, origin(index));
-      report(isGlobInFolder(body, scope) ? { ...finding, severity: 'warning' } : finding);
-    }
-    for (const file of files) (body === pattern ? wanted : unwanted).add(file);
-  });
-  if (patterns.length > 0 && patterns.every((pattern) => pattern.startsWith('!'))) {
-    const message =
-      'Each of these patterns only leaves files out, so none is read. Add one that names the files to read.';
-    report({ ...inputFinding('no-such-file', message, origin()), severity: 'warning' });
+/** What is at a path that a user wrote, with links followed. Undefined if it leads nowhere, whatever the reason. */
+export function statsAt(path: string): Stats | undefined {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
   }
-  return [...wanted].filter((file) => !unwanted.has(file)).sort(compareText);
 }
 
-const isForKustomize = (value: unknown): boolean =>
-  textAt(value, ['apiVersion'])?.startsWith('kustomize.config.k8s.io/') ?? false;
+// A channel, so that the code which reads files carries no callback for the sake of `--watch`.
+const inputs = channel('cdk8s-openclaw:inputs');
 
-/** An entry of `objects`. A Kustomization needs no name, and being told to add one would mislead. */
-export function objectsInPlace({ value, origin }: Located<unknown>, report: Report): LocatedObject[] {
-  if (!isForKustomize(value) || objectsIn(value, origin, () => undefined).length > 0)
-    return objectsIn(value, origin, report);
-  const message = 'This is for kustomize, which is not run. Include the output of kubectl kustomize in its place.';
-  report(inputFinding('invalid-value', message, origin('apiVersion')));
-  return [];
+/** Says that the render depends on a file, or on which files a folder holds. Neither has to exist. */
+export function dependOn(path: string): void {
+  if (inputs.hasSubscribers) inputs.publish(resolve(path));
 }
 
-export function objectsInFile(file: string, origin: Origin, report: Report): LocatedObject[] {
-  const documents = readDocuments(displayPath(file), report);
-  if (documents?.length === 0) {
-    report(
-      inputFinding(
-        'empty-file',
-        `${displayPath(file)} is empty. Export it again, or delete it.`,
-        placeOfFile(displayPath(file)),
-      ),
-    );
-  }
-  const seemsForKustomize = /^kustomization\.ya?ml$/.test(basename(file)) || isForKustomize(documents?.[0]?.value);
-  const isKustomization = seemsForKustomize && objectsOf(documents ?? [], () => undefined).length === 0;
-  if (!isKustomization) return objectsOf(documents ?? [], report);
-  const message = `${displayPath(file)} is for kustomize, which is not run. Include its output, or add "!**/${basename(file)}".`;
-  report(inputFinding('invalid-value', message, origin()));
-  return [];
+export function onInput(listener: (path: string) => void): void {
+  subscribe(inputs.name, (path) => listener(String(path)));
 }
 
-/** The objects in the files that a list of patterns names. */
-export function readMatchingObjects(
-  patterns: readonly string[],
-  scope: FileScope,
-  origin: Origin,
-  report: Report,
-): LocatedObject[] {
-  return matchingFiles(patterns, scope, origin, report).flatMap((file) => objectsInFile(file, origin, report));
+/** Where files may be read from. Only a team's scope has limits. */
+export interface ConfinedScope extends FileScope {
+  readonly team?: { readonly name: string; readonly folders: readonly string[]; readonly configFolder: string };
+}
+
+const real = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);
+
+/** Whether a scope may read a path, with links followed. If not, that is a finding. */
+export function mayRead(path: string, { team }: ConfinedScope, place: Place, report: Report): boolean {
+  if (!team || team.folders.some((folder) => isInside(real(path), real(folder)))) return true;
+  const folders = series(
+    team.folders.map((folder) => `${displayPath(folder)}/`),
+    'or',
+  );
+  const message = `${displayPath(path)} is, or links to, a path outside ${folders}, which is all that the files of the team ${team.name} may read. Move it there.`;
+  report(inputFinding('invalid-value', message, place));
+  return false;
 }

@@ -2,7 +2,10 @@ import { existsSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { CommandError } from '../../data/findings/command-error';
 import { series } from '../../data/findings/wording';
-import { displayPath } from './files';
+import { isData } from '../../data/values';
+import { displayPath, SCRIPT_EXTENSION } from './files';
+import { filesAt } from './manifest-files';
+import { readDocuments } from './parse/read';
 
 export const CONFIG_NAMES = ['ts', 'mts', 'cts', 'yaml', 'yml', 'json'].map(
   (extension) => `openclaw.config.${extension}`,
@@ -33,4 +36,35 @@ export function findConfig(named: string | undefined): string {
   throw new CommandError(
     `There is no openclaw.config.ts, .yaml or .json ${where}. Name a config, or start one with: cdk8s-openclaw init`,
   );
+}
+
+interface Sources {
+  readonly paths?: readonly string[] | undefined;
+  readonly config?: string | undefined;
+}
+
+/** Whoever reads the file next reports what is wrong with it. */
+const ignore = (): void => undefined;
+
+/** A script, or a document with `environments` and no kind. */
+function isConfig(path: string): boolean {
+  if (!existsSync(path) || !statSync(path).isFile()) return false;
+  if (SCRIPT_EXTENSION.test(path)) return true;
+  const [file] = filesAt(path, ignore);
+  // Spares a large file of manifests from being parsed twice.
+  if (!file?.bytes.includes('environments')) return false;
+  const value = readDocuments(path, ignore, file.bytes)?.[0]?.value;
+  return isData(value) && 'environments' in value && !('kind' in value);
+}
+
+/** A config that is given as a path counts as `config`. */
+export function withConfigApart<T extends Sources>(options: T): T {
+  const { paths = [], config } = options;
+  const configs = paths.filter(isConfig);
+  if (configs.length === 0) return options;
+  const named = config === undefined ? configs : [...configs, config];
+  if (new Set(named.map((path) => resolve(path))).size > 1) {
+    throw new CommandError(`${series(named, 'and')} are each a config. Name one.`);
+  }
+  return { ...options, config: configs[0], paths: paths.filter((path) => !configs.includes(path)) };
 }

@@ -2,9 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { basename, isAbsolute, posix, resolve } from 'node:path';
 import { CommandError, errorCode, errorMessage } from '../../data/findings/command-error';
 import { OUTPUT_FOLDER } from '../../kube/layout';
-import { isSkippedName, mayHoldManifests, relativePath } from './files';
+import { isSkippedName, MANIFEST_EXTENSION, mayHoldManifests, relativePath } from './files';
 import type { ManifestFile } from './manifest-files';
-import { MANIFEST_EXTENSION } from './parse/read';
 
 const SYMBOLIC_LINK = '120000';
 

@@ -5,10 +5,8 @@ import type { Report } from '../../data/findings/finding';
 import { compareText } from '../../data/values';
 import { generatedAs } from '../../kube/comments';
 import { ARGOCD_FOLDER } from '../../kube/layout';
-import { displayPath, isSkippedName, mayHoldManifests } from './files';
-import { MANIFEST_EXTENSION } from './parse/read';
-import { readBytes } from './parse/read-text';
-import { reportingUnreadable } from './parse/unreadable';
+import { displayPath, isSkippedName, MANIFEST_EXTENSION, mayHoldManifests } from './files';
+import { parsing, readBytes } from './parse/text';
 
 /** A file that may hold manifests, read but not parsed. */
 export interface ManifestFile {
@@ -58,7 +56,7 @@ export function filesAt(named: string, report: Report): ManifestFile[] {
   const shown = displayPath(named);
   return listing(named).flatMap((below) => {
     const path = below === undefined ? shown : shown === '.' ? below : `${shown}/${below}`;
-    const bytes = reportingUnreadable(path, report, () => readBytes(path));
+    const bytes = parsing(path, report, () => readBytes(path));
     return bytes ? [{ path, below, bytes }] : [];
   });
 }

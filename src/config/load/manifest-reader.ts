@@ -1,19 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
 import { about, type DraftFinding, type Report } from '../../data/findings/finding';
 import { inputFinding } from '../../data/findings/input-rules';
+import { closest } from '../../data/findings/suggest';
 import { cached } from '../../data/memoize';
 import { isList, textAt, valueAt } from '../../data/values';
 import { WAIVERS_FILE } from '../../kube/layout';
-import { isCrd, isNetworkPolicy, qualifiedName, type KubeObject } from '../../kube/object';
+import { groupOf, isCrd, isNetworkPolicy, POLICY_API_VERSION, qualifiedName, type KubeObject } from '../../kube/object';
 import type { Schema } from '../../kube/schema/schema';
 import { validate } from '../../kube/schema/validate';
 import { ANY_OBJECT, checkPolicy, objectsOf, objectWithSpec, POLICY, type LocatedObject } from '../../kube/validate';
 import { identityOf } from '../../network/model';
 import { readParts } from '../../network/read-parts';
-import { INSTANCE_KIND, isInstanceObject } from '../../operator/kinds';
+import { OPENCLAW_KINDS } from '../../operator/crds';
+import { API_GROUP, API_VERSION, INSTANCE_KIND, isInstanceObject, isOpenClawKind } from '../../operator/kinds';
 import { describeRelease } from '../../operator/release';
 import { NEWEST_KNOWN_VERSION } from '../../operator/versions';
-import { apiVersionFault } from './api-version';
 import { cleanExports } from './exports';
 import { generatedPathOf, type ManifestFile } from './manifest-files';
 import { readDocuments } from './parse/read';
@@ -160,4 +161,25 @@ function withoutOperatorsOwn(objects: readonly LocatedObject[]): readonly Locate
   if (!isExport || !objects.some(({ object }) => isInstanceObject(object))) return objects;
   const kept = new Set(cleanExports(objects, () => undefined).map(({ origin }) => origin));
   return objects.filter(({ origin }) => kept.has(origin));
+}
+
+/** Network plugins that have a kind of their own named NetworkPolicy. */
+const PLUGIN_GROUP = /(^|\.)(projectcalico\.org|antrea\.io|tanzu\.vmware\.com)$/;
+
+/** Why an object that looks like a policy or like one of the operator's kinds would not be taken for one. */
+export function apiVersionFault(object: KubeObject): { field: string; message: string } | undefined {
+  const { apiVersion, kind } = object;
+  const wrongVersion = (right: string): { field: string; message: string } => ({
+    field: 'apiVersion',
+    message: `${kind} is not served under ${apiVersion}. Write apiVersion: ${right}.`,
+  });
+  if (isOpenClawKind(kind)) return apiVersion === API_VERSION ? undefined : wrongVersion(API_VERSION);
+  if (kind === 'NetworkPolicy') {
+    return isNetworkPolicy(object) || PLUGIN_GROUP.test(groupOf(object)) ? undefined : wrongVersion(POLICY_API_VERSION);
+  }
+  const isOurGroup = groupOf(object) === API_GROUP;
+  const meant = isOurGroup
+    ? closest(kind, OPENCLAW_KINDS)
+    : apiVersion === POLICY_API_VERSION && closest(kind, ['NetworkPolicy']);
+  return meant ? { field: 'kind', message: `${apiVersion} has no kind ${kind}. Did you mean ${meant}?` } : undefined;
 }

@@ -7,7 +7,7 @@ type Package =
   | 'cdk8s'
   | 'cdk8s-plus-28'
   | 'chokidar'
-  | 'jiti'
+  | 'esbuild'
   | 'json5'
   | 're2js'
   | 'tinyglobby'

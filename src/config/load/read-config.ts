@@ -1,12 +1,11 @@
-import type { Report } from '../../data/findings/finding';
+import type { DraftFinding, Report } from '../../data/findings/finding';
 import { inputFinding } from '../../data/findings/input-rules';
 import { originIn, type Located } from '../../data/findings/place';
 import { textAt } from '../../data/values';
-import { displayPath } from './files';
-import type { ParsedDocument } from './parse/document';
+import { displayPath, SCRIPT_EXTENSION } from './files';
 import { readDocuments } from './parse/read';
-import { reportingUnreadable } from './parse/unreadable';
-import { runScript, SCRIPT_EXTENSION } from './script';
+import type { ParsedDocument } from './parse/text';
+import { ScriptRun } from './script/run';
 
 function readData(file: string, report: Report): ParsedDocument | undefined {
   const documents = readDocuments(file, report);
@@ -19,23 +18,37 @@ function readData(file: string, report: Report): ParsedDocument | undefined {
     return undefined;
   }
   if (second) {
-    const place = { source: second.source, path: Object.keys(second.value ?? {}).slice(0, 1) };
-    report(
-      inputFinding(
-        'parse-error',
-        'A config is one document, and this is a second. Join them, or move manifests to include.',
-        place,
-      ),
-    );
+    const message = 'A config is one document, and this is a second. Join them, or move manifests to include.';
+    const path = Object.keys(second.value ?? {}).slice(0, 1);
+    report(inputFinding('parse-error', message, { source: second.source, path }));
   }
   return first;
 }
 
-/** The config in a file, not checked yet. Undefined, with a finding, if it cannot be read. */
-export function readConfig(file: string, report: Report, library?: object): Located<unknown> | undefined {
-  const shown = displayPath(file);
+/** What a config file gave, not checked yet. */
+export interface LoadedConfig {
+  readonly file: string;
+  /** Undefined, with a finding, if the file cannot be read. */
+  readonly config: Located<unknown> | undefined;
+  readonly findings: readonly DraftFinding[];
+}
+
+const located = (document: ParsedDocument | undefined): Located<unknown> | undefined =>
+  document && { value: document.value, origin: originIn(document.source) };
+
+/** Reads a config at once. A script that would have to be waited for gets a finding. */
+export function readConfig(file: string): LoadedConfig {
+  const findings: DraftFinding[] = [];
+  const report: Report = (finding) => findings.push(finding);
   const document = SCRIPT_EXTENSION.test(file)
-    ? reportingUnreadable(shown, report, () => runScript(file, library))
-    : readData(shown, report);
-  return document && { value: document.value, origin: originIn(document.source) };
+    ? new ScriptRun(file, report).now()
+    : readData(displayPath(file), report);
+  return { file, config: located(document), findings };
+}
+
+/** Runs a script to its end, which is when Node has nothing left to do. So only the command can use this. */
+export async function awaitConfig(file: string): Promise<LoadedConfig> {
+  const findings: DraftFinding[] = [];
+  const document = await new ScriptRun(file, (finding) => findings.push(finding)).toTheEnd();
+  return { file, config: located(document), findings };
 }

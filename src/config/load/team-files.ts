@@ -4,11 +4,10 @@ import type { Report } from '../../data/findings/finding';
 import { inputFinding } from '../../data/findings/input-rules';
 import { originIn, within, type Located } from '../../data/findings/place';
 import { isList, textAt, valueAt } from '../../data/values';
-import { mayRead, type ConfinedScope } from './confinement';
-import { baseOf, displayPath, matchingFiles, type FileScope } from './files';
+import { displayPath, mayRead, statsAt, type ConfinedScope, type FileScope } from './files';
 import { looksLikeManifest } from './manifest-reader';
 import { readDocuments } from './parse/read';
-import { statsAt } from './stats';
+import { baseOf, matchingFiles } from './patterns';
 
 /** One of a team's files, not checked yet. */
 export interface TeamFile extends Located<unknown> {

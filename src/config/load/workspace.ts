@@ -6,12 +6,8 @@ import { inputFinding } from '../../data/findings/input-rules';
 import { placeOfFile, type Place } from '../../data/findings/place';
 import { grouped } from '../../data/findings/wording';
 import { compareText } from '../../data/values';
-import { mayRead, type ConfinedScope } from './confinement';
-import { displayPath } from './files';
-import { dependOn } from './inputs';
-import { decodeText, readBytes } from './parse/read-text';
-import { reportingUnreadable } from './parse/unreadable';
-import { statsAt } from './stats';
+import { dependOn, displayPath, mayRead, statsAt, type ConfinedScope } from './files';
+import { readText } from './parse/text';
 
 /** What a system or Git leaves in a folder, and so only some checkouts have. */
 const LITTER = new Set(['.DS_Store', '.gitkeep', 'Thumbs.db', 'desktop.ini']);
@@ -40,8 +36,8 @@ export function readWorkspace(
   const texts = new Map<string, string>();
   const entered = new Set<string>();
   let bytes = 0;
-  const refuse = (rule: 'invalid-value' | 'limit-exceeded', path: string, fault: string): void =>
-    report(inputFinding(rule, `${displayPath(path)} ${fault}`, placeOfFile(displayPath(path))));
+  const refuse = (rule: 'invalid-value' | 'limit-exceeded', path: string, cause: string): void =>
+    report(inputFinding(rule, `${displayPath(path)} ${cause}`, placeOfFile(displayPath(path))));
 
   const visit = (path: string, name: string): void => {
     if (!mayRead(path, scope, place, report)) return;
@@ -63,7 +59,7 @@ export function readWorkspace(
       );
     } else {
       bytes += stats.size;
-      const text = reportingUnreadable(displayPath(path), report, () => decodeText(readBytes(path)));
+      const text = readText(displayPath(path), report);
       if (text?.includes('\0'))
         refuse('invalid-value', path, 'is binary, and a workspace holds only text. Put it on a volume.');
       else if (text !== undefined) texts.set(name.normalize(), text);

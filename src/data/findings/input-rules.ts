@@ -14,6 +14,11 @@ export const INPUT_RULES = {
     description:
       'A file cannot be read as YAML, JSON or TypeScript. A repeated key and a tab as indentation count, as they do for kubectl. A file must be UTF-8, or UTF-16 with a byte order mark, and the later lines of a quoted text must be indented further than its key. A TypeScript config may not import a name that is not exported.',
   },
+  'unfinished-script': {
+    severity: 'error',
+    description:
+      "A TypeScript config left work running that might still add to it. The command waits five seconds for such work, and the library's functions cannot wait at all. It is a warning if the command finds only an interval left.",
+  },
   'limit-exceeded': {
     severity: 'error',
     description:

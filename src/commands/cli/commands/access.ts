@@ -8,9 +8,9 @@ import { note, paintFor, print, printJson } from '../terminal';
 
 type Flags = ManifestFlags & { readonly namespace?: string };
 
-function run(paths: string[], flags: Flags): void {
-  answering(flags, () => {
-    const { network, environment } = manifestsFor(paths, flags);
+function run(paths: string[], flags: Flags): Promise<void> {
+  return answering(flags, async () => {
+    const { network, environment } = await manifestsFor(paths, flags);
     const listing = listAccess(network, flags.namespace);
     if (wantsJson(flags)) printJson(listing);
     else if (flags.format === 'html') {

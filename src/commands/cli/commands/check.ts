@@ -1,15 +1,16 @@
 import { Command } from 'commander';
-import * as library from '../../../index';
 import { tally } from '../../report/findings';
+import { check, type CheckOptions } from '../../synth';
+import { configOptions } from '../config';
 import { withExamples } from '../examples';
 import { EXIT_NO } from '../exit';
 import { printFindings, withFindingsFlags, type FindingsFlags } from '../findings-output';
 import { note } from '../terminal';
 
-type Flags = FindingsFlags & Pick<library.CheckOptions, 'env' | 'out' | 'strict'>;
+type Flags = FindingsFlags & Pick<CheckOptions, 'env' | 'out' | 'strict'>;
 
-function run(config: string | undefined, flags: Flags): void {
-  const { ok, findings } = library.check({ ...flags, config });
+async function run(config: string | undefined, flags: Flags): Promise<void> {
+  const { ok, findings } = check({ ...flags, ...(await configOptions(config)) });
   if (!ok) process.exitCode = EXIT_NO;
   printFindings(findings, flags);
   note(`${tally(findings)}.`);

@@ -9,8 +9,8 @@ import { note, paintFor, print, printJson } from '../terminal';
 
 type Flags = ManifestFlags & DiffOptions & { readonly exitZero?: boolean };
 
-function run(oldName: string, newName: string, flags: Flags): void {
-  answering(flags, () => {
+function run(oldName: string, newName: string, flags: Flags): Promise<void> {
+  return answering(flags, () => {
     const { environments, empty, ...reading } = compare(oldName, newName, flags);
     noteReading(reading);
     for (const name of empty) note(`${name} has no manifests, so it is taken to be empty.`);

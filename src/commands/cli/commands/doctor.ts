@@ -2,20 +2,22 @@ import { Command } from 'commander';
 import { hasErrors } from '../../../data/findings/finding';
 import { InvalidInput } from '../../../data/findings/invalid-input';
 import { announce } from '../../../data/findings/progress';
-import * as library from '../../../index';
+import { doctor, type DoctorOptions } from '../../doctor/doctor';
 import { tally } from '../../report/findings';
 import { endWithoutAnswer, withManifestFlags } from '../answering';
+import { manifestOptions } from '../config';
 import { withExamples, withNote } from '../examples';
 import { EXIT_NO } from '../exit';
 import { printFindings, withFindingsFlags, type FindingsFlags } from '../findings-output';
 import { note } from '../terminal';
 
-type Flags = FindingsFlags & Pick<library.DoctorOptions, 'env' | 'config' | 'kubeconfig' | 'context'>;
+type Flags = FindingsFlags & Pick<DoctorOptions, 'env' | 'config' | 'kubeconfig' | 'context'>;
 
 async function run(paths: string[], flags: Flags): Promise<void> {
+  const options = await manifestOptions(paths, flags);
   announce('reading the cluster', true);
   try {
-    const findings = await library.doctor({ ...flags, paths });
+    const findings = await doctor({ ...flags, ...options });
     if (hasErrors(findings)) process.exitCode = EXIT_NO;
     printFindings(findings, flags);
     note(`${tally(findings)}.`);

@@ -5,9 +5,9 @@ import { answering, manifestsFor, withManifestFlags, type ManifestFlags } from '
 import { withExamples, withNote } from '../examples';
 import { paintFor, print, printJson } from '../terminal';
 
-function run(name: string, paths: string[], flags: ManifestFlags): void {
-  answering(flags, () => {
-    const manifests = manifestsFor(paths, flags);
+function run(name: string, paths: string[], flags: ManifestFlags): Promise<void> {
+  return answering(flags, async () => {
+    const manifests = await manifestsFor(paths, flags);
     const explanation = explain(manifests, name);
     if (flags.json) printJson(explanation);
     else print(explanationAsText(explanation, manifests.network, paintFor(process.stdout)));

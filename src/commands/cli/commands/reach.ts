@@ -6,9 +6,9 @@ import { withExamples, withNote } from '../examples';
 import { EXIT_NO } from '../exit';
 import { paintFor, print, printJson } from '../terminal';
 
-function run(from: string, to: string, port: string, paths: string[], flags: ManifestFlags): void {
-  answering(flags, () => {
-    const answer = reachIn(manifestsFor(paths, flags), from, to, port);
+function run(from: string, to: string, port: string, paths: string[], flags: ManifestFlags): Promise<void> {
+  return answering(flags, async () => {
+    const answer = reachIn(await manifestsFor(paths, flags), from, to, port);
     if (!answer.allowed) process.exitCode = EXIT_NO;
     if (flags.json) printJson(answer);
     else print(answerAsText(answer, paintFor(process.stdout)));

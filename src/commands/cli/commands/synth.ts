@@ -4,19 +4,19 @@ import { Command, Option } from 'commander';
 import { displayPath } from '../../../config/load/files';
 import { CommandError, errorMessage } from '../../../data/findings/command-error';
 import { counted } from '../../../data/findings/wording';
-import * as library from '../../../index';
 import { CHANGES } from '../../output/plan';
 import { tally } from '../../report/findings';
+import { synth, type SynthOptions, type SynthResult } from '../../synth';
+import { configOptions } from '../config';
 import { withExamples, withNote } from '../examples';
 import { EXIT_NO } from '../exit';
 import { formatOf, printFindings, withFindingsFlags, type FindingsFlags } from '../findings-output';
 import { note, print } from '../terminal';
 import { watch } from '../watch';
 
-type Flags = FindingsFlags &
-  Pick<library.SynthOptions, 'env' | 'out' | 'strict' | 'check'> & { readonly watch?: boolean };
+type Flags = FindingsFlags & Pick<SynthOptions, 'env' | 'out' | 'strict' | 'check'> & { readonly watch?: boolean };
 
-function summary(result: library.SynthResult, isCheck = false): string {
+function summary(result: SynthResult, isCheck = false): string {
   const out = displayPath(result.out);
   const findings = result.findings.filter(({ rule }) => rule !== 'drift');
   const changes = CHANGES.filter((change) => result[change].length > 0)
@@ -29,7 +29,7 @@ function summary(result: library.SynthResult, isCheck = false): string {
 }
 
 /** For people, drift is a list of files and not a finding each. */
-function printResult(result: library.SynthResult, flags: Flags): void {
+function printResult(result: SynthResult, flags: Flags): void {
   const listsDrift = flags.check && formatOf(flags) === 'text';
   printFindings(listsDrift ? result.findings.filter(({ rule }) => rule !== 'drift') : result.findings, flags);
   for (const change of listsDrift ? CHANGES : []) {
@@ -38,12 +38,9 @@ function printResult(result: library.SynthResult, flags: Flags): void {
   note(summary(result, flags.check));
 }
 
-function run(config: string | undefined, flags: Flags): void {
-  if (flags.watch) {
-    watch(config, flags.out);
-    return;
-  }
-  const result = library.synth({ ...flags, config });
+async function run(config: string | undefined, flags: Flags): Promise<void> {
+  if (flags.watch) return watch(config, flags.out);
+  const result = synth({ ...flags, ...(await configOptions(config)) });
   if (!result.ok) process.exitCode = EXIT_NO;
   printResult(result, flags);
   // `cdk8s synth` empties a folder of its own, runs this command, and fails unless that folder is filled.

@@ -2,8 +2,8 @@ import { LIMITS } from '../../../data/findings/limits';
 import type { PathStep } from '../../../data/findings/place';
 import { grouped } from '../../../data/findings/wording';
 import { isData, isList } from '../../../data/values';
-import type { ParsedDocument } from './document';
-import { TOO_DEEP, Unreadable } from './unreadable';
+import { looksRounded, TOO_MANY_DIGITS } from './scalars';
+import { ParseError, type ParsedDocument } from './text';
 
 interface ExpandedSize {
   readonly values: number;
@@ -15,27 +15,26 @@ const CHARACTERS_PER_VALUE = 64;
 
 export const expansionLimit = (written: number): number => Math.max(LIMITS.aliasValues, LIMITS.aliasFactor * written);
 
+export const TOO_DEEP = `The file nests more than ${LIMITS.depth} deep, or holds itself. Flatten it.`;
 export const TOO_LARGE = `Shared values expand this file past ${grouped(LIMITS.aliasValues)} values, and to over ${LIMITS.aliasFactor} times those written. Use instanceDefaults for what instances share.`;
 
-/** Refuses a file whose shared parts would expand past the limits, without expanding them. */
-export function checkExpansion(
-  documents: readonly ParsedDocument[],
-  written?: number,
-  faultOfNumber?: (value: number) => string | undefined,
-): void {
+/**
+ * Refuses a file whose shared parts would expand past the limits, without expanding them. `written` counts the
+ * values in a YAML file. A script has no such count, and its numbers are checked here, since it may have computed them.
+ */
+export function checkExpansion(documents: readonly ParsedDocument[], written?: number): void {
   const extents = new Map<unknown, ExpandedSize>();
   const path: PathStep[] = [];
   let distinct = 0;
-  const refuse = (message: string, rule: 'limit-exceeded' | 'parse-error' = 'limit-exceeded'): never => {
+  const refuse = (message: string, rule: ParseError['rule'] = 'limit-exceeded'): never => {
     const position = documents[Number(path[0])]?.source.locate(path.slice(1));
-    throw new Unreadable(rule, message, position ?? { line: 1, column: 1 });
+    throw new ParseError(message, position ?? { line: 1 }, rule);
   };
 
   function measure(value: unknown): ExpandedSize {
     distinct++;
     if (typeof value === 'string') return { values: 1 + Math.floor(value.length / CHARACTERS_PER_VALUE), depth: 0 };
-    const fault = typeof value === 'number' ? faultOfNumber?.(value) : undefined;
-    if (fault !== undefined) refuse(fault, 'parse-error');
+    if (written === undefined && looksRounded(value)) refuse(TOO_MANY_DIGITS, 'parse-error');
     if (!isData(value) && !isList(value)) return { values: 1, depth: 0 };
     const known = extents.get(value);
     if (path.length + (known?.depth ?? 0) > LIMITS.depth) refuse(TOO_DEEP);

@@ -1,12 +1,8 @@
 import type { Report } from '../../../data/findings/finding';
 import { announce } from '../../../data/findings/progress';
-import type { ParsedDocument } from './document';
-import { parseJson } from './parse-json';
-import { parseYaml } from './parse-yaml';
-import { decodeText, readBytes } from './read-text';
-import { reportingUnreadable } from './unreadable';
-
-export const MANIFEST_EXTENSION = /\.(ya?ml|json)$/i;
+import { parseJson, parseJson5 } from './json';
+import { decodeText, parsing, readBytes, type ParsedDocument } from './text';
+import { parseYaml } from './yaml';
 
 /** Parsing this much takes about half a second. */
 const LONG_TEXT = 4_000_000;
@@ -16,10 +12,15 @@ const LONG_TEXT = 4_000_000;
  * `bytes` is for a file that is not on disk, such as one from a Git revision.
  */
 export function readDocuments(file: string, report: Report, bytes?: Uint8Array): ParsedDocument[] | undefined {
-  return reportingUnreadable(file, report, () => {
+  return parsing(file, report, () => {
     const text = decodeText(bytes ?? readBytes(file));
     announce(`reading ${file}`, text.length > LONG_TEXT);
-    const documents = /\.json$/i.test(file) ? parseJson(file, text) : parseYaml(file, text, report);
+    const documents = /\.json$/i.test(file) ? [parseJson(file, text)] : parseYaml(file, text, report);
     return documents.filter(({ value }) => value !== null && value !== undefined);
   });
+}
+
+/** Undefined, with a finding, if the file cannot be parsed. */
+export function readJson5(file: string, report: Report): ParsedDocument | undefined {
+  return parsing(file, report, () => parseJson5(file, decodeText(readBytes(file))));
 }

@@ -17,17 +17,15 @@ import type { Report } from '../../../data/findings/finding';
 import { inputFinding } from '../../../data/findings/input-rules';
 import { LIMITS } from '../../../data/findings/limits';
 import type { Source } from '../../../data/findings/place';
-import type { ParsedDocument } from './document';
-import { checkExpansion, expansionLimit, TOO_LARGE } from './expansion';
-import { lineIndex } from './lines';
+import { checkExpansion, expansionLimit, TOO_DEEP, TOO_LARGE } from './expansion';
 import { readBoolean, readNumber, type PlainScalar } from './scalars';
-import { syntaxError, TOO_DEEP, Unreadable } from './unreadable';
+import { lineIndex, ParseError, syntaxError, type ParsedDocument } from './text';
 import { scalarsBelow, YamlTree } from './yaml-positions';
 
 const NUMBER_STARTS = '0123456789+-.';
 
-/** YAML as kubectl reads it. `onRemark` is called for each scalar that needs a finding. */
-function kubectlSchema(onRemark: () => void): Schema {
+/** YAML as kubectl reads it. `onFinding` is called for each scalar that needs a finding. */
+function kubectlSchema(onFinding: () => void): Schema {
   const tag = (name: string, firstCharacters: string, read: (text: string) => PlainScalar | undefined): TagDefinition =>
     defineScalarTag(`tag:yaml.org,2002:${name}`, {
       implicit: firstCharacters !== '',
@@ -35,7 +33,7 @@ function kubectlSchema(onRemark: () => void): Schema {
       identify: () => false,
       resolve: (text) => {
         const scalar = read(text);
-        if (scalar?.doubt ?? scalar?.fault) onRemark();
+        if (scalar?.warning ?? scalar?.error) onFinding();
         return scalar?.value ?? NOT_RESOLVED;
       },
     });
@@ -57,12 +55,12 @@ const FIXES: readonly (readonly [RegExp, string])[] = [
   [/non-printable/, 'Remove the character, or escape it inside double quotes.'],
 ];
 
-function explain({ reason, mark }: YAMLException, text: string): Unreadable {
+function explain({ reason, mark }: YAMLException, text: string): ParseError {
   // js-yaml gives no position for a map as a key, which is what a template's braces parse as.
   const template = reason.includes('complex keys') ? text.search(/(?<=^\s*|[:-] +)\{\{/m) : -1;
   const offset = template >= 0 ? template : (mark?.position ?? 0);
   const excess = reason.includes('maxDepth') ? TOO_DEEP : reason.includes('maxTotalMergeKeys') && TOO_LARGE;
-  if (excess) return new Unreadable('limit-exceeded', excess, lineIndex(text)(offset));
+  if (excess) return new ParseError(excess, lineIndex(text)(offset), 'limit-exceeded');
   if (reason === 'deficient indentation') {
     const message = `Line ${lineIndex(text)(offset).line} is inside a quote or a bracket that opens above it. Indent it further than the key of that value, or close the quote or bracket.`;
     return syntaxError(message, text, offset);
@@ -70,12 +68,13 @@ function explain({ reason, mark }: YAMLException, text: string): Unreadable {
   const fix =
     FIXES.find(([pattern]) => pattern.test(reason))?.[1] ??
     'Check the indentation and the quotes here and on the line above.';
-  // Less the name of the tag or alias, which is a password that starts with ! or * as often as not.
+  // The name of the tag or alias is left out, since it is often a password that starts with ! or *.
   return syntaxError(`This is not valid YAML: ${reason.replace(/ (!<|").*/, '')}. ${fix}`, text, offset);
 }
 
+/** A finding at such a path does not quote the value. */
 const SENSITIVE_PATH = /(^|\.)(data|stringData)\.|(pass\w*|secret|token|key|\.value)$/i;
-const UNQUOTED_DOUBT =
+const AMBIGUOUS_SECRET =
   'This value is read as a number or a boolean, as kubectl reads it. Put it in quotes to keep it as text.';
 
 /** Kubernetes documents a volume's file modes in octal, and that is how they are read. */
@@ -96,27 +95,27 @@ export function parseYaml(file: string, text: string, report: Report): ParsedDoc
     },
   });
 
-  function reportRemarks({ source }: ParsedDocument, document: number): void {
+  function reportScalars({ source }: ParsedDocument, document: number): void {
     for (const [scalar, path] of scalarsBelow(tree().documents[document] ?? null)) {
       const written = scalar.style === SCALAR_STYLE.PLAIN && !scalar.tagged ? scalar.value : '';
-      const { doubt, fault } = (NUMBER_STARTS.includes(written.charAt(0)) ? readNumber : readBoolean)(written) ?? {};
-      const message = fault ?? (doubt && SENSITIVE_PATH.test(path.join('.')) ? UNQUOTED_DOUBT : doubt);
+      const { warning, error } = (NUMBER_STARTS.includes(written.charAt(0)) ? readNumber : readBoolean)(written) ?? {};
+      const message = error ?? (warning && SENSITIVE_PATH.test(path.join('.')) ? AMBIGUOUS_SECRET : warning);
       if (message === undefined || FILE_MODE.test(`${path.join('.')}: ${written}`)) continue;
       const place = { source, path, position: positionAt(tree().offsets.get(scalar) ?? 0) };
-      report(inputFinding(fault === undefined ? 'ambiguous-value' : 'invalid-value', message, place));
+      report(inputFinding(error === undefined ? 'ambiguous-value' : 'invalid-value', message, place));
     }
   }
 
   try {
     const events = eventsOf(text);
-    let remarks = 0;
+    let findings = 0;
     const documents = constructFromEvents(events, {
       source: text,
-      schema: kubectlSchema(() => remarks++),
+      schema: kubectlSchema(() => findings++),
       maxTotalMergeKeys: expansionLimit(events.length),
     }).map((value, document) => ({ value, source: sourceOf(document) }));
     if (events.some(({ type }) => type === EVENT_ID.ALIAS)) checkExpansion(documents, events.length);
-    if (remarks > 0) documents.forEach(reportRemarks);
+    if (findings > 0) documents.forEach(reportScalars);
     return documents;
   } catch (error) {
     throw error instanceof YAMLException ? explain(error, text) : error;
