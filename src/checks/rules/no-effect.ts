@@ -38,7 +38,7 @@ function unusedNarrowing({ egress, spec }: ResolvedInstance): UnusedField[] {
   });
 }
 
-/** What each instance sets in vain, by paths in the instance. Several rules share this one walk. */
+/** The fields of an instance that have no effect, by their paths in it. Several rules share this one walk. */
 const unusedIn = oncePer((context: CheckContext) =>
   oncePer((instance: ResolvedInstance): UnusedField[] => {
     const schema = instance.operator.release.specs[INSTANCE_KIND];

@@ -147,9 +147,9 @@ const twoMeshes: ReleaseRule = {
   id: 'two-meshes',
   severity: 'warning',
   description: 'Tailscale and NetBird are both enabled. The operator runs Tailscale, and leaves NetBird out.',
-  check({ spec }, flag) {
+  check({ spec }, report) {
     if (!spec.netbird?.enabled || runsNetbird(spec)) return;
-    flag(
+    report(
       ['spec', 'netbird', 'enabled'],
       'spec.netbird.enabled has no effect beside spec.tailscale.enabled: the operator runs one mesh, and Tailscale wins. Turn one of them off.',
     );
@@ -160,15 +160,15 @@ const managedFilePath: ReleaseRule = {
   id: 'managed-file-path',
   severity: 'warning',
   description: "A path in a workspace's `managedFiles` leads out of the workspace, or is listed twice.",
-  check({ spec }, flag) {
+  check({ spec }, report) {
     for (const [workspace, { managedFiles = [] }] of workspacesOf(spec)) {
       const earlier = new Set<string>();
       managedFiles.forEach(({ path }, index) => {
         const [file, at] = [posix.join(path, '.'), [...workspace, 'managedFiles', index, 'path']];
         const start = `${formatPath(at)}: ${quote(path)}`;
         if (file === '.' || file.split('/')[0] === '..')
-          flag(at, `${start} is not a file inside the workspace. Write its path from the top of the workspace.`);
-        else if (earlier.has(file)) flag(at, `${start} is listed twice. Remove one.`);
+          report(at, `${start} is not a file inside the workspace. Write its path from the top of the workspace.`);
+        else if (earlier.has(file)) report(at, `${start} is listed twice. Remove one.`);
         earlier.add(file);
       });
     }
@@ -180,9 +180,9 @@ const netbirdCannotStart: ReleaseRule = {
   severity: 'warning',
   description:
     "In 0.39 and 0.40, NetBird's sidecar has a read-only root file system, which is where the stock image creates its socket and its log. This is read from the operator's source, which moves both after 0.40.",
-  check({ spec }, flag, version) {
+  check({ spec }, report, version) {
     if (!runsNetbird(spec)) return;
-    flag(
+    report(
       ['spec', 'netbird', 'enabled'],
       `Operator ${version} runs NetBird on a read-only file system, where its stock image cannot create its socket or its log, so the pod is never ready. Use an image that keeps both in /tmp/netbird, and waive this.`,
     );
@@ -194,9 +194,9 @@ const netbirdOutsideRegistry: ReleaseRule = {
   severity: 'warning',
   description: "`registry` redirects the pod's other images and not NetBird's, which is still pulled from Docker Hub.",
   misses: ['repository'],
-  check({ spec, clusterDefaults }, flag) {
+  check({ spec, clusterDefaults }, report) {
     if (!runsNetbird(spec) || spec.netbird?.image?.repository || !(spec.registry ?? clusterDefaults?.registry)) return;
-    flag(
+    report(
       ['spec', 'netbird', 'enabled'],
       "The operator does not apply registry to NetBird's image, so nodes would pull it from Docker Hub. Name your mirror's copy in spec.netbird.image.repository.",
     );

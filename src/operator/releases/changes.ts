@@ -45,7 +45,7 @@ export interface Mesh {
   readonly policyFeature?: PolicyFeature;
 }
 
-/** A rule of a release's webhook, or a fault in its code. It holds until a later release `fixes` it. */
+/** A rule of a release's webhook, or a bug in its code. It holds until a later release `fixes` it. */
 export interface ReleaseRule extends RuleDescription {
   readonly id: string;
   /** Keys whose absence it may report. */
@@ -54,7 +54,7 @@ export interface ReleaseRule extends RuleDescription {
   readonly agents?: { readonly from?: string; readonly before?: string };
   readonly check: (
     settings: InstanceSettings,
-    flag: (path: Path, message: string, severity?: Severity) => void,
+    report: (path: Path, message: string, severity?: Severity) => void,
     operatorVersion: string,
   ) => void;
 }
