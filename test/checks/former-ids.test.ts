@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { rulesPage } from '../../scripts/generate/rules-page';
-import { DROPPED_RULE_IDS, RULES } from '../../src/checks/rules';
+import { DROPPED_RULE_IDS, RULES, whyNoRule } from '../../src/checks/rules';
 import { DIAGNOSES } from '../../src/commands/doctor/diagnoses';
 import { INPUT_RULES } from '../../src/data/findings/input-rules';
 import { check, diff } from '../../src/index';
@@ -24,6 +24,12 @@ it('gives no id to two rules, whether it is current, former or dropped', () => {
   const current = [...Object.keys(INPUT_RULES), ...[...RULES, ...DIAGNOSES].map(({ id }) => id)];
   const ids = [...current, ...FORMER.map(([former]) => former), ...DROPPED_RULE_IDS];
   expect(ids.filter((id, index) => ids.indexOf(id) !== index)).toEqual([]);
+});
+
+it('knows what became of each released id, so that none is taken for a misspelling', () => {
+  const released = readFileSync(join(__dirname, '../released/rule-ids.txt'), 'utf8').trim().split('\n');
+  const diagnoses = DIAGNOSES.map(({ id }) => id);
+  expect(released.filter((id) => !diagnoses.includes(id) && whyNoRule(id)?.includes('There is no rule'))).toEqual([]);
 });
 
 it('lists each former id under its rule on the page of rules', () => {
