@@ -9,6 +9,7 @@ import type { QueryContext } from '../query/context';
 import { explain as explainIn, type Explanation } from '../query/explanation';
 import { listAccess, type AccessListing } from '../query/listing';
 import { loadManifestSet, type ManifestSetOptions } from './manifest-set';
+import { withLines } from './report/answer';
 
 // Each returns what its command prints under --json, and throws a CommandError where the command has no answer.
 
@@ -36,7 +37,7 @@ export function reachIn(
   to: ConnectionEnd,
   port: Port | (string & {}),
 ): Answer {
-  return ask(context, { from: checkedEnd(from, 'from'), to: checkedEnd(to, 'to'), port });
+  return withLines(ask(context, { from: checkedEnd(from, 'from'), to: checkedEnd(to, 'to'), port }));
 }
 
 /** Whether a connection is allowed: by which rules, or what is missing. The ends are written as in `expect`. */

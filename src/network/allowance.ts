@@ -10,12 +10,15 @@ import { PortSet, protocolOf, PROTOCOLS } from './sets/port-set';
 
 export type PeerSet = PodSet | AddressSet | HostSet;
 
-/** What a rule comes to, as sets: any of its peers, on any of its ports. */
+/** A rule as sets: it matches any of its peers on any of its ports. */
 export interface Allowance {
   readonly peers: readonly PeerSet[];
   readonly ports: PortSet;
   readonly namedPorts: readonly NamedPort[];
-  /** Ports that an earlier rule took, where a name on either side leaves it to the destination which those are. */
+  /**
+   * The ports that earlier rules have decided. They are kept apart where a port name is involved, since only the
+   * destination can turn that into a number.
+   */
   readonly except?: readonly Omit<Allowance, 'peers'>[];
 }
 
@@ -90,7 +93,7 @@ export function portsOn(rule: Omit<Allowance, 'peers'>, destination: Endpoint | 
   return except.reduce((left, taken) => left.subtract(portsOn(taken, destination)), all);
 }
 
-/** The most that a rule's ports can come to, whatever the destination. */
+/** Every port that a rule could match, whatever numbers the destination gives to its port names. */
 export function possiblePorts({ ports, namedPorts }: Allowance): PortSet {
   return namedPorts.reduce((all, { protocol }) => all.union(PortSet.every(protocol)), ports);
 }

@@ -1,7 +1,7 @@
 import { groupBy } from '../data/groups';
 import { cached } from '../data/memoize';
 import { compareText } from '../data/values';
-import { describeNamedPort, podSetsIn, portsOn, possiblePorts } from './allowance';
+import { describeNamedPort, podSetsIn, portsOn, possiblePorts, type Allowance } from './allowance';
 import { DIRECTIONS, opposite, oriented, type Direction, type Workload } from './model';
 import type { Network } from './network';
 import { addressAccess, hostsNamedBy, partAddresses, portsBetween } from './ports-between';
@@ -12,41 +12,93 @@ import type { PodSet } from './sets/pod-set';
 import { PortSet, PROTOCOLS, type PortRanges } from './sets/port-set';
 
 export interface Connection {
-  /** A workload as `namespace/name`, addresses as `first-last`, or hosts as a name or a pattern. */
+  /**
+   * A workload as `namespace/name`, addresses as `first-last`, or hosts as a name or a pattern. Pods that are in no
+   * manifest are written as their selector: `portal:app=web`, `portal`, `*`.
+   */
   readonly from: string;
   readonly to: string;
   readonly allowed: PortRanges;
+  /** Ports such as `http` or `dns/UDP`, whose numbers are not known because the destination is in no manifest. */
+  readonly namedPorts?: readonly string[];
 }
+
+/** One connection, or none if no port is open. */
+export const connectionOn = (from: string, to: string, ports: PortSet): Connection[] =>
+  ports.isEmpty ? [] : [{ from, to, allowed: ports.toJSON() }];
 
 type WorkloadPair = readonly [from: Workload, to: Workload];
 
-export function compareConnections(a: Connection, b: Connection): number {
+function compareConnections(a: Connection, b: Connection): number {
   return compareText(a.from, b.from) || compareText(a.to, b.to);
 }
 
-function addressConnections(network: Network, workload: Workload, direction: Direction): Connection[] {
-  return addressAccess(network, workload, direction)
-    .filter(({ ports }) => !ports.isEmpty)
-    .flatMap(({ addresses, ports }) =>
-      addresses.ranges().map((range) => {
-        const [from, to] = oriented(network.nameOf(workload), direction, formatRange(range));
-        return { from, to, allowed: ports.toJSON() };
-      }),
-    );
+/** A workload's connections with addresses and with hosts. */
+function outsideConnections(network: Network, workload: Workload): Connection[] {
+  const name = network.nameOf(workload);
+  const withAddresses = DIRECTIONS.flatMap((direction) =>
+    addressAccess(network, workload, direction).flatMap(({ addresses, ports }) =>
+      ports.isEmpty
+        ? []
+        : addresses.ranges().flatMap((range) => connectionOn(...oriented(name, direction, formatRange(range)), ports)),
+    ),
+  );
+  const withHosts = hostsNamedBy(network, workload).flatMap((hosts) =>
+    connectionOn(name, String(hosts), portsBetween(network, workload, hosts)),
+  );
+  return [...withAddresses, ...withHosts];
 }
 
-function hostConnections(network: Network, workload: Workload): Connection[] {
-  return hostsNamedBy(network, workload).flatMap((hosts) => {
-    const ports = portsBetween(network, workload, hosts);
-    return ports.isEmpty ? [] : { from: network.nameOf(workload), to: String(hosts), allowed: ports.toJSON() };
-  });
+/** For egress the destination is not known yet, so a port name may stand for any number. */
+const portsAtMost = (rule: Allowance, subject: Workload, direction: Direction): PortSet =>
+  direction === 'ingress' ? portsOn(rule, subject) : possiblePorts(rule);
+
+/**
+ * Narrows down the workloads that one could connect with, so that not every pair is tried.
+ * A fleet shares its rules, so each list is worked out once and shared too.
+ */
+export class PeerFinder {
+  private readonly lists = new Map<string, readonly Workload[]>();
+  private readonly ceilings = { ingress: new Map<Workload, PortSet>(), egress: new Map<Workload, PortSet>() };
+
+  constructor(private readonly network: Network) {}
+
+  /** Lists, which may overlap, that hold every workload that this one connects with in a direction. */
+  candidates(workload: Workload, direction: Direction): (readonly Workload[])[] {
+    return this.network.allowancesOf(workload, direction).flatMap((rule) => {
+      const ports = portsAtMost(rule, workload, direction);
+      return podSetsIn(rule.peers).map((pods) => this.among(pods, ports, direction));
+    });
+  }
+
+  /** The workloads of a set that could be the other end on any of these ports, as far as their own side goes. */
+  among(pods: PodSet, ports: PortSet, direction: Direction): readonly Workload[] {
+    return cached(this.lists, `${direction} ${String(pods)} ${String(ports)}`, () =>
+      this.network.workloadsIn(pods).filter((peer) => this.ceiling(peer, opposite(direction)).overlaps(ports)),
+    );
+  }
+
+  /** Every port that a workload's own side opens to some pod. */
+  private ceiling(workload: Workload, direction: Direction): PortSet {
+    return cached(this.ceilings[direction], workload, () =>
+      PortSet.unionOf(
+        this.network
+          .allowancesOf(workload, direction)
+          .filter(({ peers }) => podSetsIn(peers).length > 0)
+          .map((rule) => portsAtMost(rule, workload, direction)),
+      ),
+    );
+  }
 }
 
 function* pairsOf(finder: PeerFinder, workload: Workload, direction: Direction): Generator<WorkloadPair> {
   for (const peer of new Set(finder.candidates(workload, direction).flat())) yield oriented(workload, direction, peer);
 }
 
-/** A destination that admits few is searched from its own side, and any other from the side of the sources. */
+/**
+ * Every pair that may connect, found without trying all pairs. A destination that admits few workloads gives its
+ * sources itself. One that admits many is left to the sources, whose egress usually names few.
+ */
 function* allPairs(finder: PeerFinder, workloads: readonly Workload[]): Generator<WorkloadPair> {
   const few = 2 * Math.sqrt(workloads.length);
   const wideOpen = new Set<Workload>();
@@ -69,75 +121,30 @@ function* allPairs(finder: PeerFinder, workloads: readonly Workload[]): Generato
 export function connections(network: Network, only?: Workload): Connection[] {
   const finder = new PeerFinder(network);
   const workloads = only ? [only] : network.parts.workloads;
-  const found = workloads.flatMap((workload) => [
-    ...DIRECTIONS.flatMap((direction) => addressConnections(network, workload, direction)),
-    ...hostConnections(network, workload),
-  ]);
+  const found = workloads.flatMap((workload) => outsideConnections(network, workload));
   const pairs = only
     ? DIRECTIONS.flatMap((direction) => [...pairsOf(finder, only, direction)])
     : allPairs(finder, workloads);
   for (const [from, to] of pairs) {
-    if (from === to) continue;
-    const ports = portsBetween(network, from, to);
-    if (!ports.isEmpty) found.push({ from: network.nameOf(from), to: network.nameOf(to), allowed: ports.toJSON() });
+    if (from !== to)
+      found.push(...connectionOn(network.nameOf(from), network.nameOf(to), portsBetween(network, from, to)));
   }
   return found.sort(compareConnections);
 }
 
-/**
- * Narrows down the workloads that one could connect with, so that not every pair is tried.
- * A fleet shares its rules, so each list is worked out once and shared too.
- */
-export class PeerFinder {
-  private readonly lists = new Map<string, readonly Workload[]>();
-  private readonly ceilings = { ingress: new Map<Workload, PortSet>(), egress: new Map<Workload, PortSet>() };
-
-  constructor(private readonly network: Network) {}
-
-  /** Lists, which may overlap, that hold every workload that this one connects with in a direction. */
-  candidates(workload: Workload, direction: Direction): (readonly Workload[])[] {
-    return this.network.allowancesOf(workload, direction).flatMap((rule) => {
-      const ports = direction === 'ingress' ? portsOn(rule, workload) : possiblePorts(rule);
-      return podSetsIn(rule.peers).map((pods) => this.among(pods, ports, direction));
-    });
-  }
-
-  /** The workloads of a set whose own side opens any of these ports to some pod. */
-  among(pods: PodSet, ports: PortSet, direction: Direction): readonly Workload[] {
-    return cached(this.lists, `${direction} ${String(pods)} ${String(ports)}`, () =>
-      this.network.workloadsIn(pods).filter((peer) => this.ceiling(peer, opposite(direction)).overlaps(ports)),
-    );
-  }
-
-  private ceiling(workload: Workload, direction: Direction): PortSet {
-    return cached(this.ceilings[direction], workload, () =>
-      PortSet.unionOf(
-        this.network
-          .allowancesOf(workload, direction)
-          .filter(({ peers }) => podSetsIn(peers).length > 0)
-          .map((rule) => (direction === 'ingress' ? portsOn(rule, workload) : possiblePorts(rule))),
-      ),
-    );
-  }
-}
-
-/** A connection in a diff. An end that is in no manifest is written as its selector: `portal:app=web`, `portal`, `*`. */
-export interface ConnectionChange extends Connection {
-  /** Ports, such as `http` or `dns/UDP`, whose numbers only a destination that is in no manifest knows. */
-  readonly namedPorts?: readonly string[];
-}
-
-/** Access that a subject has with a peer, which is already written as text. */
+/** A region whose peer is written as text. */
 export interface Opening extends Omit<Region, 'peer'> {
   readonly peer: string;
 }
 
+/** An opening, with the pods that have it and the side that it is on. */
 export interface Gain {
   readonly subject: string;
   readonly direction: Direction;
   readonly opening: Opening;
 }
 
+/** Regions in as few openings as possible. */
 export function openingsOf(regions: readonly Region[]): Opening[] {
   const addressOpenings = [...groupBy(regions, ({ portName }) => portName)].flatMap(([portName, group]) =>
     partAddresses(group.flatMap(({ peer, ports }) => (peer instanceof AddressSet ? [{ addresses: peer, ports }] : [])))
@@ -160,13 +167,13 @@ function namesOf({ ports, portName: name }: Opening): string[] {
   );
 }
 
-/** One entry for each two ends, sorted. */
-export function changesOf(gains: readonly Gain[]): ConnectionChange[] {
+/** One connection for each pair of ends, sorted. */
+export function changesOf(gains: readonly Gain[]): Connection[] {
   const byEnds = groupBy(gains, ({ subject, direction, opening }) =>
     oriented(subject, direction, opening.peer).join('\n'),
   );
   return [...byEnds]
-    .map(([ends, group]): ConnectionChange => {
+    .map(([ends, group]): Connection => {
       const [from = '', to = ''] = ends.split('\n');
       const openings = group.map(({ opening }) => opening);
       const numbered = openings.filter(({ portName }) => portName === undefined).map(({ ports }) => ports);

@@ -12,7 +12,7 @@ import { allows, tierOf, TIERS } from './policy';
 import { AddressSet, holdsHosts } from './sets/address-set';
 import { PodSet } from './sets/pod-set';
 
-/** What the rules over one side of a pod come to, once each has lost what an earlier one decided. */
+/** The result of the rules on one side of a pod, after each has lost the traffic that an earlier rule decides. */
 export interface Decision {
   /** Their union is all that the side allows. */
   readonly allowed: readonly Allowance[];
@@ -22,14 +22,14 @@ export interface Decision {
   readonly isIsolated: boolean;
 }
 
-/** Tier by tier. The `network` tier has no order but that a deny wins. */
+/** Sorts by tier, then by priority. The `network` tier has no priorities, and there a deny comes first. */
 export function inDecidingOrder(rules: readonly CompiledRule[]): CompiledRule[] {
   const rank = ({ policy, rule }: CompiledRule): number => policy.priority ?? Number(allows(rule));
   const tier = ({ policy }: CompiledRule): number => TIERS.indexOf(tierOf(policy));
   return rules.toSorted((a, b) => tier(a) - tier(b) || rank(a) - rank(b));
 }
 
-/** The part of a peer that some others take in, and the rest. */
+/** Splits a peer into the part that the others match, and the rest. */
 function split(peer: PeerSet, others: readonly PeerSet[]): Record<'shared' | 'rest', PeerSet[]> {
   if (peer instanceof PodSet) {
     const sets = podSetsIn(others);
@@ -41,10 +41,11 @@ function split(peer: PeerSet, others: readonly PeerSet[]): Record<'shared' | 're
     const [shared, rest] = [peer.intersect(addresses), peer.subtract(addresses)];
     return { shared: shared.isEmpty ? [] : [shared], rest: rest.isEmpty ? [] : [rest] };
   }
-  // No kind denies by name, so a host is lost only with its addresses.
+  // No kind of policy denies a host by name, so a host is denied only if its addresses are.
   return holdsHosts(AddressSet.ALL.subtract(addresses)) ? { shared: [], rest: [peer] } : { shared: [peer], rest: [] };
 }
 
+/** What is left of a rule without the traffic that an earlier one matches: its other peers, and its other ports. */
 function subtract<T extends Allowance>(rule: T, earlier: Allowance): T[] {
   if (!possiblePorts(rule).overlaps(possiblePorts(earlier))) return [rule];
   const parts = rule.peers.map((peer) => split(peer, earlier.peers));
@@ -63,8 +64,8 @@ function without<T extends Allowance>(rule: T, earlier: readonly Allowance[]): T
 }
 
 /**
- * Turns deny, pass and priority into plain allowances, so that all else reasons about a union.
- * `isolates` is whether a policy of the `network` tier isolates the side, which leaves the baseline no say.
+ * Turns deny, pass and priority into a plain list of allowances, so that all other code deals only with a union.
+ * `isolates` is whether a policy of the `network` tier isolates the side, in which case the baseline tier is skipped.
  */
 export function decide(rules: readonly CompiledRule[], isolates: boolean): Decision {
   const allowed: Allowance[] = [];

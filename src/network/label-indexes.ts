@@ -2,6 +2,7 @@ import { append, groupBy } from '../data/groups';
 import { cached } from '../data/memoize';
 import type { Labels } from '../kube/object';
 import { labelOf, type LabelSet } from './sets/label-set';
+import type { PodSet } from './sets/pod-set';
 
 interface Indexed<T> {
   readonly item: T;
@@ -12,6 +13,7 @@ interface Indexed<T> {
 /** Finds the things whose selector matches given labels, without trying them all. */
 export class SelectorIndex<T> {
   private readonly byLabel = new Map<string, Map<string, Indexed<T>[]>>();
+  /** The selectors that require no particular value of any label. They are tried every time. */
   private readonly unpinned: Indexed<T>[] = [];
 
   constructor(items: readonly T[], selectorOf: (item: T) => LabelSet) {
@@ -20,7 +22,8 @@ export class SelectorIndex<T> {
     for (const { selector } of entries) {
       for (const [key, { values }] of selector.terms) cached(variety, key, () => new Set()).add(values[0]);
     }
-    // A selector is filed under its label with the most values: a fleet shares its name label, but not its instance label.
+    // Each selector is filed under the label whose values vary most among all selectors, which keeps the lists short.
+    // In a fleet that is the instance label, and not the name label that all share.
     const varietyOf = (key: string | undefined): number => (key === undefined ? 0 : (variety.get(key)?.size ?? 0));
     for (const entry of entries) {
       let best: string | undefined;
@@ -96,4 +99,27 @@ export class LabelIndex<T extends { readonly labels: Labels }> {
   private byValue(key: string): Map<string | undefined, T[]> {
     return cached(this.byLabel, key, () => groupBy(this.items, ({ labels }) => labelOf(labels, key)));
   }
+}
+
+/** One index for each namespace, built on first use. */
+export function perNamespace<T, Name, Index>(
+  items: Iterable<T>,
+  namespaceOf: (item: T) => Name,
+  index: (local: readonly T[]) => Index,
+): (namespace: Name) => Index {
+  const [groups, indexes] = [groupBy(items, namespaceOf), new Map<Name, Index>()];
+  return (namespace) => cached(indexes, namespace, () => index(groups.get(namespace) ?? []));
+}
+
+/** For a namespace, the indexes of the pod sets that may lie in it: those that name it, and those that name none. */
+export function podSetIndexes<T>(
+  items: Iterable<T>,
+  podsOf: (item: T) => PodSet,
+): (namespace: string | undefined) => SelectorIndex<T>[] {
+  const indexOf = perNamespace(
+    items,
+    (item) => podsOf(item).namespace,
+    (local) => new SelectorIndex(local, (item) => podsOf(item).labels),
+  );
+  return (namespace) => [...new Set([namespace, undefined])].map(indexOf);
 }

@@ -14,12 +14,12 @@ export type Direction = (typeof DIRECTIONS)[number];
 export interface Pod {
   readonly namespace: string;
   readonly labels: Labels;
-  /** Labels of its namespace, over those that a manifest gives. With them, the labels count as known. */
+  /** Labels of its namespace, laid over those that a manifest gives. If set, the namespace's labels count as known. */
   readonly namespaceLabels?: Labels | undefined;
   /** Undefined when they are not known. No named port then matches. */
   readonly ports?: readonly ProtocolPort[] | undefined;
   readonly hostNetwork?: boolean | undefined;
-  /** Where it is one example of pods that the policies treat alike. */
+  /** Set if it is a made-up example for this set of pods, all of which the policies treat alike. */
   readonly standsFor?: PodSet | undefined;
 }
 
@@ -28,7 +28,7 @@ export interface Workload extends Pod {
   readonly kind: string;
   readonly name: string;
   readonly ports: readonly ProtocolPort[];
-  /** The keys of labels that a controller gives its pods, with values that no manifest has or that differ among them. */
+  /** The keys of labels that a controller adds, and whose values are unknown or differ from pod to pod. */
   readonly varyingLabels?: readonly string[];
 }
 

@@ -2,9 +2,9 @@ import { groupBy } from '../data/groups';
 import { cached } from '../data/memoize';
 import { NAMESPACE_NAME_LABEL } from '../kube/names';
 import { qualifiedName, type Labels } from '../kube/object';
-import { compileRule, isCompiledRule, type Allowance, type CompiledRule } from './allowance';
+import { compileRule, isCompiledRule, podSetsIn, type Allowance, type CompiledRule } from './allowance';
 import { decide, type Decision } from './decision';
-import { LabelIndex, SelectorIndex } from './label-indexes';
+import { LabelIndex, perNamespace, SelectorIndex } from './label-indexes';
 import {
   DIRECTIONS,
   isPod,
@@ -26,7 +26,7 @@ import { LabelSet } from './sets/label-set';
 import type { PodSet } from './sets/pod-set';
 
 export interface NetworkParts {
-  /** Only those whose labels are known. Any other has its name label and, for all that is known, no more. */
+  /** Only those that a manifest describes. Any other namespace is assumed to have only its name label. */
   readonly namespaces: readonly Namespace[];
   readonly workloads: readonly Workload[];
   readonly services: readonly Service[];
@@ -42,15 +42,6 @@ export interface NetworkParts {
 const NO_PARTS: NetworkParts = { namespaces: [], workloads: [], services: [], policies: [], foreignPolicies: [] };
 
 export const hasSelector = ({ selector }: Service): boolean => Object.keys(selector).length > 0;
-
-function perNamespace<T, Index>(
-  items: readonly T[],
-  keyOf: (item: T) => string,
-  index: (local: readonly T[]) => Index,
-): (namespace: string) => Index {
-  const [groups, indexes] = [groupBy(items, keyOf), new Map<string, Index>()];
-  return (namespace) => cached(indexes, namespace, () => index(groups.get(namespace) ?? []));
-}
 
 /** Workloads and the policies over them. A namespace is indexed on first use, so a question costs only what it touches. */
 export class Network {
@@ -106,7 +97,7 @@ export class Network {
     return this.namesakes.get([namespace, ...name].join('/'))?.filter((workload) => workload.kind === kind) ?? [];
   }
 
-  /** As a connection has it. A workload is `namespace/name`, or `namespace/Kind/name` where two share that. */
+  /** The name of an end in a connection. A workload is `namespace/name`, or `namespace/Kind/name` if two share that. */
   nameOf(end: Endpoint): string {
     if (!isPod(end)) return isRange(end) ? formatRange(end) : String(end);
     if (!isWorkload(end)) return String(end.standsFor ?? podSetOf(end));
@@ -191,12 +182,17 @@ export class Network {
     );
   }
 
+  /** The sets of pods that the rules of some policies name. */
+  podPeersOf(policies: readonly Policy[]): PodSet[] {
+    return this.rulesOf(policies).flatMap(({ peers }) => podSetsIn(peers));
+  }
+
   /** The rules of the policies that select an end. An address has none. */
   rulesOver(end: Endpoint, direction: Direction): CompiledRule[] {
     return isPod(end) ? this.rulesOf(this.policiesSelecting(end), direction) : [];
   }
 
-  /** What a pod's own side comes to. */
+  /** What the policies that select a pod allow and deny, in one direction. */
   decisionOf(pod: Pod, direction: Direction): Decision {
     return cached(this.decisions[direction], pod, () => this.decisionUnder(this.policiesSelecting(pod), direction));
   }
@@ -206,7 +202,7 @@ export class Network {
     return this.decisionOf(pod, direction).allowed;
   }
 
-  /** The same, less what is open only because no policy isolates the pod. */
+  /** The rules that allow something. This leaves out what is open only because no policy isolates the pod. */
   rulesAllowing(pod: Pod, direction: Direction): CompiledRule[] {
     return this.allowancesOf(pod, direction).filter(isCompiledRule);
   }

@@ -28,19 +28,19 @@ export const TIERS = ['bypass', 'admin', 'network', 'baseline'] as const;
 
 export type Tier = (typeof TIERS)[number];
 
-/** "Everything" is a word here, so it cannot be the result of an empty list: a rule with one matches nothing. */
+/** An empty list of peers or ports matches nothing, unlike in Kubernetes. Everything is `anywhere` or `all`. */
 export interface PolicyRule {
   readonly peers: readonly PolicyPeer[] | 'anywhere';
   readonly ports: readonly NetworkPolicyPort[] | 'all';
   /** @default 'allow' */
   readonly action?: Action;
-  /** Takes a path in the rule as a NetworkPolicy has it: `['ports', 0]`. */
+  /** Where it was written. It takes a path as in a NetworkPolicy's rule: `['ports', 0]`. */
   readonly origin: Origin;
   /** The config field behind it, as text for a reviewer. */
   readonly source?: string;
-  /** How its object counts it, where that is not its direction and position: `specs[1].egressDeny[0]`. */
+  /** Its path in its object, if that is not just its direction and position: `specs[1].egressDeny[0]`. */
   readonly name?: string;
-  /** Some of these are its peers too, and only the live cluster knows which: nodes, say, or a Service's endpoints. */
+  /** Peers that it may also match, as only the live cluster knows: nodes, say, or a Service's endpoints. */
   readonly unknownPeers?: PolicyRule['peers'];
   /** Whether it asks more of a connection than peer and port, such as an HTTP path. That is not evaluated. */
   readonly isConditional?: boolean;
@@ -97,7 +97,7 @@ export function namespacePeer(namespace: string, podSelector?: LabelSelector): N
   };
 }
 
-/** A rule's peers or ports, unless it has the word for all of them. */
+/** A rule's peers or ports as a list. Undefined for `anywhere` and `all`. */
 export const listed = <T>(items: readonly T[] | string): readonly T[] | undefined =>
   typeof items === 'string' ? undefined : items;
 

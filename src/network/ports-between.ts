@@ -23,14 +23,14 @@ export interface AddressAccess {
 
 const coverageOf = oncePer((peers: readonly PeerSet[]) => anyCovers(hostSetsIn(peers)));
 
-/** Whether any of the peers takes in a pod, any address of a range, or every host of a pattern. */
+/** Whether any of the peers matches a pod, some address of a range, or every host of a pattern. */
 export function admits(network: Network, peers: readonly PeerSet[], end: Endpoint): boolean {
   if (isRange(end)) return addressesIn(peers).overlaps(AddressSet.of(end));
   if (!isPod(end)) return holdsHosts(addressesIn(peers)) || coverageOf(peers)(end);
   return peers.some((peer) => peer instanceof PodSet && network.contains(peer, end));
 }
 
-/** All addresses, parted by the ports that the overlapping entries open to them. No two parts have the same ports. */
+/** Divides all addresses into groups by the ports that the entries open to them. No two groups have the same ports. */
 export function partAddresses(entries: readonly AddressAccess[]): AddressAccess[] {
   const merged = [...groupBy(entries, ({ ports }) => String(ports)).values()].flatMap((group) =>
     group
@@ -93,14 +93,17 @@ export function portsBetween(network: Network, from: Endpoint, to: Endpoint): Po
 const addressesOfAll = (rules: readonly Allowance[]): AddressSet =>
   AddressSet.unionOf(rules.map(({ peers }) => addressesIn(peers)));
 
-/** The rules of a side that open the internet only together, each cut to the ports on which they do. */
+/**
+ * The rules that together open most of the internet, and so reach any host, though none does alone. Each is narrowed to
+ * the ports on which that holds.
+ */
 export const jointInternet = oncePer((allowances: readonly Allowance[]): CompiledRule[] => {
   const parts = allowances
     .filter(isCompiledRule)
     .filter(({ peers }) => addressesIn(peers).overlaps(PUBLIC_ADDRESSES) && !holdsHosts(addressesIn(peers)));
   if (parts.length < 2 || !holdsHosts(addressesOfAll(parts))) return [];
   const portsOf = (rule: Allowance): PortSet => portsOn(rule, undefined);
-  // Cut until each rule has all of a piece or none of it.
+  // Split the ports into pieces, so that each rule has all of a piece or none of it.
   const pieces = parts
     .map(portsOf)
     .reduce(

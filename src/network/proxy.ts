@@ -25,7 +25,7 @@ function passedOn(network: Network, proxy: Workload, allowlist: Policy): PolicyR
   });
 }
 
-/** One policy for each workload that can connect to the proxy. */
+/** For each workload that can connect to the proxy, a `bypass` policy that lets it reach the proxy's hosts. */
 function clientPolicies(network: Network, finder: PeerFinder, { proxy: name, port, allowlist }: ProxyRoute): Policy[] {
   const [proxy] = network.find(name);
   if (!proxy) return [];

@@ -53,7 +53,8 @@ function ownerKeys(object: KubeObject): string[] {
   const keys = listAt(object.metadata, ['ownerReferences']).map((owner) =>
     keyOf(namespace, textAt(owner, ['kind']), textAt(owner, ['name'])),
   );
-  // An export often has a Deployment and its pods, without the ReplicaSet between them. Its name is theirs plus a hash.
+  // An export often has a Deployment and its pods, but not the ReplicaSet between them. That is named after the
+  // Deployment, plus a hash.
   const hash = textAt(object.metadata, ['labels', 'pod-template-hash']);
   const prefix = keyOf(namespace, 'ReplicaSet', '');
   const replicaSet = keys.find((key) => hash !== undefined && key.startsWith(prefix) && key.endsWith(`-${hash}`));
@@ -67,7 +68,7 @@ export function podTemplateOf(object: KubeObject): unknown {
   return path && valueAt(object, path);
 }
 
-/** The pod's template of an object whose kind is not read as a workload, if it has one in the usual place. */
+/** The pod template of an object whose kind is not a known workload, if it has one in the usual place. */
 export function templateOfUnknownKind(object: KubeObject): unknown {
   const template = valueAt(object, TEMPLATE);
   return isList(valueAt(template, ['spec', 'containers'])) && !podTemplateOf(object) ? template : undefined;
@@ -119,7 +120,7 @@ const REVISION_LABEL = 'controller-revision-hash';
 /** A StatefulSet gives each of its pods these, with values that differ from one pod or rollout to the next. */
 export const REPLICA_LABELS = [POD_NAME_LABEL, POD_INDEX_LABEL, REVISION_LABEL];
 
-/** Those whose values are known. The first pod of a StatefulSet stands for all. */
+/** The added labels whose values are known. The first pod of a StatefulSet stands for all of its pods. */
 export function addedLabels(
   { kind, metadata: { name } }: Pick<KubeObject, 'kind' | 'metadata'>,
   serviceAccount = 'default',
@@ -146,12 +147,13 @@ const VARYING_LABELS: Readonly<Record<string, readonly string[]>> = {
   CronJob: [...OF_A_JOB, ...JOB_NAME_LABELS],
 };
 
-export function varyingLabelsOf(object: KubeObject): readonly string[] {
+/** The added labels whose values are unknown, or differ from pod to pod. */
+function varyingLabelsOf(object: KubeObject): readonly string[] {
   const hasOrdinals = object.kind === 'StatefulSet' && (valueAt(object, ['spec', 'replicas']) ?? 1) !== 1;
   return [...(VARYING_LABELS[object.kind] ?? []), ...(hasOrdinals ? [POD_NAME_LABEL, POD_INDEX_LABEL] : [])];
 }
 
-/** The objects that hold a pod's template and are of no kind that is read as a workload, so that no answer has their pods. */
+/** The objects that have a pod template but are not a known kind of workload, so that answers leave their pods out. */
 export function workloadsOfUnknownKinds(objects: readonly KubeObject[]): string[] {
   return objects.filter(templateOfUnknownKind).map(({ kind, metadata }) => `${kind} ${qualifiedName(metadata)}`);
 }

@@ -1,21 +1,23 @@
 import { groupBy } from '../data/groups';
 import { portsOn, type Allowance, type PeerSet } from './allowance';
-import { SelectorIndex } from './label-indexes';
+import { podSetIndexes } from './label-indexes';
 import type { Direction, Pod } from './model';
 import { AddressSet, holdsHosts } from './sets/address-set';
 import { HostSet } from './sets/host-set';
 import { PodSet } from './sets/pod-set';
 import { PortSet } from './sets/port-set';
 
-/** Access to or from peers that need not exist. A list of regions is their union. */
+/** One set of peers, which need not exist, on some ports. Access is compared by subtracting lists of regions. */
 export interface Region<P extends PeerSet = PeerSet> {
   readonly peer: P;
   readonly ports: PortSet;
-  /** With it, only the port of this name on the destination, provided that its number is among `ports`. */
+  /** If set, only the destination's port of this name, provided that its number is among `ports`. */
   readonly portName?: string | undefined;
 }
 
-/** How many pieces may be left of a set of pods: where the others lie inside it, and where they only overlap it. */
+/**
+ * Limits on the pieces that subtraction may leave: if the other selectors only narrow the set, and if they cross it.
+ */
 const MAX_NESTED_PIECES = 32;
 const MAX_CROSSED_PIECES = 4;
 
@@ -33,7 +35,7 @@ export function portRegions(rule: Allowance, peer: PeerSet, destination: Pod | u
   ].filter(({ ports }) => !ports.isEmpty);
 }
 
-/** All that rules allow their subject, which is undefined if it is in no manifest. */
+/** All that some rules allow. `subject` is the pod that they govern, or undefined if it is in no manifest. */
 export function regionsOf(rules: readonly Allowance[], direction: Direction, subject: Pod | undefined): Region[] {
   const destination = direction === 'ingress' ? subject : undefined;
   return rules
@@ -94,23 +96,24 @@ function atMost(limit: number, pieces: Iterable<Region>): Region[] | undefined {
 }
 
 /**
- * Each selector by other keys doubles the pieces that are left of a set of pods, and nobody can read them. So past a
- * few, the set stays whole: it then also names some pods that the others had already.
+ * Subtracting a selector on other label keys splits a set of pods into pieces, and each further one can double them.
+ * Nobody can read that many. So past a limit the set is left whole, and then also names some pods that `others` has.
  */
 function subtractFrom(region: Region, others: readonly Region[]): Region[] {
   if (!isPodRegion(region)) return [...remainder(region, others)];
   const { labels } = region.peer;
   const relevant = others.filter(isPodRegion).filter(({ peer }) => peer.intersect(region.peer).length > 0);
   const wider = relevant.filter(({ peer }) => labels.subtract(peer.labels).length === 0);
-  // Those that hold all of it come first, since they leave nothing to cut.
+  // The regions that contain the whole set of pods are subtracted first, since they do not split it.
   const whole = [...remainder(region, wider)];
   if (whole.length === 0 || wider.length === relevant.length) return whole;
   const isNested = relevant.every((other) => wider.includes(other) || other.peer.labels.subtract(labels).length === 0);
   return atMost(isNested ? MAX_NESTED_PIECES : MAX_CROSSED_PIECES, remainder(region, relevant)) ?? whole;
 }
 
+/** What `regions` allow and `others` do not. */
 export function subtractRegions(regions: readonly Region[], others: readonly Region[]): Region[] {
-  // Most regions are on both sides. Dropping those first saves cutting each by every other.
+  // Most regions are in both lists. Dropping those first saves comparing each with every other.
   const same = new Set(others.map(keyOf));
   const changed = regions.filter((region) => !same.has(keyOf(region)));
   const namespaceOf = ({ peer }: Region): string | undefined => (peer instanceof PodSet ? peer.namespace : undefined);
@@ -122,22 +125,17 @@ export function subtractRegions(regions: readonly Region[], others: readonly Reg
   });
 }
 
-/** The same pods and ports in fewer regions: one for each set of pods and port name, less what a wider set says. */
+/** The same access in fewer regions: one for each set of pods and port name, less the ports that a wider set has. */
 export function simplify(regions: readonly Region<PodSet>[]): Region<PodSet>[] {
   const merged = [...groupBy(regions, ({ peer, portName }) => `${portName ?? ''} ${String(peer)}`).values()].map(
     (group) => group.reduce((all, { ports }) => ({ ...all, ports: all.ports.union(ports) })),
   );
-  const byNamespace = new Map(
-    [...groupBy(merged, ({ peer }) => peer.namespace)].map(([namespace, local]) => [
-      namespace,
-      new SelectorIndex(local, ({ peer }) => peer.labels),
-    ]),
-  );
+  const indexesFor = podSetIndexes(merged, ({ peer }) => peer);
   const trimmed = new Map(merged.map((region) => [region, region.ports]));
   for (const region of merged) {
     const { peer, portName } = region;
-    const wider = [...new Set([peer.namespace, undefined])]
-      .flatMap((namespace) => byNamespace.get(namespace)?.covering(peer.labels) ?? [])
+    const wider = indexesFor(peer.namespace)
+      .flatMap((index) => index.covering(peer.labels))
       .filter((other) => other !== region && (other.portName === undefined || other.portName === portName))
       .filter((other) => peer.subtract(other.peer).length === 0);
     trimmed.set(region, region.ports.subtract(PortSet.unionOf(wider.flatMap((other) => trimmed.get(other) ?? []))));

@@ -2,7 +2,7 @@ import { compareText, textAt } from '../data/values';
 import { isProtectedFromPruning, SYNC_OPTIONS } from '../kube/argocd';
 import { isCrd, isNamespace, qualifiedName, type KubeObject } from '../kube/object';
 import { Caveat } from '../network/caveats/caveat';
-import type { ConnectionChange } from '../network/connections';
+import type { Connection } from '../network/connections';
 import { diff, type AccessChanges } from '../network/diff/diff';
 import { identityOf, placedName } from '../network/model';
 import type { Network } from '../network/network';
@@ -46,12 +46,12 @@ const hasEntries = (changes: AccessChanges): boolean =>
   Object.values<readonly unknown[]>({ ...changes }).some((entries) => entries.length > 0);
 
 /** An instance that a rule names comes twice: as itself, and as any other pod with its labels. People need one. */
-function readable(network: Network, changes: readonly ConnectionChange[]): Link[] {
+function readable(network: Network, changes: readonly Connection[]): Link[] {
   const asSelector = (end: string): string => {
     const instance = network.find(end).find(isInstanceWorkload);
     return instance ? instanceSelector(instance) : end;
   };
-  const keyOf = ({ from, to, allowed, namedPorts }: ConnectionChange): string =>
+  const keyOf = ({ from, to, allowed, namedPorts }: Connection): string =>
     JSON.stringify([from, to, allowed, namedPorts]);
   const echoes = new Set(
     changes

@@ -21,8 +21,7 @@ export function subjectAndPeer({ from, to }: Flow, direction: Direction): [subje
   return oriented(from, direction, to);
 }
 
-/** Cuts a range of addresses or a pattern of hosts until the policies treat all of each piece alike. */
-export function uniformPieces(network: Network, flow: Flow): Flow[] {
+function piecesOf(network: Network, flow: Flow): Flow[] {
   const direction = isPod(flow.from) ? 'egress' : 'ingress';
   const [subject, other] = subjectAndPeer(flow, direction);
   if (!isPod(subject) || isPod(other)) return [flow];
@@ -37,12 +36,16 @@ export function uniformPieces(network: Network, flow: Flow): Flow[] {
     .map((piece) => ({ ...flow, [PEERS_KEY[direction]]: piece }));
 }
 
+/** Splits each range of addresses or pattern of hosts into pieces, so that the policies treat all of a piece alike. */
+export const uniformPieces = (network: Network, flows: readonly Flow[]): Flow[] =>
+  flows.flatMap((flow) => piecesOf(network, flow));
+
 /** The asked ports that one side lets through. */
 export function openOnSide(network: Network, { from, to, ports }: Flow, direction: Direction): PortSet {
   return portsOfSide(network, from, to, direction).intersect(ports);
 }
 
-/** The rules among some allowances that match any of the flow. Where rules have an order, only the first for a port. */
+/** The rules that match any part of the flow. Of rules with a priority, only the first that matches a port counts for it. */
 function deciders(network: Network, flow: Flow, direction: Direction, among: readonly Allowance[]): CompiledRule[] {
   const [, other] = subjectAndPeer(flow, direction);
   let undecided = flow.ports;
@@ -79,14 +82,14 @@ function edgesOf(ports: PortSet): ProtocolPort[] {
   return PROTOCOLS.flatMap((protocol) => [...new Set(ranges[protocol].flat())].map((port) => ({ protocol, port })));
 }
 
-/** A caveat is about one port, and can change only where a rule's ports start or end: so those ports are asked. */
-export function caveatsOf(network: Network, flow: Flow): Caveat[] {
-  const { from, to, ports } = flow;
-  const rulePorts = (['egress', 'ingress'] as const).flatMap((direction) => {
-    const [subject] = subjectAndPeer(flow, direction);
-    return network.rulesOver(subject, direction).map((rule) => portsOn(rule, to).intersect(ports));
+/** Caveats are found for one port at a time. They can change only where a rule's ports start or end, so those are tried. */
+export function caveatsOf(network: Network, pieces: readonly Flow[]): Caveat[] {
+  const caveats = pieces.flatMap(({ from, to, ports }) => {
+    const rules = [...network.rulesOver(from, 'egress'), ...network.rulesOver(to, 'ingress')];
+    const rulePorts = rules.map((rule) => portsOn(rule, to).intersect(ports));
+    const sets = [...rulePorts, ports.subtract(PortSet.unionOf(rulePorts))];
+    const edges = new Map(sets.flatMap(edgesOf).map((edge) => [`${edge.port}/${edge.protocol}`, edge]));
+    return [...edges.values()].flatMap((port) => verdictCaveats(network, { from, to, port }));
   });
-  const sets = [...rulePorts, ports.subtract(PortSet.unionOf(rulePorts))];
-  const edges = new Map(sets.flatMap(edgesOf).map((edge) => [`${edge.port}/${edge.protocol}`, edge]));
-  return [...edges.values()].flatMap((port) => verdictCaveats(network, { from, to, port }));
+  return [...new Map(caveats.map((caveat) => [caveat.message, caveat])).values()];
 }

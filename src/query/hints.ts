@@ -1,19 +1,15 @@
 import { closest } from '../data/findings/suggest';
-import { series, shortSeries } from '../data/findings/wording';
+import { series } from '../data/findings/wording';
 import { cached, oncePer } from '../data/memoize';
 import { podSetsIn, portsOn } from '../network/allowance';
-import { isPod, isWorkload, namespaceOf, podSetOf, type Direction, type Endpoint, type Pod } from '../network/model';
+import { isPod, isWorkload, namespaceOf, podSetOf, type Direction, type Pod } from '../network/model';
 import type { Network } from '../network/network';
 import { admits } from '../network/ports-between';
 import { AddressSet } from '../network/sets/address-set';
 import { HostSet } from '../network/sets/host-set';
-import type { QueryContext } from './context';
-import { declaredInstance } from './declared-instance';
 import { subjectAndPeer, type Flow } from './flow';
-import { isInstanceWorkload } from './instances';
-import { isUnlabelled, lastingLabels } from './remedy';
 
-const MAX_NAMES_TO_LIST = 5;
+// Notes for an answer that is right, but may surprise the one who asked.
 
 /** Every namespace that a manifest is in or that a policy names. */
 const namedNamespaces = oncePer((network: Network): ReadonlySet<string> => {
@@ -22,14 +18,14 @@ const namedNamespaces = oncePer((network: Network): ReadonlySet<string> => {
     ...namespaces.map(({ name }) => name),
     ...network.workloadNamespaces,
     ...policies.map(namespaceOf),
-    ...network.rulesOf(policies).flatMap(({ peers }) => podSetsIn(peers).flatMap(({ namespace }) => namespace ?? [])),
+    ...network.podPeersOf(policies).flatMap(({ namespace }) => namespace ?? []),
   ]);
 });
 
-/** Kept, since a fleet's `expect` entries ask about the same few namespaces. */
+/** The guesses are cached, since a fleet's `expect` entries ask about the same few namespaces. */
 const guesses = oncePer<Network, Map<string, string[]>>(() => new Map());
 
-/** Any namespace can be asked about, so a misspelt one would get an answer without a word. */
+/** A note if the namespace looks like a typo. Any name can be asked about, so a typo would otherwise pass unnoticed. */
 export function misspeltNamespace(network: Network, { namespace }: Pod): string[] {
   return network.declares(namespace) ? [] : cached(guesses(network), namespace, () => guessAt(network, namespace));
 }
@@ -42,55 +38,9 @@ function guessAt(network: Network, namespace: string): string[] {
   return meant === undefined ? [] : [`No manifest names a namespace ${namespace}. Did you mean ${meant}?`];
 }
 
-/** No rule can be suggested for a workload that has no label of its own: it would be for its whole namespace. */
-export function withoutLabels(network: Network, { from, to }: Flow): string[] {
-  return [from, to]
-    .filter(isUnlabelled)
-    .map(
-      (end) =>
-        `The pods of ${network.nameOf(end)} have no label that a policy could select them by. Give their template one.`,
-    );
-}
-
-const getsNoPolicy = (end: Endpoint): boolean => isUnlabelled(end) || (isPod(end) && end.standsFor !== undefined);
-
-/** A suggested policy selects by labels, and so may open more pods than were asked about. */
-export function beyondWhatWasAsked(network: Network, flow: Flow, direction: Direction): string[] {
-  const ends = subjectAndPeer(flow, direction);
-  if (flow.to instanceof HostSet || ends.some(getsNoPolicy)) return [];
-  return ends.flatMap((end, index) => {
-    if (!isPod(end) || isInstanceWorkload(end)) return [];
-    const [{ namespace }, labels] = [end, lastingLabels(end)];
-    if (index === 0 && Object.keys(labels).length === 0)
-      return `The suggested policy is for every pod in ${namespace}. To narrow it, ask about ${namespace}:key=value.`;
-    const others = isWorkload(end) ? network.workloadsIn(podSetOf({ namespace, labels })) : [];
-    const names = others.filter((each) => each !== end).map((each) => network.nameOf(each));
-    if (names.length === 0) return [];
-    return `A policy for the labels of ${network.nameOf(end)} also covers ${shortSeries(names, MAX_NAMES_TO_LIST)}. To tell them apart, give its template a label of its own.`;
-  });
-}
-
-/** The config that init writes has this, and a second key of the same name is an error. */
-export function withEmptyPolicyList({ environment }: QueryContext, pod: Pod, { from, to }: Flow): string[] {
-  if ([from, to].some(getsNoPolicy)) return [];
-  const declared = environment && isInstanceWorkload(pod) && declaredInstance(environment, pod.namespace, pod.name);
-  if (!declared || declared.supplementalPolicies?.length !== 0) return [];
-  return [`${declared.id} has supplementalPolicies: [] already. Put the suggested lines in its place.`];
-}
-
-/** What it takes before a host can be allowed by name. */
-export function withoutHostEgress({ environment }: QueryContext, { from, to }: Flow): string[] {
-  if (!(to instanceof HostSet)) return [];
-  if (!isInstanceWorkload(from))
-    return ["A NetworkPolicy cannot name a host. Allow its addresses, or use the network plugin's own kind."];
-  return environment && !environment.cluster.hostEgress
-    ? ['To allow a host by name, also set cluster.hostEgress to what will enforce it.']
-    : [];
-}
-
 const IPV4 = AddressSet.ofCidrs(['0.0.0.0/0']);
 
-/** Whoever denies 0.0.0.0/0 and is told that a host is still allowed needs to know how. */
+/** A note if a host is allowed over IPv6 alone, which surprises someone who has denied 0.0.0.0/0. */
 export function onlyOverIpv6(network: Network, { from, to, ports }: Flow): string[] {
   if (!isPod(from) || !(to instanceof HostSet)) return [];
   const peers = network

@@ -1,7 +1,7 @@
 import { groupBy } from '../data/groups';
 import { cached } from '../data/memoize';
 import { ADDRESS_BITS, parseAddress, type AddressRange } from '../kube/cidr';
-import type { ConnectionChange } from '../network/connections';
+import type { Connection } from '../network/connections';
 import type { Pod } from '../network/model';
 import type { Network } from '../network/network';
 import { AddressSet, PUBLIC_ADDRESSES } from '../network/sets/address-set';
@@ -14,12 +14,12 @@ import { instanceSelector } from './targets';
 
 export interface LinkEnd {
   readonly name: string;
-  /** `pods` are in no manifest, and are written as their selector. `addresses` are also those of hosts. */
+  /** `pods` are in no manifest, and are written as their selector. `addresses` include hosts. */
   readonly kind: 'instance' | 'workload' | 'pods' | 'addresses';
   readonly namespace?: string;
 }
 
-/** A connection as people read it: the ranges that have the same access are one end, and ports have their roles. */
+/** A connection as people read it: address ranges with the same access are one end, and ports show their roles. */
 export interface Link {
   readonly from: LinkEnd;
   readonly to: LinkEnd;
@@ -46,7 +46,7 @@ export function linkEnd(network: Network, name: string): LinkEnd {
   return { name, kind: 'pods', ...(namespace !== undefined && { namespace }) };
 }
 
-export function linksOf(network: Network, connections: readonly ConnectionChange[]): Link[] {
+export function linksOf(network: Network, connections: readonly Connection[]): Link[] {
   const ranges = new Map<string, AddressSet>();
   const rangeOf = (text: string): AddressSet =>
     cached(ranges, text, () => {
@@ -75,7 +75,7 @@ export function linksOf(network: Network, connections: readonly ConnectionChange
 }
 
 /** The inverse of `formatRange`. Undefined for any other end of a connection. */
-export function parseRangeText(text: string): AddressRange | undefined {
+function parseRangeText(text: string): AddressRange | undefined {
   const [first, last, ...extra] = text.split('-').map(parseAddress);
   return first && last && extra.length === 0
     ? { family: first.family, first: first.value, last: last.value }
@@ -115,9 +115,9 @@ export function describeAddresses(addresses: AddressSet): string {
   return FAMILIES.flatMap((family) => describeFamily(addresses.intersect(AddressSet.ofCidrs([family])))).join('; ');
 }
 
-// Cutting a namespace along each of its policies is exact, and leaves selectors that nobody can read.
+// A diff splits a namespace along its policies' selectors. That is exact, but leaves selectors that nobody can read.
 
-/** Follows what several selectors have in common, and stands for all of them. */
+/** Comes after the terms that several selectors share, in place of the terms in which they differ. */
 export const OTHER_PODS = '(other pods)';
 
 const BACKUP_JOBS = `*:${String(LabelSet.of(BACKUP_JOB_SELECTOR))}`;
@@ -132,7 +132,10 @@ const termsOf = (selector: string): string[] => selector.split(':')[1]?.split(/,
 const leavesPodsOut = ({ kind, name }: LinkEnd): boolean =>
   kind === 'pods' && termsOf(name).some((term) => /!| notin /.test(term));
 
-/** The operator gives no pod both an instance's labels and a backup Job's. A workload that has both has its own rows. */
+/**
+ * Whether a selector asks for both an instance's labels and a backup Job's. The operator makes no such pod, and a
+ * workload that has both gets rows of its own.
+ */
 function isNoPod(network: Network, { kind, name, namespace = '' }: LinkEnd): boolean {
   const terms = kind === 'pods' ? termsOf(name) : [];
   const isWithin = (selector: string): boolean => termsOf(selector).every((term) => terms.includes(term));
@@ -157,7 +160,9 @@ function foldedAt(links: readonly Link[], end: (typeof ENDS)[number]): Link[] {
   });
 }
 
-/** One link for the pieces of a namespace that have the same access. A selector that only names pods stays as it is. */
+/**
+ * Joins the pieces of a namespace that have the same access into one link. A selector that excludes nothing is kept.
+ */
 export function withReadableSelectors(network: Network, links: readonly Link[]): Link[] {
   const real = links.filter((link) => !ENDS.some((end) => isNoPod(network, link[end])));
   return foldedAt(foldedAt(real, 'from'), 'to');

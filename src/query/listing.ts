@@ -4,7 +4,7 @@ import { cached } from '../data/memoize';
 import { compareText } from '../data/values';
 import { accessCaveats } from '../network/caveats/access';
 import type { Caveat } from '../network/caveats/caveat';
-import { changesOf, connections, openingsOf, type Connection, type ConnectionChange } from '../network/connections';
+import { changesOf, connections, openingsOf, type Connection } from '../network/connections';
 import type { OpenSide } from '../network/diff/diff';
 import { DIRECTIONS } from '../network/model';
 import type { Network } from '../network/network';
@@ -14,17 +14,20 @@ import type { PodSet } from '../network/sets/pod-set';
 export interface AccessListing {
   /** All that is allowed between the workloads of the manifests, and between them and addresses. */
   readonly connections: readonly Connection[];
-  /** What the workloads' policies allow with whole namespaces, and with selectors that match no workload. Those pods' own policies may refuse it. */
-  readonly outside: readonly ConnectionChange[];
+  /**
+   * What the workloads' policies allow with whole namespaces, and with selectors that match no workload. The policies
+   * of those pods may still refuse it.
+   */
+  readonly outside: readonly Connection[];
   /** Workloads that no policy isolates in a direction. */
   readonly unisolated: readonly OpenSide[];
   readonly workloads: readonly string[];
   readonly caveats: readonly Caveat[];
 }
 
-function outsideAccess(network: Network): ConnectionChange[] {
+function outsideAccess(network: Network): Connection[] {
   const emptiness = new Map<string, boolean>();
-  // A selector that needs no label is not about the workloads that it happens to match.
+  // A selector that matches a pod with no labels is meant for the whole namespace, not just for its known workloads.
   const isOutside = (pods: PodSet): boolean =>
     pods.labels.matches({}) || cached(emptiness, String(pods), () => network.workloadsIn(pods).length === 0);
   return changesOf(

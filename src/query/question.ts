@@ -26,7 +26,7 @@ import { isInstanceWorkload } from './instances';
 import { isPodGroup, podGroupTarget, TOO_MANY_PODS, withNamedPorts } from './pod-groups';
 import { notSet, resolveEndpoint, type Target, type WrittenEndpoint } from './targets';
 
-/** An end that is not text must have been validated. */
+/** An end that is written as an object must have been validated. */
 export interface Question {
   readonly from: ConnectionEnd;
   readonly to: ConnectionEnd;
@@ -135,7 +135,7 @@ export function resolveStrictly(context: QueryContext, question: Question): Reso
 /** The pod ports that a question is about, on one destination. */
 interface AskedPorts {
   readonly ports: PortSet;
-  /** How a Service's port became these. */
+  /** Says how a Service's port led to these. */
   readonly note?: string;
 }
 

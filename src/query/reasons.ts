@@ -42,3 +42,15 @@ export function reasonFor(network: Network, { policy, rule, name }: CompiledRule
 export function placeText({ file, line }: Pick<Reason, 'file' | 'line'>): string | undefined {
   return file !== undefined && line !== undefined ? `${file}:${line}` : file;
 }
+
+/** `agents/support.portal ingress[0], from supplementalPolicies[portal].ingress[0] (openclaw.config.ts:76)`. */
+export function reasonText(reason: Reason): string {
+  const { policy, rule, field, operatorVersion } = reason;
+  const place = placeText(reason);
+  return [
+    `${policy} ${rule}`,
+    operatorVersion === undefined ? '' : `, which operator ${operatorVersion} makes`,
+    field === undefined ? '' : `, from ${field}`,
+    place === undefined ? '' : ` (${place})`,
+  ].join('');
+}

@@ -3,6 +3,7 @@ import { policyName } from '../build/policies/base';
 import { writtenPeer } from '../build/policies/peers';
 import type { ResolvedInstance } from '../config/model';
 import { isWithin, originIn } from '../data/findings/place';
+import { shortSeries } from '../data/findings/wording';
 import { oncePer } from '../data/memoize';
 import { withoutEmpty } from '../data/values';
 import type { AddressRange } from '../kube/cidr';
@@ -10,7 +11,16 @@ import { asLabel, freeName } from '../kube/names';
 import { qualifiedName, type Labels, type NetworkPolicy } from '../kube/object';
 import { policyPorts } from '../network/allowance';
 import { PEERS_KEY, writeNetworkPolicy } from '../network/kinds/network-policy';
-import { isPod, isRange, isWorkload, placedName, type Direction, type Endpoint, type Pod } from '../network/model';
+import {
+  isPod,
+  isRange,
+  isWorkload,
+  placedName,
+  podSetOf,
+  type Direction,
+  type Endpoint,
+  type Pod,
+} from '../network/model';
 import type { Network } from '../network/network';
 import type { PolicyRule } from '../network/policy';
 import { SERVICE_ACCOUNT_LABEL } from '../network/read-workloads';
@@ -23,7 +33,6 @@ import { declaredInstance } from './declared-instance';
 import { subjectAndPeer, type Flow } from './flow';
 import { isInstanceWorkload, type InstanceWorkload } from './instances';
 import { fileAndLine } from './reasons';
-import { asYaml, entrySnippet } from './snippet';
 
 /** What to add so that one side lets the connection through. */
 export interface Remedy {
@@ -34,27 +43,28 @@ export interface Remedy {
   readonly supplementalPolicy?: SupplementalPolicyConfig;
   /** For what no config declares. An instance that was not rendered here gets both. */
   readonly networkPolicy?: NetworkPolicy;
-  /** Set if the instance has that key already. `lines` is then the entry alone. */
+  /** Set if the instance has that key already. The lines to paste are then the entry alone. */
   readonly hasList?: true;
   /** Where the config declares the instance. */
   readonly file?: string;
   readonly line?: number;
-  /** The supplemental policy in the config's own syntax, or else the NetworkPolicy as YAML. */
-  readonly lines: string;
 }
+
+const MAX_NAMED = 5;
 
 /** Labels that change with a rollout. A policy that named one would stop matching. */
 const PASSING_LABEL =
   /(-hash|\/version|\/chart|controller-uid|pod-name|pod-index|\.serviceaccount|job-name|template-generation)$/;
 
-export function lastingLabels(pod: Pod): Labels {
+/** The labels by which a suggested policy selects a pod. */
+function lastingLabels(pod: Pod): Labels {
   if (isInstanceWorkload(pod)) return selectorLabels(pod.name);
   const lasting = Object.entries(pod.labels).filter(([key]) => !PASSING_LABEL.test(key));
   const { [SERVICE_ACCOUNT_LABEL]: account, ...carried } = pod.labels;
   return isWorkload(pod) && lasting.length > 0 ? Object.fromEntries(lasting) : carried;
 }
 
-export const isUnlabelled = (end: Endpoint): boolean => isWorkload(end) && Object.keys(lastingLabels(end)).length === 0;
+const isUnlabelled = (end: Endpoint): boolean => isWorkload(end) && Object.keys(lastingLabels(end)).length === 0;
 
 function plainPeers(end: Pod | AddressRange): ({ cidr: string } | { namespace: string; podLabels?: Labels })[] {
   if (!isPod(end)) return Array.from(AddressSet.of(end).cidrs(), (cidr) => ({ cidr }));
@@ -77,14 +87,8 @@ function configPorts({ to, ports }: Flow): Port[] | 'all' {
 
 /** `from-portal` or `to-research`, with a number if that is taken. */
 function nameFor(direction: Direction, other: Endpoint, isTaken: (name: string) => boolean): string {
-  const peer = isWorkload(other)
-    ? other.name
-    : isPod(other)
-      ? other.namespace
-      : isRange(other)
-        ? 'addresses'
-        : String(other);
-  return freeName(asLabel(`${PEERS_KEY[direction]}-${peer}`), isTaken);
+  const peer = isWorkload(other) ? other.name : isPod(other) ? other.namespace : isRange(other) ? 'addresses' : other;
+  return freeName(asLabel(`${PEERS_KEY[direction]}-${String(peer)}`), isTaken);
 }
 
 function supplementalPolicy(name: string, direction: Direction, flows: readonly Flow[]): SupplementalPolicyConfig {
@@ -106,13 +110,13 @@ function plainPolicy(name: string, pod: Pod, direction: Direction, flows: readon
   return writeNetworkPolicy({ metadata, podSelector, origin, [direction]: rules }).object;
 }
 
-/** Its own, as against those that it has from defaults, which are written elsewhere. */
+/** Whether an instance lists supplemental policies itself. Those that it has from defaults do not count. */
 function writesSupplementalPolicies({ supplementalPolicies = [], origin }: ResolvedInstance): boolean {
   const own = origin('name').path.slice(0, -1);
   return supplementalPolicies.some((_, index) => isWithin(origin('supplementalPolicies', index).path, own));
 }
 
-/** Without a config, the names of its policies tell. */
+/** The same where there is no config, as far as the names of its policies show. */
 function hasSupplementalPolicies(network: Network, instance: InstanceWorkload): boolean {
   const suffixes = network
     .policiesSelecting(instance)
@@ -122,7 +126,7 @@ function hasSupplementalPolicies(network: Network, instance: InstanceWorkload): 
 
 const policyNames = oncePer(({ parts }: Network) => new Set(parts.policies.map(placedName)));
 
-/** `flows` are those that this side of the pod refuses. There is none where no policy could name an end. */
+/** What would allow `flows`, which this side of the pod refuses. Empty where no policy could name an end. */
 export function remedyFor(
   context: QueryContext,
   pod: Pod,
@@ -144,21 +148,57 @@ export function remedyFor(
   const place = declared?.origin('name');
   // An instance from `include` has no place for a supplemental policy.
   if (!instance || (environment && (!place || place.path.includes('metadata')))) {
-    return namesHost ? [] : [{ direction, subject, networkPolicy, lines: asYaml(networkPolicy) }];
+    return namesHost ? [] : [{ direction, subject, networkPolicy }];
   }
-  const policy = supplementalPolicy(name, direction, flows);
   const hasList = declared ? writesSupplementalPolicies(declared) : hasSupplementalPolicies(network, instance);
-  const where = place ? fileAndLine(place) : {};
   const isRendered = declared !== undefined || isTaken('base');
   return [
     {
       direction,
       subject,
-      supplementalPolicy: policy,
+      supplementalPolicy: supplementalPolicy(name, direction, flows),
       ...(!isRendered && !namesHost && { networkPolicy }),
       ...(hasList && { hasList }),
-      ...where,
-      lines: entrySnippet(policy, hasList ? undefined : 'supplementalPolicies', where.file),
+      ...(place && fileAndLine(place)),
     },
   ];
+}
+
+/** A suggested policy selects by labels, and so may open more pods than were asked about. */
+function beyondWhatWasAsked(network: Network, end: Endpoint, isSubject: boolean): string[] {
+  if (!isPod(end) || isInstanceWorkload(end)) return [];
+  const [{ namespace }, labels] = [end, lastingLabels(end)];
+  if (isSubject && Object.keys(labels).length === 0)
+    return [`The suggested policy is for every pod in ${namespace}. To narrow it, ask about ${namespace}:key=value.`];
+  const others = isWorkload(end) ? network.workloadsIn(podSetOf({ namespace, labels })) : [];
+  const names = others.filter((each) => each !== end).map((each) => network.nameOf(each));
+  if (names.length === 0) return [];
+  return [
+    `A policy for the labels of ${network.nameOf(end)} also covers ${shortSeries(names, MAX_NAMED)}. To tell them apart, give its template a label of its own.`,
+  ];
+}
+
+/** What to know before adding the remedy for a flow, or why there is none. */
+export function notesOnRemedy({ network, environment }: QueryContext, flow: Flow, direction: Direction): string[] {
+  const { from, to } = flow;
+  const [subject, other] = subjectAndPeer(flow, direction);
+  const notes = [from, to]
+    .filter(isUnlabelled)
+    .map(
+      (end) =>
+        `The pods of ${network.nameOf(end)} have no label that a policy could select them by. Give their template one.`,
+    );
+  if (to instanceof HostSet && !isInstanceWorkload(from))
+    notes.push("A NetworkPolicy cannot name a host. Allow its addresses, or use the network plugin's own kind.");
+  else if (to instanceof HostSet && environment && !environment.cluster.hostEgress)
+    notes.push('To allow a host by name, also set cluster.hostEgress to what will enforce it.');
+  if ([from, to].some((end) => isUnlabelled(end) || (isPod(end) && end.standsFor))) return notes;
+  if (!(to instanceof HostSet))
+    notes.push(...beyondWhatWasAsked(network, subject, true), ...beyondWhatWasAsked(network, other, false));
+  // The config that init writes has an empty list, and a second key of the same name would be an error.
+  const declared =
+    environment && isInstanceWorkload(subject) && declaredInstance(environment, subject.namespace, subject.name);
+  if (declared && declared.supplementalPolicies?.length === 0)
+    notes.push(`${declared.id} has supplementalPolicies: [] already. Put the suggested lines in its place.`);
+  return notes;
 }

@@ -23,7 +23,7 @@ export type WrittenEndpoint = Exclude<ConnectionEnd, PlusPeer>;
 
 type Having<Key extends string> = Key extends unknown ? Record<Key, string | object> : never;
 
-/** An end that names its pods or addresses, as against a pod group. */
+/** An end that names particular pods or addresses, unlike a pod group. */
 export type NamedEndpoint = Extract<
   WrittenEndpoint,
   string | Having<'instance' | 'workload' | 'namespace' | 'cidr' | 'ipBlock' | 'host'>
@@ -90,7 +90,7 @@ export function findWorkload(network: Network, name: string, advice = ''): Workl
   throw new CommandError(`Several workloads are called ${name}. Write ${series(choices, 'or')}.`);
 }
 
-/** A workload's name wins over a Service's, which may lead to other pods too. */
+/** A warning if a Service has the workload's name and also leads to other pods. The name means the workload. */
 function hiddenService(network: Network, workload: Workload): string[] {
   const service = network.findService(qualifiedName(workload));
   const behind = service ? network.workloadsBehind(service) : [];

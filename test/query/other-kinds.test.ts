@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { answerText } from '../../src/commands/report/answer';
 import { explanationAsText } from '../../src/commands/report/explanation';
 import { matchers } from '../../src/commands/testing/vitest';
 import { diff } from '../../src/network/diff/diff';
 import { ask } from '../../src/query/answer';
-import { answerText } from '../../src/query/answer-text';
 import { explain } from '../../src/query/explanation';
 import { networkOf } from '../../src/query/instances';
 import { listAccess } from '../../src/query/listing';

@@ -1,14 +1,14 @@
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { answerText, withLines } from '../../src/commands/report/answer';
 import { AddressSet } from '../../src/network/sets/address-set';
 import { ask } from '../../src/query/answer';
-import { answerText } from '../../src/query/answer-text';
 import { networkOf } from '../../src/query/instances';
 import { describeAddresses } from '../../src/query/links';
 import { deployment, instance, policy, service, SHOP, tcp } from './manifests';
 
 const asked = (objects: any[], from: any, to: any, port: any): any =>
-  ask({ network: networkOf(objects) }, { from, to, port });
+  withLines(ask({ network: networkOf(objects) }, { from, to, port }));
 
 describe('how much is allowed', () => {
   it.each([

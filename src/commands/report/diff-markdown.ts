@@ -16,7 +16,9 @@ const CUT_SHORT = '\n\nCut short. Run the diff command for all of it.\n';
 const prose = (text: string): string =>
   printable(text).replace(/[\\`*_[\]<>&|~#@$!]/g, (character) => `&#${character.charCodeAt(0)};`);
 
-/** No escape holds in a code span, so text that could end one, or end its cell, goes in an element. */
+/**
+ * Markdown has no escapes in a code span, so text that could end the span or its table cell goes in a `code` element.
+ */
 const code = (text: string): string =>
   /[`|\\<]/.test(printable(text)) ? `<code>${prose(text)}</code>` : `\`${text}\``;
 
@@ -27,7 +29,10 @@ function bounded(lines: readonly string[], max: number): string[] {
 
 const cell = (names: readonly string[]): string => shortSeries([...new Set(names)].map(code), MAX_NAMES_IN_CELL);
 
-/** A change to a whole fleet becomes one row, and comes last, so that it cannot push an odd one out of sight. */
+/**
+ * Groups the links that share an end and their ports. Large groups come last, so that they cannot hide an unusual
+ * change.
+ */
 function folded(links: readonly Link[]): Link[][] {
   const keysOf = ({ from, to, ports }: Link): [string, string] => [
     `from ${from.name} ${ports}`,
@@ -69,7 +74,7 @@ function environmentSection(result: Review, maxRows: number): string[][] {
     ...calloutsOf(result).flatMap(({ title, isWarning, items }) => [
       [`#### ${isWarning ? '⚠️ ' : ''}${title}`],
       bounded(
-        items.map(({ name, remark }) => `- ${code(name)}: ${prose(remark)}`),
+        items.map(({ name, detail }) => `- ${code(name)}: ${prose(detail)}`),
         maxRows,
       ),
     ]),

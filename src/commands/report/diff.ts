@@ -8,10 +8,10 @@ import { OTHER_PODS } from '../../query/links';
 import { caveatLines, linkTable, printable, type Colour, type Paint } from './style';
 
 /** Something to say about workloads, apart from their connections. */
-export interface Callout {
+interface Callout {
   readonly title: string;
   readonly isWarning: boolean;
-  readonly items: readonly { readonly name: string; readonly remark: string }[];
+  readonly items: readonly { readonly name: string; readonly detail: string }[];
 }
 
 const OPENED = {
@@ -33,12 +33,12 @@ export function calloutsOf({ changes, isAbandoned }: EnvironmentChanges): Callou
   const callout = <T extends { readonly workload: string }>(
     title: string,
     entries: readonly T[],
-    remarkOn: (entry: T) => string,
+    detailOf: (entry: T) => string,
     isWarning = false,
   ): Callout => ({
     title,
     isWarning,
-    items: entries.map((entry) => ({ name: entry.workload, remark: remarkOn(entry) })),
+    items: entries.map((entry) => ({ name: entry.workload, detail: detailOf(entry) })),
   });
   return [
     callout('Lost isolation', lostIsolation, ({ direction }) => OPENED[direction], true),
@@ -95,7 +95,7 @@ export function diffAsText(results: readonly Review[], paint: Paint): string {
         section('Gained', 'yellow', 'gained'),
         ...calloutsOf(result).map(({ title, isWarning, items }) => [
           paint(isWarning ? 'red' : 'cyan', title),
-          ...items.map(({ name, remark }) => printable(`  ${name}: ${remark}`)),
+          ...items.map(({ name, detail }) => printable(`  ${name}: ${detail}`)),
         ]),
         section('Lost', 'cyan', 'lost'),
         [...legendOf(result), ...caveatLines(changes.caveats, paint)],
@@ -107,11 +107,11 @@ export function diffAsText(results: readonly Review[], paint: Paint): string {
 const MAX_OBJECTS_TO_NAME = 3;
 
 /** One effect on any number of objects. */
-export interface EffectGroup extends Omit<Effect, 'object'> {
+interface EffectGroup extends Omit<Effect, 'object'> {
   readonly objects: readonly string[];
 }
 
-/** With NAME for the object's own name, as in `NAME-data`. */
+/** The message with NAME in place of the object's own name, as in `NAME-data`. */
 function generalised({ object, message }: Effect): string {
   const name = object.slice(object.indexOf('/') + 1);
   return message.replace(/[a-z\d][a-z\d-]*/gi, (word) =>
@@ -119,7 +119,9 @@ function generalised({ object, message }: Effect): string {
   );
 }
 
-/** A change to a whole fleet becomes one line. It comes last of its kind, so that it cannot push an odd one out of sight. */
+/**
+ * Groups the effects that have the same message. Large groups come last, so that they cannot hide an unusual change.
+ */
 export function foldedEffects(effects: readonly Effect[]): EffectGroup[] {
   return [...groupBy(effects, ({ kind }) => kind)].flatMap(([kind, all]) => {
     const [same, alike] = [groupBy(all, ({ message }) => message), groupBy(all, generalised)];
@@ -133,7 +135,7 @@ export function foldedEffects(effects: readonly Effect[]): EffectGroup[] {
   });
 }
 
-/** `3 effects.`, and that nothing restarts, where a change might be thought to. */
+/** `3 effects.`, and `Nothing restarts.` if something has changed and no pod restarts. */
 export function effectTally(review: Review): string[] {
   const { effects } = review;
   if (!effects || (effects.length === 0 && !hasChanged(review))) return [];
@@ -154,7 +156,7 @@ const COLOURS: Readonly<Record<EffectKind, Colour>> = {
   restart: 'cyan',
 };
 
-export function effectLines(effects: readonly Effect[], paint: Paint): string[] {
+function effectLines(effects: readonly Effect[], paint: Paint): string[] {
   const lines = foldedEffects(effects).map(({ kind, objects, message }) => {
     const text = printable(`${shortSeries(objects, MAX_OBJECTS_TO_NAME)}: ${message}`);
     return `  ${paint(COLOURS[kind], kind.padEnd('privilege'.length))}  ${text}`;

@@ -2,12 +2,10 @@ import { paragraphs, series, shortList } from '../../data/findings/wording';
 import { isNetworkPolicy } from '../../kube/object';
 import { DIRECTIONS, type Direction } from '../../network/model';
 import type { Network } from '../../network/network';
-import type { Answer, Extent } from '../../query/answer';
-import { answerText, VERDICTS } from '../../query/answer-text';
 import type { Explanation } from '../../query/explanation';
 import { linksOf } from '../../query/links';
 import { placeText } from '../../query/reasons';
-import { caveatLines, linkTable, printable, table, type Colour, type Paint } from './style';
+import { caveatLines, linkTable, printable, table, type Paint } from './style';
 
 const MAX_LINKS = 20;
 
@@ -73,13 +71,4 @@ export function explanationAsText(explanation: Explanation, network: Network, pa
     workloadLines(explanation, network, paint),
     caveatLines(explanation.caveats, paint),
   ]);
-}
-
-const COLOURS: Readonly<Record<Extent, Colour>> = { all: 'green', some: 'yellow', none: 'red' };
-
-/** The answer of `reach`, for a terminal. */
-export function answerAsText(answer: Answer, paint: Paint): string {
-  const verdict = VERDICTS[answer.extent];
-  const text = answerText(answer).split('\n').map(printable).join('\n');
-  return paint(COLOURS[answer.extent], verdict) + text.slice(verdict.length);
 }

@@ -45,10 +45,10 @@ const escapeProperty = (text: string): string => text.replace(/[%\r\n:,]/g, enco
 
 const GITHUB_LEVELS: Readonly<Record<Severity, string>> = { error: 'error', warning: 'warning', info: 'notice' };
 
-/** Of each severity, in one step. GitHub shows the rest in the log alone, and there without their place. */
+/** GitHub shows this many annotations of each severity in a step. The rest are only in the log, without their place. */
 const MOST_ANNOTATIONS = 10;
 
-/** The last annotation that GitHub shows says how many it does not, and those name their place in their text. */
+/** Over the limit, the last annotation says how many more there are, and those get their place in their message. */
 function withinGitHubLimit(findings: readonly Finding[]): Finding[] {
   const bySeverity = groupBy(findings, ({ severity }) => severity);
   const counts = { error: 0, warning: 0, info: 0 };
@@ -93,7 +93,7 @@ const MAY_HOLD_SECRET =
 const OPENS_SECRET_BLOCK = /^\W*(data|stringData|raw|env)\W*:/;
 const IN_SECRET_BLOCK = /\b(data|stringData|raw|env)\b/;
 
-export interface Excerpt {
+interface Excerpt {
   readonly line: number;
   readonly text: string;
   /** Counted from 1, in `text`. */
@@ -110,14 +110,14 @@ function linesOf(file: string): string[] {
 }
 
 /** Gives the source line of a finding, where it has one that is safe to print. */
-export function excerptReader(findings: readonly Finding[]): (finding: Finding) => Excerpt | undefined {
+function excerptReader(findings: readonly Finding[]): (finding: Finding) => Excerpt | undefined {
   const files = new Map<string, string[]>();
   const firstBlocks = new Map<string, number>();
   const withSecrets = new Set(findings.filter(({ rule }) => rule.includes('secret')).map(({ file }) => file));
   return ({ file, line, column = 1, path = '' }) => {
     if (file === undefined || line === undefined || withSecrets.has(file)) return undefined;
     const lines = cached(files, file, () => linesOf(file));
-    // Text that cannot be parsed has no path, so any block that opened above it may be the one that holds it.
+    // A syntax error has no path, so any such block that opens above its line may contain it.
     const firstBlock = (): number =>
       cached(firstBlocks, file, () => lines.findIndex((text) => OPENS_SECRET_BLOCK.test(text)));
     if (path ? IN_SECRET_BLOCK.test(path) : firstBlock() >= 0 && firstBlock() < line) return undefined;

@@ -1,10 +1,10 @@
 // Imports nothing from vitest, so it loads from CommonJS too.
 
 import type { ConnectionEnd } from '../../../imports/config';
-import { answerTo, unevaluatedIn, verdictOn } from '../../query/answer';
-import { answerText, connectionText } from '../../query/answer-text';
+import { answerTo, connectionText, unevaluatedIn, verdictOn } from '../../query/answer';
 import { resolveStrictly, type Question } from '../../query/question';
 import { checkedEnd } from '../queries';
+import { answerText } from '../report/answer';
 import { toMatchDist, type DistOptions } from './dist';
 import { contextOf } from './subject';
 

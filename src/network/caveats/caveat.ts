@@ -3,7 +3,7 @@ import { append, groupBy } from '../../data/groups';
 import { oncePer } from '../../data/memoize';
 import { compareText } from '../../data/values';
 import { qualifiedName } from '../../kube/object';
-import { addressesIn, compilePorts, podSetsIn, type CompiledRule } from '../allowance';
+import { addressesIn, compilePorts, type CompiledRule } from '../allowance';
 import { isPod, isWorkload, type Endpoint } from '../model';
 import type { Network } from '../network';
 import { allows, isPlain, listed, nameOfPolicy, subjectsOf, type ForeignPolicy, type Policy } from '../policy';
@@ -143,7 +143,7 @@ export const selectorsByKey = oncePer((network: Network) => {
   const index = new Map<string, { readonly policy: Policy; readonly pods: PodSet; readonly isPeer: boolean }[]>();
   const keys = new Set(network.parts.workloads.flatMap(({ varyingLabels = [] }) => varyingLabels));
   for (const policy of network.parts.policies) {
-    const peers = network.rulesOf([policy]).flatMap((rule) => podSetsIn(rule.peers));
+    const peers = network.podPeersOf([policy]);
     for (const pods of [...subjectsOf(policy), ...peers]) {
       for (const key of pods.labels.terms.keys())
         if (keys.has(key)) append(index, key, { policy, pods, isPeer: peers.includes(pods) });

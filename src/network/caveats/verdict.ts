@@ -42,11 +42,12 @@ interface Attempt {
 
 const PRIVATE_IPV4 = AddressSet.ofCidrs(['0.0.0.0/0']).subtract(PUBLIC_ADDRESSES);
 
+/** Whether it depends on unknown namespace labels that a pod is in a set. */
 function isUncertain(network: Network, pods: PodSet, { namespace, labels, namespaceLabels }: Pod): boolean {
   return !namespaceLabels && restsOnUnknownLabels(network, pods, namespace) && pods.labels.matches(labels);
 }
 
-/** An allowed connection is in doubt only if every way in which it is allowed is. */
+/** What could overturn a side that allows. Nothing can if any one peer of any rule allows it with no caveat. */
 function caveatsOfAllowing(network: Network, { from, to, port }: Attempt, direction: Direction): Caveat[] {
   const [subject, other] = oriented(from, direction, to);
   const allowances = isPod(subject) ? network.allowancesOf(subject, direction) : [];
@@ -80,6 +81,7 @@ function caveatsOfAllowing(network: Network, { from, to, port }: Attempt, direct
   return ways.every((caveats) => caveats.length > 0) ? ways.flat() : [];
 }
 
+/** What could overturn a side that denies: mostly rules that were taken not to match, and that might. */
 function caveatsOfDenying(network: Network, { from, to, port }: Attempt, direction: Direction): Caveat[] {
   const [subject, other] = oriented(from, direction, to);
   // Traffic from a pod's own node is always let through.
@@ -104,7 +106,7 @@ function mayMatchByAddress({ peers }: CompiledRule, other: Endpoint): boolean {
   return !isPod(other) && addressesIn(peers).overlaps(isPrivateHost(other) ? AddressSet.ALL : PUBLIC_ADDRESSES);
 }
 
-/** The rules that were taken not to match, or to come later, and that would otherwise decide the other way. */
+/** The rules that would decide the other way if they matched after all, or if the plugin ran them earlier. */
 function caveatsOfOrder(
   network: Network,
   { from, to, port }: Attempt,
@@ -122,7 +124,7 @@ function caveatsOfOrder(
     .filter(({ rule }) => rule.action === 'pass' || allows(rule) === isDenied);
   const caveats = missed.flatMap((rule): Caveat[] => {
     const unknown = compilePeers(rule.rule.unknownPeers ?? [], namespaceOf(rule.policy));
-    // Any address has some name.
+    // A rule for every host may match any address, since any name could resolve to it.
     if (admits(network, unknown, other) || (isRange(other) && hostSetsIn(rule.peers).some(isEveryHost)))
       return [aboutPolicy('unknown-peers', rule.policy)];
     if (isPod(other) && !allows(rule.rule) && podSetsIn(rule.peers).some((pods) => isUncertain(network, pods, other)))
@@ -139,7 +141,7 @@ function caveatsOfOrder(
   return [...caveats, ...tied.map(({ policy }) => aboutPolicy('priority-tie', policy))];
 }
 
-/** A policy that chooses namespaces by label may or may not select a pod of one whose labels no manifest gives. */
+/** Whether a policy that selects namespaces by label governs a pod is unknown if no manifest gives those labels. */
 function caveatsOfSelection(network: Network, subject: Endpoint, direction: Direction): Caveat[] {
   if (!isPod(subject)) return [];
   const sets = network.spanning.filter((policy) => policy[direction]?.length).flatMap(subjectsOf);
@@ -148,7 +150,7 @@ function caveatsOfSelection(network: Network, subject: Endpoint, direction: Dire
     : [];
 }
 
-/** True where no verdict can have a caveat that `isUnevaluated`, which spares a fleet's expectations the search. */
+/** True if no verdict can have a caveat that `isUnevaluated`. It lets a fleet's expectations skip the search. */
 export const isWhollyEvaluated = oncePer(
   (network: Network): boolean =>
     network.parts.foreignPolicies.length === 0 &&
@@ -156,7 +158,7 @@ export const isWhollyEvaluated = oncePer(
     selectorsByKey(network).size === 0,
 );
 
-/** Only what could turn this answer round. A denial stands if one side denies beyond doubt. */
+/** The caveats that could reverse this answer. A denial has none if one side denies for certain. */
 export function verdictCaveats(network: Network, attempt: Attempt): Caveat[] {
   const { from, to, port } = attempt;
   const denying = DIRECTIONS.filter((direction) => !portsOfSide(network, from, to, direction).has(port));

@@ -10,10 +10,10 @@ import type { LabelSet } from '../sets/label-set';
 import { PodSet } from '../sets/pod-set';
 import { PortSet } from '../sets/port-set';
 
-/** How many policies may overlap a set of pods before it is no longer reasoned about. */
-export const MAX_OVERLAPPING = 200;
+/** A set of pods that more policies overlap is too costly to analyse. */
+const MAX_OVERLAPPING = 200;
 
-/** Two networks, read one way: what `after` allows and `before` does not. What is lost is the gain of the reverse. */
+/** Two networks, compared in one direction: what `after` allows and `before` does not. */
 export class Comparison {
   /** Every namespace that a manifest of either network is in. */
   private readonly namespaces: readonly string[];
@@ -36,7 +36,7 @@ export class Comparison {
     );
   }
 
-  /** What a workload of `after` was before. It may change its kind, if its name leaves no doubt. */
+  /** The same workload in `before`. Its kind may have changed, provided that no other workload has its name. */
   earlier(workload: Workload): Workload | undefined {
     const name = `${workload.namespace}/${workload.name}`;
     const namesakes = this.before.find(name);
@@ -44,16 +44,17 @@ export class Comparison {
     return namesakes.find(({ kind }) => kind === workload.kind);
   }
 
-  /** The policies of `after` that take in other namespaces than they would have before, because labels changed. */
+  /** The policies of `after` whose selectors match other namespaces than before, because a namespace was relabelled. */
   policiesCrossed(): Policy[] {
     if (this.relabelled.length === 0) return [];
-    return this.after.parts.policies.filter((policy) => {
-      const peers = this.after.rulesOf([policy]).flatMap((rule) => podSetsIn(rule.peers));
-      return [...subjectsOf(policy), ...peers].some((pods) => this.crossing(pods).length > 0);
-    });
+    return this.after.parts.policies.filter((policy) =>
+      [...subjectsOf(policy), ...this.after.podPeersOf([policy])].some((pods) => this.crossing(pods).length > 0),
+    );
   }
 
-  /** The namespaces that a policy names, or else those of the manifests that it reaches into in either network. */
+  /**
+   * The namespaces that a policy governs. For one that selects them by label, those of the manifests of either network.
+   */
   readonly namespacesOf = (policy: Policy): readonly string[] =>
     subjectsOf(policy).flatMap(
       ({ namespace }) =>
@@ -68,7 +69,10 @@ export class Comparison {
     return gained.flatMap((region) => (isPodRegion(region) ? this.withKnownLabels(region) : [region]));
   }
 
-  /** Leaves out ports that the peers' own policies refuse, all of them, to a subject that `mayBeSubject` recognises. */
+  /**
+   * Leaves out the ports that the other end certainly refuses: its own policies isolate it, and no rule of theirs opens
+   * the port to a set that `mayBeSubject` accepts.
+   */
   usable(regions: readonly Region[], direction: Direction, mayBeSubject: (pods: PodSet) => boolean): Region[] {
     const side = opposite(direction);
     return regions.flatMap((region) => {
@@ -80,7 +84,7 @@ export class Comparison {
     });
   }
 
-  /** The policies over a set of pods, if one of them isolates the whole set. */
+  /** The policies that may govern a set of pods, if one of them isolates the whole set. */
   private governorsOf(pods: PodSet, direction: Direction): readonly Policy[] | 'open' {
     const { namespace, labels } = pods;
     if (namespace === undefined) return 'open';
@@ -113,7 +117,10 @@ export class Comparison {
   }
 }
 
-/** The same regions, with these namespaces taken by name, so that their labels no longer matter. */
+/**
+ * The same regions, with these namespaces split off and selected by name. Their labels differ between the networks, so
+ * a selector by label would not mean the same in both.
+ */
 function singleOut(network: Network, regions: readonly Region[], names: readonly string[]): readonly Region[] {
   if (names.length === 0) return regions;
   return regions.flatMap((region) => {
@@ -165,7 +172,7 @@ export function workloadsIn(
   return parts.flatMap((labels) => network.workloadsIn(PodSet.inNamespace(selection.namespace, labels)));
 }
 
-/** Cuts a set of pods along every selector of both networks. Undefined if that makes too many pieces. */
+/** Splits a selection into cells, along every policy's selector in both networks. Undefined if there are too many. */
 export function cellsOf({ before, after }: Comparison, { namespace, labels }: Selection): Cell[] | undefined {
   const [earlier, later] = [before, after].map((each) => each.policiesOverlapping(namespace, labels, MAX_OVERLAPPING));
   if (!earlier || !later) return undefined;

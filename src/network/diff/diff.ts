@@ -1,11 +1,11 @@
 import { oncePer } from '../../data/memoize';
 import { compareText } from '../../data/values';
 import { aboutPolicy, Caveat } from '../caveats/caveat';
-import { changesOf, type ConnectionChange } from '../connections';
+import { diffCaveats } from '../caveats/diff';
+import { changesOf, type Connection } from '../connections';
 import { namespaceOf, type Direction, type Workload } from '../model';
 import type { Network } from '../network';
 import { isPlain, type Policy } from '../policy';
-import { diffCaveats } from './caveats';
 import { Comparison, selectionsOf } from './comparison';
 import { UnknownPodGains } from './unknown-pod-gains';
 import { WorkloadGains } from './workload-gains';
@@ -28,8 +28,8 @@ export interface OpenSide {
  * selector at an end is what the policies of one end newly allow: other policies may still refuse some of those pods.
  */
 export interface AccessChanges {
-  readonly gained: readonly ConnectionChange[];
-  readonly lost: readonly ConnectionChange[];
+  readonly gained: readonly Connection[];
+  readonly lost: readonly Connection[];
   readonly lostIsolation: readonly OpenSide[];
   readonly gainedIsolation: readonly OpenSide[];
   readonly added: readonly WorkloadChange[];
@@ -50,7 +50,7 @@ const meaningOf = oncePer((policy: Policy) => {
   return JSON.stringify([object?.kind, namespaceOf(policy), meaning]);
 });
 
-/** The policies that have no twin in the other network. A renamed policy is its own twin. */
+/** The policies for which the other network has none with the same meaning. A name is no part of the meaning. */
 function policiesOnlyIn(network: Network, other: Network): Policy[] {
   const unchanged = new Set(other.parts.policies.filter(isPlain).map(({ object }) => object));
   const candidates = network.parts.policies.filter(({ object }) => !object || !unchanged.has(object));
@@ -59,7 +59,10 @@ function policiesOnlyIn(network: Network, other: Network): Policy[] {
   return candidates.filter((policy) => !twins.has(meaningOf(policy)));
 }
 
-/** Access gained and lost, by meaning: a rewrite that allows the same is no change. */
+/**
+ * Access gained and lost, by meaning: a rewrite that allows the same is no change. Only the pods that a changed policy
+ * selects are compared, first the workloads and then pods that are in no manifest. Losses are the gains of the reverse.
+ */
 export function diff(oldNetwork: Network, newNetwork: Network): AccessChanges {
   const forward = new Comparison(oldNetwork, newNetwork);
   const backward = new Comparison(newNetwork, oldNetwork);
@@ -68,7 +71,7 @@ export function diff(oldNetwork: Network, newNetwork: Network): AccessChanges {
   const changed = selectionsOf([...rewritten, ...crossed], forward.namespacesOf);
   const unpaired = new Set([...newcomers(forward), ...newcomers(backward)]);
   const unresolved: Caveat[] = [];
-  const gainsOf = (comparison: Comparison): [ConnectionChange[], OpenSide[], WorkloadChange[]] => {
+  const gainsOf = (comparison: Comparison): [Connection[], OpenSide[], WorkloadChange[]] => {
     const { after } = comparison;
     const known = new WorkloadGains(comparison, changed);
     const unknown = new UnknownPodGains(comparison, known, changed, unpaired);

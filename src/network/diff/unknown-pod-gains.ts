@@ -1,7 +1,7 @@
 import { append, groupBy } from '../../data/groups';
 import { podSetsIn, portsOn, type CompiledRule } from '../allowance';
 import { openingsOf, type Gain, type Opening } from '../connections';
-import { SelectorIndex } from '../label-indexes';
+import { podSetIndexes } from '../label-indexes';
 import { DIRECTIONS, oriented, podSetOf, type Direction, type Workload } from '../model';
 import type { Network } from '../network';
 import { allows, type Policy } from '../policy';
@@ -11,7 +11,10 @@ import { PodSet } from '../sets/pod-set';
 import { cellsOf, selectionsOf, workloadsIn, type Cell, type Comparison, type Selection } from './comparison';
 import type { WorkloadGains } from './workload-gains';
 
-/** What pods that are in no manifest gain by the policies over them, unless a workload's own entries say it already. */
+/**
+ * What pods that are in no manifest gain from the policies that would govern them. What the entries of a workload
+ * already show is left out.
+ */
 export class UnknownPodGains {
   readonly gains: Gain[] = [];
   /** Policies whose effect was too intricate to work out. */
@@ -25,7 +28,8 @@ export class UnknownPodGains {
     unpaired: ReadonlySet<Workload>,
   ) {
     for (const selection of changed) {
-      // Policies that come and go with their workload are told by its entries. One over a whole namespace is not its own.
+      // A policy that is added or removed together with its only workloads shows in their entries. That does not hold
+      // for a policy over a whole namespace, which also governs other pods.
       const selected = [comparison.before, comparison.after].flatMap((network) => workloadsIn(network, selection));
       const isOwn =
         selection.labels.terms.size > 0 && selected.length > 0 && selected.every((one) => unpaired.has(one));
@@ -50,26 +54,26 @@ export class UnknownPodGains {
           regionsOf(before.allowancesUnder(cell.before, direction), direction, undefined),
           regionsOf(after.allowancesUnder(cell.after, direction), direction, undefined),
         );
-      const told = cells.filter(({ parts }) =>
+      const shown = cells.filter(({ parts }) =>
         workloadsIn(after, selection, parts).some((one) => this.known.isWidened(one, direction)),
       );
-      if (told.length === cells.length) continue;
-      const toldGains = told.flatMap(gainOf);
+      if (shown.length === cells.length) continue;
+      const shownGains = shown.flatMap(gainOf);
       this.report(selection, cells, direction, (cell) => {
-        // A policy over a whole namespace is also for the pods there that are like none of its workloads.
-        const known = selection.labels.terms.size === 0 && !told.includes(cell) ? [] : toldGains;
-        // A region that is told only in part stays whole, or it would seem to lack the ports that were told.
-        const untold = gainOf(cell).filter((region) => comparison.gained(known, [region]).length > 0);
-        return openingsOf(comparison.usable(untold, direction, (peer) => peer.intersect(pods).length > 0));
+        // Under a policy for a whole namespace, a cell with no widened workload is reported in full.
+        const known = selection.labels.terms.size === 0 && !shown.includes(cell) ? [] : shownGains;
+        // A region that is shown only in part stays whole, or it would seem to lack the ports that were shown.
+        const unshown = gainOf(cell).filter((region) => comparison.gained(known, [region]).length > 0);
+        return openingsOf(comparison.usable(unshown, direction, (peer) => peer.intersect(pods).length > 0));
       });
     }
   }
 
-  /** The policies are as they were, but see a workload with new labels or ports differently. */
+  /** For a workload with new labels or ports: what the pods of a selection gain with it, under unchanged policies. */
   private compareAltered(selection: Selection, direction: Direction, workload: Workload): void {
     const { before, after } = this.comparison;
-    const isTold = (one: Workload): boolean => this.known.hasGained(...oriented(one, direction, workload));
-    if (workloadsIn(after, selection).some(isTold)) return;
+    const isShown = (one: Workload): boolean => this.known.hasGained(...oriented(one, direction, workload));
+    if (workloadsIn(after, selection).some(isShown)) return;
     const pods = PodSet.inNamespace(selection.namespace, selection.labels);
     const peer = podSetOf(workload);
     const accessUnder = (network: Network, policies: readonly Policy[], pod: Workload): Region[] =>
@@ -92,7 +96,7 @@ export class UnknownPodGains {
     return cells ?? [];
   }
 
-  /** What every cell gains is written once, under the policies' own selector. */
+  /** Records each cell's gains. A gain that all cells share is written once, under the selection's own selector. */
   private report(
     selection: Selection,
     cells: readonly Cell[],
@@ -112,8 +116,8 @@ export class UnknownPodGains {
   }
 }
 
-/** For each altered workload, the policies whose rules take it in where they did not, or on other ports. */
-export function newlyAdmitting(
+/** For each altered workload, the policies whose rules match it and did not before, or now match it on other ports. */
+function newlyAdmitting(
   comparison: Comparison,
   altered: readonly Workload[],
   direction: Direction,
@@ -132,17 +136,12 @@ export function newlyAdmitting(
     rules,
     withNames: direction === 'egress' ? rules.filter(({ namedPorts }) => namedPorts.length > 0) : [],
   }));
-  const indexes = new Map(
-    [...groupBy(peers, ({ pods }) => pods.namespace)].map(([namespace, group]) => [
-      namespace,
-      new SelectorIndex(group, ({ pods }) => pods.labels),
-    ]),
-  );
+  const indexesFor = podSetIndexes(peers, ({ pods }) => pods);
   const admitting = (workload: Workload): Policy[] => {
     const earlier = comparison.earlier(workload) ?? workload;
     const isRenumbered = (rule: CompiledRule): boolean => !portsOn(rule, earlier).equals(portsOn(rule, workload));
-    return [workload.namespace, undefined]
-      .flatMap((namespace) => indexes.get(namespace)?.matching(workload.labels) ?? [])
+    return indexesFor(workload.namespace)
+      .flatMap((index) => index.matching(workload.labels))
       .filter(({ pods }) => after.contains(pods, workload))
       .flatMap((peer) => (before.contains(peer.pods, earlier) ? peer.withNames.filter(isRenumbered) : peer.rules))
       .concat(denying)

@@ -7,7 +7,7 @@ import { isPodRegion, regionsOf } from '../region';
 import { PortSet } from '../sets/port-set';
 import { workloadsIn, type Comparison, type Selection } from './comparison';
 
-/** What the workloads of the later network gain, with each other and, by their own policies, with any peer. */
+/** What the workloads of `after` gain: with each other, and with any peer that their own policies newly allow. */
 export class WorkloadGains {
   readonly gains: Gain[] = [];
   /** Workloads that both networks have, but with other labels or ports. */
@@ -60,8 +60,9 @@ export class WorkloadGains {
       this.gains.push({ subject, direction, opening });
       this.widened[direction].add(workload);
     }
-    // Other pods' policies see a new or altered workload differently, so any of its connections may be new.
-    // Regions cannot say which ports a rule denied by name, so they may hide a gain as well.
+    // Usually only the workloads in the gained regions need to be tried. All candidates are tried for a new or altered
+    // workload, which other policies see differently, and where a rule denies by port name, which regions cannot
+    // express.
     const sides = [before.allowancesOf(earlier ?? workload, direction), after.allowancesOf(workload, direction)];
     const lists =
       isSame && !sides.flat().some(({ except }) => except)

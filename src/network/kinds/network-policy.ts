@@ -1,13 +1,13 @@
 import type { NetworkPolicyPeer, NetworkPolicyPort, NetworkPolicySpec } from '../../../imports/k8s';
 import { originIn, within, type Origin, type PathStep } from '../../data/findings/place';
-import { extended, textAt, unlessEmpty, withoutEmptyLists } from '../../data/values';
+import { textAt, unlessEmpty, withoutEmptyLists } from '../../data/values';
 import { POLICY_API_VERSION, type Metadata, type NetworkPolicy } from '../../kube/object';
 import type { LocatedObject } from '../../kube/validate';
 import { DIRECTIONS, type Direction } from '../model';
 import { isHostPeer, isolates, listed, selectorPeers, type Policy, type PolicyRule, type PolicyRules } from '../policy';
 
 /** Holds one line a rule, for reviewers: `ingress[0]: the config field behind it`. */
-export const SOURCES_ANNOTATION = 'cdk8s-openclaw/sources';
+const SOURCES_ANNOTATION = 'cdk8s-openclaw/sources';
 
 export const PEERS_KEY = { ingress: 'from', egress: 'to' } as const;
 export const POLICY_TYPES = { ingress: 'Ingress', egress: 'Egress' } as const;
@@ -46,8 +46,8 @@ function withoutHosts(rule: PolicyRule): PolicyRule {
 const matchesSomething = ({ peers, ports }: PolicyRule): boolean => peers.length > 0 && ports.length > 0;
 
 /**
- * Hosts are left out, for another kind to allow. So is a rule that then matches nothing, since Kubernetes would read
- * its empty list as "everything".
+ * Hosts are left out, since a back end writes those. A rule that then matches nothing is left out too, since Kubernetes
+ * would read its empty list as "everything".
  */
 const rulesToWrite = (policy: Policy, direction: Direction): PolicyRule[] =>
   policy[direction]?.map(withoutHosts).filter(matchesSomething) ?? [];
@@ -63,7 +63,7 @@ export const sourceLines = (direction: Direction, rules: readonly Pick<PolicyRul
   rules.map(({ source }, index) => (source === undefined ? '' : `${direction}[${index}]: ${source}\n`)).join('');
 
 export const annotatedWith = (sources: string, metadata: Metadata): Metadata =>
-  sources ? extended(metadata, { annotations: { [SOURCES_ANNOTATION]: sources } }) : metadata;
+  sources ? { ...metadata, annotations: { [SOURCES_ANNOTATION]: sources } } : metadata;
 
 export function writeNetworkPolicy(policy: Policy): LocatedObject<NetworkPolicy> {
   const { metadata, podSelector = {}, origin } = policy;
@@ -91,7 +91,9 @@ export function writeNetworkPolicy(policy: Policy): LocatedObject<NetworkPolicy>
   };
 }
 
-/** What a rendered policy says about the config field behind a rule, such as `ingress[0]`. It is only for showing. */
+/**
+ * The config field that a rendered policy's annotation gives for a rule such as `ingress[0]`. It is only for display.
+ */
 export function sourceOf({ metadata }: Policy, ruleName: string): string | undefined {
   const prefix = `${ruleName}: `;
   const lines = textAt(metadata.annotations, [SOURCES_ANNOTATION])?.split('\n');

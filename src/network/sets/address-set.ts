@@ -3,7 +3,7 @@ import { oncePer } from '../../data/memoize';
 import { ADDRESS_BITS, formatAddress, parseCidr, type AddressRange, type Family } from '../../kube/cidr';
 import { combine, DIFFERENCE, INTERSECTION, runsOf, UNION, type Edges } from './edges';
 
-/** The families lie on one line, with a gap so that their runs never join. */
+/** IPv4 and IPv6 share one number line, with a gap so that a range of one never joins a range of the other. */
 const OFFSET: Readonly<Record<Family, bigint>> = { 4: 0n, 6: 1n << 33n };
 
 /** `10.0.0.0-10.255.255.255`. */
@@ -48,7 +48,7 @@ export class AddressSet {
     );
   }
 
-  /** By halves, since adding thousands of ranges one by one would copy the set each time. */
+  /** Unites each half first, since adding thousands of ranges one by one would copy the set each time. */
   static unionOf(sets: readonly AddressSet[]): AddressSet {
     if (sets.length < 2) return sets[0] ?? AddressSet.NONE;
     const half = sets.length >> 1;
@@ -114,8 +114,8 @@ export const PUBLIC_ADDRESSES = AddressSet.ALL.subtract(AddressSet.ofCidrs(NOT_P
 const HOST_ADDRESSES = ['0.0.0.0/0', '2000::/3'].map((cidr) => AddressSet.ofCidrs([cidr]).intersect(PUBLIC_ADDRESSES));
 
 /**
- * Whether a set is taken to hold an address of any host. No manifest says what a name resolves to, so it must hold
- * most of the public addresses of a family: the internet less some ranges does, and a list of ranges does not.
+ * Whether a set is assumed to contain the address of any public host. No manifest says what a name resolves to, so the
+ * test is that it has over half of the public addresses of IPv4 or IPv6. The internet less a few ranges does.
  */
 export const holdsHosts = oncePer((addresses: AddressSet): boolean =>
   HOST_ADDRESSES.some((family) => 2n * addresses.intersect(family).size > family.size),

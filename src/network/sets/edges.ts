@@ -1,6 +1,6 @@
 /**
- * A set on a line, as the ascending points at which it starts and stops: `[1, 4, 8, 9]` holds 1, 2, 3 and 8.
- * Each set has one such form, and combining two needs no arithmetic, so ports and addresses share it.
+ * A set of numbers, as the ascending points at which it starts and stops: `[1, 4, 8, 9]` holds 1, 2, 3 and 8. Each set
+ * has exactly one such form. Ports and addresses are both kept this way.
  */
 export type Edges<T extends number | bigint> = readonly T[];
 
@@ -10,6 +10,7 @@ export const UNION: Operation = (a, b) => a || b;
 export const INTERSECTION: Operation = (a, b) => a && b;
 export const DIFFERENCE: Operation = (a, b) => a && !b;
 
+/** Walks both lists in order. A point is inside a set when an odd number of that set's edges have been passed. */
 export function combine<T extends number | bigint>(first: Edges<T>, second: Edges<T>, keep: Operation): Edges<T> {
   const result: T[] = [];
   let i = 0;

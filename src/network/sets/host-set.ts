@@ -1,6 +1,6 @@
 const ANY_DEPTH = '**';
 
-/** Whether a label with `*` in it matches a text. A `*` in the text is matched only by one of its own. */
+/** Whether a DNS label with wildcards matches a text. A `*` in the text is matched only by a `*` in the pattern. */
 function matches(pattern: string, text: string): boolean {
   const [head = '', ...parts] = pattern.split('*');
   const tail = parts.pop();
@@ -28,7 +28,10 @@ export class HostSet {
     return String(this.intersect(other)) === String(other);
   }
 
-  /** Undefined if they share no name. Two labels such as `a*` and `*b`, of which neither holds the other, share none here. */
+  /**
+   * Undefined if they share no name. Two labels of which neither covers the other, such as `a*` and `*b`, count as
+   * sharing none.
+   */
   intersect(other: HostSet): HostSet | undefined {
     const shared: string[] = [];
     for (let depth = 0; ; depth++) {
@@ -49,14 +52,14 @@ export class HostSet {
   }
 }
 
-/** Tells whether any of some sets covers another. Most of a long list are plain names, which are looked up. */
+/** A test of whether any of the sets covers a given one. Plain names are looked up, so that a long list stays fast. */
 export function anyCovers(sets: readonly HostSet[]): (other: HostSet) => boolean {
   const names = new Set(sets.map(String));
   const patterns = sets.filter((set) => String(set).includes('*'));
   return (other) => names.has(String(other)) || patterns.some((pattern) => pattern.covers(other));
 }
 
-/** Cilium's lone `*`. */
+/** Whether it matches every name, as a lone `*` does in Cilium. */
 export const isEveryHost = (hosts: HostSet): boolean => String(hosts) === '**';
 
 /** Whether it is under a domain that no public DNS has, so that its addresses are private ones. */

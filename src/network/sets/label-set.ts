@@ -28,7 +28,7 @@ function both(a: Term, b: Term): Term {
   return { negated: false, values: listed.values.filter((value) => admits(other, value)) };
 }
 
-/** "Missing, or one of these" comes as two terms, since no selector can say it. */
+/** The terms that match what this one does not. "Missing, or one of these" takes two, since no selector can say it. */
 function opposites({ negated, values }: Term): Term[] {
   if (!negated) return [{ negated: true, values }];
   return [values.filter((value) => value !== undefined), values.filter((value) => value === undefined)].map((part) => ({

@@ -17,7 +17,7 @@ export class PodSet {
     return new PodSet(LabelSet.of({ matchLabels: { [NAMESPACE_NAME_LABEL]: name } }), labels);
   }
 
-  /** One set for each namespace of a list of names, so that each reads as `portal`. None of them is empty. */
+  /** The pods that two selectors match. A list of namespace names gives one set for each name. No set is empty. */
   static split(namespaces: LabelSet, labels: LabelSet): PodSet[] {
     if (namespaces.isEmpty || labels.isEmpty) return [];
     const term = namespaces.terms.get(NAMESPACE_NAME_LABEL);

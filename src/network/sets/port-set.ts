@@ -16,7 +16,7 @@ export type PortRanges = Readonly<Record<Protocol, readonly (readonly [first: nu
 
 const MAX_PORT = 65535;
 
-/** The protocols lie end to end on one line. No port is 0, so their runs never join. */
+/** The protocols follow each other on one number line. No port is 0, so ranges of two protocols never join. */
 const OFFSET: Readonly<Record<Protocol, number>> = { TCP: 0, UDP: MAX_PORT + 1, SCTP: 2 * (MAX_PORT + 1) };
 
 /** The protocol that a manifest's field means: TCP when it is missing, undefined when it is none. */

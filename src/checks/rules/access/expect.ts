@@ -1,18 +1,18 @@
 import { series, shortSeries } from '../../../data/findings/wording';
 import { DIRECTIONS, isPod, isWorkload, type Endpoint } from '../../../network/model';
-import { answerTo, unevaluatedIn, verdictOn, type Answer } from '../../../query/answer';
-import { connectionText, reasonText, VERDICTS } from '../../../query/answer-text';
+import { answerTo, connectionText, unevaluatedIn, verdictOn, VERDICTS, type DraftAnswer } from '../../../query/answer';
 import type { QueryContext } from '../../../query/context';
 import { openOnSide } from '../../../query/flow';
 import { withMoreLabels } from '../../../query/hints';
 import { resolveStrictly, type ResolvedQuestion } from '../../../query/question';
+import { reasonText } from '../../../query/reasons';
 import { wholeEnvironment, type Rule } from '../../rule';
 
 /** An answer about a set of pods can have a side for each instance of a fleet, so a message names only a few. */
 const MAX_SIDES = 4;
 const MAX_OPEN_PARTS = 3;
 
-function whyBroken({ sides, notes, remedies }: Answer): string {
+function whyBroken({ sides, notes, remedies }: DraftAnswer): string {
   const blocks = sides
     .filter(({ extent }) => extent !== 'all')
     .slice(-MAX_SIDES)
@@ -26,7 +26,7 @@ function whyBroken({ sides, notes, remedies }: Answer): string {
   return [...blocks, ...notes, `${fix} or change the entry.`].join(' ');
 }
 
-function whyOpen({ sides, open }: Answer, { source, destination }: ResolvedQuestion): string {
+function whyOpen({ sides, open }: DraftAnswer, { source, destination }: ResolvedQuestion): string {
   const grants = sides
     .filter(({ extent }) => extent !== 'none')
     .slice(-MAX_SIDES)

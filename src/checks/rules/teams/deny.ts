@@ -7,9 +7,9 @@ import type { Network } from '../../../network/network';
 import { allows, isHostPeer, listed, selectorOf, type Policy } from '../../../network/policy';
 import { REPLICA_LABELS } from '../../../network/read-workloads';
 import { isPortRole, rolePort } from '../../../operator/pods';
-import { answerTo } from '../../../query/answer';
-import { connectionText, reasonText } from '../../../query/answer-text';
+import { answerTo, connectionText } from '../../../query/answer';
 import { resolveStrictly } from '../../../query/question';
+import { reasonText } from '../../../query/reasons';
 import type { CheckContext } from '../../context';
 import type { RuleFinding } from '../../rule';
 

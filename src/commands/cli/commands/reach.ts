@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { reachIn } from '../../queries';
-import { answerAsText } from '../../report/explanation';
+import { answerAsText } from '../../report/answer';
 import { answering, manifestsFor, withManifestFlags, type ManifestFlags } from '../answering';
 import { withExamples, withNote } from '../examples';
 import { EXIT_NO } from '../exit';

@@ -34,7 +34,7 @@ function pageData(listing: AccessListing, network: Network): string {
 
 /** One page that needs no network, and whose content security policy allows it none. `subject` names the manifests. */
 export function listingAsHtml(listing: AccessListing, network: Network, subject: string): string {
-  const remarks = [...unisolatedSentences(listing), ...listing.caveats.map(({ message }) => message)];
+  const notes = [...unisolatedSentences(listing), ...listing.caveats.map(({ message }) => message)];
   return `<!doctype html>
 <html lang="en">
 <head>
@@ -61,7 +61,7 @@ export function listingAsHtml(listing: AccessListing, network: Network, subject:
 <p id="hint"></p>
 <svg id="picture" role="group" aria-label="Sources on the left, with a line to each destination on the right"></svg>
 </section>
-${remarks.length > 0 ? `<section class="remarks"><h2>Keep in mind</h2><ul>${remarks.map((remark) => `<li>${escapeHtml(remark)}</li>`).join('')}</ul></section>` : ''}
+${notes.length > 0 ? `<section class="remarks"><h2>Keep in mind</h2><ul>${notes.map((note) => `<li>${escapeHtml(note)}</li>`).join('')}</ul></section>` : ''}
 <section>
 <table><thead><tr><th>From</th><th>To</th><th>Ports</th></tr></thead><tbody id="rows"></tbody></table>
 <button id="more" type="button" hidden>Show more</button>

@@ -36,7 +36,9 @@ function boxOf(ends: readonly PageEnd[]): Box {
 const compareBoxes = (a: Box, b: Box): number =>
   KIND_ORDER.indexOf(a.kind) - KIND_ORDER.indexOf(b.kind) || a.label.localeCompare(b.label, 'en', { numeric: true });
 
-/** A column that is short enough to read: each end alone; else workloads by namespace; else those with like access. */
+/**
+ * The boxes of one column. If there are too many ends, workloads are grouped by namespace, or failing that by access.
+ */
 export function columnOf(links: readonly PageLink[], side: 'from' | 'to'): Box[] {
   const linksByEnd = groupBy(links, (link) => link[side]);
   const linksOf = (end: PageEnd): PageLink[] => linksByEnd.get(end) ?? [];

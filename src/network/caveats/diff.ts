@@ -1,8 +1,7 @@
 import { isNetworkPolicy } from '../../kube/object';
 import { compilePorts } from '../allowance';
-import { tieCaveats } from '../caveats/access';
-import { aboutPolicy, Caveat, foreignName, isLeftOut, leftOutCaveat, leftOutIn } from '../caveats/caveat';
-import type { ConnectionChange } from '../connections';
+import type { Connection } from '../connections';
+import type { Comparison } from '../diff/comparison';
 import { DIRECTIONS } from '../model';
 import type { Network } from '../network';
 import {
@@ -15,7 +14,8 @@ import {
   type Policy,
   type PolicyRule,
 } from '../policy';
-import type { Comparison } from './comparison';
+import { tieCaveats } from './access';
+import { aboutPolicy, Caveat, foreignName, isLeftOut, leftOutCaveat, leftOutIn } from './caveat';
 
 function contentOf({ object, namespace }: ForeignPolicy): string {
   const { metadata, status, ...content } = object;
@@ -29,7 +29,9 @@ function foreignOnlyIn(network: Network, other: Network): Caveat[] {
     .map((policy) => new Caveat('foreign-change', foreignName(policy)));
 }
 
-/** A name that may be both looked up and reached is told by the entries, so only a name on one list alone counts. */
+/**
+ * The names that may be looked up but not reached, and the reverse. A name on both lists shows in the diff as a host.
+ */
 function unlistedLookups(rules: readonly PolicyRule[]): string[][] {
   const hosts = new Set(rules.flatMap(({ peers }) => listed(peers)?.filter(isHostPeer) ?? []).map(({ host }) => host));
   const names = new Set(rules.flatMap(({ lookups = [] }) => lookups));
@@ -37,7 +39,10 @@ function unlistedLookups(rules: readonly PolicyRule[]): string[][] {
   return [[...names].filter((name) => !hosts.has(name)), [...hosts].filter((host) => !names.has(host))];
 }
 
-/** What a policy says that no entry shows, as text. For a part that the model leaves out, that is the whole object. */
+/**
+ * The part of a policy that the diff's entries cannot show, as text to compare. If some of it is not evaluated, that is
+ * its whole spec.
+ */
 function unlistedIn(policy: Policy): string | undefined {
   if (policy.object && isNetworkPolicy(policy.object)) return undefined;
   const rules = DIRECTIONS.flatMap((direction) => policy[direction] ?? []);
@@ -52,13 +57,13 @@ function partlyCompared(network: Network, other: Network): Caveat[] {
   return changed.map((policy) => aboutPolicy('partly-compared', policy));
 }
 
-/** Whether a policy bears on pods that the entries do not speak of. */
+/** Whether a policy affects pods in ways that the entries omit: it denies by port name, or spans unknown namespaces. */
 function reachesFurther(policy: Policy): boolean {
   const deniesByName = policy.egress?.some((rule) => !allows(rule) && compilePorts(rule.ports).namedPorts.length > 0);
   return deniesByName === true || subjectsOf(policy).some(({ namespace }) => namespace === undefined);
 }
 
-/** The entries take one order for rules that have none, so a new tie may hide a change. */
+/** The diff assumes one order for rules of equal priority, so a new tie may hide a change. */
 function newTies({ before, after }: Comparison, rewritten: readonly Policy[]): Caveat[] {
   if (rewritten.every(({ priority }) => priority === undefined)) return [];
   const tiesIn = (network: Network): Caveat[] => network.parts.workloads.flatMap((pod) => tieCaveats(network, pod));
@@ -70,7 +75,7 @@ function newTies({ before, after }: Comparison, rewritten: readonly Policy[]): C
 export function diffCaveats(
   comparison: Comparison,
   rewritten: readonly Policy[],
-  changes: readonly ConnectionChange[],
+  changes: readonly Connection[],
 ): Caveat[] {
   const { before, after } = comparison;
   const ends = new Set(changes.flatMap(({ from, to }) => [from, to]));
