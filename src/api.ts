@@ -21,13 +21,12 @@ export type {
 } from '../imports/config';
 export type { ClusterDefaultsSpec, InstanceSpec } from '../imports/openclaw';
 export { defineConfig } from './config/define-config';
-export { ArgoCd, type ArgoCdProps } from './constructs/argocd/argocd';
-export { findingsOf } from './constructs/checks';
-export { ClusterDefaults } from './constructs/cluster-defaults';
+export { ArgoCd, type ArgoCdProps } from './constructs/argocd';
+export { findingsOf } from './constructs/recorder';
 export type { ConnectionOptions, Connections } from './constructs/connections';
 export { Environment, type EnvironmentProps } from './constructs/environment';
 export { Instance, type InstanceProps } from './constructs/instance';
-export { Operator, type OperatorProps } from './constructs/operator';
+export { ClusterDefaults, Operator, type OperatorProps } from './constructs/operator';
 export { SupplementalPolicy, type SupplementalPolicyProps } from './constructs/supplemental-policy';
 export { doctor, type DoctorOptions } from './commands/doctor/doctor';
 export type { Effect, EffectKind } from './plan/effect';

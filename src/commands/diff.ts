@@ -21,7 +21,7 @@ import type { AccessChanges } from '../network/diff/diff';
 import { byDanger, type Effect } from '../plan/effect';
 import { effectsBetween, type Render, type Review } from '../plan/effects';
 import { changesBetween, hasChanged } from '../query/changes';
-import { chooseEnvironment } from './choose-environment';
+import { chooseEnvironment } from './environment';
 import type { ManifestSet } from './manifest-set';
 import { refuseHalfUpdated } from './output/work-folder';
 

@@ -1,49 +1,75 @@
-import { App } from 'cdk8s';
 import { Construct } from 'constructs';
-import type { EnvironmentConfig } from '../../imports/config';
+import { build, type Build } from '../build/build';
 import type { OutputFacts } from '../checks/context';
 import { runChecks } from '../checks/run';
+import { resolveEnvironment, writtenEnvironments } from '../config/environment';
 import type { FileScope } from '../config/load/files';
-import { Checks } from '../constructs/checks';
-import { Environment, FILES_CONTEXT } from '../constructs/environment';
-import { withOrigin } from '../constructs/origin';
-import { synthesize, type Synthesis } from '../constructs/synthesize';
-import type { DraftFinding } from '../data/findings/finding';
+import { environmentsInApp } from '../constructs/app';
+import { Environment } from '../constructs/environment';
+import { CommandError } from '../data/findings/command-error';
+import type { DraftFinding, Report } from '../data/findings/finding';
 import type { Located } from '../data/findings/place';
 import { announce } from '../data/findings/progress';
+import { didYouMean } from '../data/findings/suggest';
+import { series } from '../data/findings/wording';
 import { filesOf } from './output/files';
 import { withWaivers } from './output/waivers';
 
 /** An environment as a config has it: a construct of an App, or plain data. */
 export type EnvironmentSource = Environment | Located<unknown>;
 
-export interface RenderedEnvironment extends Synthesis {
+/** The environments of a config that is an App or plain data, by name and in order. */
+export function environmentsOf(config: Located<unknown>, report: Report): Map<string, EnvironmentSource> {
+  return Construct.isConstruct(config.value)
+    ? (environmentsInApp(config.value.node.root, config.origin, report) as Map<string, Environment>)
+    : new Map(writtenEnvironments(config, report));
+}
+
+/** The one environment that is meant. `holder` is what has them, for a message. */
+export function chooseEnvironment(names: readonly string[], wanted: string | undefined, holder: string): string {
+  const [only, ...others] = names.filter((name) => wanted === undefined || name === wanted);
+  if (only !== undefined && others.length === 0) return only;
+  const all = names.length === 0 ? 'none' : series(names, 'and');
+  throw new CommandError(
+    wanted === undefined
+      ? `${holder} has the environments ${all}. Choose one with --env.`
+      : `There is no environment ${wanted}.${didYouMean(wanted, names)} ${holder} has ${all}.`,
+  );
+}
+
+/** All of a config's environments, or the one that is asked for. A config that has none has a finding for that. */
+export function selectEnvironments<T>(environments: ReadonlyMap<string, T>, wanted: string | undefined): [string, T][] {
+  if (wanted === undefined || environments.size === 0) return [...environments];
+  const chosen = chooseEnvironment([...environments.keys()], wanted, 'The config');
+  return [...environments].filter(([name]) => name === chosen);
+}
+
+export interface BuiltEnvironment extends Build {
+  /** What validation found. What they are about is left out, and the rest is still built. */
+  readonly findings: readonly DraftFinding[];
+}
+
+export function buildEnvironment(name: string, source: EnvironmentSource, scope: FileScope): BuiltEnvironment {
+  announce(`${name}: building the objects`);
+  if (Construct.isConstruct(source)) return source._synthesize();
+  const findings: DraftFinding[] = [];
+  const report: Report = (finding) => findings.push(finding);
+  return { ...build(resolveEnvironment({ ...source, name, filesAt: () => scope }, report), report), findings };
+}
+
+export interface RenderedEnvironment extends BuiltEnvironment {
   readonly files: ReadonlyMap<string, string>;
   /** Runs the rules. What validation found comes with it. */
   check(output: Omit<OutputFacts, 'files'>): DraftFinding[];
 }
 
-/** Plain data goes through the constructors that an App's author calls. A fault is a finding, and the rest is still built. */
-export function buildEnvironment(name: string, source: EnvironmentSource, scope: FileScope): Synthesis {
-  announce(`${name}: building the objects`);
-  if (Construct.isConstruct(source)) {
-    const synthesis = synthesize(source);
-    return { ...synthesis, findings: [...synthesis.findings, ...Checks.of(source).ownValidations()] };
-  }
-  const app = new App();
-  app.node.setContext(FILES_CONTEXT, scope);
-  return synthesize(new Environment(app, name, withOrigin(source as Located<EnvironmentConfig>)), {
-    mayBeEdited: false,
-  });
-}
-
 export function renderEnvironment(name: string, source: EnvironmentSource, scope: FileScope): RenderedEnvironment {
-  const synthesis = buildEnvironment(name, source, scope);
+  const built = buildEnvironment(name, source, scope);
   announce(`${name}: writing YAML`);
-  const files = withWaivers(filesOf(name, synthesis.objects), synthesis.environment, synthesis.objects);
+  const files = withWaivers(filesOf(name, built.objects), built.environment, built.objects);
   const check = (output: Omit<OutputFacts, 'files'>): DraftFinding[] => {
     announce(`${name}: running the checks`);
-    return runChecks({ ...synthesis, output: { ...output, files } }, synthesis.findings);
+    return runChecks({ ...built, output: { ...output, files } }, built.findings);
   };
-  return { ...synthesis, files, check };
+  return { ...built, files, check };
 }

@@ -7,8 +7,7 @@ import { findingsOrStop } from '../data/findings/invalid-input';
 import { series } from '../data/findings/wording';
 import type { LocatedObject } from '../kube/validate';
 import { networkIn, type QueryContext } from '../query/context';
-import { chooseEnvironment } from './choose-environment';
-import { buildEnvironment } from './environment';
+import { buildEnvironment, chooseEnvironment } from './environment';
 import { refuseHalfUpdated } from './output/work-folder';
 import { openProject, type ProjectOptions } from './project';
 

@@ -5,8 +5,7 @@ import { readConfig, type LoadedConfig } from '../config/load/read-config';
 import { CommandError } from '../data/findings/command-error';
 import type { Report } from '../data/findings/finding';
 import { OUTPUT_FOLDER } from '../kube/layout';
-import { environmentsOf } from './app';
-import type { EnvironmentSource } from './environment';
+import { environmentsOf, type EnvironmentSource } from './environment';
 
 export interface ProjectOptions {
   /**

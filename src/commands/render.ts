@@ -1,13 +1,11 @@
 import { resolve } from 'node:path';
 import type { App } from 'cdk8s';
 import type { Config } from '../../imports/config';
-import { hasErrors, type Finding, type DraftFinding } from '../data/findings/finding';
+import { hasErrors, type DraftFinding, type Finding } from '../data/findings/finding';
 import { originIn } from '../data/findings/place';
 import { toFindings } from '../data/findings/to-findings';
 import { OUTPUT_FOLDER } from '../kube/layout';
-import { environmentsOf } from './app';
-import { selectEnvironments } from './choose-environment';
-import { renderEnvironment } from './environment';
+import { environmentsOf, renderEnvironment, selectEnvironments } from './environment';
 
 export interface RenderOptions {
   /**

@@ -1,8 +1,7 @@
 import { hasErrors, type DraftFinding, type Finding } from '../data/findings/finding';
 import { toFindings } from '../data/findings/to-findings';
 import { generatedAs } from '../kube/comments';
-import { selectEnvironments } from './choose-environment';
-import { renderEnvironment } from './environment';
+import { renderEnvironment, selectEnvironments } from './environment';
 import { applyPlans, recover } from './output/apply';
 import { driftFindings, foreignFindings } from './output/findings';
 import { planFolder, planStaleFolders, type FileChange, type FolderPlan } from './output/plan';

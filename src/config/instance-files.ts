@@ -21,7 +21,7 @@ import { withDefaults } from './defaults';
 import { dependOn, displayPath, mayRead, statsAt, whereSought, type ConfinedScope } from './load/files';
 import { readJson5 } from './load/parse/read';
 import { readWorkspace } from './load/workspace';
-import { instanceFiles } from './schema/files';
+import { instanceFiles } from './schema/instance';
 
 /** What a file or folder holds, and where each part of that is written. */
 interface Content {

@@ -1,19 +1,40 @@
-import type { InstanceConfig } from '../../imports/config';
+import type { InstanceConfig, SupplementalPolicyConfig } from '../../imports/config';
 import { about, type Report } from '../data/findings/finding';
+import { inputFinding } from '../data/findings/input-rules';
 import type { Located } from '../data/findings/place';
+import { groupBy } from '../data/groups';
 import { oncePer } from '../data/memoize';
-import { extended, textAt } from '../data/values';
+import { extended, isData, textAt } from '../data/values';
 import { qualifiedName } from '../kube/object';
-import type { Schema } from '../kube/schema/schema';
+import { allOptional, type Schema } from '../kube/schema/schema';
 import { validate } from '../kube/schema/validate';
 import { INSTANCE_KIND } from '../operator/kinds';
 import type { Release } from '../operator/release';
-import type { DroppedItems, Platform, ResolvedInstance } from './model';
+import { withAgentSchema } from './agent-schema';
+import { reportKeptDefaults, withDefaults } from './defaults';
+import { withFiles } from './instance-files';
+import type { ConfinedScope } from './load/files';
+import type { AddedPolicy, DroppedItems, Platform, ResolvedInstance } from './model';
 import { withMove } from './moved-from';
-import { instance as instanceSchema } from './schema/instance';
+import { instance as instanceSchema, instanceDefaults, supplementalPolicy } from './schema/instance';
+
+/** What all the instances of an environment share while they are validated. */
+export interface Resolution {
+  readonly platform: Platform;
+  /** By the instance's `namespace/name`. */
+  readonly policies: ReadonlyMap<string | undefined, readonly AddedPolicy[]>;
+  readonly report: Report;
+  readonly dropped: DroppedItems[];
+}
+
+/** What an instance gets from the environment or the team's file that lists it. */
+export interface Layer {
+  readonly defaults: Located<unknown> | undefined;
+  readonly files: ConfinedScope;
+}
 
 /** A schema that has an instance's `spec`, with that spec as one release takes it. */
-export function forRelease(schema: Schema, release: Release): Schema {
+function forRelease(schema: Schema, release: Release): Schema {
   return { ...schema, properties: { ...schema.properties, spec: release.specs[INSTANCE_KIND] } };
 }
 
@@ -28,12 +49,28 @@ export function writtenId(value: unknown): string | undefined {
   return name && qualifiedName({ name, namespace: textAt(value, ['namespace']) });
 }
 
-/** Undefined if it has no usable name or namespace. Other faults are reported and left out. */
-export function resolveInstance(
+/**
+ * `instanceDefaults`, laid over those that it inherits. They are validated on their own, so that a mistake is reported
+ * once, and also where every instance overrides it.
+ */
+export function resolveDefaults(
+  written: Located<unknown>,
+  inherited: Located<unknown> | undefined,
+  files: ConfinedScope,
+  { platform, report, dropped }: Resolution,
+): Located<unknown> | undefined {
+  reportKeptDefaults(inherited, written, report);
+  const { value: whole, origin } = withFiles(written, files, report);
+  const schema = allOptional(forRelease(instanceDefaults, platform.operator.release));
+  const onDropped = (sound: unknown): unknown => dropped.push({ value: sound, origin });
+  const value = validate(whole ?? {}, schema, { origin, report, label: ['instanceDefaults'], onDropped });
+  return isData(value) && Object.keys(value).length > 0 ? withDefaults(inherited, { value, origin }) : inherited;
+}
+
+/** An instance that has its defaults and files already. Undefined if it has no usable name or namespace. */
+export function validateInstance(
   { value, origin }: Located<unknown>,
-  { operator, cluster }: Platform,
-  report: Report,
-  dropped: DroppedItems[],
+  { platform: { operator, cluster }, policies, report, dropped }: Resolution,
 ): ResolvedInstance | undefined {
   const subject = writtenId(value);
   const config = validate(value, schemaFor(operator.release), {
@@ -43,6 +80,39 @@ export function resolveInstance(
     onDropped: (sound) => dropped.push({ value: sound, origin, subject }),
   }) as (InstanceConfig & { readonly namespace: string }) | undefined;
   if (!config) return undefined;
-  const { policy = 'static', spec = {} } = config;
-  return withMove(extended(config, { id: qualifiedName(config), policy, spec, operator, cluster, origin }));
+  const { policy = 'static', spec = {}, supplementalPolicies = [] } = config;
+  const added = policies.get(subject) ?? [];
+  for (const { value: off, origin: written } of added.filter((each) => each.value.enabled === false)) {
+    if (!supplementalPolicies.some(({ name, enabled }) => name === off.name && enabled !== false)) continue;
+    const message = `This does not switch off the policy ${off.name} of the instance's props or defaults. Write that in its supplementalPolicies.`;
+    report({ ...inputFinding('invalid-value', message, written('enabled')), severity: 'warning', subject });
+  }
+  const addedPolicies = added.filter((each) => each.value.enabled !== false);
+  const id = qualifiedName(config);
+  return withMove(extended(config, { id, policy, spec, operator, cluster, origin, addedPolicies }));
+}
+
+export function resolveInstance(
+  written: Located<unknown>,
+  { defaults, files }: Layer,
+  resolution: Resolution,
+): ResolvedInstance | undefined {
+  const { report } = resolution;
+  reportKeptDefaults(defaults, written, report);
+  const instance = validateInstance(withDefaults(defaults, withFiles(written, files, report)), resolution);
+  return instance && withAgentSchema(instance, files, report);
+}
+
+/** The props of a construct that adds a policy to the instance `namespace/name`. */
+export interface WrittenPolicy extends Located<unknown>, Pick<AddedPolicy, 'path' | 'owner' | 'isConnection'> {
+  readonly instance: string | undefined;
+}
+
+export function resolveAddedPolicies(written: readonly WrittenPolicy[], report: Report): Resolution['policies'] {
+  const sound = written.flatMap((policy) => {
+    const { origin, path: label, instance } = policy;
+    const value = validate(policy.value, supplementalPolicy, { origin, label, report: about(instance, report) });
+    return value === undefined ? [] : [{ ...policy, value: value as SupplementalPolicyConfig }];
+  });
+  return groupBy(sound, ({ instance }) => instance);
 }

@@ -7,7 +7,7 @@ import type {
   SupplementalPolicyConfig,
   Waiver,
 } from '../../imports/config';
-import type { InstanceSpec } from '../../imports/openclaw';
+import type { ClusterDefaultsSpec, InstanceSpec } from '../../imports/openclaw';
 import type { Located, Origin, Path } from '../data/findings/place';
 import type { Data } from '../data/values';
 import type { KubeObject } from '../kube/object';
@@ -38,6 +38,14 @@ export interface PlacedPolicy extends Located<SupplementalPolicyConfig> {
   readonly path: Path;
 }
 
+/** A supplemental policy that a construct adds to an instance. */
+export interface AddedPolicy extends PlacedPolicy {
+  /** The construct's path. */
+  readonly owner: string;
+  /** It comes from `connections`, which must not isolate an instance that is open. */
+  readonly isConnection: boolean;
+}
+
 export interface ResolvedInstance extends InstanceConfig, Platform {
   /** `namespace/name`. */
   readonly id: string;
@@ -49,8 +57,7 @@ export interface ResolvedInstance extends InstanceConfig, Platform {
   readonly former?: ResolvedInstance;
   /** The JSON Schema in the file that `agentSchema` names. */
   readonly configSchema?: Data | undefined;
-  /** The `SupplementalPolicy` constructs that name hosts for it, which its proxy and its DNS rule must know of. */
-  readonly addedPolicies?: () => readonly PlacedPolicy[];
+  readonly addedPolicies?: readonly AddedPolicy[];
   /** Takes a path in the instance's config, and leads to `instanceDefaults` for what came from there. */
   readonly origin: Origin;
 }
@@ -73,11 +80,12 @@ export interface ResolvedEnvironment
   extends Platform, Pick<EnvironmentConfig, 'argocd' | 'createNamespaces' | 'namespaces'> {
   readonly name: string;
   readonly origin: Origin;
+  readonly clusterDefaults?: Located<ClusterDefaultsSpec> | undefined;
   /** As written. The instances already have them. */
   readonly instanceDefaults?: Located<unknown> | undefined;
   /** From `instances` and from `include` alike. */
   readonly instances: readonly ResolvedInstance[];
-  /** The user's other objects, from `include` and from constructs, as they were written. */
+  /** The user's other objects, from `objects`, `include` and constructs. */
   readonly included: readonly LocatedObject[];
   readonly expectations: readonly Located<Expectation>[];
   readonly waivers: readonly Located<Waiver>[];

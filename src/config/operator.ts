@@ -1,7 +1,7 @@
 import type { OperatorConfig } from '../../imports/config';
 import type { MergedChartValues } from '../../imports/openclaw';
 import type { Report } from '../data/findings/finding';
-import { within, type Origin } from '../data/findings/place';
+import { within, type Located, type Place } from '../data/findings/place';
 import { withoutEmptyLists } from '../data/values';
 import { validate } from '../kube/schema/validate';
 import { CHART_NAME, DEFAULT_NAMESPACE } from '../operator/chart/installation';
@@ -14,7 +14,11 @@ import { operator as operatorSchema } from './schema/operator';
 import { suppliedCrds } from './supplied-crds';
 
 /** What is wrong is reported and falls back to its default, so that the instances can still be checked. */
-export function resolveOperator(written: unknown, origin: Origin, files: FileScope, report: Report): ResolvedOperator {
+export function resolveOperator(
+  { value: written, origin }: Located<unknown>,
+  filesAt: (place: Place) => FileScope,
+  report: Report,
+): ResolvedOperator {
   const config = (validate(written ?? {}, operatorSchema, { origin, report, label: ['operator'] }) ??
     {}) as OperatorConfig;
   const values = validate(mergeValues(DEFAULT_VALUES, config.values), chartValues, {
@@ -24,7 +28,7 @@ export function resolveOperator(written: unknown, origin: Origin, files: FileSco
   }) as MergedChartValues | undefined;
   const version = config.version?.replace(/^v/, '') ?? DEFAULT_VERSION;
   const install = config.install ?? true;
-  const crds = suppliedCrds({ version, install, patterns: config.crds ?? [] }, origin, files, report);
+  const crds = suppliedCrds({ version, install, patterns: config.crds ?? [] }, origin, filesAt, report);
   return {
     version,
     install,

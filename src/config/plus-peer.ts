@@ -1,4 +1,5 @@
 import type { IPBlock, LabelSelector, NetworkPolicyPeer } from '../../imports/k8s';
+import { textAt } from '../data/values';
 import { NAMESPACE_NAME_LABEL } from '../kube/names';
 import type { PlusPeer } from './written-types';
 
@@ -48,7 +49,7 @@ function shed(key: string, part: unknown): unknown {
 /** Turns an Instance or a cdk8s-plus peer into the plain peer that it stands for. Any other value is returned as it is. */
 export function adaptPlusPeer(value: unknown): unknown {
   if (!isPlusPeer(value)) return value;
-  if ('_subject' in value) return { instance: value._subject };
+  if ('_record' in value) return { instance: textAt(value._record, ['id']) };
   // Through JSON, to shed the keys that cdk8s-plus leaves undefined or empty.
   return JSON.parse(JSON.stringify(toRawPeer(value.toNetworkPolicyPeerConfig() as PlusPeerConfig), shed));
 }

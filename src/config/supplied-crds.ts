@@ -1,6 +1,6 @@
 import type { Report } from '../data/findings/finding';
 import { inputFinding } from '../data/findings/input-rules';
-import { within, type Origin } from '../data/findings/place';
+import { within, type Origin, type Place } from '../data/findings/place';
 import { series } from '../data/findings/wording';
 import { isCrd, type KubeObject } from '../kube/object';
 import { choice, list, map, object, text, textList } from '../kube/schema/build';
@@ -73,7 +73,7 @@ interface Request {
 export function suppliedCrds(
   { version, install, patterns }: Request,
   origin: Origin,
-  files: FileScope,
+  filesAt: (place: Place) => FileScope,
   report: Report,
 ): KubeObject[] {
   if (patterns.length === 0) {
@@ -83,7 +83,7 @@ export function suppliedCrds(
     }
     return [];
   }
-  const objects = readMatchingObjects(patterns, files, within(origin, 'crds'), report);
+  const objects = readMatchingObjects(patterns, filesAt(origin('crds')), within(origin, 'crds'), report);
   const crds = objects
     .filter((located) => isUsable(located, report))
     .map(({ object: crd }) => withoutServerFields(crd).object);

@@ -1,6 +1,68 @@
-import type { Place } from '../data/findings/place';
+import type { EnvironmentConfig, TeamConfig } from '../../imports/config';
+import { inputFinding } from '../data/findings/input-rules';
+import { placeOfFile, within, type Located, type Origin, type Place } from '../data/findings/place';
 import { oncePer } from '../data/memoize';
+import { validate } from '../kube/schema/validate';
+import { resolveDefaults, type Layer, type Resolution } from './instance';
+import { displayPath } from './load/files';
+import { readTeamFiles } from './load/team-files';
+import { listedIn, resolveMembers, withoutAnchorHolders, type Lists, type Members } from './members';
 import type { ResolvedEnvironment, ResolvedTeam } from './model';
+import { teamFile } from './schema/environment';
+
+interface TeamContents {
+  readonly team: ResolvedTeam;
+  readonly lists: readonly Lists[];
+  readonly members: readonly Members[];
+}
+
+/** What a team's files hold. Only reading is confined here: the rule `outside-team` judges what they render. */
+export function resolveTeam(
+  name: string,
+  config: Located<TeamConfig>,
+  outer: Layer,
+  resolution: Resolution,
+): TeamContents {
+  const { report } = resolution;
+  const { namespaces } = config.value;
+  const { files: written, manifests } = readTeamFiles(name, config, outer.files, report);
+  const files = written.map(({ file, scope, value: document, origin }) => {
+    const value = (validate(withoutAnchorHolders(document), teamFile, { origin, report, noun: "A team's file" }) ??
+      {}) as EnvironmentConfig;
+    const defaults = { value: value.instanceDefaults, origin: within(origin, 'instanceDefaults') };
+    return { file, scope, defaults, lists: listedIn({ value, origin }, report) };
+  });
+
+  const namespace = namespaces.length === 1 ? { namespace: namespaces[0] } : {};
+  const origin: Origin = () => config.origin('namespaces');
+  let shared = resolveDefaults({ value: namespace, origin }, outer.defaults, outer.files, resolution);
+  const defaultsOf = ({ defaults, scope }: (typeof files)[number]): Layer['defaults'] =>
+    resolveDefaults(defaults, shared, scope, resolution);
+  // The defaults of a file that lists no instance are those of the whole team.
+  const teamWide = new Map(
+    files.filter(({ lists }) => lists.instances.length === 0).map((file) => [file, (shared = defaultsOf(file))]),
+  );
+  const members = files.map((file) => {
+    const defaults = teamWide.has(file) ? teamWide.get(file) : defaultsOf(file);
+    return resolveMembers(file.lists, { defaults, files: file.scope }, resolution);
+  });
+
+  const included = members.flatMap(({ paths }) => paths.map(displayPath));
+  for (const file of manifests.filter((each) => !included.includes(each))) {
+    const message = `This is a manifest, and no file of the team ${name} includes it. Name it under include in one of them.`;
+    report(inputFinding('invalid-value', message, placeOfFile(file)));
+  }
+  const hasInstances = [...members, ...files.map(({ lists }) => lists)].some(({ instances }) => instances.length > 0);
+  for (const { defaults } of hasInstances ? [] : files.filter((file) => file.defaults.value)) {
+    const message = `instanceDefaults has no effect, since the team ${name} has no instance. Add one, or remove it.`;
+    report({ rule: 'unused-instance-defaults', severity: 'warning', message, place: defaults.origin() });
+  }
+  return {
+    team: { name, namespaces, files: new Set([...files.map(({ file }) => file), ...included]), origin: config.origin },
+    lists: files.map(({ lists }) => lists),
+    members,
+  };
+}
 
 const teamsByFile = oncePer(
   ({ teams = [] }: ResolvedEnvironment) =>

@@ -1,122 +1,80 @@
 import { ApiObject, JsonPatch } from 'cdk8s';
 import type { Construct } from 'constructs';
-import type { RenderedObject } from '../config/model';
+import type { ObjectHeader } from '../build/object';
 import type { Report } from '../data/findings/finding';
-import { originIn, type Origin } from '../data/findings/place';
+import { originIn, type Origin, type Path } from '../data/findings/place';
 import { valueAt, withoutEmpty } from '../data/values';
 import type { KubeObject, Labels, Metadata } from '../kube/object';
 import { validate } from '../kube/schema/validate';
-import { buildContextOf, type BuildContext } from './build-context';
-import { originOf } from './origin';
-import { hasOwnResolvers, resolveValue } from './resolve';
-import { isA, propsOf } from './tree';
 
-/** One object that a construct makes. */
-export interface Blueprint {
-  readonly header: Pick<KubeObject, 'apiVersion' | 'kind' | 'metadata'>;
-  /** Whether it can come to no object at all, with nothing wrong. */
-  readonly mayBeAbsent?: true;
-  /** Called at synthesis, since a peer may name an instance that is made later. Undefined if the props are unusable. */
-  readonly build: (context: BuildContext) => RenderedObject | undefined;
+/** What a Manifest needs of the cluster that it is in. */
+export interface ManifestHost {
+  originOf(callee: CallableFunction, path: Path): Origin;
+  /** The Manifest's object in the cluster's build. */
+  objectOf(manifest: Manifest): KubeObject | undefined;
+  /** Says that the last build is out of date. */
+  invalidate(): void;
 }
 
-/** For an object that depends on nothing else. */
-export const fixed = (rendered: RenderedObject): Blueprint => ({ header: rendered.object, build: () => rendered });
-
 /** cdk8s would write a field that is undefined as null, and a value that is used twice as an alias. */
-const copyOf = (object: object): KubeObject => JSON.parse(JSON.stringify(object)) as KubeObject;
+export const copyOf = (object: object): KubeObject => JSON.parse(JSON.stringify(object)) as KubeObject;
 
 /** cdk8s passes a patch through JSON, which would turn NaN into null, and a Map or a lazy value into another thing. */
 function refuseLossyValue(patch: JsonPatch): void {
-  const operation: unknown = patch._toJson();
   const report: Report = ({ message }) => {
     throw new Error(`the patch's ${message.replace(/ Write plain data\.$/, '')}`);
   };
-  validate(
-    valueAt(operation, ['value']),
-    { variables: 'literal' },
-    { origin: originIn(undefined), report, label: ['value'] },
-  );
+  const value = valueAt(patch._toJson(), ['value']);
+  validate(value, { variables: 'literal' }, { origin: originIn(undefined), report, label: ['value'] });
 }
 
-const isEmptyMap = (map: Labels | undefined): boolean => map !== undefined && Object.keys(map).length === 0;
-
-/**
- * An ApiObject that keeps its content as it is built. cdk8s's own drops nulls, which `config.raw` must keep,
- * and fails on a map with a key named `constructor`.
- */
+/** An ApiObject with no content of its own. It records the user's edits, and shows its object in the cluster's build. */
 export class Manifest extends ApiObject {
-  readonly _kind = 'Manifest';
+  readonly _isManifest = true;
   /** The last call of `addJsonPatch`. */
   patchOrigin: Origin | undefined;
+  /** We took it out of the tree, since the build had no object for it. If the user does that, the object goes too. */
+  isWithdrawn = false;
   private readonly jsonPatches: JsonPatch[] = [];
 
   constructor(
     scope: Construct,
     id: string,
-    public blueprint: Blueprint,
+    { apiVersion, kind, metadata: { name, namespace } }: ObjectHeader,
+    private readonly host: ManifestHost,
   ) {
-    const { apiVersion, kind, metadata } = blueprint.header;
-    super(scope, id, { apiVersion, kind, metadata: { name: metadata.name, namespace: metadata.namespace } });
+    // A lazy name is produced with the props, and must not be produced again with the metadata.
+    const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
+    super(scope, id, { apiVersion, kind, metadata: { name: text(name), namespace: text(namespace) } });
+    Object.assign(this, { name });
   }
 
   override addJsonPatch(...operations: JsonPatch[]): void {
     // eslint-disable-next-line @typescript-eslint/unbound-method -- it only marks where the user's part of the stack starts
-    this.patchOrigin = originOf(this, {}, this.addJsonPatch, [this.node.path]);
+    this.patchOrigin = this.host.originOf(this.addJsonPatch, [this.node.path]);
     this.jsonPatches.push(...operations);
+    this.host.invalidate();
   }
 
   override toJson(): KubeObject | undefined {
-    for (const scope of this.node.scopes) propsOf(scope)?.resolve();
-    const built = this.build(buildContextOf(this))?.object;
-    return !built && this.blueprint.mayBeAbsent ? undefined : copyOf(this.edited(built ?? this.blueprint.header));
+    const object = this.host.objectOf(this);
+    return object && copyOf(object);
   }
 
-  /** The object as its construct makes it. */
-  build(context: BuildContext): RenderedObject | undefined {
-    const built = this.blueprint.build(context);
-    if (!built || !(isEmptyMap(built.object.metadata.labels) || isEmptyMap(built.object.metadata.annotations)))
-      return built;
-    const { labels, annotations, ...rest } = built.object.metadata;
-    return { ...built, object: { ...built.object, metadata: { ...rest, ...withoutEmpty({ labels, annotations }) } } };
-  }
-
-  /** The object after cdk8s's escape hatches, in cdk8s's order: metadata, resolvers, patches. It is the same if none acts. */
-  edited(built: KubeObject): KubeObject {
-    const metadata = this.withAdditions(built.metadata);
-    let object: unknown = metadata === built.metadata ? built : { ...built, metadata };
-    if (hasOwnResolvers(this)) object = resolveValue(object, this);
-    if (this.jsonPatches.length === 0) return object as KubeObject;
-    this.jsonPatches.forEach(refuseLossyValue);
-    return JsonPatch.apply(copyOf(object as KubeObject), ...this.jsonPatches) as KubeObject;
-  }
-
-  /** The chart's labels, then the object's own, then what was added through `metadata`. */
-  private withAdditions(metadata: Metadata): Metadata {
-    const { name, namespace, ...additions } = this.metadata.toJson() as Metadata;
-    if (Object.keys(additions).length === 0) return metadata;
-    const { labels: outer = {}, annotations: added, ...rest } = additions as Partial<Metadata>;
-    const { labels, annotations, ...own } = metadata;
+  /** What was added through `metadata`. */
+  additions(): Partial<Metadata> {
+    const { name, namespace, labels = {}, ...others } = this.metadata.toJson() as Metadata;
     const inherited: Labels = this.chart.labels;
-    const addedLabels = Object.fromEntries(Object.entries(outer).filter(([key, value]) => inherited[key] !== value));
-    return {
-      ...rest,
-      ...own,
-      ...withoutEmpty({ labels: { ...outer, ...labels, ...addedLabels }, annotations: { ...annotations, ...added } }),
-    };
+    const added = Object.entries(labels).filter(([key, value]) => inherited[key] !== value);
+    return { ...others, ...withoutEmpty({ labels: Object.fromEntries(added) }) };
+  }
+
+  patched(object: KubeObject): KubeObject {
+    if (this.jsonPatches.length === 0) return object;
+    this.jsonPatches.forEach(refuseLossyValue);
+    return JsonPatch.apply(copyOf(object), ...this.jsonPatches) as KubeObject;
   }
 }
 
-/** Makes a construct's manifests these, by id. One that is there already keeps its patches. */
-export function setManifests(scope: Construct, blueprints: ReadonlyMap<string, Blueprint>): void {
-  for (const { node } of manifestsOf(scope)) if (!blueprints.has(node.id)) scope.node.tryRemoveChild(node.id);
-  for (const [id, blueprint] of blueprints) {
-    const existing = scope.node.tryFindChild(id);
-    if (isA(existing, 'Manifest')) existing.blueprint = blueprint;
-    else new Manifest(scope, id, blueprint);
-  }
-}
-
-export function manifestsOf(scope: Construct): Manifest[] {
-  return scope.node.children.filter((child) => isA(child, 'Manifest'));
-}
+/** Not `instanceof`: the command and a package of wrappers may each have their own copy of the class. */
+export const isManifest = (construct: object): construct is Manifest => '_isManifest' in construct;

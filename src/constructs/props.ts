@@ -1,88 +1,101 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { IConstruct } from 'constructs';
-import type { DroppedItems } from '../config/model';
-import type { DraftFinding, Report } from '../data/findings/finding';
-import type { Located } from '../data/findings/place';
-import { Checks } from './checks';
-import { hasOwnResolvers, resolveValue } from './resolve';
+import { ApiObject, App, Chart, ResolutionContext } from 'cdk8s';
+import { Construct, type IConstruct } from 'constructs';
+import { LIMITS } from '../data/findings/limits';
+import type { Located, Origin, Path } from '../data/findings/place';
+import { isData, isList } from '../data/values';
+import type { KubeObject } from '../kube/object';
+
+/** A construct's props as they were given. Nothing is validated, and no lazy value is produced, before synthesis. */
+export interface Props extends Located<unknown> {
+  /** The path of a part that the user has changed since. */
+  changedPath(): Path | undefined;
+}
 
 const inheritedKeys = (value: object): string[] => {
   const prototype = Reflect.getPrototypeOf(value);
   return prototype ? [...Object.getOwnPropertyNames(prototype), ...inheritedKeys(prototype)] : [];
 };
 
+const isLazy = (value: object): boolean => 'produce' in value && !isData(value);
+
 /** Props may be of a class, whose getters a spread would drop in silence. Without types, they may be missing. */
 export function plainProps<T extends object>(props: T | null | undefined): T {
   if (!props) return {} as T;
-  // What has `produce` is a lazy value.
-  if (Object.getPrototypeOf(props) === Object.prototype || 'produce' in props) return props;
+  if (isData(props) || isLazy(props)) return props;
   const inherited = inheritedKeys(props)
     .map((key): [string, unknown] => [key, Reflect.get(props, key)])
     .filter(([key, value]) => key !== '__proto__' && typeof value !== 'function');
   return { ...props, ...Object.fromEntries(inherited) };
 }
 
-interface Steps<T> {
-  /** Reports each fault, and returns what is sound. */
-  readonly validate: (written: Located<unknown>, report: Report, dropped: DroppedItems[]) => T;
-  /** Makes the construct's children match the props. */
-  build?(value: T): void;
-  /** The props of other constructs that `validate` reads. */
-  readonly reads?: readonly (Props<unknown> | undefined)[];
+export function recordProps(given: unknown, origin: Origin, value = given): Props {
+  const parts = new Map<object, { readonly path: Path; readonly entries: object }>();
+  const visit = (part: object, path: Path): void => {
+    if (parts.has(part) || path.length > LIMITS.depth) return;
+    parts.set(part, { path, entries: { ...part } });
+    for (const [key, child] of Object.entries(part))
+      if (isList(child) || isData(child)) visit(child, [...path, isList(part) ? Number(key) : key]);
+  };
+  if (typeof given === 'object' && given !== null && !isLazy(given)) visit(given, []);
+  const changedPath = (): Path | undefined =>
+    [...parts].find(([part, { entries }]) => !isDeepStrictEqual({ ...part }, entries))?.[1].path;
+  return { value, origin, changedPath };
 }
 
-/**
- * A construct's props, validated as it is made. A mistake is kept for the synthesis to report, and is never thrown.
- * Only props that a `Lazy` value or a resolver has changed by then are validated again.
- */
-export class Props<T> {
-  value!: T;
-  findings: DraftFinding[] = [];
-  dropped: DroppedItems[] = [];
-  /** Findings with how the construct is used, which no later value mends. */
-  readonly misuses: DraftFinding[] = [];
-  private validated: unknown;
-  private read: unknown[] = [];
+/** Past what validation lets through, so that nothing is left unresolved in props that pass. */
+const MAX_VISITS = 2 * LIMITS.aliasValues;
 
-  constructor(
-    private readonly owner: IConstruct,
-    readonly written: Located<unknown>,
-    private readonly steps: Steps<T>,
-  ) {
-    Checks.of(owner);
-    this.take(written.value);
+const BUILT_IN_RESOLVERS = new App().resolvers.length;
+
+/** Applies an App's resolvers for one synthesis. cdk8s applies them only on its way to dropping nulls, which we keep. */
+export class Resolver {
+  /** Whether the App has resolvers of the user's, which may replace any value, plain text too. */
+  readonly hasOwn: boolean;
+  private readonly app: App;
+  private readonly produced = new Map<unknown, unknown>();
+
+  constructor(scope: IConstruct) {
+    this.app = App.of(scope);
+    this.hasOwn = this.app.resolvers.length > BUILT_IN_RESOLVERS;
   }
 
-  /** Takes in what lazy values and resolvers give now. */
-  resolve(): void {
-    if (this.findings.some(({ rule }) => rule === 'limit-exceeded')) return;
-    const { isStale } = this;
-    // A lazy value never passes validation, so props that passed as they were written hold none.
-    const isPlain = this.findings.length === 0 && this.validated === this.written.value;
-    if (isPlain && !isStale && !hasOwnResolvers(this.owner)) return;
-    const value = resolveValue(this.written.value, this.owner);
-    if (isStale || !isDeepStrictEqual(value, this.validated)) this.take(value);
+  /** The value with its lazy parts produced. `onConstruct` may replace each construct that stands in it. */
+  resolve(root: unknown, object: ApiObject, onConstruct?: (construct: IConstruct, path: Path) => unknown): unknown {
+    let visits = 0;
+    const ancestors = new Set<unknown>();
+    const visit = (value: unknown, path: Path): unknown => {
+      // Validation reports a value that is too deep or too large, or that holds itself.
+      if (++visits > MAX_VISITS || path.length > LIMITS.depth || ancestors.has(value)) return value;
+      if (value === null || value === undefined || (typeof value !== 'object' && !this.hasOwn)) return value;
+      const replaced = this.replace(value, path, object);
+      if (!Object.is(replaced, value)) return visit(replaced, path);
+      if (!isList(value) && !isData(value))
+        return onConstruct && Construct.isConstruct(value) ? onConstruct(value, path) : value;
+      ancestors.add(value);
+      const copy = isList(value)
+        ? value.map((item, index) => visit(item, [...path, index]))
+        : Object.fromEntries(Object.entries(value).map(([key, child]) => [key, visit(child, [...path, key])]));
+      ancestors.delete(value);
+      return copy;
+    };
+    return visit(root, []);
   }
 
-  /** Validates again, if they hold what has changed or read what has. */
-  refresh(holdsChanged: boolean): void {
-    if (holdsChanged || this.isStale) this.take(this.validated);
-  }
-
-  /** The props after lazy values and resolvers. */
-  get resolved(): Located<unknown> {
-    return { value: this.validated, origin: this.written.origin };
-  }
-
-  private get isStale(): boolean {
-    return this.steps.reads?.some((props, index) => props?.value !== this.read[index]) ?? false;
-  }
-
-  private take(value: unknown): void {
-    const { validate, reads = [] } = this.steps;
-    [this.validated, this.findings, this.dropped] = [value, [], []];
-    this.read = reads.map((props) => props?.value);
-    this.value = validate(this.resolved, (finding) => this.findings.push(finding), this.dropped);
-    this.steps.build?.(this.value);
+  /** A lazy value is produced once, however many props share it. */
+  private replace(value: NonNullable<unknown>, path: Path, object: ApiObject): unknown {
+    if (this.produced.has(value)) return this.produced.get(value);
+    const context = new ResolutionContext(object, path.map(String), value);
+    for (const resolver of this.app.resolvers) {
+      resolver.resolve(context);
+      if (!context.replaced) continue;
+      if (typeof value === 'object' && isLazy(value)) this.produced.set(value, context.replacedValue);
+      return context.replacedValue;
+    }
+    return value;
   }
 }
+
+/** Resolvers count on being told an object. This one is in no render. */
+export const standIn = (header: Pick<KubeObject, 'apiVersion' | 'kind'>): ApiObject =>
+  new ApiObject(new Chart(new App(), 'stand-in'), 'Resource', header);

@@ -1,116 +1,122 @@
-import { ApiObject, type Chart } from 'cdk8s';
+import { ApiObject, Chart } from 'cdk8s';
 import type { IConstruct } from 'constructs';
-import type { RenderedObject, ResolvedEnvironment } from '../config/model';
-import { defaultPlatform } from '../config/platform';
+import { build, type Build } from '../build/build';
+import type { BuiltObject } from '../build/object';
+import { resolveEnvironment } from '../config/environment';
+import { validateIncluded } from '../config/includes';
+import { looksRounded, TOO_MANY_DIGITS } from '../config/load/parse/scalars';
 import type { DraftFinding, Report } from '../data/findings/finding';
 import { inputFinding } from '../data/findings/input-rules';
-import { originIn } from '../data/findings/place';
-import { INSTANCE_KIND } from '../operator/kinds';
-import { buildContextOf, instancesAmong, operatorsAmong } from './build-context';
-import { Collector, constructError } from './collector';
-import { withIncludedProtected } from './included';
-import { manifestsOf, setManifests } from './manifest';
-import { namespaceBlueprints } from './namespace';
-import { operatorFindings } from './operator-findings';
-import { foreignPeers, peersIn } from './peers';
-import { constructsIn, isA, propsOf } from './tree';
+import { formatPath, type PathStep, type Place } from '../data/findings/place';
+import { didYouMean } from '../data/findings/suggest';
+import { shortSeries } from '../data/findings/wording';
+import { isData, isList, textAt } from '../data/values';
+import { SYNC_WAVE } from '../kube/argocd';
+import { isCrd, qualifiedName, type KubeObject } from '../kube/object';
+import type { LocatedObject } from '../kube/validate';
+import { Editor } from './edits';
+import { Manifest } from './manifest';
+import { Resolver } from './props';
+import { foreignObjects, readRecords, type RecordedConfig } from './read-records';
+import { isInTree, type Records } from './records';
 
 /** What one cluster's constructs come to. */
-export interface Synthesis {
-  readonly environment: ResolvedEnvironment;
-  /** As they will be written, after resolvers and patches. */
-  readonly objects: readonly RenderedObject[];
+export interface Synthesis extends Build {
   /** What validation found. No rule has run yet. */
   readonly findings: readonly DraftFinding[];
+  readonly owners: RecordedConfig['owners'];
+  /** The object that each Manifest shows. */
+  readonly shown: Map<Manifest, KubeObject>;
+  /** The objects that have no Manifest in the tree, each with the construct that it belongs to. */
+  readonly unshown: readonly (readonly [BuiltObject, IConstruct])[];
 }
 
-/** The command takes an Environment's objects one by one, so what a `toJson` does to them all would be lost. */
-function reportOwnToJson(cluster: Chart, report: Report): void {
-  if (!isA(cluster, 'Environment') || !cluster._hasOwnToJson) return;
-  const message = `${cluster.node.path} has a toJson of its own, which the command does not call. Patch its objects, or give the App a resolver.`;
-  report(inputFinding('invalid-value', message, cluster._checked.written.origin()));
-}
-
-/** Lets lazy values, resolvers and patches act on the props. Either may add or remove a policy. */
-function takeInEdits(cluster: Chart, report: Report): void {
-  const running = (construct: IConstruct, usersCode: () => void): void => {
-    try {
-      usersCode();
-    } catch (error) {
-      report(constructError(construct, error, propsOf(construct)?.written.origin()));
+/** A plain config is searched for these as it loads. In an App, one may come from props, a lazy value or a patch. */
+function reportRoundedNumbers({ object, origin }: LocatedObject, report: Report): void {
+  const path: PathStep[] = [];
+  const visit = (value: unknown): void => {
+    if (looksRounded(value)) {
+      const finding = inputFinding('invalid-value', `${formatPath(path)}: ${TOO_MANY_DIGITS}`, origin(...path));
+      report({ ...finding, subject: qualifiedName(object.metadata) });
+    }
+    if (!isList(value) && !isData(value)) return;
+    for (const [key, child] of Object.entries(value)) {
+      path.push(isList(value) ? Number(key) : key);
+      visit(child);
+      path.pop();
     }
   };
-  reportOwnToJson(cluster, report);
-  for (const construct of constructsIn(cluster)) {
-    if (!isA(cluster, 'Environment') || !ApiObject.isApiObject(construct) || isA(construct, 'Manifest')) continue;
-    if (construct.kind === INSTANCE_KIND || construct.kind.endsWith('List'))
-      running(construct, () => cluster._adopt(construct));
+  // The bounds of an int64 in a schema are rounded too, and do no harm.
+  if (!isCrd(object)) visit(object);
+}
+
+/** cdk8s orders the objects of one file by their dependencies, but Argo CD reads no order from our files. */
+function reportDependencies(construct: IConstruct, place: Place, report: Report): void {
+  const { node } = construct;
+  // cdk8s itself makes a chart depend on those inside it, and cdk8s-plus a StatefulSet on its Service.
+  const isAutomatic = (target: IConstruct): boolean =>
+    (Chart.isChart(target) && target.node.scope === construct) ||
+    (ApiObject.isApiObject(construct) &&
+      construct.kind === 'StatefulSet' &&
+      textAt(target.node.defaultChild, ['kind']) === 'Service');
+  const targets = node.dependencies.filter((target) => !isAutomatic(target)).map((target) => target.node.path);
+  if (targets.length === 0) {
+    for (const child of node.children) reportDependencies(child, place, report);
+    return;
   }
-  for (const construct of constructsIn(cluster)) running(construct, () => propsOf(construct)?.resolve());
-  // Only now does every instance have its last name, by which it stands as a peer.
-  for (const construct of constructsIn(cluster)) {
-    const props = propsOf(construct);
-    if (!props) continue;
-    const peers = peersIn(props.resolved);
-    foreignPeers(construct, peers).forEach(report);
-    running(construct, () => props.refresh(peers.some(({ peer }) => isA(peer, 'Instance') && peer._wasRenamed)));
-    if (!isA(construct, 'Instance')) continue;
-    construct._followEdits(report);
-    construct.connections._withdrawIfOpen();
+  const message = `${node.path} depends on ${shortSeries(targets, 3)}, which changes nothing that is rendered. To order the objects of one Application, annotate them with ${SYNC_WAVE}. Then remove addDependency.`;
+  report(inputFinding('ignored-dependency', message, place));
+}
+
+/** A Manifest may stand for an object that a lazy value or a patch has since switched off, or for a misspelt Application. */
+function reportIdleManifests(cluster: Records, synthesis: Omit<Synthesis, 'findings'>, report: Report): void {
+  const { environment, objects, owners, shown } = synthesis;
+  for (const manifest of cluster.manifests.filter((each) => !shown.has(each) && (each.isWithdrawn || isInTree(each)))) {
+    const { scope, id, path } = manifest.node;
+    if (environment.argocd && scope && owners.get(scope) === 'argocd') {
+      const names = objects.flatMap((each) => (each.owner === 'argocd' ? each.id : []));
+      const message = `There is no Application ${id} to patch.${didYouMean(id, names) || ' Name one as its file is named.'}`;
+      report(inputFinding('invalid-value', message, environment.origin('argocd')));
+    } else if (manifest.patchOrigin) {
+      const message = `${path} is not rendered with these props, so its patch has no effect. Remove the patch.`;
+      report({ ...inputFinding('invalid-value', message, manifest.patchOrigin()), severity: 'warning' });
+    }
   }
 }
 
-/** What a plain chart has in place of an Environment's settings. */
-function chartSettings(
-  chart: Chart,
-  constructs: readonly IConstruct[],
-): Omit<ResolvedEnvironment, 'instances' | 'included'> {
-  const { operator, cluster } =
-    constructs.find((each) => isA(each, 'Operator'))?._checked.value ??
-    instancesAmong(constructs)[0] ??
-    defaultPlatform();
-  return { name: chart.node.id, origin: originIn(undefined), operator, cluster, expectations: [], waivers: [] };
-}
-
-/**
- * Builds every object of an Environment or a plain chart, in one walk. `App.synth()` takes several, and most of a plain
- * cdk8s app's time. Where no user's code holds the constructs, nothing `mayBeEdited`, which spares looking.
- */
-export function synthesize(cluster: Chart, { mayBeEdited = true } = {}): Synthesis {
-  const findings: DraftFinding[] = [];
+/** Reads a cluster's records into a config, and builds that as any other. It changes no construct. */
+export function synthesize(cluster: Records, { withNeighbours = true } = {}): Synthesis {
+  const findings = [...cluster.findings];
   const report: Report = (finding) => findings.push(finding);
-  if (mayBeEdited) takeInEdits(cluster, report);
+  const resolver = new Resolver(cluster.chart);
+  const { written, owners, neighbours } = readRecords(cluster, resolver, report);
+  let resolved = resolveEnvironment(written, report);
+  const { release } = resolved.operator;
+  const isPlainChart = !cluster.props;
+  if (isPlainChart) {
+    // cdk8s writes these as they are, and kubectl may give them their namespace.
+    const own = foreignObjects(cluster, report).map(({ value, origin }) => ({ object: value as KubeObject, origin }));
+    resolved = { ...resolved, included: validateIncluded(own, release, false, report) };
+  } else reportDependencies(cluster.chart, written.origin(), report);
 
-  const constructs = constructsIn(cluster);
-  const props = constructs.flatMap((construct) => propsOf(construct) ?? []);
-  for (const each of props) [...each.misuses, ...each.findings].forEach(report);
-  operatorFindings(cluster, constructs, operatorsAmong(constructs)).forEach(report);
-
-  const owner = isA(cluster, 'Environment') ? cluster : undefined;
-  const argocd = constructs.find((construct) => isA(construct, 'ArgoCd'));
-  const settings = owner?._settings() ?? chartSettings(cluster, constructs);
-  const collector = new Collector(cluster, settings, buildContextOf(cluster, report), mayBeEdited);
-  // Namespaces and Applications follow from all the other objects, so they come last.
-  const { objects: own, included } = collector.collect(
-    constructs.filter(
-      (each) => !isA(each, 'Manifest') || ![owner?._namespaces, argocd].some((scope) => scope === each.node.scope),
+  const editor = new Editor(cluster, owners, resolver, release, report);
+  const built = build(resolved, report, {
+    edit: (object) => editor.edit(object),
+    isPlainChart,
+    neighbours: [...(withNeighbours ? neighbours : [])].flatMap(
+      (other) => synthesize(other, { withNeighbours: false }).environment.instances,
     ),
-  );
-  const environment: ResolvedEnvironment = {
-    ...settings,
-    argocd: argocd?._checked.value,
-    instances: instancesAmong(constructs),
-    included,
-    dropped: props.flatMap(({ dropped }) => dropped),
+  });
+  const { objects } = built;
+  const result = {
+    ...built,
+    owners,
+    shown: new Map(objects.flatMap((each) => editor.manifestsOf(each).map((manifest) => [manifest, each.object]))),
+    unshown: objects
+      .filter((each) => each.role !== 'included' && !editor.manifestsOf(each).some(isInTree))
+      .map((each) => [each, editor.scopeOf(each)] as const),
   };
-  if (!owner) return { environment, objects: own, findings };
-
-  setManifests(owner._namespaces, namespaceBlueprints(environment));
-  const manifests = [
-    ...collector.collect(manifestsOf(owner._namespaces)).objects,
-    ...withIncludedProtected(environment, own),
-  ];
-  argocd?._buildApplications(environment, manifests, report);
-  const applications = argocd ? collector.collect(manifestsOf(argocd)).objects : [];
-  return { environment, objects: [...manifests, ...applications], findings };
+  for (const object of objects) reportRoundedNumbers(object, report);
+  reportIdleManifests(cluster, result, report);
+  return { ...result, findings };
 }

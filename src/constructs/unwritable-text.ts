@@ -32,13 +32,11 @@ function* unwritablePaths(value: unknown, path: Path): Generator<Path> {
 
 /** `app.synth()` writes with cdk8s's own writer, which no construct can replace, and which spoils some text. */
 export function unwritableText(objects: readonly RenderedObject[]): DraftFinding[] {
-  return objects
-    .filter(({ role }) => role !== 'included')
-    .flatMap(({ object, origin, instance }) =>
-      Array.from(unwritablePaths(object, []), (path) => {
-        const message = `${formatPath(path)} holds text that cdk8s would write in a form that kubectl or Argo CD reads otherwise. Change the text, or render with the cdk8s-openclaw command, which keeps it.`;
-        const subject = instance?.id ?? qualifiedName(object.metadata);
-        return { ...inputFinding('invalid-value', message, origin(...path)), subject };
-      }),
-    );
+  return objects.flatMap(({ object, origin, instance }) =>
+    Array.from(unwritablePaths(object, []), (path) => {
+      const message = `${formatPath(path)} holds text that cdk8s would write in a form that kubectl or Argo CD reads otherwise. Change the text, or render with the cdk8s-openclaw command, which keeps it.`;
+      const subject = instance?.id ?? qualifiedName(object.metadata);
+      return { ...inputFinding('invalid-value', message, origin(...path)), subject };
+    }),
+  );
 }

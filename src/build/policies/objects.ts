@@ -1,10 +1,6 @@
-import type { ClusterConfig } from '../../../imports/config';
-import type { PlacedPolicy, ResolvedInstance, ResolvedOperator } from '../../config/model';
-import type { NetworkPolicy } from '../../kube/object';
+import type { PlacedPolicy, ResolvedInstance } from '../../config/model';
 import { hostRulesOf, type HostRule } from '../../network/kinds/back-end';
-import { writeNetworkPolicy } from '../../network/kinds/network-policy';
-import { tcp, type Policy, type PolicyRules } from '../../network/policy';
-import { metricsPort, operatorSelector, workloadMetadata } from '../../operator/chart/installation';
+import type { Policy, PolicyRules } from '../../network/policy';
 import {
   applicationIngress,
   egress,
@@ -14,7 +10,6 @@ import {
   type OperatorRule,
 } from '../../operator/policy';
 import { policyName } from './base';
-import { clusterPeers } from './cluster';
 import { hostSupplementals, usesProxy } from './hosts/host-lists';
 import { limitsLookups } from './hosts/lookups';
 import { toProxy } from './hosts/proxy';
@@ -68,19 +63,4 @@ export function supplementalPolicy(config: PlacedPolicy, scope: PolicyScope): Po
 export function allowlistOf(scope: PolicyScope): HostRule[] {
   const supplementals = hostSupplementals(scope.instance).map((config) => supplementalPolicy(config, scope));
   return [basePolicy(scope), ...supplementals].flatMap(hostRulesOf);
-}
-
-/** Open to anywhere until the scraper is known, so that a takeover from Helm cuts off none. Probes need no rule. */
-export function operatorPodPolicy(operator: ResolvedOperator, cluster: ClusterConfig): NetworkPolicy {
-  const port = metricsPort(operator);
-  const scrapers = clusterPeers(cluster, 'prometheus');
-  const source = scrapers ? 'cluster.prometheus' : 'operator.values.metrics.enabled';
-  const { origin } = operator;
-  return writeNetworkPolicy({
-    metadata: workloadMetadata(operator),
-    podSelector: { matchLabels: operatorSelector(operator) },
-    source: 'operator.values.networkPolicy.enabled',
-    ingress: port === undefined ? [] : [{ source, origin, peers: scrapers ?? 'anywhere', ports: [tcp(port)] }],
-    origin,
-  }).object;
 }

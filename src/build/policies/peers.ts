@@ -5,7 +5,7 @@ import type { ResolvedInstance } from '../../config/model';
 import type { PlusPeer } from '../../config/written-types';
 import type { Report } from '../../data/findings/finding';
 import { inputFinding } from '../../data/findings/input-rules';
-import { formatPath, type Path } from '../../data/findings/place';
+import { formatPath, type Origin, type Path } from '../../data/findings/place';
 import { didYouMean } from '../../data/findings/suggest';
 import { cached, oncePer } from '../../data/memoize';
 import { NAMESPACE_NAME_LABEL } from '../../kube/names';
@@ -17,8 +17,10 @@ import { backEndOf } from './hosts/back-ends';
 /** What the peers and ports of one instance's policies are resolved against. */
 export interface PolicyScope {
   readonly instance: ResolvedInstance;
+  /** Takes the path by which a message names a peer or a port. */
+  readonly origin: Origin;
   /** The instances that a peer may name, by `namespace/name`. */
-  readonly instances: () => ReadonlyMap<string, ResolvedInstance>;
+  readonly instances: ReadonlyMap<string, ResolvedInstance>;
   /** Finds what `needed` reads beside the instance: the cluster defaults, and the agent's config. */
   readonly find: FindObject;
   readonly report: Report;
@@ -44,16 +46,16 @@ export function writtenPeer(peer: Exclude<PlainPeer, string | { instance: string
 
 /** The instance that a peer names, if it names one that exists. */
 export function namedInstance(peer: Peer, { instances }: PolicyScope): ResolvedInstance | undefined {
-  return typeof peer === 'object' && 'instance' in peer ? instances().get(peer.instance) : undefined;
+  return typeof peer === 'object' && 'instance' in peer ? instances.get(peer.instance) : undefined;
 }
 
-export function reportUnknownPeer(path: Path, fault: string, { instance, report }: PolicyScope): [] {
-  report(inputFinding('unknown-peer', `${formatPath(path)} ${fault}`, instance.origin(...path)));
+export function reportUnknownPeer(path: Path, fault: string, { origin, report }: PolicyScope): [] {
+  report(inputFinding('unknown-peer', `${formatPath(path)} ${fault}`, origin(...path)));
   return [];
 }
 
-export function reportInvalid(path: Path, fault: string, { instance, report }: PolicyScope): [] {
-  report(inputFinding('invalid-value', `${formatPath(path)} ${fault}`, instance.origin(...path)));
+export function reportInvalid(path: Path, fault: string, { origin, report }: PolicyScope): [] {
+  report(inputFinding('invalid-value', `${formatPath(path)} ${fault}`, origin(...path)));
   return [];
 }
 
@@ -63,8 +65,8 @@ const MAX_SUGGESTIONS = 50;
 const suggestions = oncePer<object, Map<string, string>>(() => new Map());
 
 function suggestInstance(id: string, { instances }: PolicyScope): string {
-  const made = suggestions(instances());
-  return made.has(id) || made.size < MAX_SUGGESTIONS ? cached(made, id, () => didYouMean(id, instances().keys())) : '';
+  const made = suggestions(instances);
+  return made.has(id) || made.size < MAX_SUGGESTIONS ? cached(made, id, () => didYouMean(id, instances.keys())) : '';
 }
 
 /** An unknown peer is reported and stands for nobody. `path` is where the instance's config has it. */

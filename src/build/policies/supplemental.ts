@@ -21,14 +21,14 @@ function resolvePorts(
   ports: readonly Port[] | 'all',
   destination: ResolvedInstance | undefined,
   path: Path,
-  { instance, report }: PolicyScope,
+  { origin, report }: PolicyScope,
 ): PolicyRule['ports'] {
   if (ports === 'all' || (ports.length === 1 && ports[0] === 'all')) return 'all';
   return ports.flatMap((port, index): NetworkPolicyPort[] => {
     const resolved = resolvePort(port, destination);
     if (resolved !== 'all' && !('fault' in resolved)) return [resolved];
     const { rule, fault } = resolved === 'all' ? ALL_BESIDE_OTHERS : resolved;
-    report(inputFinding(rule, `${formatPath([...path, index])} ${fault}`, instance.origin(...path, index)));
+    report(inputFinding(rule, `${formatPath([...path, index])} ${fault}`, origin(...path, index)));
     return [];
   });
 }
@@ -66,8 +66,9 @@ export function ownSupplementals({ supplementalPolicies = [], origin }: Resolved
 /** The rules of one supplemental policy. */
 export function supplementalRules(
   { value: { name, ingress, egress }, path, origin }: PlacedPolicy,
-  scope: PolicyScope,
+  outer: PolicyScope,
 ): PolicyRules {
+  const scope: PolicyScope = { ...outer, origin: (...whole) => origin(...whole.slice(path.length)) };
   // By name, so that a policy added before this one does not change it.
   const source = `supplementalPolicies[${name}]`;
   const writtenAt = (direction: Direction, index: number): Pick<PolicyRule, 'source' | 'origin'> => ({

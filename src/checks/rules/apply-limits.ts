@@ -1,5 +1,5 @@
 import type { InstanceSpec } from '../../../imports/openclaw';
-import { planApplications } from '../../config/applications';
+import { planApplications } from '../../build/argocd/applications';
 import type { RenderedObject, ResolvedOperator } from '../../config/model';
 import { formatPath, type Path, type PathStep } from '../../data/findings/place';
 import { grouped } from '../../data/findings/wording';

@@ -1,6 +1,6 @@
+import { renderedNamespaces, usedNamespaces } from '../../build/namespaces';
 import { narrowedKeys } from '../../build/policies/narrowing';
 import type { ResolvedInstance } from '../../config/model';
-import { renderedNamespaces, usedNamespaces } from '../../config/namespaces';
 import { formatPath, isWithin, type Path } from '../../data/findings/place';
 import { cached, oncePer } from '../../data/memoize';
 import { isData, valueAt } from '../../data/values';

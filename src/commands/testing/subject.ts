@@ -1,5 +1,8 @@
+import { Chart, type App } from 'cdk8s';
+import { Construct, type IConstruct } from 'constructs';
 import { sortByEnvironment, type ManifestFile } from '../../config/load/manifest-files';
 import { ManifestReader } from '../../config/load/manifest-reader';
+import { environmentOf, isEnvironment } from '../../constructs/records';
 import type { DraftFinding, Report } from '../../data/findings/finding';
 import { findingsOrStop } from '../../data/findings/invalid-input';
 import { series } from '../../data/findings/wording';
@@ -7,7 +10,7 @@ import { oncePer } from '../../data/memoize';
 import { isData, isList } from '../../data/values';
 import { networkIn, type QueryContext } from '../../query/context';
 import { loadManifestSet } from '../manifest-set';
-import { ENVIRONMENT, type RenderResult } from '../render';
+import { ENVIRONMENT, render, type RenderResult } from '../render';
 
 const fileOf = (path: string, text: string): ManifestFile => ({ path, bytes: Buffer.from(text), below: undefined });
 
@@ -38,11 +41,24 @@ const isRenderResult = (value: unknown): value is RenderResult =>
 
 const keptContextOf = oncePer(contextOfRender);
 
-/** What a matcher's subject describes. Only a render is kept for the next question: files and lists can change. */
+/** An App stands for its one Environment, and any other construct for the Environment or chart that it is in. */
+function contextOfConstruct(construct: IConstruct): QueryContext {
+  const { root } = construct.node;
+  const env = environmentOf(construct)?.node.id;
+  if (env !== undefined || (root.node.findAll().some(isEnvironment) && construct === root))
+    return contextOfRender(render(root as App, { env }));
+  const charts = construct === root ? (root as App).charts : [Chart.of(construct)];
+  return contextOf(charts.flatMap((chart): unknown[] => chart.toJson()));
+}
+
+/** What a matcher's subject describes. Only a render is kept for the next question: files, lists and constructs can change. */
 export function contextOf(subject: unknown): QueryContext {
   if (typeof subject === 'string') return loadManifestSet({ paths: [subject] });
+  if (Construct.isConstruct(subject)) return contextOfConstruct(subject);
   if (isList(subject)) return contextOfFiles([fileOf('objects.json', JSON.stringify(subject, null, 1))]);
   if (!isRenderResult(subject))
-    throw new Error('Give expect() the result of render(), a path of manifests, or a list of Kubernetes objects.');
+    throw new Error(
+      'Give expect() an App, an Environment, a chart, the result of render(), a path of manifests, or a list of objects.',
+    );
   return keptContextOf(subject);
 }

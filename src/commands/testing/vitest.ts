@@ -40,9 +40,9 @@ declare global {
     interface Matchers<R, T = {}> {
       /**
        * Passes if the connection is allowed on all of its ports and addresses.
-       * The subject is the result of `render`, a path of manifests, or a list of objects. Only a render knows the
-       * names in `cluster`. An unknown end or port, or an answer that something unevaluated could overturn, fails the
-       * test with or without `.not`.
+       * The subject is an App, an Environment, a chart, the result of `render`, a path of manifests, or a list of
+       * objects. Only an Environment and a render know the names in `cluster`. An unknown end or port, or an answer
+       * that something unevaluated could overturn, fails the test with or without `.not`.
        */
       toAllow(...connection: ConnectionArguments): R;
       /** Passes if no part of the connection is allowed. `.not.toAllow` also passes for one that is partly open. */

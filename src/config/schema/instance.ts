@@ -2,10 +2,21 @@ import { annotations, choice, flag, formatted, keyedBy, labels, list, object, te
 import type { Schema } from '../../kube/schema/schema';
 import { INSTANCE_KIND } from '../../operator/kinds';
 import { specWithEveryField } from '../../operator/schema/later-fields';
-import { instanceFiles } from './files';
 import { egressRule, httpsPeerList, ingressRule, neverEmpty, peerList } from './peers';
 
 export const writtenInstanceSpec: Schema = { ...specWithEveryField(INSTANCE_KIND), typeName: 'InstanceSpec' };
+
+export const instanceFiles = object(
+  'Parts of the spec that are kept as files. Paths start from the file that names them.',
+  {
+    workspace: formatted(
+      "A folder whose files become `spec.workspace.initialFiles`. They must be text, and 1 MiB at most in all. An instance's own files win over those of `instanceDefaults`.",
+      'notBlank',
+    ),
+    config: formatted('A JSON or JSON5 file that becomes `spec.config.raw`.', 'notBlank'),
+  },
+  { typeName: 'InstanceFiles' },
+);
 
 export const waiverFields = {
   rule: text('The id of the rule, as a finding shows it.'),

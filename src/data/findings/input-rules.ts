@@ -101,7 +101,12 @@ export const INPUT_RULES = {
   'construct-error': {
     severity: 'error',
     description:
-      "A construct's own validation failed, or one of its objects or JSON patches could not be serialized or applied.",
+      "A construct's own validation failed, or one of its objects or JSON patches could not be serialized or applied. So is a props object that changes after its construct is made.",
+  },
+  'ignored-dependency': {
+    severity: 'warning',
+    description:
+      'A construct in an Environment has `addDependency`. It changes no file, since Argo CD orders objects by their sync waves.',
   },
   'unused-waiver': {
     severity: 'warning',

@@ -15,9 +15,7 @@ export const listsHosts = ({ egress = [] }: SupplementalPolicyConfig): boolean =
 
 /** Its supplemental policies that name hosts, those of constructs included. */
 export function hostSupplementals(instance: ResolvedInstance): PlacedPolicy[] {
-  return [...ownSupplementals(instance), ...(instance.addedPolicies?.() ?? [])].filter(({ value }) =>
-    listsHosts(value),
-  );
+  return [...ownSupplementals(instance), ...(instance.addedPolicies ?? [])].filter(({ value }) => listsHosts(value));
 }
 
 /** Hosts narrow only a base policy that is rendered here. */

@@ -1,6 +1,6 @@
 import type { ConnectionEnd } from '../../../../imports/config';
+import { isBuiltInNamespace } from '../../../build/namespaces';
 import type { ResolvedEnvironment, ResolvedTeam } from '../../../config/model';
-import { isBuiltInNamespace } from '../../../config/namespaces';
 import { ARGOCD_DEFAULTS } from '../../../config/schema/argocd';
 import { isTeams, teamAt } from '../../../config/teams';
 import { series } from '../../../data/findings/wording';

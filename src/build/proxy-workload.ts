@@ -1,11 +1,18 @@
 import { createHash } from 'node:crypto';
+import type * as Cdk8s from 'cdk8s';
 import { ApiObject, Duration, JsonPatch, type Chart } from 'cdk8s';
+import type * as Plus from 'cdk8s-plus-28';
 import type { ProxyConfig } from '../../imports/config';
 import type { ResourceRequirements } from '../../imports/k8s';
-import { proxyMetadata } from '../build/policies/hosts/proxy';
+import { load } from '../config/load/on-demand';
+import { withoutEmptyLists } from '../data/values';
+import type { KubeObject } from '../kube/object';
 import { SQUID } from '../network/kinds/squid';
 import type { NamedSpec } from '../operator/kinds';
-import { plus } from './plus-objects';
+import { proxyMetadata } from './policies/hosts/proxy';
+
+/** It is loaded only for a proxy, and for an instance that is a peer of cdk8s-plus. */
+export const plus = (): typeof Plus => load('cdk8s-plus-28') as typeof Plus;
 
 const NOBODY = 65534;
 const USUAL_RESOURCES = { requests: { cpu: '10m', memory: '32Mi' }, limits: { cpu: '500m', memory: '128Mi' } };
@@ -15,8 +22,16 @@ function quantities(amounts: ResourceRequirements['limits']): object | undefined
   return amounts && Object.fromEntries(Object.entries(amounts).map(([name, value]) => [name, { value }]));
 }
 
+/** cdk8s-plus makes an object in an App, which must be of the copy of cdk8s that it uses to resolve its lazy values. */
+function madeWithPlus(add: (chart: Chart) => void): KubeObject {
+  const { App, Chart } = load('cdk8s') as typeof Cdk8s;
+  const chart = new Chart(new App(), 'plus');
+  add(chart);
+  return withoutEmptyLists(chart.toJson()[0] as KubeObject);
+}
+
 /** Squid under Pod Security `restricted`, most of which is the default of cdk8s-plus. It reads the ConfigMap of its own name. */
-export function addProxyDeployment(chart: Chart, instance: NamedSpec, proxy: ProxyConfig, config: string): void {
+function addDeployment(chart: Chart, instance: NamedSpec, proxy: ProxyConfig, config: string): void {
   const {
     Capability,
     ConfigMap,
@@ -73,9 +88,14 @@ export function addProxyDeployment(chart: Chart, instance: NamedSpec, proxy: Pro
   );
 }
 
-export function addProxyService(chart: Chart, instance: NamedSpec): void {
+function addService(chart: Chart, instance: NamedSpec): void {
   const { Service } = plus();
   const metadata = proxyMetadata(instance);
   const service = new Service(chart, 'Service', { metadata, ports: [{ name: 'proxy', port: SQUID.port }] });
   for (const [key, value] of Object.entries(metadata.labels)) service.selectLabel(key, value);
 }
+
+export const proxyDeployment = (instance: NamedSpec, proxy: ProxyConfig, config: string): KubeObject =>
+  madeWithPlus((chart) => addDeployment(chart, instance, proxy, config));
+
+export const proxyService = (instance: NamedSpec): KubeObject => madeWithPlus((chart) => addService(chart, instance));

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { compareText, unlessEmpty } from '../../data/values';
 import { WAVES, withSyncSettings } from '../../kube/argocd';
 import { groupOf, type KubeObject } from '../../kube/object';
-import { ARGOCD_API_VERSION, ARGOCD_GROUP, type Destination, type Site } from './application';
+import { ARGOCD_API_VERSION, ARGOCD_GROUP, type ArgoCdSettings, type Destination } from './applications';
 
 type ObjectType = Pick<KubeObject, 'apiVersion' | 'kind'>;
 
@@ -21,25 +21,25 @@ function kindsOf(objects: readonly ObjectType[]): { group: string; kind: string 
  * It allows `hostKinds` even with no such object, so that the last one can be pruned.
  */
 export function project(
-  site: Site,
+  settings: ArgoCdSettings,
   objects: readonly KubeObject[],
   destinations: readonly Destination[],
   hostKinds: readonly ObjectType[],
 ): KubeObject {
-  const { kinds = [], clusterKinds = [] } = site.retiring ?? {};
+  const { kinds = [], clusterKinds = [] } = settings.retiring ?? {};
   const ownKinds = ['Application', 'AppProject'].map((kind) => ({ group: ARGOCD_GROUP, kind }));
   const namespaced = objects.filter(({ metadata }) => metadata.namespace !== undefined);
   const clusterScoped = objects.filter(({ metadata }) => metadata.namespace === undefined);
   const object = {
     apiVersion: ARGOCD_API_VERSION,
     kind: 'AppProject',
-    metadata: { name: site.project, namespace: site.namespace },
+    metadata: { name: settings.project, namespace: settings.namespace },
     spec: {
-      description: `OpenClaw environment ${site.environment}`,
-      sourceRepos: [site.repoURL],
+      description: `OpenClaw environment ${settings.environment}`,
+      sourceRepos: [settings.repoURL],
       destinations: distinctSorted(destinations),
       clusterResourceWhitelist: unlessEmpty(distinctSorted([...kindsOf(clusterScoped), ...clusterKinds])),
-      namespaceResourceWhitelist: site.hasTeams
+      namespaceResourceWhitelist: settings.hasTeams
         ? [{ group: '*', kind: '*' }]
         : distinctSorted([...kindsOf([...namespaced, ...hostKinds]), ...kinds, ...ownKinds]),
     },

@@ -1,14 +1,60 @@
 import { posix } from 'node:path';
 import type { ArgoCdConfig } from '../../../imports/config';
-import type { PlannedApplication } from '../../config/applications';
-import type { RenderedObject } from '../../config/model';
+import type { RenderedObject, ResolvedEnvironment } from '../../config/model';
 import { ARGOCD_DEFAULTS } from '../../config/schema/argocd';
+import { groupBy } from '../../data/groups';
 import { compareText, unlessEmpty } from '../../data/values';
 import { COMPARE_OPTIONS, SYNC_OPTIONS } from '../../kube/argocd';
-import { ARGOCD_FOLDER, PLATFORM_FOLDER } from '../../kube/layout';
+import { applicationFolder, ARGOCD_FOLDER, fitted, NAMESPACES_FOLDER, PLATFORM_FOLDER } from '../../kube/layout';
+import { MAX_LABEL_LENGTH } from '../../kube/names';
 import type { KubeObject } from '../../kube/object';
 import { API_GROUP, INSTANCE_KIND } from '../../operator/kinds';
 import { writeBacks } from '../../operator/write-backs';
+
+export interface PlannedApplication {
+  readonly name: string;
+  /** The name without the prefix and the environment. */
+  readonly shortName: string;
+  readonly folder: string;
+  readonly objects: readonly RenderedObject[];
+}
+
+export const DEFAULT_PREFIX = 'openclaw';
+
+function shortName(folder: string): string {
+  if (folder === ARGOCD_FOLDER) return 'root';
+  if (folder === PLATFORM_FOLDER) return 'operator';
+  const name = folder.slice(folder.lastIndexOf('/') + 1).replace(/_$/, '');
+  return `${folder.startsWith(`${NAMESPACES_FOLDER}/`) ? 'ns' : 'app'}.${name}`;
+}
+
+/**
+ * Argo CD 2 writes an Application's name into `app.kubernetes.io/instance` and claims whatever bears it.
+ * So the name fits in a label, and has dots, which the name of an instance never has.
+ */
+export function applicationName({ name, argocd }: Pick<ResolvedEnvironment, 'name' | 'argocd'>, short: string): string {
+  return fitted(`${argocd?.prefix ?? DEFAULT_PREFIX}.${name}.${short}`, MAX_LABEL_LENGTH);
+}
+
+export function planApplication(
+  environment: Pick<ResolvedEnvironment, 'name' | 'argocd'>,
+  folder: string,
+  objects: readonly RenderedObject[],
+): PlannedApplication {
+  const short = shortName(folder);
+  return { name: applicationName(environment, short), shortName: short, folder, objects };
+}
+
+/** One Application for each folder that holds objects. An object's folder depends on that object alone. */
+export function planApplications(
+  environment: Pick<ResolvedEnvironment, 'name' | 'argocd'>,
+  objects: readonly RenderedObject[],
+): PlannedApplication[] {
+  const folders = groupBy(objects, ({ file }) => applicationFolder(file));
+  return [...folders]
+    .sort(([a], [b]) => compareText(a, b))
+    .map(([folder, members]) => planApplication(environment, folder, members));
+}
 
 export const ARGOCD_GROUP = 'argoproj.io';
 export const ARGOCD_API_VERSION = `${ARGOCD_GROUP}/v1alpha1`;
@@ -20,7 +66,7 @@ export interface Destination {
 }
 
 /** What all of an environment's Argo CD objects share. */
-export interface Site extends ArgoCdConfig {
+export interface ArgoCdSettings extends ArgoCdConfig {
   readonly environment: string;
   readonly project: string;
   readonly namespace: string;
@@ -69,7 +115,7 @@ function ignoreDifferences(objects: readonly RenderedObject[]): object[] {
 }
 
 export function application(
-  site: Site,
+  settings: ArgoCdSettings,
   { name, folder, objects }: PlannedApplication,
   destination: Destination,
 ): KubeObject {
@@ -80,17 +126,17 @@ export function application(
     kind: 'Application',
     metadata: {
       name,
-      namespace: site.namespace,
+      namespace: settings.namespace,
       annotations: isRoot ? ROOT_ANNOTATIONS : ANNOTATIONS,
       finalizers: isRoot || folder === PLATFORM_FOLDER ? undefined : [DELETE_IN_BACKGROUND],
     },
     spec: {
-      project: site.project,
+      project: settings.project,
       destination,
       source: {
-        repoURL: site.repoURL,
-        targetRevision: site.revision ?? ARGOCD_DEFAULTS.revision,
-        path: posix.join(site.path ?? ARGOCD_DEFAULTS.path, site.environment, folder),
+        repoURL: settings.repoURL,
+        targetRevision: settings.revision ?? ARGOCD_DEFAULTS.revision,
+        path: posix.join(settings.path ?? ARGOCD_DEFAULTS.path, settings.environment, folder),
         directory: { recurse: true },
       },
       ignoreDifferences: isRoot ? [PASSING_FIELDS] : ignored,

@@ -1,0 +1,90 @@
+import { ApiObject, type App } from 'cdk8s';
+import type { IConstruct } from 'constructs';
+import { errorMessage } from '../data/findings/command-error';
+import type { DraftFinding, Report } from '../data/findings/finding';
+import { inputFinding } from '../data/findings/input-rules';
+import type { Origin } from '../data/findings/place';
+import { shortSeries } from '../data/findings/wording';
+import { compareText } from '../data/values';
+import { isDnsLabel } from '../kube/names';
+import { environmentOf, isEnvironment } from './records';
+
+/** One call of `app.synth()`, or one run of the user's validations by the command. */
+export interface Run {
+  readonly by: 'cdk8s' | 'command';
+}
+
+/** Kept on the App, since each copy of this package must see the same. */
+const STATE = Symbol.for('cdk8s-openclaw.app');
+
+interface AppState {
+  run: Run | undefined;
+}
+
+function during<T>(state: AppState, run: Run, work: () => T): T {
+  state.run = run;
+  try {
+    return work();
+  } finally {
+    state.run = undefined;
+  }
+}
+
+/**
+ * cdk8s validates the whole App again for each chart that it writes, and has no hook around a synthesis. So its two
+ * methods are wrapped, which lets a cluster tell that it is asked again in the same run, and build only once.
+ */
+export function appStateOf({ node }: IConstruct): AppState {
+  const app = node.root as App & { [STATE]?: AppState };
+  if (app[STATE]) return app[STATE];
+  const state: AppState = { run: undefined };
+  const [synth, synthYaml] = [app.synth.bind(app), app.synthYaml.bind(app)];
+  app.synth = () => during(state, { by: 'cdk8s' }, synth);
+  app.synthYaml = () => during(state, { by: 'cdk8s' }, synthYaml);
+  return (app[STATE] = state);
+}
+
+/** What the validations of the user's own constructs say. The command asks, since it never calls `app.synth()`. */
+export function ownValidations(constructs: readonly IConstruct[]): DraftFinding[] {
+  const errorsOf = (construct: IConstruct): string[] => {
+    try {
+      return during(appStateOf(construct), { by: 'command' }, () => construct.node.validate());
+    } catch (error) {
+      return [`its validation threw: ${errorMessage(error)}`];
+    }
+  };
+  return constructs.flatMap((each) =>
+    errorsOf(each).map((error) =>
+      inputFinding('construct-error', `${each.node.path || 'The App'}: ${error}`, undefined),
+    ),
+  );
+}
+
+const MAX_OBJECTS_TO_NAME = 3;
+
+/** An App's Environments, by name and in order. Whatever else it holds would not be rendered, and is reported. */
+export function environmentsInApp(app: IConstruct, origin: Origin, report: Report): Map<string, IConstruct> {
+  const constructs = app.node.findAll();
+  const refuse = (message: string): void => report(inputFinding('invalid-value', message, origin()));
+  const outside = constructs.filter((construct) => !environmentOf(construct));
+  const strays = outside.filter((construct) => ApiObject.isApiObject(construct)).map(({ node }) => node.path);
+  const environments = constructs.filter(isEnvironment);
+  if (strays.length > 0) {
+    const names = shortSeries(strays, MAX_OBJECTS_TO_NAME);
+    refuse(`Only what is in an Environment is rendered, which leaves out ${names}. Make an Environment their scope.`);
+  } else {
+    if (environments.length === 0) refuse("The App has no Environment. Add one: new Environment(app, 'prod').");
+    ownValidations(outside).forEach(report);
+  }
+  const byName = new Map<string, IConstruct>();
+  for (const environment of environments.sort((a, b) => compareText(a.node.id, b.node.id))) {
+    const { id, path } = environment.node;
+    if (!isDnsLabel(id))
+      refuse(
+        `The id of the Environment ${path} names its folder and its Applications. Write it in lower-case letters, digits and dashes.`,
+      );
+    else if (byName.has(id)) refuse(`Two Environments have the id ${id}, and would write to one folder. Rename one.`);
+    else byName.set(id, environment);
+  }
+  return byName;
+}

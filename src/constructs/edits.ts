@@ -1,0 +1,107 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Chart } from 'cdk8s';
+import type { IConstruct } from 'constructs';
+import type { BuiltObject, ObjectAddress } from '../build/object';
+import { validateContent } from '../config/includes';
+import type { Report } from '../data/findings/finding';
+import { inputFinding } from '../data/findings/input-rules';
+import type { Origin } from '../data/findings/place';
+import { groupBy } from '../data/groups';
+import { withoutEmpty } from '../data/values';
+import { qualifiedName, type KubeObject, type Labels, type Metadata } from '../kube/object';
+import { objectsIn } from '../kube/validate';
+import type { Release } from '../operator/release';
+import { Manifest } from './manifest';
+import { Resolver, standIn } from './props';
+import type { RecordedConfig } from './read-records';
+import { constructError, isInTree, type Records } from './records';
+
+const keyOf = ({ owner, id }: ObjectAddress): string => `${owner} ${id}`;
+
+const identity = ({ apiVersion, kind, metadata }: KubeObject): string =>
+  `${apiVersion} ${kind} ${qualifiedName(metadata)}`;
+
+function withMetadata(object: KubeObject, chartLabels: Labels, additions: readonly Partial<Metadata>[]): KubeObject {
+  return [{}, ...additions].reduce((result: KubeObject, { labels, annotations, ...others }: Partial<Metadata>) => {
+    const { metadata } = result;
+    const maps = {
+      labels: { ...chartLabels, ...metadata.labels, ...labels },
+      annotations: { ...metadata.annotations, ...annotations },
+    };
+    return { ...result, metadata: { ...others, ...metadata, ...withoutEmpty(maps) } };
+  }, object);
+}
+
+/** Applies cdk8s's escape hatches to the objects of one build, and validates each object that they change. */
+export class Editor {
+  private readonly manifests: ReadonlyMap<string, readonly Manifest[]>;
+  private readonly scopes: ReadonlyMap<string | undefined, IConstruct>;
+
+  constructor(
+    private readonly cluster: Records,
+    owners: RecordedConfig['owners'],
+    private readonly resolver: Resolver,
+    private readonly release: Release,
+    private readonly report: Report,
+  ) {
+    const ownerOf = ({ node }: Manifest): string | undefined => node.scope && owners.get(node.scope);
+    this.manifests = groupBy(cluster.manifests, (each) => keyOf({ owner: ownerOf(each) ?? '', id: each.node.id }));
+    this.scopes = new Map(Array.from(owners, ([construct, owner]) => [owner, construct]));
+  }
+
+  manifestsOf(address: ObjectAddress): readonly Manifest[] {
+    return this.manifests.get(keyOf(address)) ?? [];
+  }
+
+  /** The construct that an object belongs to. */
+  scopeOf({ owner }: ObjectAddress): IConstruct {
+    return this.scopes.get(owner) ?? this.cluster.chart;
+  }
+
+  /** In cdk8s's order: metadata, resolvers, patches. Undefined if the user took the object out of the tree. */
+  edit(built: BuiltObject): BuiltObject | undefined {
+    const manifests = this.manifestsOf(built);
+    const manifest = manifests.at(-1);
+    // cdk8s has applied them to an object of the user's own construct.
+    if (!manifest && built.role === 'included') return built;
+    if (manifest && !manifest.isWithdrawn && !isInTree(manifest)) return undefined;
+    const construct = manifest ?? this.scopeOf(built);
+    try {
+      const { labels } = Chart.of(construct);
+      const additions = manifests.map((each) => each.additions());
+      const hasMetadata = [labels, ...additions].some((map) => Object.keys(map).length > 0);
+      let object = hasMetadata ? withMetadata(built.object, labels, additions) : built.object;
+      if (this.resolver.hasOwn) {
+        const resolved = this.resolver.resolve(object, manifest ?? standIn(object)) as KubeObject;
+        if (!isDeepStrictEqual(resolved, object)) object = resolved;
+      }
+      object = manifests.reduce((result, each) => each.patched(result), object);
+      return object === built.object ? built : this.validated(built, object, construct, manifest?.patchOrigin);
+    } catch (error) {
+      const place = (manifest?.patchOrigin ?? built.origin)();
+      this.report({ ...constructError(construct, error, place), subject: qualifiedName(built.object.metadata) });
+      return built;
+    }
+  }
+
+  private validated(
+    built: BuiltObject,
+    edited: KubeObject,
+    { node }: IConstruct,
+    patchOrigin: Origin | undefined,
+  ): BuiltObject {
+    const subject = built.instance?.id ?? qualifiedName(built.object.metadata);
+    const report: Report = (finding) => {
+      const message = `${finding.message} It comes from a patch or a resolver of ${node.path}.`;
+      const blame = finding.severity === 'error' && { message, place: patchOrigin?.() ?? finding.place };
+      this.report({ ...finding, subject, ...blame });
+    };
+    const [whole] = objectsIn(edited, built.origin, report);
+    const object = whole && validateContent(whole, this.release, report);
+    if (!object) return built;
+    if (identity(object) === identity(built.object)) return { ...built, object, unedited: built.object };
+    const message = `This ${built.object.kind} may not become ${identity(object)}, since other objects and its file go by its name. Set the name in the props.`;
+    report(inputFinding('invalid-value', message, built.origin('metadata', 'name')));
+    return built;
+  }
+}
