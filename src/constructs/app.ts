@@ -19,6 +19,8 @@ const STATE = Symbol.for('cdk8s-openclaw.app');
 
 interface AppState {
   run: Run | undefined;
+  /** The operator releases that its plain charts install. */
+  readonly releases: Set<string>;
 }
 
 function during<T>(state: AppState, run: Run, work: () => T): T {
@@ -37,7 +39,7 @@ function during<T>(state: AppState, run: Run, work: () => T): T {
 export function appStateOf({ node }: IConstruct): AppState {
   const app = node.root as App & { [STATE]?: AppState };
   if (app[STATE]) return app[STATE];
-  const state: AppState = { run: undefined };
+  const state: AppState = { run: undefined, releases: new Set() };
   const [synth, synthYaml] = [app.synth.bind(app), app.synthYaml.bind(app)];
   app.synth = () => during(state, { by: 'cdk8s' }, synth);
   app.synthYaml = () => during(state, { by: 'cdk8s' }, synthYaml);

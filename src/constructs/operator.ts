@@ -4,6 +4,7 @@ import type { OperatorConfig } from '../../imports/config';
 import type { ClusterDefaultsSpec } from '../../imports/openclaw';
 import { CLUSTER_DEFAULTS_HEADER, operatorObjects } from '../build/operator';
 import { originIn } from '../data/findings/place';
+import { appStateOf } from './app';
 import { Recorder } from './recorder';
 import { environmentOf } from './records';
 
@@ -23,7 +24,10 @@ export class Operator extends Construct {
     const recorded = recorder.recordProps(this, props, Operator, ['operator']);
     recorder.add({ kind: 'operator', construct: this, props: recorded });
     const isPlainChart = !environmentOf(this);
-    if (isPlainChart) recorder.outlineFrom({ value: { operator: recorded?.value }, origin: originIn(undefined) });
+    if (isPlainChart) {
+      const { operator } = recorder.outlineFrom({ value: { operator: recorded?.value }, origin: originIn(undefined) });
+      appStateOf(this).releases.add(operator.version);
+    }
     for (const { id: key, object } of operatorObjects(recorder.outline, isPlainChart))
       recorder.manifest(this, key, object);
     [this.apiObject] = this.objectsOfKind('Deployment');

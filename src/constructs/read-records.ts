@@ -20,6 +20,8 @@ import { cached } from '../data/memoize';
 import { isData, textAt, valueAt } from '../data/values';
 import { OUTPUT_FOLDER } from '../kube/layout';
 import { qualifiedName } from '../kube/object';
+import { DEFAULT_VERSION } from '../operator/versions';
+import { appStateOf } from './app';
 import { isManifest } from './manifest';
 import { Resolver, standIn, type Props } from './props';
 import {
@@ -162,8 +164,14 @@ export function readRecords(cluster: Records, resolver: Resolver, report: Report
       },
     ];
   });
+  const operator = only('operator');
+  const otherRelease = [...appStateOf(chart).releases].find((version) => version !== DEFAULT_VERSION);
+  if (!cluster.props && !operator && otherRelease !== undefined && given.length > 0) {
+    const message = `${chart.node.path} has no Operator, so it would be checked against ${DEFAULT_VERSION}, while another chart has ${otherRelease}. Give it an Operator with its version and install: false.`;
+    report(inputFinding('missing-field', message, undefined));
+  }
   const added: Additions = {
-    operator: only('operator') ?? (cluster.props ? undefined : { value: { install: false }, origin: own.origin }),
+    operator: operator ?? (cluster.props ? undefined : { value: { install: false }, origin: own.origin }),
     argocd: only('argocd'),
     clusterDefaults: only('clusterDefaults'),
     instances: all('instance'),

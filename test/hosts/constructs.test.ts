@@ -1,17 +1,15 @@
-import { App, Chart, JsonPatch, Testing } from 'cdk8s';
+import { App, JsonPatch, Testing } from 'cdk8s';
 import { expect, test } from 'vitest';
-import { findingsOf, Instance } from '../../src/index';
+import { Environment, findingsOf, Instance, SupplementalPolicy } from '../../src/index';
+import { byKey } from '../library/app';
 import { networkOf } from '../../src/query/instances';
 import { support } from '../support/render';
 import { BACK_ENDS, clusterFor, hostsOf, IMAGE } from './support';
 
 function instanceIn(backEnd: string, https: unknown, spec = {}) {
-  const chart = new Chart(new App(), 'prod');
-  const props: any = support(
-    { image: IMAGE, ...spec },
-    { cluster: clusterFor(backEnd), egress: { dns: 'cluster', https } },
-  );
-  const written = () => Testing.synth(chart).filter(Boolean);
+  const chart = new Environment(new App(), 'prod', { cluster: clusterFor(backEnd), operator: { install: false } });
+  const props: any = support({ image: IMAGE, ...spec }, { egress: { dns: 'cluster', https } });
+  const written = () => Testing.synth(chart);
   return {
     instance: new Instance(chart, 'Support', props),
     written,
@@ -39,10 +37,21 @@ test.each(BACK_ENDS)('under %s, needed follows a patch of the instance', (backEn
   expect(findingsOf(instance)).toEqual([]);
 });
 
-test('a plain chart writes no FQDNNetworkPolicy when needed comes to no host', () => {
+test('no FQDNNetworkPolicy is written when needed comes to no host', () => {
   expect(
     instanceIn('gke', ['needed'])
       .written()
       .map(({ kind }) => kind),
   ).not.toContain('FQDNNetworkPolicy');
+});
+
+test.each(BACK_ENDS)('under %s, policies has every policy of the agent that is rendered', (backEnd) => {
+  const { instance, written } = instanceIn(backEnd, [{ host: 'api.example.com' }]);
+  instance.connections.allowTo({ host: 'crm.example.com' }, { ports: [443] });
+  const ingress = [{ from: [{ namespace: 'portal' }], ports: ['gateway'] }] as any;
+  new SupplementalPolicy(instance.node.scope!, 'Portal', { instance, name: 'portal', ingress });
+
+  const rendered = written().filter(({ kind }) => kind.endsWith('Policy'));
+  expect(rendered.length).toBeGreaterThan(4);
+  expect(byKey(instance.policies.map((policy) => policy.toJson()))).toEqual(byKey(rendered));
 });

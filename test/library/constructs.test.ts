@@ -5,7 +5,6 @@ import { readTree, tempFolder } from '../support/command';
 import { objectsIn, QUIET_SPEC, renderEnv, support } from '../support/render';
 import { byKey, newChart } from './app';
 
-const cluster = { prometheus: { namespace: 'monitoring' } };
 const portal = { name: 'portal', ingress: [{ from: [{ namespace: 'portal' }], ports: ['gateway'] }] } as const;
 const allowlist = { security: { networkPolicy: { allowedIngressNamespaces: ['ingress-nginx'] } } };
 
@@ -17,13 +16,13 @@ describe('the same objects as the command', () => {
     const outdir = tempFolder();
     const app = new App({ outdir });
     const chart = newChart({}, app);
-    new Operator(chart, 'Operator', { ...operator, cluster });
+    new Operator(chart, 'Operator', operator);
     new ClusterDefaults(chart, 'Defaults', clusterDefaults);
     new Instance(chart, 'Support', instance);
     app.synth();
 
     const namespaces = { agents: { create: false } };
-    const command = renderEnv({ operator, cluster, clusterDefaults, namespaces, instances: [instance] });
+    const command = renderEnv({ operator, clusterDefaults, namespaces, instances: [instance] });
     const written = Object.values(readTree(outdir)).flatMap(objectsIn);
     expect(byKey(written)).toStrictEqual(byKey([...command.objects, ...command.crds]));
     expect(JSON.stringify(written.filter(({ rules }) => rules))).not.toContain('[]');

@@ -1,7 +1,9 @@
+import { join } from 'node:path';
 import { ApiObject, App, JsonPatch, Lazy, Testing } from 'cdk8s';
 import { describe, expect, it } from 'vitest';
 import { matchers } from '../../src/commands/testing/vitest';
 import { Environment, Instance, render } from '../../src/index';
+import { tempFolder } from '../support/command';
 import { renderEnv, support } from '../support/render';
 import { byKey, errorsOf, newChart, renderApp } from './app';
 
@@ -152,10 +154,30 @@ describe('a lazy value', () => {
     expect(errorsOf(render(app))).toEqual([expect.stringMatching(/^unknown-peer: staging\/Support is in another/)]);
   });
 
-  it('is an error in place of a key that makes constructs', () => {
-    expect(errorsOf(renderApp(() => undefined, { instances: lazy([support()]) }))).toEqual([
-      expect.stringMatching(/^invalid-value: instances/),
-    ]);
+  it('may stand for any key of an Environment as a whole', () => {
+    const props = {
+      ...allowing((value) => value),
+      objects: [{ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'a', namespace: 'agents' } }],
+    };
+    const lazyKeys = Object.fromEntries(Object.entries(props).map(([key, value]) => [key, lazy(value)]));
+    expect(renderApp(() => undefined, lazyKeys).objects).toAllow('portal', 'agents/support', 'gateway');
+    expect(renderApp(() => undefined, lazyKeys).files).toEqual(renderEnv(props).files);
+    expect(renderApp(() => undefined, lazy(props)).files).toEqual(renderEnv(props).files);
+  });
+
+  it('may name the files of include and of a team', () => {
+    const files = {
+      'own.json': { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'a', namespace: 'agents' } },
+      'team/a.json': { instances: [support()] },
+    };
+    const folder = tempFolder(files);
+    const props = (wrap) => ({
+      include: [wrap(join(folder, 'own.json'))],
+      teams: { a: wrap({ namespaces: ['agents'], files: [join(folder, 'team/a.json')] }) },
+    });
+    const result = renderApp(() => undefined, props(lazy));
+    expect([result.find('ConfigMap'), result.find('OpenClawInstance')]).not.toContain(undefined);
+    expect(result.files).toEqual(renderEnv(props((value) => value)).files);
   });
 });
 

@@ -120,15 +120,15 @@ describe("a construct of the user's own", () => {
   });
 
   it.each([
-    ['an instance', rawInstance, /comes out as an OpenClawInstance/],
-    ['several', ['a', 'b'].map((name) => configMap({ name, namespace: 'agents' })), /comes out as several objects/],
-  ])('is a finding when its toJson turns it into %s', (_what, json, message) => {
+    ['an instance', rawInstance],
+    ['several', ['a', 'b'].map((name) => configMap({ name, namespace: 'agents' }))],
+  ])('is what its toJson gives, when that is %s', (_what, json) => {
     class Own extends ApiObject {
       override toJson = () => json;
     }
-    expect(errorsOf(renderApp((prod) => new Own(prod, 'Own', configMap({}))))).toEqual([
-      expect.stringMatching(message),
-    ]);
+    const result = renderApp((prod) => new Own(prod, 'Own', configMap({})));
+    expect(errorsOf(result)).toEqual([]);
+    expect(result.files).toEqual(renderEnv({ objects: [json].flat() }).files);
   });
 
   it('is a finding when its validation throws', () => {
@@ -139,15 +139,14 @@ describe("a construct of the user's own", () => {
   });
 
   it('does not lose its children or its validations when it is a plain OpenClawInstance', () => {
-    const result = renderApp((prod) => {
-      const own = new ApiObject(prod, 'Own', rawInstance);
-      own.node.addValidation({ validate: () => ['It needs an owner.'] });
-      new ApiObject(own, 'Child', configMap({ name: 'a', namespace: 'agents' }));
-    });
-    expect(errorsOf(result).sort()).toEqual([
-      'construct-error: prod/Own: It needs an owner.',
-      expect.stringMatching(/^invalid-value: prod\/Own\/Child would be left out/),
-    ]);
+    const rendered = (errors: string[]) =>
+      renderApp((prod) => {
+        const own = new ApiObject(prod, 'Own', rawInstance);
+        own.node.addValidation({ validate: () => errors });
+        new ApiObject(own, 'Child', configMap({ name: 'a', namespace: 'agents' }));
+      });
+    expect(rendered([]).find('ConfigMap', 'a')).toBeDefined();
+    expect(errorsOf(rendered(['It needs an owner.']))).toEqual(['construct-error: prod/Own: It needs an owner.']);
   });
 
   it('is a finding when cdk8s cannot write it', () => {
@@ -184,7 +183,11 @@ describe('what would not be rendered is an error', () => {
       /Two Environments/,
     ],
     ['a second Operator', (app) => new Operator(new Environment(app, 'prod'), 'Operator'), /makes its own Operator/],
-    ['a second ArgoCd', (app) => new ArgoCd(new Environment(app, 'prod', { argocd }), 'A', argocd), /the one ArgoCd/],
+    [
+      'a second ArgoCd',
+      (app) => new ArgoCd(new Environment(app, 'prod', { argocd }), 'A', argocd),
+      /makes its own ArgoCd/,
+    ],
     [
       'a patch of an Application that there is not',
       (app) => new Environment(app, 'prod', { argocd, instances: [support()] }).argocd!.application('ns.agent'),
@@ -197,7 +200,7 @@ describe('what would not be rendered is an error', () => {
     { operator: { createNamespace: false } },
     { instances: [support({}, { cluster: {} })] },
     { instances: [support({}, { operator: { install: false } })] },
-  ])('a prop for plain charts in a config: %j', (environment) => {
+  ])('a key of the environment in another place: %j', (environment) => {
     expect(renderEnv(environment).of('unknown-field')).toHaveLength(1);
   });
 });

@@ -1,6 +1,6 @@
 import { App, Testing } from 'cdk8s';
 import { expect, it } from 'vitest';
-import { ClusterDefaults, Instance, Operator } from '../../src/index';
+import { Instance, Operator } from '../../src/index';
 import { support } from '../support/render';
 import { byKey, newChart } from './app';
 
@@ -20,33 +20,21 @@ it("runs each environment's instances under that chart's Operator", () => {
   expect([releaseIn(prod), releaseIn(staging)]).toEqual(['0.38.3', '0.40.0']);
 });
 
-it.each([
-  ['an Instance', (chart) => new Instance(chart, 'Early', inOperatorMode())],
-  ['ClusterDefaults', (chart) => new ClusterDefaults(chart, 'Early', {})],
-])('refuses %s made before an Operator that would have changed it', (_construct, add) => {
-  const chart = newChart();
-  add(chart);
-  new Operator(chart, 'Operator', newer);
-  expect(() => Testing.synth(chart)).toThrow(/agents\/Early was made before the chart's Operator/);
-});
-
-it('accepts an Operator made last, where it changes nothing for the instances', () => {
+it('runs an instance under an Operator that is made after it', () => {
   const chart = newChart();
   new Instance(chart, 'Support', inOperatorMode());
-  new Operator(chart, 'Operator', { values: { replicaCount: 2 } });
-  expect(releaseIn(chart)).toBe('0.38.3');
+  new Operator(chart, 'Operator', newer);
+  expect(releaseIn(chart)).toBe('0.40.0');
 });
 
-it('takes an Operator from another chart only when it is passed', () => {
-  const build = (isPassed) => {
-    const app = new App();
-    const operator = new Operator(newChart({}, app, 'platform'), 'Operator', newer);
-    const chart = newChart({}, app);
-    new Instance(chart, 'Support', inOperatorMode(isPassed ? { operator } : {}));
-    return chart;
-  };
-  expect(releaseIn(build(true))).toBe('0.40.0');
-  expect(() => releaseIn(build(false))).toThrow(/is in a chart with no Operator/);
+it('does not assume the default release where another chart has a newer one', () => {
+  const app = new App();
+  new Operator(newChart({}, app, 'platform'), 'Operator', newer);
+  const chart = newChart({}, app);
+  new Instance(chart, 'Support', inOperatorMode());
+  expect(() => releaseIn(chart)).toThrow(/agents has no Operator.*another chart has 0.40.0/);
+  new Operator(chart, 'Operator', newer);
+  expect(releaseIn(chart)).toBe('0.40.0');
 });
 
 it('refuses two Operators in one chart', () => {
@@ -56,8 +44,8 @@ it('refuses two Operators in one chart', () => {
   expect(() => Testing.synth(chart)).toThrow(/more than one Operator/);
 });
 
-it("refuses an Operator's props in place of the construct", () => {
+it('says where an operator belongs that is given to an instance', () => {
   const chart = newChart();
   new Instance(chart, 'Support', inOperatorMode({ operator: newer }));
-  expect(() => Testing.synth(chart)).toThrow(/not an Operator construct/);
+  expect(() => Testing.synth(chart)).toThrow(/unknown-field.*make an Operator beside the instance/);
 });

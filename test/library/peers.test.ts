@@ -1,4 +1,4 @@
-import { App, Testing } from 'cdk8s';
+import { App, JsonPatch, Testing } from 'cdk8s';
 import * as plus28 from 'cdk8s-plus-28';
 import * as plus31 from 'cdk8s-plus-31';
 import { describe, expect, it } from 'vitest';
@@ -101,13 +101,25 @@ describe('an instance as a peer', () => {
     byKey(Testing.synth(chart))['NetworkPolicy/agents/caller.out'].spec.egress[0].ports.map(({ port }) => port);
   const withoutProxy = support({ gateway: { enabled: false } });
 
-  it('may be made later, in another chart, even after the findings were asked for', () => {
+  it('may be made later, even after the findings were asked for', () => {
+    const chart = newChart();
+    new Instance(chart, 'Caller', calling());
+    expect(findingsOf(chart)).toContainEqual(expect.objectContaining({ rule: 'unknown-peer' }));
+    new Instance(chart, 'Support', support());
+    expect(portsCalled(chart)).toEqual([18790]);
+  });
+
+  it('may be a construct of another chart, whose patches count', () => {
     const app = new App();
     const [first, second] = [newChart({}, app, 'first'), newChart({}, app, 'second')];
-    new Instance(first, 'Caller', calling());
-    expect(findingsOf(first)).toContainEqual(expect.objectContaining({ rule: 'unknown-peer' }));
-    new Instance(second, 'Support', support());
-    expect(portsCalled(first)).toEqual([18790]);
+    const peer = new Instance(second, 'Support', support());
+    new Instance(first, 'Caller', support({}, { name: 'caller' })).connections.allowTo(peer, {
+      ports: ['gateway'],
+      name: 'out',
+    });
+    peer.apiObject.addJsonPatch(JsonPatch.add('/spec/gateway', { enabled: false }));
+    expect(portsCalled(first)).toEqual([18789]);
+    expect(byKey(Testing.synth(second))).toHaveProperty(['NetworkPolicy/agents/support.from-caller']);
   });
 
   it("is the chart's own, where two environments have one of that name", () => {
@@ -119,15 +131,7 @@ describe('an instance as a peer', () => {
     expect([portsCalled(prod), portsCalled(staging)]).toEqual([[18790], [18789]]);
   });
 
-  it('is unknown where two other charts have one of that name', () => {
-    const app = new App();
-    for (const id of ['prod', 'staging']) new Instance(newChart({}, app, id), 'Support', support());
-    expect(new Instance(newChart({}, app), 'Caller', calling()).node.validate()).toEqual([
-      expect.stringMatching(/^unknown-peer/),
-    ]);
-  });
-
-  it('is unknown where another Operator runs it', () => {
+  it('is unknown by its name alone in another chart', () => {
     const app = new App();
     const [prod, staging] = [newChart({}, app, 'prod'), newChart({}, app, 'staging')];
     for (const chart of [prod, staging]) new Operator(chart, 'Operator');

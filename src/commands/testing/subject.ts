@@ -32,7 +32,9 @@ function contextOfRender(
     throw new Error(['The render failed:', ...errors.map(({ rule, message }) => `${rule}: ${message}`)].join('\n'));
   const { environments } = sortByEnvironment(Object.entries(result.files).map(([path, text]) => fileOf(path, text)));
   if (environments.size > 1)
-    throw new Error(`The render has ${series([...environments.keys()], 'and')}. Choose one: render(config, { env }).`);
+    throw new Error(
+      `The render has ${series([...environments.keys()], 'and')}. Choose one: give expect() that Environment, or render(config, { env }).`,
+    );
   return contextOfFiles([...environments.values()].flat(), result[ENVIRONMENT]);
 }
 

@@ -129,6 +129,8 @@ export const instance = object(
     typeName: 'InstanceConfig',
     required: ['name'],
     nonFields: {
+      operator: 'It is a key of the environment. In a plain chart, make an Operator beside the instance.',
+      cluster: 'It is a key of the environment.',
       metadata: 'Write name, namespace, labels and annotations beside spec. A whole manifest goes under include.',
     },
   },
