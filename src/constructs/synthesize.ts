@@ -1,4 +1,4 @@
-import { ApiObject, Chart } from 'cdk8s';
+import { Chart } from 'cdk8s';
 import type { IConstruct } from 'constructs';
 import { build, type Build } from '../build/build';
 import type { BuiltObject } from '../build/object';
@@ -50,16 +50,22 @@ function reportRoundedNumbers({ object, origin }: LocatedObject, report: Report)
   if (!isCrd(object)) visit(object);
 }
 
+const kindOf = (construct: IConstruct): string | undefined =>
+  textAt(construct, ['kind']) ?? textAt(construct.node.defaultChild, ['kind']);
+
+/** cdk8s-plus makes a StatefulSet depend on its Service, and a synthesis by cdk8s makes a chart depend on those inside it. */
+function isAutomatic(source: IConstruct, target: IConstruct): boolean {
+  if (kindOf(source) === 'StatefulSet' && kindOf(target) === 'Service') return true;
+  const [outer, inner] = [Chart.of(source), target.node.scopes.findLast((each) => Chart.isChart(each))];
+  return inner?.node.scope === outer && outer.node.dependencies.includes(inner);
+}
+
 /** cdk8s orders the objects of one file by their dependencies, but Argo CD reads no order from our files. */
 function reportDependencies(construct: IConstruct, place: Place, report: Report): void {
   const { node } = construct;
-  // cdk8s itself makes a chart depend on those inside it, and cdk8s-plus a StatefulSet on its Service.
-  const isAutomatic = (target: IConstruct): boolean =>
-    (Chart.isChart(target) && target.node.scope === construct) ||
-    (ApiObject.isApiObject(construct) &&
-      construct.kind === 'StatefulSet' &&
-      textAt(target.node.defaultChild, ['kind']) === 'Service');
-  const targets = node.dependencies.filter((target) => !isAutomatic(target)).map((target) => target.node.path);
+  const targets = node.dependencies
+    .filter((target) => !isAutomatic(construct, target))
+    .map((target) => target.node.path);
   if (targets.length === 0) {
     for (const child of node.children) reportDependencies(child, place, report);
     return;
