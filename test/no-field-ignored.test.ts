@@ -25,7 +25,7 @@ interface Setting {
 function outcomeOf(leaf: Leaf, value: unknown, { at, around, directory = '.' }: Setting) {
   const written = { value: around(leaf.holding(value), leaf), origin: originIn(undefined) };
   const rendered = renderEnvironment('prod', written, { directory, excluded: [] });
-  const problems = rendered.check({ previousSpecs: new Map() });
+  const problems = rendered.check({});
   const path = [...at, ...leaf.path];
   const leadsToLeaf = (place: Path = []) => place.length > at.length && place.every((step, i) => step === path[i]);
   return {

@@ -5,10 +5,10 @@ import type * as Plus from 'cdk8s-plus-28';
 import type { ProxyConfig } from '../../imports/config';
 import type { ResourceRequirements } from '../../imports/k8s';
 import { load } from '../config/load/on-demand';
+import type { ResolvedInstance } from '../config/model';
 import { withoutEmptyLists } from '../data/values';
 import type { KubeObject } from '../kube/object';
 import { SQUID } from '../network/kinds/squid';
-import type { NamedSpec } from '../operator/kinds';
 import { proxyMetadata } from './policies/hosts/proxy';
 
 /** It is loaded only for a proxy, and for an instance that is a peer of cdk8s-plus. */
@@ -31,7 +31,7 @@ function madeWithPlus(add: (chart: Chart) => void): KubeObject {
 }
 
 /** Squid under Pod Security `restricted`, most of which is the default of cdk8s-plus. It reads the ConfigMap of its own name. */
-function addDeployment(chart: Chart, instance: NamedSpec, proxy: ProxyConfig, config: string): void {
+function addDeployment(chart: Chart, instance: ResolvedInstance, proxy: ProxyConfig, config: string): void {
   const {
     Capability,
     ConfigMap,
@@ -88,14 +88,15 @@ function addDeployment(chart: Chart, instance: NamedSpec, proxy: ProxyConfig, co
   );
 }
 
-function addService(chart: Chart, instance: NamedSpec): void {
+function addService(chart: Chart, instance: ResolvedInstance): void {
   const { Service } = plus();
   const metadata = proxyMetadata(instance);
   const service = new Service(chart, 'Service', { metadata, ports: [{ name: 'proxy', port: SQUID.port }] });
   for (const [key, value] of Object.entries(metadata.labels)) service.selectLabel(key, value);
 }
 
-export const proxyDeployment = (instance: NamedSpec, proxy: ProxyConfig, config: string): KubeObject =>
+export const proxyDeployment = (instance: ResolvedInstance, proxy: ProxyConfig, config: string): KubeObject =>
   madeWithPlus((chart) => addDeployment(chart, instance, proxy, config));
 
-export const proxyService = (instance: NamedSpec): KubeObject => madeWithPlus((chart) => addService(chart, instance));
+export const proxyService = (instance: ResolvedInstance): KubeObject =>
+  madeWithPlus((chart) => addService(chart, instance));

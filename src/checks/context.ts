@@ -1,22 +1,18 @@
-import type { InstanceSpec } from '../../imports/openclaw';
 import type { RenderedObject, ResolvedEnvironment, ResolvedInstance } from '../config/model';
 import type { DraftFinding } from '../data/findings/finding';
 import { isNetworkPolicy, type NetworkPolicy } from '../kube/object';
 import type { Network } from '../network/network';
-import { networkIn } from '../query/context';
-import { isInstanceWorkload, type InstanceWorkload } from '../query/instances';
-import type { PreviousRender } from './previous-render';
+import type { ClusterInstance } from '../operator/instance';
+import { INSTANCE_KIND } from '../operator/kinds';
+import type { ObjectInFile } from '../plan/change';
+import { Cluster } from '../query/cluster';
 
 /** What only the command knows, since a library user's app has no output folder of ours. */
 export interface OutputFacts {
   /** The text of each file, by its path below the environment's folder. */
   readonly files: ReadonlyMap<string, string>;
-  /** The spec, by `namespace/name`, of each instance whose file this render changes, moves or removes. */
-  readonly previousSpecs: ReadonlyMap<string, InstanceSpec>;
-  /** Those of them that nothing protected from pruning. */
-  readonly previouslyPrunable?: ReadonlySet<string>;
-  /** Undefined for the first render into a folder. */
-  readonly previous?: PreviousRender | undefined;
+  /** The objects that the output folder holds. It is `objects` itself where no file changes. */
+  readonly previous?: readonly ObjectInFile[] | undefined;
   /** The output folder from the root of its Git repository, where that is known. */
   readonly pathInRepository?: string | undefined;
 }
@@ -33,7 +29,8 @@ export class CheckContext implements CheckInput {
   readonly objects: readonly RenderedObject[];
   readonly output: OutputFacts | undefined;
   readonly policies: readonly RenderedObject<NetworkPolicy>[];
-  private builtNetwork: Network | undefined;
+  /** The cluster once this render is applied. */
+  readonly cluster: Cluster;
 
   constructor(
     { environment, objects, output }: CheckInput,
@@ -43,18 +40,20 @@ export class CheckContext implements CheckInput {
     this.environment = environment;
     this.objects = objects;
     this.output = output;
+    this.cluster = Cluster.of(objects, environment);
     this.policies = objects.filter((rendered): rendered is RenderedObject<NetworkPolicy> =>
       isNetworkPolicy(rendered.object),
     );
   }
 
   get network(): Network {
-    return (this.builtNetwork ??= networkIn(this.environment, this.objects));
+    return this.cluster.network;
   }
 
-  workloadOf({ id }: ResolvedInstance): InstanceWorkload {
-    const workload = this.network.find(id).find(isInstanceWorkload);
-    if (!workload) throw new Error(`The instance ${id} is not among the rendered objects.`);
-    return workload;
+  /** What an instance of the config comes to in the cluster. */
+  workloadOf({ id, namespace, name }: ResolvedInstance): ClusterInstance {
+    const object = this.cluster.find(INSTANCE_KIND, namespace, name);
+    if (!object) throw new Error(`The instance ${id} is not among the rendered objects.`);
+    return this.cluster.instanceOf(object);
   }
 }

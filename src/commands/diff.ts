@@ -16,11 +16,11 @@ import { findingsOrStop } from '../data/findings/invalid-input';
 import { compareText } from '../data/values';
 import { guardrailsIn, waiversIn } from '../kube/comments';
 import { ARGOCD_FOLDER, OUTPUT_FOLDER } from '../kube/layout';
-import type { KubeObject } from '../kube/object';
 import type { AccessChanges } from '../network/diff/diff';
+import { hasChanged } from '../plan/access';
+import type { ObjectInFile, Render } from '../plan/change';
 import { byDanger, type Effect } from '../plan/effect';
-import { effectsBetween, type Render, type Review } from '../plan/effects';
-import { changesBetween, hasChanged } from '../query/changes';
+import { plan, type Review } from '../plan/plan';
 import { chooseEnvironment } from './environment';
 import type { ManifestSet } from './manifest-set';
 import { refuseHalfUpdated } from './output/work-folder';
@@ -132,7 +132,12 @@ export function compare(oldName: string, newName: string, options: DiffOptions =
   }
   const sides = readSides(oldName, newName, options, report);
   const reader = new ManifestReader(report, true);
-  const objectsIn = (files: readonly ManifestFile[]): KubeObject[] => reader.read(files).map(({ object }) => object);
+  const generated = new Map(sides.flatMap(({ files }) => files).map((file) => [file.path, generatedPathOf(file)]));
+  const objectsIn = (files: readonly ManifestFile[]): ObjectInFile[] =>
+    reader.read(files).map(({ object, origin }) => {
+      const file = generated.get(origin().source?.file ?? '');
+      return { object, file: file?.slice(file.indexOf('/') + 1) };
+    });
   const renderOf = ({ environments, common, files }: Side, environment: string | undefined): Render => {
     const rendered = environments.get(environment ?? '') ?? [];
     const forArgocd = files.filter((file) =>
@@ -140,28 +145,24 @@ export function compare(oldName: string, newName: string, options: DiffOptions =
     );
     return {
       environment,
-      objects: objectsIn([...rendered, ...common]),
-      argocd: objectsIn(forArgocd),
+      objects: [...objectsIn([...rendered, ...common]), ...objectsIn(forArgocd)],
       waivers: rendered.flatMap(({ bytes }) => waiversIn(bytes.toString())),
       guardrails: rendered.filter(isRenderedWaivers).flatMap(({ bytes }) => guardrailsIn(bytes.toString())),
     };
   };
-  const pairs = pairings(sides, options.env).map(([oldEnvironment, newEnvironment]) => ({
-    environment: oldEnvironment === newEnvironment ? newEnvironment : undefined,
-    before: renderOf(sides[0], oldEnvironment),
-    after: renderOf(sides[1], newEnvironment),
-  }));
+  const pairs = pairings(sides, options.env).map(
+    ([oldEnvironment, newEnvironment]) =>
+      [renderOf(sides[0], oldEnvironment), renderOf(sides[1], newEnvironment)] as const,
+  );
   const findings = findingsOrStop(drafts);
-  if (pairs.every(({ before, after }) => before.objects.length + after.objects.length === 0)) {
+  const plans = pairs.map(([before, after]) => plan(before, after));
+  if (plans.every(({ before, after }) => before.objects.length + after.objects.length === 0)) {
     throw new CommandError(
       `Neither ${oldName} nor ${newName} has any manifests. A revision stands for its dist folder: name another as REVISION:PATH.`,
     );
   }
   return {
-    environments: pairs.map(({ before, after, environment }) => ({
-      ...changesBetween(before.objects, after.objects, environment),
-      effects: effectsBetween(before, after),
-    })),
+    environments: plans.map(({ access, effects }) => ({ ...access(), effects: effects().map(({ effect }) => effect) })),
     empty: sides.filter(isEmpty).map(({ source }) => source),
     findings,
     passedOver: [...reader.passedOver],

@@ -6,7 +6,8 @@ import type { DraftFinding, Finding, Report } from '../data/findings/finding';
 import { findingsOrStop } from '../data/findings/invalid-input';
 import { series } from '../data/findings/wording';
 import type { LocatedObject } from '../kube/validate';
-import { networkIn, type QueryContext } from '../query/context';
+import { Cluster } from '../query/cluster';
+import type { QueryContext } from '../query/context';
 import { buildEnvironment, chooseEnvironment } from './environment';
 import { refuseHalfUpdated } from './output/work-folder';
 import { openProject, type ProjectOptions } from './project';
@@ -78,5 +79,5 @@ export function loadManifestSet(given: ManifestSetOptions = {}): ManifestSet {
   if (objects.length === 0 && paths.length > 0) {
     throw new CommandError(`There is no Kubernetes object in ${series(paths, 'or')}. Check the path.`);
   }
-  return { ...contents, network: networkIn(environment, objects), findings };
+  return { ...contents, network: Cluster.of(objects, environment).network, findings };
 }

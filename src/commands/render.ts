@@ -40,7 +40,7 @@ export function render(config: Config | App, { env, directory = '.' }: RenderOpt
   const rendered = selectEnvironments(environments, env).map(([name, written]) =>
     renderEnvironment(name, written, scope),
   );
-  const findings = toFindings([...drafts, ...rendered.flatMap((each) => each.check({ previousSpecs: new Map() }))]);
+  const findings = toFindings([...drafts, ...rendered.flatMap((each) => each.check({}))]);
   const files = rendered.flatMap(({ environment, files: own }) =>
     [...own].map(([path, text]) => [`${environment.name}/${path}`, text] as const),
   );

@@ -1,11 +1,10 @@
 import { hasErrors, type DraftFinding, type Finding } from '../data/findings/finding';
 import { toFindings } from '../data/findings/to-findings';
-import { generatedAs } from '../kube/comments';
 import { renderEnvironment, selectEnvironments } from './environment';
 import { applyPlans, recover } from './output/apply';
 import { driftFindings, foreignFindings } from './output/findings';
 import { planFolder, planStaleFolders, type FileChange, type FolderPlan } from './output/plan';
-import { previousInstances, previousRender } from './output/previous-render';
+import { previousRender } from './output/previous-render';
 import { pathInRepository } from './output/repository';
 import { usingOutput } from './output/system-errors';
 import { refuseHalfUpdated } from './output/work-folder';
@@ -46,12 +45,6 @@ export interface SynthResult extends CheckResult {
   readonly removed: readonly string[];
 }
 
-/** A new environment beside one that is gone is that one, renamed. These are the texts of the files that it did not keep. */
-function leftInRename({ files, added }: FolderPlan, [gone, ...others]: readonly FolderPlan[]): string[] {
-  if (!gone || others.length > 0 || added.length < files.size) return [];
-  return gone.replacedTexts.filter((text) => !files.has(generatedAs(text)?.slice(gone.environment.length + 1) ?? ''));
-}
-
 function review(
   options: CheckOptions,
   beforeReading: (out: string) => void = refuseHalfUpdated,
@@ -65,14 +58,8 @@ function review(
   const results = selectEnvironments(environments, options.env).map(([name, written]) => {
     const rendered = renderEnvironment(name, written, scope);
     const plan = usingOutput(out, () => planFolder(out, name, rendered.files));
-    return {
-      plan,
-      drafts: rendered.check({
-        ...previousInstances([...plan.replacedTexts, ...leftInRename(plan, stale)]),
-        previous: previousRender(plan),
-        pathInRepository: inRepository,
-      }),
-    };
+    const previous = previousRender(rendered.objects, plan, stale);
+    return { plan, drafts: rendered.check({ previous, pathInRepository: inRepository }) };
   });
   return {
     out,

@@ -53,6 +53,11 @@ export function listAt(root: unknown, path: Path): readonly unknown[] {
   return isList(value) ? value : [];
 }
 
+/** The items of the list at a path that are text. */
+export function textsAt(root: unknown, path: Path): string[] {
+  return listAt(root, path).filter((item) => typeof item === 'string');
+}
+
 /** A copy without the key at a path, and without the maps that this leaves empty. */
 export function without<T extends object>(root: T, [key, ...rest]: readonly string[]): T {
   if (key === undefined || valueAt(root, [key, ...rest]) === undefined) return root;

@@ -1,4 +1,3 @@
-import type { InstanceSpec } from '../../imports/openclaw';
 import type { KubeObject } from '../kube/object';
 
 export const API_GROUP = 'openclaw.rocks';
@@ -29,13 +28,6 @@ export const INSTANCE_FINALIZER = `${API_GROUP}/finalizer`;
 
 /** Ours, on an instance whose policy the operator makes: the release that it was rendered for. */
 export const OPERATOR_VERSION_ANNOTATION = 'cdk8s-openclaw/operator-version';
-
-/** An instance, as far as its pods and its policy depend on it. */
-export interface NamedSpec {
-  readonly name: string;
-  readonly namespace: string;
-  readonly spec: InstanceSpec;
-}
 
 export function isInstanceObject({ apiVersion, kind }: KubeObject): boolean {
   return kind === INSTANCE_KIND && apiVersion === API_VERSION;

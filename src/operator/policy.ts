@@ -1,11 +1,9 @@
 import type { LabelSelector, NetworkPolicyPort } from '../../imports/k8s';
 import type { InstanceSpec } from '../../imports/openclaw';
-import { formatPath, within, type Origin, type Path } from '../data/findings/place';
-import type { NetworkPolicy } from '../kube/object';
-import type { LocatedObject } from '../kube/validate';
-import { readRule, writeNetworkPolicy } from '../network/kinds/network-policy';
+import { formatPath, within, type Path } from '../data/findings/place';
+import { readRule } from '../network/kinds/network-policy';
 import { cidrPeer, namespacePeer, tcp, udp, type Policy, type PolicyRule, type PolicyRules } from '../network/policy';
-import type { NamedSpec } from './kinds';
+import type { ClusterInstance } from './instance';
 import { applicationPorts, MANAGED_BY_OPERATOR, rolePort, selectorLabels } from './pods';
 import { meshOf, type Features } from './versions';
 
@@ -16,10 +14,8 @@ export interface OperatorRule extends PolicyRule {
   readonly purpose: Purpose;
 }
 
-/** An instance whose origin takes a path that starts with `spec`. */
-export interface LocatedInstance extends NamedSpec {
-  readonly origin: Origin;
-}
+/** All that an instance's policy depends on. An instance of the config has it too. */
+type PolicyInputs = Pick<ClusterInstance, 'name' | 'namespace' | 'spec' | 'origin'>;
 
 /** A field that decides a rule: its path, and its name for a reviewer. */
 interface Setting {
@@ -44,7 +40,7 @@ const METRICS_CIDRS = setting(...METRICS, 'allowedCIDRs');
 const EVERY_INSTANCE: Setting = { path: [], source: 'every instance' };
 
 function ruleFor(
-  { origin }: LocatedInstance,
+  { origin }: PolicyInputs,
   { path, source }: Setting,
   peers: PolicyRule['peers'] | undefined,
   ports: PolicyRule['ports'],
@@ -57,7 +53,7 @@ function ruleFor(
 const hasPeers = ({ peers }: OperatorRule): boolean => peers.length > 0;
 
 /** Who may reach the application ports. Before `metricsIngress`, the same peers got the metrics port too. */
-export function applicationIngress(instance: LocatedInstance, features: Features): OperatorRule[] {
+export function applicationIngress(instance: PolicyInputs, features: Features): OperatorRule[] {
   const { namespace, spec } = instance;
   const policy = spec.security?.networkPolicy;
   const metrics = features.metricsIngress ? undefined : rolePort(spec, 'metrics');
@@ -77,7 +73,7 @@ export function applicationIngress(instance: LocatedInstance, features: Features
 }
 
 /** Who may reach the metrics port, in the releases that have `metricsIngress`. */
-export function metricsIngress(instance: LocatedInstance): OperatorRule[] {
+export function metricsIngress(instance: PolicyInputs): OperatorRule[] {
   const metrics = rolePort(instance.spec, 'metrics');
   const settings = instance.spec.networking?.metricsIngress;
   const { from = 'SameNamespace', allowedNamespaces, allowedCIDRs, podSelector } = settings ?? {};
@@ -103,7 +99,7 @@ const DNS_PORTS = [udp(53), tcp(53)];
 const HTTPS_PORTS = [tcp(443)];
 
 /** The only rules that have the shape of what the user wrote, so their origins lead inside it. */
-export function additionalEgress({ spec, origin }: LocatedInstance): OperatorRule[] {
+export function additionalEgress({ spec, origin }: PolicyInputs): OperatorRule[] {
   return (spec.security?.networkPolicy?.additionalEgress ?? []).map((rule, index) => {
     const field = [...POLICY, 'additionalEgress', index];
     return { ...readRule(rule, within(origin, ...field)), purpose: 'other', source: formatPath(field) };
@@ -111,12 +107,12 @@ export function additionalEgress({ spec, origin }: LocatedInstance): OperatorRul
 }
 
 /** DNS to anywhere, whatever `allowDNS` says. */
-export const dnsRule = (instance: LocatedInstance): OperatorRule =>
+export const dnsRule = (instance: PolicyInputs): OperatorRule =>
   ruleFor(instance, ALLOW_DNS, 'anywhere', DNS_PORTS, 'dns');
 
 export const allowsDns = (spec: InstanceSpec): boolean => spec.security?.networkPolicy?.allowDNS !== false;
 
-export function egress(instance: LocatedInstance, features: Features): OperatorRule[] {
+export function egress(instance: PolicyInputs, features: Features): OperatorRule[] {
   const { name, spec } = instance;
   const rules = allowsDns(spec) ? [dnsRule(instance)] : [];
   rules.push(ruleFor(instance, EVERY_INSTANCE, 'anywhere', HTTPS_PORTS, 'https'));
@@ -143,7 +139,7 @@ export function isPolicyEnabled(spec: InstanceSpec): boolean {
 }
 
 /** A policy on one instance's pods. */
-export function instancePolicy(instance: LocatedInstance, name: string, rules: PolicyRules): Policy {
+export function instancePolicy(instance: PolicyInputs, name: string, rules: PolicyRules): Policy {
   const { namespace, origin } = instance;
   return {
     metadata: { name, namespace },
@@ -154,16 +150,13 @@ export function instancePolicy(instance: LocatedInstance, name: string, rules: P
 }
 
 /** The policy that the operator itself creates in the cluster, if it creates one. */
-export function operatorPolicy(
-  instance: LocatedInstance,
-  features: Features,
-): LocatedObject<NetworkPolicy> | undefined {
+export function operatorPolicy(instance: PolicyInputs, features: Features): Policy | undefined {
   if (!isPolicyEnabled(instance.spec)) return undefined;
   const ingress = [
     ...applicationIngress(instance, features),
     ...(features.metricsIngress ? metricsIngress(instance) : []),
   ];
-  return writeNetworkPolicy(instancePolicy(instance, instance.name, { ingress, egress: egress(instance, features) }));
+  return instancePolicy(instance, instance.name, { ingress, egress: egress(instance, features) });
 }
 
 /** The pods of every backup and restore Job. They lack the labels by which an instance's policies select. */

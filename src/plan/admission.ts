@@ -1,10 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { listAt, textAt, valueAt } from '../data/values';
 import { groupOf, isCrd, isNamespace, POD_SECURITY_LABEL, type KubeObject } from '../kube/object';
-import { isProtected } from '../query/changes';
-import type { Change, ObjectChange } from './change';
-import { newAmong, onlyIf, remarksOn, type Remark } from './effect';
-import { idOf } from './state';
+import { isProtected, perObject, type Change, type ObjectChange } from './change';
+import { newAmong, onlyIf, type DraftEffect } from './effect';
 
 // What the API server does to an object before it stores it: Pod Security, webhooks and admission policies.
 
@@ -76,14 +74,14 @@ function changedObject(change: ObjectChange): string[] {
     : [`A new or changed ${kind} may rewrite objects as they are applied.`];
 }
 
-export function admissionEffects({ objects, removed }: Change): Remark[] {
+export function admissionEffects(change: Change): DraftEffect[] {
+  const deleted = change.removed.filter((object) => validates(object) && !isProtected(object));
   return [
-    ...objects.flatMap((change) => remarksOn(idOf(change.object), changedObject(change))),
-    ...removed
-      .filter((object) => validates(object) && !isProtected(object))
-      .map((object) => ({
-        object: idOf(object),
-        message: `The ${object.kind} is deleted, and no longer checks objects.`,
-      })),
+    ...perObject(change, changedObject),
+    ...deleted.map((about) => ({
+      about,
+      paths: [],
+      message: `The ${about.kind} is deleted, and no longer checks objects.`,
+    })),
   ];
 }

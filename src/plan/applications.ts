@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
-import { series } from '../data/findings/wording';
-import { isData, textAt, valueAt, without } from '../data/values';
-import { groupOf, type KubeObject } from '../kube/object';
+import { series, shortSeries } from '../data/findings/wording';
+import { groupBy } from '../data/groups';
+import { isData, listAt, textAt, valueAt, without } from '../data/values';
+import { applicationFolder } from '../kube/layout';
+import { groupOf, qualifiedName, type KubeObject } from '../kube/object';
 import { identityOf } from '../network/model';
 import { isApplication, sourcePaths } from '../operator/chart/installed';
-import type { Change, ObjectChange } from './change';
-import { newAmong, onlyIf, remarksOn, type Remark } from './effect';
-import { idOf } from './state';
+import { isProtected, perObject, type Change, type ObjectChange } from './change';
+import { effectsOn, newAmong, onlyIf, type DraftEffect } from './effect';
 
 // Argo CD applies whatever an Application points to, and no diff of these manifests shows what that is.
 
@@ -32,46 +33,93 @@ const partsOf = (application: KubeObject): unknown[] =>
 const clusterOf = ({ spec }: KubeObject): string | undefined =>
   textAt(spec, ['destination', 'server']) ?? textAt(spec, ['destination', 'name']);
 
-/** `usual` are the repositories that are no news in a new Application. */
-function changesTo(application: KubeObject, earlier: KubeObject | undefined, usual: readonly string[]): Remark[] {
+/** `usual` are the repositories that a new Application may sync from without an effect. */
+function changesTo(application: KubeObject, earlier: KubeObject | undefined, usual: readonly string[]): string[] {
   const start = `The ${application.kind} now syncs`;
   const gained = newAmong(repositoriesOf(application), earlier ? repositoriesOf(earlier) : usual);
   const cluster = clusterOf(application);
-  return remarksOn(idOf(application), [
+  return [
     ...onlyIf(gained.length > 0, `${start} from ${series(gained, 'and')}.`),
     ...onlyIf(
       earlier && !isDeepStrictEqual(partsOf(earlier), partsOf(application)),
       `${start} another folder or chart, or with other settings.`,
     ),
     ...onlyIf(earlier && cluster && cluster !== clusterOf(earlier), `${start} to the cluster ${cluster ?? ''}.`),
-  ]);
+  ];
 }
 
-function changesToProject({ object, earlier }: ObjectChange): Remark[] {
-  const isProject = object.kind === 'AppProject' && groupOf(object) === 'argoproj.io';
+const isProject = (object: KubeObject): boolean => object.kind === 'AppProject' && groupOf(object) === 'argoproj.io';
+
+function changesToIncluded({ object, earlier }: ObjectChange): string[] {
+  const application = asApplication(object);
+  if (application) return changesTo(application, asApplication(earlier), []);
   const limitsOf = (project: KubeObject | undefined): unknown =>
     isData(project?.spec) ? without(project.spec, ['description']) : {};
-  return remarksOn(
-    idOf(object),
-    onlyIf(
-      isProject && !isDeepStrictEqual(limitsOf(earlier), limitsOf(object)),
-      'A new or changed AppProject may let Applications sync what they could not.',
-    ),
+  return onlyIf(
+    isProject(object) && !isDeepStrictEqual(limitsOf(earlier), limitsOf(object)),
+    'A new or changed AppProject may let Applications sync what they could not.',
   );
 }
 
-/** Of those among the manifests. */
-export function includedApplicationEffects({ objects }: Change): Remark[] {
-  return objects.flatMap((change) => {
-    const application = asApplication(change.object);
-    return application ? changesTo(application, asApplication(change.earlier), []) : changesToProject(change);
-  });
+export function applicationEffects(change: Change): DraftEffect[] {
+  const before = new Map(change.previous.argocd.filter(isApplication).map((each) => [identityOf(each), each]));
+  const usual = [...new Set([...before.values()].flatMap(repositoriesOf))];
+  // A side with no Applications may be just the manifests folder of a render that has some.
+  const own = before.size > 0 ? change.next.argocd.filter(isApplication) : [];
+  return [
+    ...perObject(change, changesToIncluded),
+    ...own.flatMap((each) => effectsOn(each, changesTo(each, before.get(identityOf(each)), usual))),
+  ];
 }
 
-/** Of those that sync the render itself. A side that has none may be only the manifests of one, so nothing is said. */
-export function ownApplicationEffects(oldObjects: readonly KubeObject[], newObjects: readonly KubeObject[]): Remark[] {
-  const before = new Map(oldObjects.filter(isApplication).map((each) => [identityOf(each), each]));
-  if (before.size === 0) return [];
-  const usual = [...new Set([...before.values()].flatMap(repositoriesOf))];
-  return newObjects.filter(isApplication).flatMap((each) => changesTo(each, before.get(identityOf(each)), usual));
+/** The lists of an AppProject, by the key of `argocd.retiring` that adds to each. */
+const PROJECT_LISTS = {
+  namespaces: 'destinations',
+  kinds: 'namespaceResourceWhitelist',
+  clusterKinds: 'clusterResourceWhitelist',
+};
+
+const MAX_OBJECTS_TO_NAME = 3;
+
+const kindItem = (group = '', kind = ''): string => `{ group: "${group}", kind: "${kind}" }`;
+
+/** The items that an object needs in those lists, as `argocd.retiring` writes them. */
+function neededBy(object: KubeObject): Readonly<Record<string, string>> {
+  const [{ namespace }, kind] = [object.metadata, kindItem(groupOf(object), object.kind)];
+  return namespace === undefined ? { clusterKinds: kind } : { namespaces: `"${namespace}"`, kinds: kind };
+}
+
+/** Argo CD prunes only what its project still allows. */
+export function notPruned({ previous, next, removed }: Change): DraftEffect[] {
+  const project = next.argocd.find(isProject);
+  if (!project || !previous.argocd.some((each) => isProject(each) && each !== project)) return [];
+  // An Application that leaves too deletes its objects before the project changes.
+  const staying = new Set(next.objects.map(({ file = '' }) => applicationFolder(file)));
+  const toPrune = new Set(removed.filter((object) => !isProtected(object)));
+  const pruned = previous.objects.filter(
+    ({ object, file = '' }) => toPrune.has(object) && staying.has(applicationFolder(file)),
+  );
+  const lacking = Object.entries(PROJECT_LISTS).flatMap(([key, list]) => {
+    const itemOf = (entry: unknown): string =>
+      key === 'namespaces'
+        ? `"${textAt(entry, ['namespace']) ?? ''}"`
+        : kindItem(textAt(entry, ['group']), textAt(entry, ['kind']));
+    const allowed = new Set(listAt(project, ['spec', list]).map(itemOf));
+    return pruned.flatMap(({ object }) => {
+      const item = neededBy(object)[key];
+      return item === undefined || allowed.has(item) || allowed.has(kindItem('*', '*'))
+        ? []
+        : { object, key, list, item };
+    });
+  });
+  const names = new Set(lacking.map(({ object }) => `${object.kind} ${qualifiedName(object.metadata)}`));
+  const settings = [...groupBy(lacking, ({ key }) => key)].map(
+    ([key, group]) => `${key}: [${[...new Set(group.map(({ item }) => item))].join(', ')}]`,
+  );
+  return onlyIf(names.size > 0, {
+    about: project,
+    paths: [...new Set(lacking.map(({ list }) => list))].map((list) => ['spec', list]),
+    message: `The project no longer allows ${shortSeries([...names], MAX_OBJECTS_TO_NAME)}, so Argo CD may leave that in the cluster.`,
+    fix: `Add { ${settings.join(', ')} } to argocd.retiring before you merge, and remove it once this has synced.`,
+  });
 }

@@ -1,10 +1,43 @@
-import { valueAt } from '../data/values';
-import type { KubeObject } from '../kube/object';
+import type { Path } from '../data/findings/place';
+import { isData, isList, textAt, valueAt } from '../data/values';
+import { isProtectedFromPruning, SYNC_OPTIONS } from '../kube/argocd';
+import type { GuardrailRecord, WaiverRecord } from '../kube/comments';
+import { ARGOCD_FOLDER } from '../kube/layout';
+import { isNetworkPolicy, type KubeObject } from '../kube/object';
 import { isInstanceObject } from '../operator/kinds';
-import { onlyHoldsClaims, withoutSettings, type PodOwner } from './pod-owner';
-import { ClusterState } from './state';
+import { Cluster, type ClusterFacts } from '../query/cluster';
+import { effectsOn, type DraftEffect, type Outcome } from './effect';
+import { onlyHoldsClaims, ownersIn, PodOwner } from './pod-owner';
 
-/** An instance or workload that the change may touch. */
+export interface ObjectInFile {
+  readonly object: KubeObject;
+  /** Its path below the environment's folder, if it was rendered. */
+  readonly file?: string | undefined;
+}
+
+/** The manifests of one cluster at one time. An object that two renders share, as one value, is not compared. */
+export interface Render {
+  /** Undefined for manifests that are not of one rendered environment. */
+  readonly environment?: string | undefined;
+  readonly objects: readonly ObjectInFile[];
+  readonly facts?: ClusterFacts;
+  readonly waivers?: readonly WaiverRecord[];
+  readonly guardrails?: readonly GuardrailRecord[];
+}
+
+/** A render, parted into what the cluster gets and what Argo CD gets. */
+export interface Side extends Render {
+  readonly cluster: Cluster;
+  /** The AppProject and the Applications that sync the other objects. */
+  readonly argocd: readonly KubeObject[];
+}
+
+export interface ObjectChange {
+  readonly object: KubeObject;
+  /** Undefined for a new one. */
+  readonly earlier: KubeObject | undefined;
+}
+
 export interface OwnerChange {
   readonly owner: PodOwner;
   /** Undefined for a new one. */
@@ -13,52 +46,88 @@ export interface OwnerChange {
   readonly baseline: PodOwner | undefined;
 }
 
-export interface ObjectChange {
-  readonly object: KubeObject;
-  readonly earlier: KubeObject | undefined;
-}
-
-/** One cluster, before and after new manifests are applied to it. */
+/** What differs when one render is applied over another. */
 export interface Change {
-  readonly before: ClusterState;
-  readonly after: ClusterState;
-  /** Those that are new, or in a file that differs. */
+  readonly previous: Side;
+  readonly next: Side;
+  readonly before: Cluster;
+  /** The next render's cluster, with the objects that are `retained`. */
+  readonly after: Cluster;
+  /** Those that are new, or may differ. */
   readonly objects: readonly ObjectChange[];
-  /** Those that have left the manifests, whether or not they stay in the cluster. */
+  /** Those that have left the manifests. */
   readonly removed: readonly KubeObject[];
+  /** Those of `removed` that stay in the cluster, since they are protected from pruning. */
+  readonly retained: readonly KubeObject[];
+  /** The instances and workloads that the change may touch. */
   readonly owners: readonly OwnerChange[];
 }
 
-const ACCOUNT_NAME = ['spec', 'security', 'rbac', 'serviceAccountName'];
+export const isProtected = ({ metadata }: KubeObject): boolean =>
+  isProtectedFromPruning(textAt(metadata, ['annotations', SYNC_OPTIONS]));
 
-/** Any other object may reach an instance that is itself unchanged. So may another instance, by sharing its account. */
-const concernsOnlyItself = (object: KubeObject): boolean =>
-  isInstanceObject(object) && valueAt(object, ACCOUNT_NAME) === undefined;
-
-/** What only holds claims runs no pod, so the settings that it sheds are no news. If it ever starts, it is as new. */
-function baselineOf(owner: PodOwner, earlier: PodOwner | undefined): PodOwner | undefined {
-  if (!earlier) return withoutSettings(owner);
-  if (onlyHoldsClaims(owner)) return owner;
-  return onlyHoldsClaims(earlier) ? withoutSettings(owner) : earlier;
+function sideOf(render: Render): Side {
+  const inFolder = (isArgocd: boolean): KubeObject[] =>
+    render.objects.flatMap(({ object, file = '' }) =>
+      file.startsWith(`${ARGOCD_FOLDER}/`) === isArgocd ? object : [],
+    );
+  return { ...render, cluster: new Cluster(inFolder(false), render.facts), argocd: inFolder(true) };
 }
 
-/** `retained` have left the manifests and stay in the cluster. */
-export function changeBetween(
-  oldObjects: readonly KubeObject[],
-  newObjects: readonly KubeObject[],
-  retained: readonly KubeObject[],
-): Change {
-  const [before, after] = [new ClusterState(oldObjects), new ClusterState([...newObjects, ...retained])];
-  const objects = after.objects
+/** A change to any other object can reach an unchanged pod. So can one to an instance that may share its account. */
+const affectsNoOtherPod = (object: KubeObject): boolean =>
+  isNetworkPolicy(object) ||
+  (isInstanceObject(object) && valueAt(object, ['spec', 'security', 'rbac', 'serviceAccountName']) === undefined);
+
+const EMPTY_CLUSTER = new Cluster([]);
+
+/**
+ * A new instance is compared with one that sets nothing, so that what every agent has is not reported. An instance
+ * that only holds claims runs no pod: it is compared with itself, and counts as new if it ever starts.
+ */
+function baselineOf(owner: PodOwner, earlier: PodOwner | undefined): PodOwner | undefined {
+  if (earlier && onlyHoldsClaims(owner.object)) return owner;
+  if (earlier && !onlyHoldsClaims(earlier.object)) return earlier;
+  return isInstanceObject(owner.object) ? new PodOwner({ ...owner.object, spec: {} }, EMPTY_CLUSTER) : undefined;
+}
+
+export function changeBetween(oldRender: Render, newRender: Render): Change {
+  const [previous, next] = [sideOf(oldRender), sideOf(newRender)];
+  const before = previous.cluster;
+  const shared = new Set(next.cluster.objects);
+  const removed = before.objects.filter((object) => !shared.has(object) && !next.cluster.counterpart(object));
+  const retained = removed.filter(isProtected);
+  const after = next.cluster.with(retained);
+  const objects = next.cluster.objects
     .map((object) => ({ object, earlier: before.counterpart(object) }))
     .filter(({ object, earlier }) => object !== earlier);
-  const removed = [...retained, ...before.objects.filter((object) => !after.counterpart(object))];
-  const isLocal = [...objects.map(({ object }) => object), ...removed].every(concernsOnlyItself);
-  const owners = [...after.owners.values()].flatMap((owner) => {
+  const isLocal = [...objects.map(({ object }) => object), ...removed].every(affectsNoOtherPod);
+  const owners = [...ownersIn(after).values()].flatMap((owner) => {
     const object = before.counterpart(owner.object);
-    if (isLocal && object === owner.object && concernsOnlyItself(object)) return [];
-    const earlier = object && before.owners.get(object);
+    if (isLocal && object === owner.object && affectsNoOtherPod(object)) return [];
+    const earlier = object && ownersIn(before).get(object);
     return { owner, earlier, baseline: baselineOf(owner, earlier) };
   });
-  return { before, after, objects, removed, owners };
+  return { previous, next, before, after, objects, removed, retained, owners };
+}
+
+type Read<Part> = (part: Part, change: Change) => readonly (Outcome | string)[];
+
+export const perOwner = (change: Change, read: Read<OwnerChange>): DraftEffect[] =>
+  change.owners.flatMap((each) => effectsOn(each.owner.object, read(each, change)));
+
+export const perObject = (change: Change, read: Read<ObjectChange>): DraftEffect[] =>
+  change.objects.flatMap((each) => effectsOn(each.object, read(each, change)));
+
+const holdsMaps = (value: unknown): value is object => isData(value) || (isList(value) && value.some(isData));
+
+/** The innermost fields at which two values differ. A list of plain values counts as one field. */
+export function changedPaths(before: unknown, after: unknown, path: Path = []): Path[] {
+  if (before === after) return [];
+  const keys = new Set([before, after].filter(holdsMaps).flatMap((value) => Object.keys(value)));
+  if (keys.size === 0) return JSON.stringify(before) === JSON.stringify(after) ? [] : [path];
+  const stepOf = isList(before) || isList(after) ? Number : String;
+  return [...keys].flatMap((key) =>
+    changedPaths(valueAt(before, [key]), valueAt(after, [key]), [...path, stepOf(key)]),
+  );
 }

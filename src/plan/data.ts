@@ -1,156 +1,240 @@
+import type { Path } from '../data/findings/place';
 import { series } from '../data/findings/wording';
+import { append } from '../data/groups';
+import { oncePer } from '../data/memoize';
 import { listAt, textAt, valueAt } from '../data/values';
 import { listedOptions, SYNC_OPTIONS } from '../kube/argocd';
-import type { KubeObject } from '../kube/object';
+import { qualifiedName, type KubeObject } from '../kube/object';
+import { claimsOf } from '../kube/pod';
+import { namespaceOf } from '../network/model';
 import { claimsDeletedWith } from '../operator/deletion';
-import type { ReconciledInstance } from '../operator/pod/template-inputs';
-import { BROWSER_VOLUME, claimOf, DATA_VOLUME, isProvisioned, isScaled } from '../operator/volumes';
-import { isProtected } from '../query/changes';
-import type { Change, ObjectChange, OwnerChange } from './change';
-import { newAmong, onlyIf, remarksOn, type Remark } from './effect';
-import { claimsOf, type PodOwner } from './pod-owner';
+import type { ClusterInstance } from '../operator/instance';
+import {
+  BROWSER_VOLUME,
+  claimOf,
+  DATA_VOLUME,
+  isProvisioned,
+  isScaled,
+  VOLUMES,
+  type Volume,
+} from '../operator/volumes';
+import type { Cluster } from '../query/cluster';
+import { perObject, perOwner, type Change, type ObjectChange, type OwnerChange } from './change';
+import { newAmong, onlyIf, type DraftEffect, type Outcome } from './effect';
+import { onlyHoldsClaims, type PodOwner } from './pod-owner';
 import { restartOf } from './restart';
-import { idOf } from './state';
 
-/** What goes with an object of each kind. */
-const CONTENTS: Readonly<Record<string, string>> = {
-  Namespace: 'every instance and volume in it',
-  CustomResourceDefinition: 'every object of its kind',
-  PersistentVolumeClaim: 'its data',
-  PersistentVolume: 'its data, unless its reclaim policy retains that',
-};
+// What becomes of the data of an object that stays in the manifests, or is new to them.
 
-const theClaims = (names: readonly string[]): string =>
+const RESTORE_FROM = [['spec', 'restoreFrom']];
+const COPY_FIRST = 'Copy or back up that data first, or undo the change.';
+const NEW_NAME = 'Restore into an instance with a new name.';
+
+export const persistence = ({ key }: Volume, field: string): Path => ['spec', key, 'persistence', field];
+
+export const theClaims = (names: readonly string[]): string =>
   `the claim${names.length > 1 ? 's' : ''} ${series(names, 'and')}`;
 
 /** Whether the StatefulSet makes a claim for each replica. */
-function hasReplicaClaims({ instance, object }: PodOwner): boolean {
+export function hasReplicaClaims({ instance, object }: PodOwner): boolean {
   if (instance) return isScaled(instance.spec) && DATA_VOLUME.isOn(instance.spec);
   return listAt(object, ['spec', 'volumeClaimTemplates']).length > 0;
 }
 
-const deletesClaims = (statefulSet: KubeObject, when: 'whenDeleted' | 'whenScaled'): boolean =>
-  textAt(statefulSet, ['spec', 'persistentVolumeClaimRetentionPolicy', when]) === 'Delete';
+const retention = (when: 'whenDeleted' | 'whenScaled'): Path => ['spec', 'persistentVolumeClaimRetentionPolicy', when];
 
-function removedOwner(owner: PodOwner): string[] {
-  const { instance, object } = owner;
-  const claims = claimsOf(owner);
-  if (isProtected(object)) {
-    const isStateful = claims.length > 0 || hasReplicaClaims(owner);
-    return isStateful ? ['Leaves Git and stays in the cluster with its volumes, until someone deletes it.'] : [];
+export const deletesClaims = (statefulSet: KubeObject, when: 'whenDeleted' | 'whenScaled'): boolean =>
+  textAt(statefulSet, retention(when)) === 'Delete';
+
+const claimIndex = oncePer((cluster: Cluster) => {
+  const users = new Map<string, KubeObject[]>();
+  for (const object of cluster.instanceObjects) {
+    for (const volume of VOLUMES) {
+      const claim = claimOf(volume, object.metadata.name, object.spec ?? {});
+      if (claim) append(users, `${namespaceOf(object)}/${claim}`, object);
+    }
   }
-  const owned = instance ? claimsDeletedWith(instance.name, instance.spec) : [];
-  const left = newAmong(claims, owned);
-  const deletesReplicas = deletesClaims(object, 'whenDeleted');
+  return users;
+});
+
+/** The instances that keep a volume in a claim. */
+export const usersOf = (cluster: Cluster, namespace: string, claim: string | undefined): readonly KubeObject[] =>
+  claimIndex(cluster).get(`${namespace}/${claim ?? ''}`) ?? [];
+
+/** The new instance that `movedFrom` puts on a claim of this one. */
+function successorOf(former: ClusterInstance, volume: Volume, { before, after }: Change): KubeObject | undefined {
+  if (!onlyHoldsClaims(former.object)) return undefined;
+  const users = usersOf(after, former.namespace, claimOf(volume, former.name, former.spec));
+  return users.find((user) => user !== former.object && !before.counterpart(user));
+}
+
+function newInstance(instance: ClusterInstance, change: Change): Outcome[] {
+  const { name, namespace, spec, object } = instance;
+  const claim = claimOf(DATA_VOLUME, name, spec);
+  const isShared = (cluster: Cluster): boolean => usersOf(cluster, namespace, claim).some((user) => user !== object);
+  const isUnknownFormer =
+    change.before.objects.length > 0 && VOLUMES.some((volume) => successorOf(instance, volume, change));
   return [
-    ...(owned.length > 0 ? [`Is deleted, and ${theClaims(owned)} with it.`] : []),
-    ...(instance && !DATA_VOLUME.isOn(instance.spec)
-      ? ['Is deleted, and its data with it, since it has no volume.']
-      : []),
-    ...(hasReplicaClaims(owner)
-      ? [
-          `Is deleted, and ${deletesReplicas ? 'the claims of its replicas with it' : 'leaves the claims of its replicas behind'}.`,
-        ]
-      : []),
-    ...(left.length > 0 ? [`Is deleted, and leaves ${theClaims(left)} behind.`] : []),
+    ...onlyIf<Outcome>(isUnknownFormer, {
+      id: 'moved-from',
+      severity: 'warning',
+      message: `movedFrom names ${qualifiedName(instance)}, which is not in the last render. Unless the cluster has that instance's claim, the agent starts on an empty volume.`,
+      fix: 'Check the name.',
+    }),
+    ...onlyIf(spec.restoreFrom && [change.before, change.after].some(isShared), {
+      id: 'volume-deleted',
+      paths: RESTORE_FROM,
+      message: `Restores ${spec.restoreFrom ?? ''} over the data that the claim ${claim ?? ''} has from another instance.`,
+      fix: 'A renamed instance restores again, even if the old one already has. Remove restoreFrom to keep that data.',
+    }),
   ];
 }
 
-function removedObject(object: KubeObject): string[] {
-  const { kind } = object;
-  if (!Object.hasOwn(CONTENTS, kind)) return [];
-  if (!isProtected(object)) return [`The ${kind} is deleted, with ${CONTENTS[kind] ?? ''}.`];
-  return kind.startsWith('PersistentVolume') ? [`The ${kind} leaves Git, and stays in the cluster with its data.`] : [];
+/**
+ * The operator restores an instance once, and then clears `restoreFrom`, so the instance's Application ignores that
+ * field, and Argo CD applies an ignored field only to a new object. But the Application learns to ignore it from the
+ * root Application, in the same commit, and nothing makes the root sync first.
+ */
+function restore(before: ClusterInstance, { name, spec }: ClusterInstance, { next }: Change): Outcome[] {
+  const [backup, paths] = [spec.restoreFrom, RESTORE_FROM];
+  const restored = textAt(before.object, ['status', 'restoredFrom']) ?? before.spec.restoreFrom;
+  if (!backup || backup === restored) return [];
+  if (restored) {
+    const message = `Does not restore ${backup}: the operator ignores spec.restoreFrom once it has restored an instance.`;
+    return [{ id: 'restore-not-applied', paths, message, fix: NEW_NAME }];
+  }
+  if (next.argocd.length > 0) {
+    const message = `Argo CD will not start this restore, since spec.restoreFrom is in ignoreDifferences, unless the instance's Application syncs before the root Application adds it there. Then ${backup} replaces its data.`;
+    return [{ id: 'restore-not-applied', paths, message, fix: NEW_NAME }];
+  }
+  const claim = claimOf(DATA_VOLUME, name, spec);
+  const fix = `The operator will replace all that is in ${claim ? theClaims([claim]) : 'its volume'}. ${NEW_NAME}`;
+  return [{ id: 'volume-deleted', paths, message: `Restores ${backup} over its data.`, fix }];
 }
 
-/** The operator deletes the claim that it made for the browser, once that has no use for one. */
-function deletedClaims({ name, spec: before }: ReconciledInstance, { spec: now }: ReconciledInstance): string[] {
-  const own = name + BROWSER_VOLUME.suffix;
-  const isDropped = !BROWSER_VOLUME.isOn(now) && !now.chromium?.persistence?.existingClaim;
-  return isDropped && claimOf(BROWSER_VOLUME, name, before) === own ? [own] : [];
+/** The field that decides where a volume is kept, among those that differ. */
+function decidingField(volume: Volume, { spec: before }: ClusterInstance, { spec: now }: ClusterInstance): Path {
+  if (volume === BROWSER_VOLUME && !now.chromium?.enabled) return ['spec', 'chromium', 'enabled'];
+  if (!volume.isOn(now)) return persistence(volume, 'enabled');
+  const isRescaled = volume === DATA_VOLUME && isScaled(before) !== isScaled(now);
+  return isRescaled ? ['spec', 'availability', 'autoScaling', 'enabled'] : persistence(volume, 'existingClaim');
 }
 
-/** A claim that the instance made and now names in `existingClaim` is no longer released. */
-function newlyAtRisk({ name, spec: before }: ReconciledInstance, { spec: now }: ReconciledInstance): string[] {
+function changedVolume(volume: Volume, before: ClusterInstance, now: ClusterInstance, change: Change): Outcome[] {
+  const [was, is] = [before, now].map(({ name, spec }) => claimOf(volume, name, spec));
+  if (!volume.isOn(before.spec) || (was === is && volume.isOn(now.spec))) return [];
+  const paths = [decidingField(volume, before, now)];
+  const message = `Leaves ${was ? theClaims([was]) : 'the claims of its replicas'} behind, and starts without that data.`;
+  if (volume === BROWSER_VOLUME && is === undefined) {
+    // With the browser off, nothing misses the profile. But the operator deletes a claim of its own making.
+    if (was !== now.name + volume.suffix || now.spec.chromium?.persistence?.existingClaim)
+      return [{ id: 'data-left', paths, message }];
+    const fix = 'To keep it, name it in spec.chromium.persistence.existingClaim, or undo the change.';
+    return [
+      { id: 'volume-deleted', paths, message: `The operator deletes the claim ${was}, with ${volume.holds}.`, fix },
+    ];
+  }
+  if (!was || !is) return [{ id: 'volume-replaced', paths, message, fix: COPY_FIRST }];
+  if (successorOf(now, volume, change)) {
+    const cause = `${qualifiedName(now)} keeps ${volume.holds} in the claim ${was}, and the instance that is moved from it would get ${is}.`;
+    return [
+      { id: 'moved-from', paths, message: cause, fix: `Set spec.${volume.key}.persistence.existingClaim to ${was}.` },
+    ];
+  }
+  // movedFrom sets existingClaim, so the user may never have written that field.
+  const fix = `The claim was ${was} and is now ${is}, by existingClaim or movedFrom. ${COPY_FIRST}`;
+  return [{ id: 'volume-replaced', paths, message, fix }];
+}
+
+/** The operator releases the data claim of a deleted instance, unless `orphan` is off or `existingClaim` names it. */
+function claimNoLongerReleased({ name, spec: before }: ClusterInstance, { spec: now }: ClusterInstance): Outcome[] {
   const own = name + DATA_VOLUME.suffix;
-  if (!isProvisioned(DATA_VOLUME, before) || claimsDeletedWith(name, before).includes(own)) return [];
-  const isNamed = !isProvisioned(DATA_VOLUME, now) && claimOf(DATA_VOLUME, name, now) === own;
-  return isNamed || claimsDeletedWith(name, now).includes(own) ? [own] : [];
+  const message = `Deleting it would now delete the claim ${own} too.`;
+  if (!isProvisioned(DATA_VOLUME, before)) return [];
+  if (!isProvisioned(DATA_VOLUME, now) && claimOf(DATA_VOLUME, name, now) === own) {
+    const fix =
+      'The operator does not release a claim that existingClaim names. Remove existingClaim: the instance uses that claim without it.';
+    return [{ id: 'volume-deleted', paths: [persistence(DATA_VOLUME, 'existingClaim')], message, fix }];
+  }
+  const isAtRisk = newAmong(claimsDeletedWith(name, now), claimsDeletedWith(name, before)).includes(own);
+  return onlyIf(isAtRisk, { paths: [persistence(DATA_VOLUME, 'orphan')], message });
 }
 
-function changedInstance(before: ReconciledInstance, after: ReconciledInstance, isRestarted: boolean): string[] {
-  const [{ restoreFrom }, atRisk] = [after.spec, newlyAtRisk(before, after)];
-  const isErased = isRestarted && !before.spec.suspended && !DATA_VOLUME.isOn(before.spec);
+function changedStatefulSet(earlier: PodOwner, owner: PodOwner): Outcome[] {
+  if (!hasReplicaClaims(owner)) {
+    const message = 'Leaves the claims of its replicas behind, and starts without that data.';
+    const paths = [['spec', 'volumeClaimTemplates']];
+    return onlyIf(hasReplicaClaims(earlier), { id: 'volume-replaced', paths, message, fix: COPY_FIRST });
+  }
+  const [was = 1, is = 1] = [earlier, owner].map(({ object }) => Number(valueAt(object, ['spec', 'replicas']) ?? 1));
+  const ifNew = (when: 'whenDeleted' | 'whenScaled', message: string): Outcome[] =>
+    onlyIf(deletesClaims(owner.object, when) && !deletesClaims(earlier.object, when), {
+      paths: [retention(when)],
+      message,
+    });
+  const message = `Goes from ${was} replicas to ${is}, and deletes the claims of the others.`;
   return [
-    ...(isErased ? ['Loses its data when its pod stops, since it has no volume.'] : []),
-    ...(restoreFrom && restoreFrom !== before.spec.restoreFrom ? [`Restores ${restoreFrom} over its data.`] : []),
-    ...(atRisk.length > 0 ? [`Deleting it would now delete ${theClaims(atRisk)} too.`] : []),
+    ...(is < was && deletesClaims(owner.object, 'whenScaled')
+      ? [{ id: 'volume-deleted', paths: [['spec', 'replicas']], message, fix: COPY_FIRST }]
+      : ifNew('whenScaled', 'Scaling it down would now delete the claims of the replicas that go.')),
+    ...ifNew('whenDeleted', 'Deleting it would now delete the claims of its replicas too.'),
   ];
 }
 
-function changedStatefulSet(before: KubeObject, after: KubeObject): string[] {
-  const [was = 1, is = 1] = [before, after].map((each) => Number(valueAt(each, ['spec', 'replicas']) ?? 1));
-  const isNew = (when: 'whenDeleted' | 'whenScaled'): boolean =>
-    deletesClaims(after, when) && !deletesClaims(before, when);
+/** The claims that a pod mounts as volumes of the user's own. */
+function unmountedClaims({ owner, baseline }: OwnerChange): Outcome[] {
+  if (!baseline) return [];
+  const { instance } = baseline;
+  const operators = instance ? VOLUMES.flatMap((volume) => claimOf(volume, instance.name, instance.spec) ?? []) : [];
+  const left = newAmong(claimsOf(baseline.pod), [...claimsOf(owner.pod), ...operators]);
+  const message = `Leaves ${theClaims(left)} behind, and starts without that data.`;
+  return onlyIf(left.length > 0, { id: 'data-left', message });
+}
+
+function changedOwner(each: OwnerChange, change: Change): Outcome[] {
+  const { owner, earlier } = each;
+  const [before, now] = [earlier?.instance, owner.instance];
+  if (!earlier) return now ? newInstance(now, change) : [];
+  const isErased = before && !before.spec.suspended && !DATA_VOLUME.isOn(before.spec) && restartOf(each).length > 0;
+  const erasure = onlyIf(isErased, {
+    id: 'data-erased',
+    message: 'Loses its data when its pod stops, since it has no volume.',
+  });
+  if (earlier.object === owner.object) return erasure;
+  if (!before || !now) return [...unmountedClaims(each), ...changedStatefulSet(earlier, owner)];
   return [
-    ...(is < was && deletesClaims(after, 'whenScaled')
-      ? [`Goes from ${was} replicas to ${is}, and deletes the claims of the others.`]
-      : onlyIf(isNew('whenScaled'), 'Scaling it down would now delete the claims of the replicas that go.')),
-    ...onlyIf(isNew('whenDeleted'), 'Deleting it would now delete the claims of its replicas too.'),
+    ...VOLUMES.flatMap((volume) => changedVolume(volume, before, now, change)),
+    ...unmountedClaims(each),
+    ...erasure,
+    ...restore(before, now, change),
+    ...claimNoLongerReleased(before, now),
   ];
 }
 
-/** The settings of a claim or a volume under which its data can go. */
-function hazardsOf(object: KubeObject | undefined): string[] {
-  if (!object?.kind.startsWith('PersistentVolume')) return [];
-  const options = listedOptions(textAt(object.metadata, ['annotations', SYNC_OPTIONS]));
+/** The new settings of a claim or a volume under which its data can go. */
+function changedStorage({ object, earlier }: ObjectChange): Outcome[] {
+  if (!earlier || !object.kind.startsWith('PersistentVolume')) return [];
+  const ifNew = (path: Path, values: string[], message: string): Outcome[] => {
+    const [was, is] = [earlier, object].map((each) =>
+      listedOptions(textAt(each, path)).some((value) => values.includes(value)),
+    );
+    return onlyIf(is && !was, { paths: [path], message });
+  };
   return [
-    ...onlyIf(
-      options.includes('Force=true'),
+    ...ifNew(
+      ['metadata', 'annotations', SYNC_OPTIONS],
+      ['Force=true'],
       `Argo CD may now delete the ${object.kind} and create it again, without its data.`,
     ),
-    ...onlyIf(
-      ['Delete', 'Recycle'].includes(textAt(object, ['spec', 'persistentVolumeReclaimPolicy']) ?? ''),
+    ...ifNew(
+      ['spec', 'persistentVolumeReclaimPolicy'],
+      ['Delete', 'Recycle'],
       'The PersistentVolume now loses its data when its claim is deleted.',
     ),
   ];
 }
 
-function changedOwner(change: OwnerChange): string[] {
-  const { owner, earlier } = change;
-  if (!earlier) return [];
-  const [before, after] = [earlier.instance, owner.instance];
-  const deleted = before && after ? deletedClaims(before, after) : [];
-  const left = newAmong(claimsOf(earlier), [...claimsOf(owner), ...deleted]);
-  return [
-    ...(deleted.length > 0 ? [`The operator deletes ${theClaims(deleted)}, with ${BROWSER_VOLUME.holds}.`] : []),
-    ...(left.length > 0 ? [`Leaves ${theClaims(left)} behind, and starts without that data.`] : []),
-    ...(hasReplicaClaims(earlier) && !hasReplicaClaims(owner)
-      ? ['Leaves the claims of its replicas behind, and starts without that data.']
-      : []),
-    ...(!after && hasReplicaClaims(owner) ? changedStatefulSet(earlier.object, owner.object) : []),
-    ...(before && after ? changedInstance(before, after, restartOf(change) !== undefined) : []),
-  ];
-}
-
-export function dataEffects({ before, after, objects, removed, owners }: Change): Remark[] {
-  const losesProtection = ({ object, earlier }: ObjectChange): boolean =>
-    earlier !== undefined &&
-    isProtected(earlier) &&
-    !isProtected(object) &&
-    (Object.hasOwn(CONTENTS, object.kind) || after.owners.get(object)?.instance !== undefined);
-  return [
-    ...removed.flatMap((object) => {
-      const owner = before.owners.get(object);
-      return remarksOn(idOf(object), owner ? removedOwner(owner) : removedObject(object));
-    }),
-    ...owners.flatMap((change) => remarksOn(change.owner.id, changedOwner(change))),
-    ...objects.flatMap(({ object, earlier }) =>
-      earlier ? remarksOn(idOf(object), newAmong(hazardsOf(object), hazardsOf(earlier))) : [],
-    ),
-    ...objects.filter(losesProtection).map(({ object }) => ({
-      object: idOf(object),
-      message: `The ${object.kind} is no longer protected from pruning, so it is deleted if it leaves Git.`,
-    })),
-  ];
-}
+export const dataEffects = (change: Change): DraftEffect[] => [
+  ...perOwner(change, changedOwner),
+  ...perObject(change, changedStorage),
+];

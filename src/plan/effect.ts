@@ -1,24 +1,57 @@
+import type { Severity } from '../data/findings/finding';
+import type { Path } from '../data/findings/place';
+import type { KubeObject } from '../kube/object';
+
 /** Most dangerous first. */
-export const EFFECT_KINDS = ['data', 'privilege', 'rbac', 'exposure', 'secret', 'waiver', 'image', 'restart'] as const;
+export const EFFECT_KINDS = [
+  'data',
+  'privilege',
+  'rbac',
+  'exposure',
+  'secret',
+  'waiver',
+  'image',
+  'restart',
+  'other',
+] as const;
 
 export type EffectKind = (typeof EFFECT_KINDS)[number];
 
 /** Something that a change does, other than to network access. */
 export interface Effect {
+  /** What happens. Where this is the id of a rule, `synth` reports the effect as a finding of that rule. */
+  readonly id: string;
   readonly kind: EffectKind;
   /** `NAMESPACE/NAME`, or `NAME` for what is in no namespace. */
   readonly object: string;
   /** A sentence about the object, which does not name it. */
   readonly message: string;
+  /** The object's changed fields that it follows from. None if the object leaves, or another object is the cause. */
+  readonly paths: readonly string[];
 }
 
-/** An effect, as the code for one kind gives it. */
-export type Remark = Omit<Effect, 'kind'>;
+/** An effect as a reader gives it. */
+export interface DraftEffect {
+  /** An object, or the name of something that is not one, such as a user. */
+  readonly about: KubeObject | string;
+  readonly message: string;
+  /** @default - the reader's */
+  readonly id?: string;
+  /** A finding leads to the first. @default - those that changed, among the reader's `fields` */
+  readonly paths?: readonly Path[];
+  /** What a finding adds to the message. */
+  readonly fix?: string;
+  /** Of the finding. @default - the rule's */
+  readonly severity?: Severity;
+}
 
-export const remarksOn = (object: string, messages: readonly string[]): Remark[] =>
-  messages.map((message) => ({ object, message }));
+/** A draft, less the object that it is about. */
+export type Outcome = Omit<DraftEffect, 'about'>;
 
-export const onlyIf = (condition: unknown, text: string): string[] => (condition ? [text] : []);
+export const effectsOn = (about: DraftEffect['about'], outcomes: readonly (Outcome | string)[]): DraftEffect[] =>
+  outcomes.map((outcome) => (typeof outcome === 'string' ? { about, message: outcome } : { about, ...outcome }));
+
+export const onlyIf = <T>(condition: unknown, item: T): T[] => (condition ? [item] : []);
 
 export const byDanger = (a: Effect, b: Effect): number => EFFECT_KINDS.indexOf(a.kind) - EFFECT_KINDS.indexOf(b.kind);
 

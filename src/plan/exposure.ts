@@ -1,23 +1,23 @@
 import { series } from '../data/findings/wording';
 import { groupBy } from '../data/groups';
-import { listAt, textAt, valueAt } from '../data/values';
+import { textAt } from '../data/values';
 import type { Labels } from '../kube/object';
 import { namespaceOf } from '../network/model';
 import { labelsAt } from '../network/read-workloads';
-import type { Change, ObjectChange } from './change';
-import { remarksOn, type Remark } from './effect';
-import { entrancesOf, instanceEntrances, isKept, type Entrance } from './entrances';
-import { containersOf, type PodOwner } from './pod-owner';
-import { idOf } from './state';
+import { idOf } from '../query/cluster';
+import { perObject, perOwner, type Change, type ObjectChange } from './change';
+import type { DraftEffect } from './effect';
+import { endpointsOf, instanceEndpoints, isKept, type ExternalEndpoint } from './external-endpoints';
+import type { PodOwner } from './pod-owner';
 
-function podEntrances(owner: PodOwner | undefined): Entrance[] {
-  const hostPorts = [...containersOf(owner).values()]
-    .flatMap((container) => listAt(container, ['ports']).map((port) => valueAt(port, ['hostPort'])))
-    .flatMap((port) => (typeof port === 'number' && port > 0 ? { by: 'Its node', address: `port ${port}` } : []));
-  return [...(owner?.instance ? instanceEntrances(owner.instance.spec) : []), ...hostPorts];
+function podEndpoints(owner: PodOwner | undefined): ExternalEndpoint[] {
+  const hostPorts = (owner?.pod.containers ?? [])
+    .flatMap(({ ports = [] }) => ports)
+    .flatMap(({ hostPort }) => (hostPort ? { by: 'Its node', address: `port ${hostPort}` } : []));
+  return [...(owner?.instance ? instanceEndpoints(owner.instance.spec) : []), ...hostPorts];
 }
 
-const keyOf = ({ by, address }: Entrance): string => `${by} ${address}`;
+const keyOf = ({ by, address }: ExternalEndpoint): string => `${by} ${address}`;
 
 /** Nothing if a selector has only gained labels, since it then selects no pod that it did not. */
 function otherPods(now: Labels = {}, earlier: Labels = {}): string {
@@ -27,17 +27,17 @@ function otherPods(now: Labels = {}, earlier: Labels = {}): string {
   return isNarrower || labels.length === 0 ? '' : ` from the pods labelled ${labels.join(',')}`;
 }
 
-/** The entrances that are new, and those that have lost a guard or lead to other pods. */
-function widenings(now: readonly Entrance[], earlier: readonly Entrance[]): string[] {
-  const known = new Map(earlier.map((entrance) => [keyOf(entrance), entrance]));
-  const changes = now.flatMap((entrance) => {
-    const { by, address } = entrance;
-    const [guards, former] = [[...new Set(entrance.guards)], known.get(keyOf(entrance))];
+/** The endpoints that are new, and those that have lost a guard or lead to other pods. */
+function widenings(now: readonly ExternalEndpoint[], earlier: readonly ExternalEndpoint[]): string[] {
+  const known = new Map(earlier.map((endpoint) => [keyOf(endpoint), endpoint]));
+  const changes = now.flatMap((endpoint) => {
+    const { by, address } = endpoint;
+    const [guards, former] = [[...new Set(endpoint.guards)], known.get(keyOf(endpoint))];
     if (!former) return { by, address, ending: guards.length > 0 ? `, with ${series(guards, 'and')}` : '' };
     const lost = [...new Set(former.guards)].filter((guard) => !isKept(guard, guards));
-    const takesHttp = former.forcesHttps && !entrance.forcesHttps && !lost.includes('TLS');
+    const takesHttp = former.forcesHttps && !endpoint.forcesHttps && !lost.includes('TLS');
     const ending =
-      otherPods(entrance.selector, former.selector) +
+      otherPods(endpoint.selector, former.selector) +
       (takesHttp ? ' over plain HTTP' : '') +
       (lost.length > 0 ? ` without ${series(lost, 'or')}` : '');
     return ending === '' ? [] : { by, address, ending };
@@ -56,7 +56,7 @@ function newTarget({ object, earlier }: ObjectChange): string {
 }
 
 /** An Ingress or a route that is itself unchanged serves whatever its Service selects. */
-function throughServices({ after, objects }: Change): Remark[] {
+function throughServices({ after, objects }: Change): DraftEffect[] {
   const targets = new Map(
     objects
       .filter(({ object, earlier }) => earlier && object.kind === 'Service')
@@ -64,22 +64,15 @@ function throughServices({ after, objects }: Change): Remark[] {
       .filter(([, target]) => target !== ''),
   );
   return (targets.size > 0 ? after.objects : []).flatMap((object) =>
-    entrancesOf(object).flatMap(({ by, address, service = '' }) => {
+    endpointsOf(object).flatMap(({ by, address, service = '' }) => {
       const target = targets.get(`${namespaceOf(object)}/${service}`);
-      return target === undefined ? [] : { object: idOf(object), message: `${by} now serves ${address}${target}.` };
+      return target === undefined ? [] : { about: object, message: `${by} now serves ${address}${target}.` };
     }),
   );
 }
 
-export function exposureEffects(change: Change): Remark[] {
-  const { owners, objects } = change;
-  return [
-    ...owners.flatMap(({ owner, earlier }) =>
-      remarksOn(owner.id, widenings(podEntrances(owner), podEntrances(earlier))),
-    ),
-    ...objects.flatMap(({ object, earlier }) =>
-      remarksOn(idOf(object), widenings(entrancesOf(object), earlier ? entrancesOf(earlier) : [])),
-    ),
-    ...throughServices(change),
-  ];
-}
+export const exposureEffects = (change: Change): DraftEffect[] => [
+  ...perOwner(change, ({ owner, earlier }) => widenings(podEndpoints(owner), podEndpoints(earlier))),
+  ...perObject(change, ({ object, earlier }) => widenings(endpointsOf(object), earlier ? endpointsOf(earlier) : [])),
+  ...throughServices(change),
+];

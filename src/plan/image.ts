@@ -1,33 +1,25 @@
 import { series } from '../data/findings/wording';
 import { groupBy } from '../data/groups';
-import { textAt, valueAt } from '../data/values';
 import { AGENT_CONTAINER } from '../operator/pod/containers';
 import { writeBacks } from '../operator/write-backs';
-import type { Change, OwnerChange } from './change';
-import { remarksOn, type Remark } from './effect';
-import { containersOf, type PodOwner } from './pod-owner';
-
-const imageOf = (container: unknown): string | undefined => textAt(container, ['image']);
+import { perOwner, type Change, type OwnerChange } from './change';
+import { onlyIf, type DraftEffect } from './effect';
+import type { PodOwner } from './pod-owner';
 
 const updatesItself = (owner: PodOwner | undefined): boolean =>
   writeBacks(owner?.instance?.spec ?? {}).some(({ cause }) => cause === 'autoUpdate');
 
-/** The operator's init containers that run the agent's image go without saying. */
+/** By container, less the operator's init containers that only borrow the agent's image. */
 function imagesOf(owner: PodOwner | undefined): Map<string, string | undefined> {
-  const containers = containersOf(owner);
-  const agents = imageOf(containers.get(AGENT_CONTAINER));
-  const isHelper = (container: unknown): boolean =>
-    valueAt(container, ['isCustom']) === false &&
-    valueAt(container, ['isInit']) === true &&
-    imageOf(container) === agents;
-  return new Map(
-    [...containers].flatMap(([name, container]) => (isHelper(container) ? [] : [[name, imageOf(container)]])),
-  );
+  const containers = owner?.pod.containers ?? [];
+  const agents = containers.find(({ name }) => name === AGENT_CONTAINER)?.image;
+  const shown = containers.filter(({ isCustom, isInit, image }) => isCustom || !isInit || image !== agents);
+  return new Map(shown.map(({ name, image }) => [name, image]));
 }
 
 function changedImages({ owner, earlier, baseline }: OwnerChange): string[] {
   const known = imagesOf(baseline);
-  // A new agent's own image is told even if it is the default.
+  // A new agent's own image is reported even if it is the default.
   const isNew = baseline !== earlier && baseline !== owner;
   if (isNew) known.delete(AGENT_CONTAINER);
   const changes = [...imagesOf(owner)].flatMap(([name, image]) => {
@@ -44,13 +36,11 @@ function changedImages({ owner, earlier, baseline }: OwnerChange): string[] {
   });
 }
 
-export function imageEffects({ owners }: Change): Remark[] {
-  return owners.flatMap((change) =>
-    remarksOn(change.owner.id, [
-      ...changedImages(change),
-      ...(updatesItself(change.owner) && !updatesItself(change.baseline)
-        ? ['The operator will move it to newer images by itself, with no review.']
-        : []),
-    ]),
-  );
-}
+export const imageEffects = (change: Change): DraftEffect[] =>
+  perOwner(change, (each) => [
+    ...changedImages(each),
+    ...onlyIf(
+      updatesItself(each.owner) && !updatesItself(each.baseline),
+      'The operator will move it to newer images by itself, with no review.',
+    ),
+  ]);

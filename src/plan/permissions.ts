@@ -1,7 +1,6 @@
 import { series } from '../data/findings/wording';
 import { groupBy } from '../data/groups';
-import { unlessEmpty } from '../data/values';
-import { textsAt } from './pod-owner';
+import { textsAt, unlessEmpty } from '../data/values';
 
 /** One verb on one resource. */
 export interface Permission {
@@ -24,14 +23,14 @@ export interface Grant {
 
 export function permissionsIn(rules: readonly unknown[]): Permission[] {
   return rules.flatMap((rule) => {
-    const names = unlessEmpty(textsAt(rule, 'resourceNames')) ?? [undefined];
+    const names = unlessEmpty(textsAt(rule, ['resourceNames'])) ?? [undefined];
     const targets = [
-      ...textsAt(rule, 'apiGroups').flatMap((group) =>
-        textsAt(rule, 'resources').flatMap((resource) => names.map((name) => ({ group, resource, name }))),
+      ...textsAt(rule, ['apiGroups']).flatMap((group) =>
+        textsAt(rule, ['resources']).flatMap((resource) => names.map((name) => ({ group, resource, name }))),
       ),
-      ...textsAt(rule, 'nonResourceURLs').map((resource) => ({ group: undefined, resource })),
+      ...textsAt(rule, ['nonResourceURLs']).map((resource) => ({ group: undefined, resource })),
     ];
-    return targets.flatMap((target) => textsAt(rule, 'verbs').map((verb) => ({ verb, ...target })));
+    return targets.flatMap((target) => textsAt(rule, ['verbs']).map((verb) => ({ verb, ...target })));
   });
 }
 
@@ -77,7 +76,7 @@ export function grantsGained(now: readonly Grant[], earlier: readonly Grant[]): 
   });
 }
 
-/** `in its namespace` is the same words for a whole fleet. */
+/** A pod's own namespace is not named, so that a whole fleet gets the same sentence. */
 export function scopeOf(namespaces: readonly (string | undefined)[], own: string | undefined): string {
   if (namespaces.includes(undefined)) return 'in the whole cluster';
   return `in ${series(

@@ -1,97 +1,40 @@
+import type { InstanceSpec } from '../../imports/openclaw';
 import { series, shortSeries } from '../data/findings/wording';
 import { groupBy } from '../data/groups';
-import { listAt, textAt, valueAt } from '../data/values';
+import { textAt } from '../data/values';
+import { claimsOf, keepsRunning } from '../kube/pod';
+import { privilegesOf } from '../kube/privileges';
 import { createsRole } from '../operator/derived-names';
 import { VOLUMES } from '../operator/volumes';
-import type { Change, ObjectChange, OwnerChange } from './change';
-import { newAmong, onlyIf, remarksOn, type Remark } from './effect';
-import { accountOf, claimsOf, containersOf, podAnnotationsOf, textsAt, volumesOf, type PodOwner } from './pod-owner';
-import { idOf, type ClusterState } from './state';
+import type { Cluster } from '../query/cluster';
+import { perObject, perOwner, type Change, type ObjectChange, type OwnerChange } from './change';
+import { newAmong, onlyIf, type DraftEffect } from './effect';
+import type { PodOwner } from './pod-owner';
 
 const MAX_CONTAINERS_TO_NAME = 3;
 
-/** A container's setting, or else its pod's. */
-const settingsOf =
-  (container: unknown, pod: unknown) =>
-  (...path: string[]): unknown =>
-    valueAt(container, ['securityContext', ...path]) ?? valueAt(pod, ['securityContext', ...path]);
-
-/** What a container may do that one with no settings may not, and whether it may be root. */
-function powersOf(container: unknown, pod: unknown): string[] {
-  const setting = settingsOf(container, pod);
-  const [user, seLinuxType] = [setting('runAsUser'), setting('seLinuxOptions', 'type')];
-  return [
-    ...onlyIf(setting('privileged'), 'Is privileged'),
-    ...onlyIf(user === 0, 'Runs as root'),
-    ...onlyIf(user === undefined && setting('runAsNonRoot') !== true, 'May run as root'),
-    ...onlyIf(setting('runAsGroup') === 0, 'Runs in the root group'),
-    ...textsAt(container, 'securityContext', 'capabilities', 'add').map((name) => `Has the capability ${name}`),
-    ...onlyIf(setting('procMount') === 'Unmasked', 'Sees all of /proc'),
-    ...onlyIf(setting('seccompProfile', 'type') === 'Unconfined', 'Runs without a seccomp profile'),
-    ...onlyIf(setting('appArmorProfile', 'type') === 'Unconfined', 'Runs without an AppArmor profile'),
-    ...onlyIf(setting('windowsOptions', 'hostProcess'), 'Runs as a host process'),
-    ...(typeof seLinuxType === 'string' ? [`Runs as the SELinux type ${seLinuxType}`] : []),
-    ...listAt(container, ['volumeMounts']).flatMap((mount) => {
-      const volume = listAt(pod, ['volumes']).find((each) => textAt(each, ['name']) === textAt(mount, ['name']));
-      const path = textAt(volume, ['hostPath', 'path']);
-      if (path === undefined) return [];
-      return [
-        `Can read the node's ${path}`,
-        ...onlyIf(!valueAt(mount, ['readOnly']), `Can write to the node's ${path}`),
-      ];
-    }),
-  ];
-}
-
-/** The restraints that it lacks. A container lacks them by default, so they count only where one had them. */
-function libertiesOf(container: unknown, pod: unknown): string[] {
-  const setting = settingsOf(container, pod);
-  return [
-    ...onlyIf(setting('runAsNonRoot') !== true, 'Is no longer kept from running as root'),
-    ...onlyIf(setting('allowPrivilegeEscalation') !== false, 'May escalate its privileges'),
-    ...onlyIf(
-      !textsAt(container, 'securityContext', 'capabilities', 'drop').includes('ALL'),
-      'No longer drops all capabilities',
-    ),
-    ...onlyIf(setting('readOnlyRootFilesystem') !== true, 'Can write to its root file system'),
-    ...onlyIf(setting('seccompProfile') === undefined, 'Runs without a seccomp profile'),
-  ];
-}
-
-function containerGains({ owner, baseline }: OwnerChange): string[] {
-  const known = containersOf(baseline);
-  const gains = [...containersOf(owner)].flatMap(([name, container]) => {
-    const former = known.get(name);
-    const gained = (list: typeof powersOf): string[] =>
-      newAmong(list(container, owner.pod), former === undefined ? [] : list(former, baseline?.pod));
-    return [...new Set([...gained(powersOf), ...(former === undefined ? [] : gained(libertiesOf))])].map((text) => ({
-      name,
-      text,
-    }));
+function containerGains({ owner: { pod }, baseline }: OwnerChange): string[] {
+  const gains = pod.containers.flatMap((container) => {
+    const former = baseline?.pod.containers.find(({ name }) => name === container.name);
+    const had = former ? privilegesOf(former, baseline?.pod).map(({ text }) => text) : [];
+    const has = privilegesOf(container, pod).flatMap(({ text, isDefault }) => (former || !isDefault ? text : []));
+    return newAmong(has, had).map((text) => ({ name: container.name, text }));
   });
   return [...groupBy(gains, ({ text }) => text)].map(([text, group]) => {
-    const names = shortSeries(
-      group.map(({ name }) => name),
-      MAX_CONTAINERS_TO_NAME,
-    );
-    return `${text}, in the container${group.length > 1 ? 's' : ''} ${names}.`;
+    const names = group.map(({ name }) => name);
+    const containers = `container${names.length > 1 ? 's' : ''} ${shortSeries(names, MAX_CONTAINERS_TO_NAME)}`;
+    return `${text.charAt(0).toUpperCase()}${text.slice(1)}, in the ${containers}.`;
   });
 }
 
-/** The operator's own init containers are steps of its set-up, and its terminal is told apart. */
+/** The operator's own init containers are only steps of its set-up, and its terminal has an effect of its own. */
 function newContainers({ owner, baseline }: OwnerChange): string[] {
   if (!baseline) return [];
-  const known = containersOf(baseline);
-  return [...containersOf(owner)].flatMap(([name, container]) => {
-    const isInit = valueAt(container, ['isInit']) === true || listAt(owner.pod, ['initContainers']).includes(container);
-    const ends = isInit && textAt(container, ['restartPolicy']) !== 'Always';
-    const isOperators = valueAt(container, ['isCustom']) === false;
-    if (known.has(name) || (isOperators && (ends || name === 'web-terminal'))) return [];
-    return `Has a new ${ends ? 'init container' : 'sidecar'}, ${name}.`;
-  });
+  const known = new Set(baseline.pod.containers.map(({ name }) => name));
+  return owner.pod.containers
+    .filter((each) => !known.has(each.name) && (each.isCustom || (keepsRunning(each) && each.name !== 'web-terminal')))
+    .map((each) => `Has a new ${keepsRunning(each) ? 'sidecar' : 'init container'}, ${each.name}.`);
 }
-
-const HOST_NAMESPACES = { hostNetwork: 'network', hostPID: 'processes', hostIPC: 'IPC namespace' };
 
 /** Annotations by which an account becomes an identity in AWS, Google Cloud or Azure. */
 const CLOUD_IDENTITIES = [
@@ -103,75 +46,68 @@ const CLOUD_IDENTITIES = [
 /** The same on a pod, for kube2iam and kiam. */
 const POD_IDENTITY = 'iam.amazonaws.com/role';
 
-function podPowers(owner: PodOwner, state: ClusterState): string[] {
-  const { pod, instance, namespace } = owner;
-  const account = state.find('ServiceAccount', namespace, accountOf(owner));
+function podPrivileges({ pod, instance, namespace }: PodOwner, cluster: Cluster): string[] {
   const annotations = {
-    ...account?.metadata.annotations,
+    ...cluster.find('ServiceAccount', namespace, pod.serviceAccountName)?.metadata.annotations,
     ...(instance && createsRole(instance.spec) && instance.spec.security?.rbac?.serviceAccountAnnotations),
   };
-  const identities = [...CLOUD_IDENTITIES.map((key) => annotations[key]), podAnnotationsOf(owner)[POD_IDENTITY]];
+  const identities = [...CLOUD_IDENTITIES.map((key) => annotations[key]), pod.annotations[POD_IDENTITY]];
   const ownClaims = instance ? VOLUMES.map(({ suffix }) => instance.name + suffix) : [];
-  const mounted = new Set(
-    [...containersOf(owner).values()]
-      .flatMap((each) => listAt(each, ['volumeMounts']))
-      .map((mount) => textAt(mount, ['name'])),
-  );
+  const mounted = new Set(pod.containers.flatMap(({ volumeMounts = [] }) => volumeMounts.map(({ name }) => name)));
   return [
-    ...Object.entries(HOST_NAMESPACES).flatMap(([key, what]) =>
-      onlyIf(valueAt(pod, [key]), `Shares the node's ${what}.`),
+    ...onlyIf(pod.hostNetwork, "Shares the node's network."),
+    ...onlyIf(pod.hostPID, "Shares the node's processes."),
+    ...onlyIf(pod.hostIPC, "Shares the node's IPC namespace."),
+    ...onlyIf(pod.shareProcessNamespace, "Its containers see each other's processes."),
+    ...pod.volumes.flatMap(({ name, hostPath }) =>
+      hostPath && !mounted.has(name) ? `Has the node's ${hostPath.path} as a volume.` : [],
     ),
-    ...onlyIf(valueAt(pod, ['shareProcessNamespace']), "Its containers see each other's processes."),
-    ...volumesOf(owner).flatMap((volume) => {
-      const path = textAt(volume, ['hostPath', 'path']);
-      return onlyIf(
-        path !== undefined && !mounted.has(textAt(volume, ['name'])),
-        `Has the node's ${path ?? ''} as a volume.`,
-      );
-    }),
-    ...newAmong(claimsOf(owner), ownClaims).map((claim) => `Mounts the claim ${claim}.`),
-    ...identities.flatMap((identity) => onlyIf(identity, `Acts in the cloud as ${identity ?? ''}.`)),
+    ...newAmong(claimsOf(pod), ownClaims).map((claim) => `Mounts the claim ${claim}.`),
+    ...identities.flatMap((identity) => (identity ? `Acts in the cloud as ${identity}.` : [])),
   ];
 }
 
-/** The restraints of a pod, each as the sentence that tells of its loss. */
-function podRestraints(owner: PodOwner): string[] {
-  const runtime = textAt(owner.pod, ['runtimeClassName']);
-  const projectsToken = volumesOf(owner).some((volume) =>
-    listAt(volume, ['projected', 'sources']).some((source) => valueAt(source, ['serviceAccountToken'])),
-  );
-  const hasNoToken = valueAt(owner.pod, ['automountServiceAccountToken']) === false && !projectsToken;
+/** What confines a pod, each as the sentence to show if it is lost. */
+function podRestrictions({ pod }: PodOwner): string[] {
+  const { runtimeClassName = '', volumes, automountServiceAccountToken, hostUsers } = pod;
+  const projectsToken = volumes.some(({ projected }) => projected?.sources?.some((each) => each.serviceAccountToken));
   return [
-    ...onlyIf(runtime, `No longer runs under the runtime class ${runtime ?? ''}.`),
-    ...onlyIf(hasNoToken, 'Gets a token for the API server.'),
-    ...onlyIf(valueAt(owner.pod, ['hostUsers']) === false, 'No longer has a user namespace of its own.'),
+    ...onlyIf(runtimeClassName, `No longer runs under the runtime class ${runtimeClassName}.`),
+    ...onlyIf(automountServiceAccountToken === false && !projectsToken, 'Gets a token for the API server.'),
+    ...onlyIf(hostUsers === false, 'No longer has a user namespace of its own.'),
   ];
 }
 
 function agentGains({ owner, baseline }: OwnerChange): string[] {
-  const [before, after] = [baseline, owner].map((each) => {
-    const { selfConfigure, webTerminal } = each?.instance?.spec ?? {};
-    const terminal = webTerminal?.enabled
-      ? [
-          '',
-          ...onlyIf(!webTerminal.readOnly, 'takes commands'),
-          ...onlyIf(!webTerminal.credential, 'asks for no login'),
-        ]
-      : [];
-    return { actions: selfConfigure?.enabled ? (selfConfigure.allowedActions ?? []) : [], terminal };
-  });
-  if (!before || !after) return [];
-  const [actions, traits] = [newAmong(after.actions, before.actions), after.terminal.filter(Boolean)];
+  const [before = {}, now = {}] = [baseline?.instance?.spec, owner.instance?.spec];
+  const actionsOf = ({ selfConfigure }: InstanceSpec): readonly string[] =>
+    selfConfigure?.enabled ? (selfConfigure.allowedActions ?? []) : [];
+  const traitsOf = ({ webTerminal }: InstanceSpec): string[] => [
+    ...onlyIf(!webTerminal?.readOnly, 'takes commands'),
+    ...onlyIf(!webTerminal?.credential, 'asks for no login'),
+  ];
+  const [actions, traits] = [newAmong(actionsOf(now), actionsOf(before)), traitsOf(now)];
   return [
     ...onlyIf(actions.length > 0, `May change its own ${series(actions, 'and')}, through selfConfigure.`),
     ...onlyIf(
-      newAmong(after.terminal, before.terminal).length > 0,
+      now.webTerminal?.enabled && (!before.webTerminal?.enabled || newAmong(traits, traitsOf(before)).length > 0),
       `Has a web terminal${traits.length > 0 ? ` that ${series(traits, 'and')}` : ''}.`,
     ),
   ];
 }
 
-/** A pod that mounts its claim has no hostPath of its own to show for it. */
+function ownerGains(each: OwnerChange, { before, after }: Change): string[] {
+  const { owner, baseline } = each;
+  return [
+    ...containerGains(each),
+    ...newAmong(podPrivileges(owner, after), baseline ? podPrivileges(baseline, before) : []),
+    ...agentGains(each),
+    ...newAmong(baseline ? podRestrictions(baseline) : [], podRestrictions(owner)),
+    ...newContainers(each),
+  ];
+}
+
+/** A pod can reach the node through a claim, with no hostPath of its own. */
 function nodeVolume({ object, earlier }: ObjectChange): string[] {
   const [was, is] = [earlier, object].map(
     (each) => textAt(each, ['spec', 'hostPath', 'path']) ?? textAt(each, ['spec', 'local', 'path']),
@@ -182,18 +118,7 @@ function nodeVolume({ object, earlier }: ObjectChange): string[] {
   );
 }
 
-export function privilegeEffects({ before, after, owners, objects }: Change): Remark[] {
-  return [
-    ...owners.flatMap((change) => {
-      const { owner, baseline } = change;
-      return remarksOn(owner.id, [
-        ...containerGains(change),
-        ...newAmong(podPowers(owner, after), baseline ? podPowers(baseline, before) : []),
-        ...agentGains(change),
-        ...newAmong(baseline ? podRestraints(baseline) : [], podRestraints(owner)),
-        ...newContainers(change),
-      ]);
-    }),
-    ...objects.flatMap((change) => remarksOn(idOf(change.object), nodeVolume(change))),
-  ];
-}
+export const privilegeEffects = (change: Change): DraftEffect[] => [
+  ...perOwner(change, ownerGains),
+  ...perObject(change, nodeVolume),
+];

@@ -4,12 +4,11 @@ import { oncePer } from '../data/memoize';
 import type { KubeObject } from '../kube/object';
 import { createsRole } from '../operator/derived-names';
 import { INSTANCE_KIND } from '../operator/kinds';
-import type { Change, OwnerChange } from './change';
-import { remarksOn, type Remark } from './effect';
+import { Cluster } from '../query/cluster';
+import { perOwner, type Change, type OwnerChange } from './change';
+import { effectsOn, type DraftEffect } from './effect';
 import { accountKeyOf, bindingsIn, grantsGainedBy, grantsOf, rbacObjects, rulesOf } from './grants';
 import { grantsGained, permissionsIn, scopeOf, type Grant, type Permission } from './permissions';
-import { accountOf, type PodOwner } from './pod-owner';
-import { idOf, type ClusterState } from './state';
 
 const MAX_OBJECTS_TO_NAME = 10;
 
@@ -58,37 +57,33 @@ const clausesOf = oncePer((grants: readonly Grant[]): [string, (string | undefin
 const sentences = (start: string, grants: readonly Grant[], ownNamespace?: string): string[] =>
   clausesOf(grants).map(([text, namespaces]) => `${start} now ${text} ${scopeOf(namespaces, ownNamespace)}.`);
 
-function hasOperatorsAccount({ instance }: PodOwner): boolean {
-  return instance !== undefined && createsRole(instance.spec) && !instance.spec.security?.rbac?.serviceAccountName;
-}
-
 /** An account that the manifests neither make nor bind may be bound to anything in the cluster. */
 function borrowedAccount({ owner, earlier }: OwnerChange, { after }: Change): string[] {
-  const name = accountOf(owner);
-  if (name === (earlier ? accountOf(earlier) : 'default')) return [];
+  const name = owner.pod.serviceAccountName;
+  if (name === (earlier?.pod.serviceAccountName ?? 'default')) return [];
   const namesake = after.find(INSTANCE_KIND, owner.namespace, name);
-  const maker = namesake && after.owners.get(namesake);
-  if (maker && hasOperatorsAccount(maker)) return [];
+  const maker = namesake && after.instanceOf(namesake).spec;
+  if (maker && createsRole(maker) && !maker.security?.rbac?.serviceAccountName) return [];
   return (after.find('ServiceAccount', owner.namespace, name) ?? bindingsIn(after).bySubject.get(accountKeyOf(owner)))
     ? []
     : [`Now runs as the ServiceAccount ${name}, which is in no manifest, and may do whatever the cluster grants that.`];
 }
 
 /** Users, groups, and accounts that no pod in the manifests runs as. */
-function otherSubjects({ before, after }: Change): Remark[] {
+function otherSubjects({ before, after }: Change): DraftEffect[] {
   const { bySubject, ownersByAccount } = bindingsIn(after);
   return [...bySubject].flatMap(([subject, grants]) => {
     if (ownersByAccount.has(subject)) return [];
     const [kind = '', ...name] = subject.split(' ');
-    return remarksOn(name.join(' '), sentences(`The ${kind} may`, grantsGained(grants, grantsOf(subject, before))));
+    return effectsOn(name.join(' '), sentences(`The ${kind} may`, grantsGained(grants, grantsOf(subject, before))));
   });
 }
 
 /** A role that the manifests do not bind may be bound elsewhere, or be part of one that is. */
-function otherRoles({ before, after }: Change): Remark[] {
+function otherRoles({ before, after }: Change): DraftEffect[] {
   const { boundRoles } = bindingsIn(after);
-  const grantOf = (role: KubeObject | undefined, state: ClusterState): Grant[] =>
-    role ? [{ namespace: undefined, permissions: permissionsIn(rulesOf(role, state)) }] : [];
+  const grantOf = (role: KubeObject | undefined, cluster: Cluster): Grant[] =>
+    role ? [{ namespace: undefined, permissions: permissionsIn(rulesOf(role, cluster)) }] : [];
   const joined = (role: KubeObject | undefined): string[] =>
     Object.keys(role?.metadata.labels ?? {}).flatMap((label) => /\/aggregate-to-(.+)/.exec(label)?.[1] ?? []);
   return rbacObjects(after, 'Role', 'ClusterRole').flatMap((role) => {
@@ -97,21 +92,19 @@ function otherRoles({ before, after }: Change): Remark[] {
     const reachesMore = wholes.some((whole) => !joined(earlier).includes(whole));
     const gained = grantsGained(grantOf(role, after), reachesMore ? [] : grantOf(earlier, before));
     const holder = `Whoever has this ${role.kind}${wholes.length > 0 ? `, or the role ${series(wholes, 'or')},` : ''}`;
-    return remarksOn(
-      idOf(role),
+    return effectsOn(
+      role,
       clausesOf(gained).map(([text]) => `${holder} may now ${text}.`),
     );
   });
 }
 
-export function rbacEffects(change: Change): Remark[] {
+export function rbacEffects(change: Change): DraftEffect[] {
   return [
-    ...change.owners.flatMap((each) =>
-      remarksOn(each.owner.id, [
-        ...sentences('May', grantsGainedBy(each, change), each.owner.namespace),
-        ...borrowedAccount(each, change),
-      ]),
-    ),
+    ...perOwner(change, (each) => [
+      ...sentences('May', grantsGainedBy(each, change), each.owner.namespace),
+      ...borrowedAccount(each, change),
+    ]),
     ...otherSubjects(change),
     ...otherRoles(change),
   ];

@@ -1,16 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isWithin } from '../data/findings/place';
 import { series } from '../data/findings/wording';
 import { oncePer } from '../data/memoize';
 import { isData, valueAt, type Data } from '../data/values';
 import type { KubeObject } from '../kube/object';
+import { placedName } from '../network/model';
 import { podTemplateOf } from '../network/read-workloads';
 import { withAdditions } from '../operator/agent';
-import { possibleInputs, templateInputs, type ReconciledInstance } from '../operator/pod/template-inputs';
+import type { ClusterInstance } from '../operator/instance';
+import { possibleInputs, templateInputs } from '../operator/pod/template-inputs';
 import { changesUpTo, isBuiltIn } from '../operator/versions';
-import { isProtected } from '../query/changes';
-import type { Change, OwnerChange } from './change';
-import type { Remark } from './effect';
-import { templateOf, type PodOwner } from './pod-owner';
+import { changedPaths, isProtected, perOwner, type Change, type OwnerChange } from './change';
+import { onlyIf, type DraftEffect, type Outcome } from './effect';
+import { ownersIn, templateOf, type PodOwner } from './pod-owner';
 
 /** Kinds whose pods end by themselves, and which no change to the template replaces. */
 const RUNS_TO_ITS_END = ['Job', 'CronJob'];
@@ -23,28 +25,30 @@ const changedKeys = (a: Data, b: Data): string[] =>
   Object.keys({ ...a, ...b }).filter((key) => differs(a[key], b[key]));
 
 /** The pod template holds a hash of the agent's config, as the operator completes it. */
-function upgradeRestarts({ spec }: ReconciledInstance, from: string, to: string): boolean {
+function upgradeRestarts({ spec }: ClusterInstance, from: string, to: string): boolean {
   const under = (version: string): Data => withAdditions(spec.config?.raw ?? {}, spec, changesUpTo(version));
   return differs(under(from), under(to));
 }
 
-function instanceRestart(
-  before: ReconciledInstance,
-  after: ReconciledInstance,
-  from?: string,
-  to?: string,
-): string | undefined {
-  if (after.spec.suspended) return before.spec.suspended ? undefined : 'Stops, since it is suspended.';
-  if (before.spec.suspended) return 'Starts, since it is no longer suspended.';
-  const causes = changedKeys(templateInputs(before), templateInputs(after));
-  const doubts = changedKeys(possibleInputs(before), possibleInputs(after));
-  if (from !== undefined && to !== undefined && from !== to) {
-    const upgrade = `the operator, from ${from} to ${to}`;
-    if (upgradeRestarts(after, from, to)) causes.push(upgrade);
-    else if (!isBuiltIn(from) || !isBuiltIn(to)) doubts.push(upgrade);
+function instanceRestart(before: ClusterInstance, after: ClusterInstance): Outcome[] {
+  if (before.spec.suspended || after.spec.suspended) {
+    const message = after.spec.suspended ? 'Stops, since it is suspended.' : 'Starts, since it is no longer suspended.';
+    return onlyIf(!before.spec.suspended || !after.spec.suspended, { message });
   }
-  if (causes.length > 0) return `Restarts for a change to ${series(causes, 'and')}.`;
-  return doubts.length > 0 ? `May restart for a change to ${series(doubts, 'and')}.` : undefined;
+  const certain = changedKeys(templateInputs(before), templateInputs(after));
+  const possible = changedKeys(possibleInputs(before), possibleInputs(after));
+  const [from, to] = [before.operatorVersion, after.operatorVersion];
+  if (from !== to && !before.isVersionAssumed && !after.isVersionAssumed) {
+    const upgrade = `the operator, from ${from} to ${to}`;
+    if (upgradeRestarts(after, from, to)) certain.push(upgrade);
+    else if (!isBuiltIn(from) || !isBuiltIn(to)) possible.push(upgrade);
+  }
+  const [verb, causes] = certain.length > 0 ? ['Restarts', certain] : ['May restart', possible];
+  if (causes.length === 0) return [];
+  const paths = changedPaths(before.object.spec, after.object.spec, ['spec']).filter((path) =>
+    causes.some((cause) => isWithin(path, ['spec', ...cause.split('.')])),
+  );
+  return [{ message: `${verb} for a change to ${series(causes, 'and')}.`, paths }];
 }
 
 function suspension(earlier: KubeObject, object: KubeObject): string | undefined {
@@ -66,24 +70,18 @@ function workloadRestart(earlier: PodOwner, { object }: PodOwner): string | unde
 }
 
 /** What happens to the running pods, if anything does. */
-export const restartOf = oncePer(({ owner, earlier }: OwnerChange): string | undefined => {
-  if (!earlier) return undefined;
-  if (!earlier.instance || !owner.instance) return workloadRestart(earlier, owner);
-  return instanceRestart(earlier.instance, owner.instance, earlier.operatorVersion, owner.operatorVersion);
+export const restartOf = oncePer(({ owner, earlier }: OwnerChange): Outcome[] => {
+  if (earlier?.instance && owner.instance) return instanceRestart(earlier.instance, owner.instance);
+  const message = earlier && workloadRestart(earlier, owner);
+  return message === undefined ? [] : [{ message }];
 });
 
-export function restartEffects({ before, owners, removed }: Change): Remark[] {
-  const deleted = new Map(
-    removed
-      .flatMap((object) => (isProtected(object) ? [] : (before.owners.get(object) ?? [])))
-      .map(({ id, object }) => [id, object.kind]),
-  );
-  return owners.flatMap((change) => {
-    const { owner, earlier } = change;
-    const formerKind = earlier ? undefined : deleted.get(owner.id);
-    const message = formerKind
-      ? `Its pods are replaced, since its kind changes from ${formerKind} to ${owner.object.kind}.`
-      : restartOf(change);
-    return message === undefined ? [] : { object: owner.id, message };
+export function restartEffects(change: Change): DraftEffect[] {
+  const deleted = change.removed.filter((object) => !isProtected(object) && ownersIn(change.before).has(object));
+  const formerKinds = new Map(deleted.map((object) => [placedName(object), object.kind]));
+  return perOwner(change, (each) => {
+    const { object } = each.owner;
+    const kind = each.earlier ? undefined : formerKinds.get(placedName(object));
+    return kind ? [`Its pods are replaced, since its kind changes from ${kind} to ${object.kind}.`] : restartOf(each);
   });
 }

@@ -1,15 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
-import { shortSeries } from '../data/findings/wording';
+import type { Container, KeyToPath, Volume } from '../../imports/k8s';
+import { series, shortSeries } from '../data/findings/wording';
 import { groupBy } from '../data/groups';
 import { oncePer } from '../data/memoize';
 import { listAt, textAt, unlessEmpty, valueAt } from '../data/values';
+import { groupOf } from '../kube/object';
 import { AGENT_CONTAINER } from '../operator/pod/containers';
 import { secretsInSettings } from '../operator/pod/credentials';
-import type { Change, OwnerChange } from './change';
-import { remarksOn, type Remark } from './effect';
+import { perObject, perOwner, type Change, type ObjectChange, type OwnerChange } from './change';
+import { newAmong, onlyIf, type DraftEffect } from './effect';
 import { grantsGainedBy } from './grants';
 import { covers, scopeOf, type Grant } from './permissions';
-import { containersOf, volumesOf, type PodOwner } from './pod-owner';
+import type { PodOwner } from './pod-owner';
 
 const MAX_SECRETS_TO_NAME = 10;
 
@@ -20,41 +22,35 @@ interface SecretUse {
   readonly key?: string | undefined;
 }
 
-function usesAt(source: unknown, nameKey = 'name'): SecretUse[] {
-  const name = textAt(source, [nameKey]);
-  const items = unlessEmpty(listAt(source, ['items'])) ?? [source];
-  return name === undefined ? [] : items.map((item) => ({ name, key: textAt(item, ['key']) }));
-}
+const usesOfItems = (name: string | undefined, items: readonly KeyToPath[] | undefined): SecretUse[] =>
+  name === undefined ? [] : (unlessEmpty(items)?.map(({ key }) => ({ name, key })) ?? [{ name }]);
 
-const usesInEnvironment = (container: unknown): SecretUse[] => [
-  ...listAt(container, ['envFrom']).flatMap((source) => usesAt(valueAt(source, ['secretRef']))),
-  ...listAt(container, ['env']).flatMap((variable) => usesAt(valueAt(variable, ['valueFrom', 'secretKeyRef']))),
-];
+const usesInEnvironment = ({ envFrom = [], env = [] }: Container): SecretUse[] =>
+  [...envFrom.map(({ secretRef }) => secretRef), ...env.map(({ valueFrom }) => valueFrom?.secretKeyRef)].filter(
+    (reference): reference is SecretUse => reference?.name !== undefined,
+  );
 
-const usesInVolume = (volume: unknown): SecretUse[] => [
-  ...usesAt(valueAt(volume, ['secret']), 'secretName'),
-  ...listAt(volume, ['projected', 'sources']).flatMap((source) => usesAt(valueAt(source, ['secret']))),
+const usesInVolume = ({ secret, projected }: Volume): SecretUse[] => [
+  ...usesOfItems(secret?.secretName, secret?.items),
+  ...(projected?.sources ?? []).flatMap((source) => usesOfItems(source.secret?.name, source.secret?.items)),
 ];
 
 function usesOf(owner: PodOwner | undefined): SecretUse[] {
-  const instance = owner?.instance;
+  if (!owner) return [];
+  const { instance, pod } = owner;
   return [
     ...(instance ? secretsInSettings(instance.name, instance.spec).map((name) => ({ name })) : []),
-    ...[...containersOf(owner).values()].flatMap(usesInEnvironment),
-    ...volumesOf(owner).flatMap(usesInVolume),
+    ...pod.containers.flatMap(usesInEnvironment),
+    ...pod.volumes.flatMap(usesInVolume),
   ];
 }
 
 /** A key is often given to a sidecar so that the agent does not have it. */
 function usesOfAgent(owner: PodOwner | undefined): SecretUse[] {
-  const agent = owner?.instance && containersOf(owner).get(AGENT_CONTAINER);
-  const mounted = listAt(agent, ['volumeMounts']).flatMap((mount) => textAt(mount, ['name']) ?? []);
-  return [
-    ...usesInEnvironment(agent),
-    ...volumesOf(owner)
-      .filter((volume) => mounted.includes(textAt(volume, ['name']) ?? ''))
-      .flatMap(usesInVolume),
-  ];
+  const agent = owner?.instance && owner.pod.containers.find(({ name }) => name === AGENT_CONTAINER);
+  if (!agent) return [];
+  const mounted = owner.pod.volumes.filter(({ name }) => agent.volumeMounts?.some((mount) => mount.name === name));
+  return [...usesInEnvironment(agent), ...mounted.flatMap(usesInVolume)];
 }
 
 const isAmong = ({ name, key }: SecretUse, uses: readonly SecretUse[]): boolean =>
@@ -91,7 +87,7 @@ const readableBy = oncePer((grants: readonly Grant[]) => {
   }));
 });
 
-/** A Secret that is handed to the pod whole is told as that. */
+/** A Secret that is handed to the pod whole is reported as that, and not here. */
 function throughApi(grants: readonly Grant[], own: string, uses: readonly SecretUse[]): string[] {
   const reads = readableBy(grants).flatMap(({ namespace, names }) => {
     if (names.includes(undefined)) return { namespace, what: 'every Secret' };
@@ -111,7 +107,7 @@ function throughApi(grants: readonly Grant[], own: string, uses: readonly Secret
 /** The same Secret may be filled from another entry of a store. */
 function newSources({ namespace }: PodOwner, uses: readonly SecretUse[], { before, after }: Change): string[] {
   return [...new Set(uses.map(({ name }) => name))].flatMap((name) => {
-    const [was, is] = [before, after].map((state) => state.sourceOfSecret(namespace, name));
+    const [was, is] = [before, after].map((cluster) => cluster.sourceOfSecret(namespace, name));
     const isSame = ['secretStoreRef', 'data', 'dataFrom'].every((key) =>
       isDeepStrictEqual(valueAt(was, ['spec', key]), valueAt(is, ['spec', key])),
     );
@@ -121,25 +117,59 @@ function newSources({ namespace }: PodOwner, uses: readonly SecretUse[], { befor
   });
 }
 
-function gainsOf(each: OwnerChange, change: Change): string[] {
-  const { owner, baseline } = each;
-  const [now, earlier] = [usesOf(owner), usesOf(baseline)];
+const VAULT = 'vault.hashicorp.com/';
+
+/** What the Secrets Store CSI driver mounts, and what Vault's injector writes. No Secret holds these. */
+function readsOfStores(owner: PodOwner | undefined): string[] {
+  const { volumes = [], annotations = {} } = owner?.pod ?? {};
+  const isInjected = /^(1|t|true)$/i.test(annotations[`${VAULT}agent-inject`] ?? '');
   return [
-    ...throughApi(grantsGainedBy(each, change), owner.namespace, now),
-    ...newUses('Can', now, earlier),
-    ...newUses(
-      "The agent's own container can",
-      usesOfAgent(owner).filter((use) => isAmong(use, earlier)),
-      usesOfAgent(baseline),
-    ),
-    ...newSources(
-      owner,
-      now.filter((use) => isAmong(use, earlier)),
-      change,
-    ),
+    ...volumes
+      .flatMap(({ csi }) => csi?.volumeAttributes?.secretProviderClass ?? [])
+      .map((name) => `Can now read the secrets of the SecretProviderClass ${name}.`),
+    ...Object.entries(isInjected ? annotations : {}).flatMap(([key, value]) => [
+      // A template may read all that the role can.
+      ...onlyIf(key === `${VAULT}role`, `Now logs in to Vault with the role ${value}.`),
+      ...onlyIf(key.startsWith(`${VAULT}agent-inject-secret-`) && value, `Can now read ${value} in Vault.`),
+    ]),
   ];
 }
 
-export function secretEffects(change: Change): Remark[] {
-  return change.owners.flatMap((each) => remarksOn(each.owner.id, gainsOf(each, change)));
+function gainsOf(each: OwnerChange, change: Change): string[] {
+  const { owner, baseline } = each;
+  const [now, earlier] = [usesOf(owner), usesOf(baseline)];
+  const isOld = (use: SecretUse): boolean => isAmong(use, earlier);
+  return [
+    ...throughApi(grantsGainedBy(each, change), owner.namespace, now),
+    ...newUses('Can', now, earlier),
+    ...newUses("The agent's own container can", usesOfAgent(owner).filter(isOld), usesOfAgent(baseline)),
+    ...newSources(owner, now.filter(isOld), change),
+    ...newAmong(readsOfStores(owner), readsOfStores(baseline)),
+  ];
 }
+
+/** Where the spec of a PushSecret is, in the kinds of External Secrets that have one. */
+const PUSH_SPEC = new Map([
+  ['PushSecret', ['spec']],
+  ['ClusterPushSecret', ['spec', 'pushSecretSpec']],
+]);
+
+/** What decides which values are pushed, and where to. */
+const PUSHED = ['selector', 'secretStoreRefs', 'data', 'dataTo', 'template'];
+
+function newPushes({ object, earlier }: ObjectChange): string[] {
+  const path = PUSH_SPEC.get(object.kind);
+  if (!path || groupOf(object) !== 'external-secrets.io') return [];
+  const deciding = [...PUSHED.map((key) => [...path, key]), ['spec', 'namespaceSelectors']];
+  if (deciding.every((each) => isDeepStrictEqual(valueAt(object, each), valueAt(earlier, each)))) return [];
+  const name = textAt(object, [...path, 'selector', 'secret', 'name']);
+  const stores = listAt(object, [...path, 'secretStoreRefs']).map((store) => textAt(store, ['name']) ?? '');
+  const what = name === undefined ? 'the secrets that it selects' : `the Secret ${name}`;
+  const where = stores.length === 0 || stores.includes('') ? 'the stores that it selects' : series(stores, 'and');
+  return [`A new or changed ${object.kind} copies ${what} to ${where}.`];
+}
+
+export const secretEffects = (change: Change): DraftEffect[] => [
+  ...perOwner(change, gainsOf),
+  ...perObject(change, newPushes),
+];

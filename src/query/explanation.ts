@@ -4,14 +4,16 @@ import { accessCaveats } from '../network/caveats/access';
 import type { Caveat } from '../network/caveats/caveat';
 import { connections, type Connection } from '../network/connections';
 import { inDecidingOrder } from '../network/decision';
+import { writeNetworkPolicy } from '../network/kinds/network-policy';
 import type { Direction, Workload } from '../network/model';
 import type { Network } from '../network/network';
-import type { Action } from '../network/policy';
+import type { Action, Policy } from '../network/policy';
 import { AddressSet } from '../network/sets/address-set';
 import { PodSet } from '../network/sets/pod-set';
 import type { PortRanges } from '../network/sets/port-set';
+import type { ClusterInstance } from '../operator/instance';
 import type { QueryContext } from './context';
-import { isInstanceWorkload, type InstanceWorkload } from './instances';
+import { isInstanceWorkload } from './instances';
 import { describeAddresses, describePorts } from './links';
 import { reasonFor, type Reason } from './reasons';
 import { findWorkload, instanceSelector } from './targets';
@@ -45,7 +47,7 @@ export interface Explanation {
 }
 
 /** The instance whose pods a selector was written for. */
-function instanceMeantBy(network: Network, pods: PodSet): InstanceWorkload | undefined {
+function instanceMeantBy(network: Network, pods: PodSet): ClusterInstance | undefined {
   return network
     .workloadsIn(pods)
     .filter(isInstanceWorkload)
@@ -79,6 +81,12 @@ function rowsOf(network: Network, subject: Workload, direction: Direction, rule:
   });
 }
 
+/** The operator's own policy is in no manifest, so it is written out as the cluster will have it. */
+function objectOf(policy: Policy, workload: Workload): KubeObject | undefined {
+  const isOperators = isInstanceWorkload(workload) && policy === workload.operatorPolicy;
+  return isOperators ? writeNetworkPolicy(policy).object : policy.object;
+}
+
 /** Who can reach one instance or workload, and what it can reach. */
 export function explain({ network }: QueryContext, name: string): Explanation {
   const workload = findWorkload(network, name);
@@ -90,7 +98,7 @@ export function explain({ network }: QueryContext, name: string): Explanation {
     name: network.nameOf(workload),
     kind: workload.kind,
     ...(isInstanceWorkload(workload) && workload.operatorPolicy && { operatorVersion: workload.operatorVersion }),
-    policies: [...new Set(network.policiesSelecting(workload).flatMap(({ object }) => object ?? []))],
+    policies: [...new Set(network.policiesSelecting(workload).flatMap((policy) => objectOf(policy, workload) ?? []))],
     isolated: { ingress: network.isIsolated(workload, 'ingress'), egress: network.isIsolated(workload, 'egress') },
     ingress: rowsIn('ingress'),
     egress: rowsIn('egress'),

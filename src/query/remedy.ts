@@ -27,11 +27,11 @@ import { SERVICE_ACCOUNT_LABEL } from '../network/read-workloads';
 import { AddressSet } from '../network/sets/address-set';
 import { HostSet } from '../network/sets/host-set';
 import { PortSet } from '../network/sets/port-set';
+import type { ClusterInstance } from '../operator/instance';
 import { rolePorts, selectorLabels } from '../operator/pods';
 import type { QueryContext } from './context';
-import { declaredInstance } from './declared-instance';
 import { subjectAndPeer, type Flow } from './flow';
-import { isInstanceWorkload, type InstanceWorkload } from './instances';
+import { declaredInstance, isInstanceWorkload } from './instances';
 import { fileAndLine } from './reasons';
 
 /** What to add so that one side lets the connection through. */
@@ -117,7 +117,7 @@ function writesSupplementalPolicies({ supplementalPolicies = [], origin }: Resol
 }
 
 /** The same where there is no config, as far as the names of its policies show. */
-function hasSupplementalPolicies(network: Network, instance: InstanceWorkload): boolean {
+function hasSupplementalPolicies(network: Network, instance: ClusterInstance): boolean {
   const suffixes = network
     .policiesSelecting(instance)
     .flatMap(({ metadata: { name } }) => (name.startsWith(`${instance.name}.`) ? name.split('.')[1] : []));

@@ -12,10 +12,11 @@ import { isPod, podSetOf, type Endpoint, type Service, type Workload } from '../
 import { hasSelector, type Network } from '../network/network';
 import { AddressSet } from '../network/sets/address-set';
 import { HostSet, isClusterName } from '../network/sets/host-set';
+import type { ClusterInstance } from '../operator/instance';
 import { selectorLabels } from '../operator/pods';
 import type { QueryContext } from './context';
 import { misspeltNamespace } from './hints';
-import { isInstanceWorkload, type InstanceWorkload } from './instances';
+import { isInstanceWorkload } from './instances';
 import { describeAddresses } from './links';
 
 /** Validation has turned each cdk8s-plus peer into a raw one. */
@@ -50,7 +51,7 @@ const MAX_NAMES_TO_LIST = 5;
 const FORMS = 'Write NAMESPACE/NAME, NAMESPACE, NAMESPACE:key=value, an address, a host or anywhere.';
 
 /** The selector by which policies name an instance, as text. */
-export const instanceSelector = ({ namespace, name }: InstanceWorkload): string =>
+export const instanceSelector = ({ namespace, name }: ClusterInstance): string =>
   String(podSetOf({ namespace, labels: selectorLabels(name) }));
 
 function parseRange(text: string): AddressRange | undefined {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { networkOf } from '../../src/query/instances';
+import { networkOf } from '../support/network';
 import { support } from '../support/render';
 import { isKept, synced, waveOf } from './output';
 

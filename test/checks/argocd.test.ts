@@ -142,7 +142,7 @@ test('an instance that leaves the render is said to be kept or deleted, and one 
   expect(after(rule, [having({}), {}])).toEqual(saying(/keeps running.*kubectl delete -n agents/));
   const asksFirst = { prune: true, annotations: { 'argocd.argoproj.io/sync-options': 'Prune=confirm' } };
   expect(after(rule, [having(asksFirst), {}])).toEqual(saying(/keeps running/));
-  expect(after(rule, [having({ prune: true }), {}])).toEqual(saying(/will be deleted/));
+  expect(after(rule, [having({ prune: true }), {}])).toEqual(saying(/Is deleted.*not protected from pruning/));
   expect(after(rule, [having({}), having({ application: 'own' })])).toEqual([]);
 });
 

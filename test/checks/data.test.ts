@@ -30,7 +30,7 @@ function findingsAfter(...environments: object[]) {
   const [found, anyway] = [folder, fresh].map((where) => check(configIn(where, environments.at(-1)!)).findings);
   return found!
     .filter(({ message }) => !anyway!.some((other) => other.message === message))
-    .filter(({ rule }) => rule !== 'instance-removed')
+    .filter(({ rule, severity }) => rule !== 'instance-removed' || severity !== 'info')
     .map(({ severity, rule, message }) => `${severity} ${rule} ${message}`);
 }
 
@@ -131,13 +131,13 @@ describe('what Argo CD prunes', () => {
     [
       'an instance with a browser profile',
       having(other, support(browsing(), { prune: true })),
-      [/^warning volume-deleted .*it support-chromium-data,/],
+      [/^warning volume-deleted .*the claim support-chromium-data with it/],
     ],
     ['nothing, of a protected instance', having(other, support(browsing())), [/^info volume-deleted/]],
     [
       'a Namespace',
       { ...having(other, support()), namespaces: { agents: { prune: true } } },
-      [/^warning volume-deleted .*Namespace agents/],
+      [/^warning volume-deleted agents: The Namespace is deleted/],
     ],
     ['nothing, of a protected claim', { ...having(other), objects: [claim({})] }, []],
     [
@@ -199,10 +199,10 @@ it('names both claims when movedFrom is taken away', () => {
   );
 });
 
-describe('likely-rename', () => {
+describe('an instance that leaves as another starts afresh', () => {
   const skilled = { skills: ['weather'] };
   const third = support({ skills: ['maps'] }, { name: 'third' });
-  const advice = [/^warning likely-rename agents\/helper: .*set movedFrom to agents\/support/];
+  const advice = [/^warning instance-removed agents\/support: .*agents\/helper.*set movedFrom to agents\/support/];
 
   it.each<[string, object[], object[], RegExp[]]>([
     ['one for one', [support()], [helper(skilled)], advice],
@@ -211,9 +211,9 @@ describe('likely-rename', () => {
       'the same name in another namespace',
       [support()],
       [support(skilled, { namespace: 'lab' })],
-      [/^warning likely-rename .*restoreFrom/],
+      [/^warning instance-removed .*cannot leave its namespace.*restoreFrom/],
     ],
-    ['not unlike instances', [support()], [third, helper(skilled)], []],
+    ['several that are unlike it', [support()], [third, helper(skilled)], advice],
     ['not an instance that was there already', [support(), helper()], [helper()], []],
     ['not one that changes its Application', [support(), helper()], [helper({}, { application: 'own' })], []],
     ['not one that is moved', [support()], [moved()], []],
@@ -222,7 +222,7 @@ describe('likely-rename', () => {
       'one that still has the backup of its first start',
       [support({ restoreFrom: 'backups/first' })],
       [helper({ restoreFrom: 'backups/first' })],
-      [/^warning likely-rename .*goes back to the backup.*agents\/support, and remove restoreFrom/],
+      [/^warning instance-removed .*agents\/support on the new instance, and remove restoreFrom/],
     ],
     ['not one that had no volume', [support(stored({ enabled: false }))], [helper()], []],
   ])('%s', (_, before, after, expected) => {

@@ -1,6 +1,7 @@
 import { diagnose } from '../../src/commands/doctor/diagnoses/index';
 import type { Reading, Snapshot } from '../../src/commands/doctor/snapshot';
 import { originIn } from '../../src/data/findings/place';
+import { writeNetworkPolicy } from '../../src/network/kinds/network-policy';
 import { builtInCrds } from '../../src/operator/crds';
 import { isInstanceWorkload } from '../../src/query/instances';
 import { renderEnv } from '../support/render';
@@ -52,7 +53,7 @@ export function examine(environment: object, change: (live: Live) => unknown = (
   const { objects, network } = renderEnv(environment);
   const operators = network.parts.workloads
     .filter(isInstanceWorkload)
-    .flatMap((each) => each.operatorPolicy?.object ?? []);
+    .flatMap((each) => (each.operatorPolicy ? writeNetworkPolicy(each.operatorPolicy).object : []));
   const stored = [...objects, ...operators, ...builtInCrds()].map((object) => ({
     ...object,
     metadata: { ...object.metadata, generation: 2 },

@@ -1,10 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { roleRules } from '../../src/operator/pod/credentials';
-import { imageOf } from '../../src/operator/pod/images';
 import { podOf } from '../../src/operator/pod/pod';
-import { specWithEveryField } from '../../src/operator/schema/later-fields';
 import { permissionsIn } from '../../src/plan/permissions';
+import { Cluster } from '../../src/query/cluster';
 import { until } from '../cluster/support/server';
 import { objectsOfCase, RESTART_CASES, SHARED_DEFAULTS } from '../plan/restart-cases';
 import { diffOfObjects } from '../support/review';
@@ -97,14 +96,13 @@ describe('a change to an instance', () => {
   });
 
   it('leaves it with the images and the Role that the effects are told from', async () => {
-    const schema = specWithEveryField('OpenClawInstance');
     const allowed = (rules: any[]) => [...new Set(permissionsIn(rules).map((each) => JSON.stringify(each)))].sort();
     for (const instance of side('after').filter(isInstance)) {
       const { metadata, spec } = instance;
       const { initContainers, containers } = result.statefulSets.get(idOf(instance)).spec.template.spec;
       const images = [...initContainers, ...containers].map(({ image }) => image.replace(/^docker\.io\/otel/, 'otel'));
       expect(
-        podOf(spec).containers.map((each) => imageOf(each, spec, schema)),
+        podOf(new Cluster([]).instanceOf(instance)).containers.map(({ image }) => image),
         JSON.stringify(spec),
       ).toEqual(images);
       const role = await cluster.api.find({ apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'Role', metadata });

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { groupOf } from '../../src/kube/object';
 import { DERIVED_OBJECTS } from '../../src/operator/derived-names';
+import { writeNetworkPolicy } from '../../src/network/kinds/network-policy';
 import { containerPorts } from '../../src/operator/pod/pod';
 import { podLabels, servicePorts } from '../../src/operator/pods';
 import { isInstanceWorkload } from '../../src/query/instances';
@@ -114,7 +115,7 @@ describe.each(instances)('$name', ({ name, spec }) => {
   it('gets the policy, pod labels, ports and objects that we model', async () => {
     expect((await cluster.reconciled(id)).status.phase).toBe('Running');
 
-    const modelled = network.find(id).find(isInstanceWorkload)!.operatorPolicy!.object;
+    const modelled = writeNetworkPolicy(network.find(id).find(isInstanceWorkload)!.operatorPolicy!).object;
     const made = await cluster.get('NetworkPolicy', id);
     const allowedBy = (policy: object) => allowedProbes([policy], { name, namespace: 'agents' }, [modelled, made]);
     expect(allowedBy(modelled)).toEqual(allowedBy(made));

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { amountOf } from '../../src/kube/schema/formats';
 import { podOf } from '../../src/operator/pod/pod';
+import { Cluster } from '../../src/query/cluster';
 import { instanceSpec } from '../../src/operator/schema/instance-spec';
 import { checkEach, prepare, reconcileAll } from './support/agents';
 import { useOperatedCluster } from './support/operated-cluster';
@@ -109,17 +110,17 @@ describe(`${SAMPLES} random instances`, () => {
     };
     for (const { name, spec } of passing.filter(({ name }) => statefulSets[name])) {
       const { template, volumeClaimTemplates = [] } = statefulSets[name].spec;
-      const [real, model] = [template.spec, podOf(spec)];
+      const instance = { apiVersion: 'openclaw.rocks/v1alpha1', kind: 'OpenClawInstance', metadata: { name }, spec };
+      const [real, model] = [template.spec, podOf(new Cluster([]).instanceOf(instance))];
       const containers = [
         ...real.initContainers.map((container: any) => ({ ...container, isInit: true })),
         ...real.containers.map((container: any) => ({ ...container, isInit: false })),
       ];
       expect(model.containers.map(summary(model)), JSON.stringify(spec)).toEqual(containers.map(summary(real)));
       const names = (objects: any[]) => objects.map((each) => each.metadata?.name ?? each.name);
-      expect(
-        [...model.operatorVolumes, ...names([...(spec.sidecarVolumes ?? []), ...(spec.extraVolumes ?? [])])].sort(),
-        JSON.stringify(spec),
-      ).toEqual(names([...volumeClaimTemplates, ...real.volumes]).sort());
+      expect(names([...model.volumes]).sort(), JSON.stringify(spec)).toEqual(
+        names([...volumeClaimTemplates, ...real.volumes]).sort(),
+      );
     }
   });
 });

@@ -253,7 +253,7 @@ describe('data', () => {
     expect(before).not.toContain(undefined);
 
     expect(rules(await stack.push(beside(agent(to, spec, { ...PORTAL, movedFrom: from }))))).not.toContain(
-      'likely-rename',
+      'instance-removed',
     );
 
     const stopped = await stack.get('StatefulSet', from);

@@ -2,7 +2,7 @@ import { App, JsonPatch, Testing } from 'cdk8s';
 import { expect, test } from 'vitest';
 import { Environment, findingsOf, Instance, SupplementalPolicy } from '../../src/index';
 import { byKey } from '../library/app';
-import { networkOf } from '../../src/query/instances';
+import { networkOf } from '../support/network';
 import { support } from '../support/render';
 import { BACK_ENDS, clusterFor, hostsOf, IMAGE } from './support';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { networkOf } from '../../src/query/instances';
+import { networkOf } from '../support/network';
 import { renderEnv, support } from '../support/render';
 import { BACK_ENDS, clusterFor, egressTo, errorsAndWarnings, hosts, reaches, withHttps } from './support';
 

@@ -4,7 +4,7 @@ import * as plus31 from 'cdk8s-plus-31';
 import { describe, expect, it } from 'vitest';
 import { findingsOf, Instance, Operator } from '../../src/index';
 import { portsOfSide } from '../../src/network/ports-between';
-import { networkOf } from '../../src/query/instances';
+import { networkOf } from '../support/network';
 import { namespace, pod, tcp } from '../network/networks';
 import { support } from '../support/render';
 import { byKey, newChart } from './app';

@@ -80,11 +80,19 @@ describe('effects', () => {
 
   it('of a new instance are its image and what it sets', () => {
     expect(diffOfObjects([], [instance({ envFrom: [{ secretRef: { name: 'keys' } }] })]).effects).toEqual([
-      { kind: 'secret', object: 'agents/support', message: 'Can now read the Secret keys.' },
       {
+        id: 'secret-gained',
+        kind: 'secret',
+        object: 'agents/support',
+        message: 'Can now read the Secret keys.',
+        paths: ['spec.envFrom[0].secretRef.name'],
+      },
+      {
+        id: 'image-changed',
         kind: 'image',
         object: 'agents/support',
         message: 'The container openclaw runs ghcr.io/openclaw/openclaw:latest.',
+        paths: [],
       },
     ]);
   });
@@ -183,13 +191,13 @@ describe('privilege', () => {
 
   it.each([
     [{}, context({ runAsUser: 0 }), 'Runs as root, in the container openclaw.'],
-    [{}, context({ runAsNonRoot: false }), 'Is no longer kept from running as root, in the container openclaw.'],
+    [{}, context({ runAsNonRoot: false }), 'Is not kept from running as root, in the container openclaw.'],
     [
       {},
       context({ capabilities: { drop: ['ALL'], add: ['SYS_ADMIN'] } }),
       'Has the capability SYS_ADMIN, in the container openclaw.',
     ],
-    [{}, context({ capabilities: {} }), 'No longer drops all capabilities, in the container openclaw.'],
+    [{}, context({ capabilities: {} }), 'Does not drop all capabilities, in the container openclaw.'],
     [{}, context({ allowPrivilegeEscalation: true }), 'May escalate its privileges, in the container openclaw.'],
     [{}, context({ readOnlyRootFilesystem: false }), 'Can write to its root file system, in the container openclaw.'],
     [{}, hostPath(true), "Can read the node's /var/run, in the container openclaw."],

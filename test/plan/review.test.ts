@@ -148,7 +148,13 @@ describe('a review', () => {
   it('finds no loss of data in a rename under movedFrom', () => {
     const { effects } = review(elsewhere([agent('a')]), elsewhere([agent('b', { movedFrom: 'agents/a' })])).json;
     expect(effects.filter(({ kind }) => kind === 'data')).toEqual([]);
-    expect(effects).toContainEqual({ kind: 'restart', object: 'agents/a', message: 'Stops, since it is suspended.' });
+    expect(effects).toContainEqual({
+      id: 'restarted',
+      kind: 'restart',
+      object: 'agents/a',
+      message: 'Stops, since it is suspended.',
+      paths: ['spec.suspended'],
+    });
   });
 
   it('says of the former instance only that it stops, and tells its image if it ever starts again', () => {
@@ -222,7 +228,13 @@ describe('a supplied CRD', () => {
     const { findings, json, sides } = review(under({}), under({ turbo: true, tailscale: { mode: 'private' } }), files);
     expect(findings).toEqual([]);
     expect(json.effects).toEqual([
-      { kind: 'restart', object: 'agents/support', message: 'May restart for a change to turbo.' },
+      {
+        id: 'restarted',
+        kind: 'restart',
+        object: 'agents/support',
+        message: 'May restart for a change to turbo.',
+        paths: ['spec.turbo'],
+      },
     ]);
     expect(loadManifestSet({ paths: [sides[1]] }).findings).toEqual([]);
   });

@@ -76,7 +76,7 @@ describe('a new waiver', () => {
       SUPPORT,
     ],
   ])('is the only effect, and changes one file and no object (%#)', (before, after, object, message, file) => {
-    expect(effects(before, after)).toEqual([{ kind: 'waiver', object, message }]);
+    expect(effects(before, after)).toEqual([{ id: 'waived', paths: [], kind: 'waiver', object, message }]);
     expect(effects(after, before)).toEqual([]);
     expect(changedFiles(before, after)).toEqual([file]);
     expect(renderEnv(after).objects).toEqual(renderEnv(before).objects);
@@ -129,7 +129,9 @@ describe('a guardrail', () => {
       'The guardrail strict no longer enforces plain-text-secret.',
     ],
   ])('that goes from %j to %j is the only effect', (before, after, message) => {
-    expect(effects(guarded(before), guarded(after))).toEqual([{ kind: 'waiver', object: 'prod', message }]);
+    expect(effects(guarded(before), guarded(after))).toEqual([
+      { id: 'waived', paths: [], kind: 'waiver', object: 'prod', message },
+    ]);
     expect(renderEnv(guarded(after)).objects).toEqual(renderEnv(guarded(before)).objects);
   });
 

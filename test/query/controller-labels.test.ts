@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { ask } from '../../src/query/answer';
-import { networkOf } from '../../src/query/instances';
+import { networkOf } from '../support/network';
 import { manifest } from '../checks/findings-of';
 import { policy } from '../network/networks';
 

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { portsBetween } from '../../src/network/ports-between';
 import { LabelSet } from '../../src/network/sets/label-set';
 import { ask } from '../../src/query/answer';
-import { networkOf } from '../../src/query/instances';
+import { networkOf } from '../support/network';
 import { deployment, policy } from './manifests';
 
 const NAME = 'kubernetes.io/metadata.name';

@@ -3,7 +3,7 @@ import { parse } from 'yaml';
 import { answerText, withLines } from '../../src/commands/report/answer';
 import { AddressSet } from '../../src/network/sets/address-set';
 import { ask } from '../../src/query/answer';
-import { networkOf } from '../../src/query/instances';
+import { networkOf } from '../support/network';
 import { describeAddresses } from '../../src/query/links';
 import { deployment, instance, policy, service, SHOP, tcp } from './manifests';
 

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { loadManifestSet } from '../../src/commands/manifest-set';
 import { connections } from '../../src/network/connections';
-import { networkOf } from '../../src/query/instances';
+import { networkOf } from '../support/network';
 import { listAccess } from '../../src/query/listing';
 import { tempFolder } from '../support/command';
 import { sharedLines } from '../support/shared';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { ask } from '../../src/query/answer';
-import { networkOf } from '../../src/query/instances';
+import { networkOf } from '../support/network';
 import { sharedLines } from '../support/shared';
 
 const cases = sharedLines('reference/connectivity/extended.jsonl');

@@ -1,6 +1,6 @@
 import { parseAllDocuments } from 'yaml';
 import { remembering } from '../../src/data/memoize';
-import { networkOf } from '../../src/query/instances';
+import { networkOf } from './network';
 import { render, type Finding, type RenderResult } from '../../src/index';
 import { tempFolder } from './command';
 

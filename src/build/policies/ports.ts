@@ -1,10 +1,10 @@
 import type { Port } from '../../../imports/config';
 import type { NetworkPolicyPort } from '../../../imports/k8s';
+import type { ResolvedInstance } from '../../config/model';
 import { didYouMean } from '../../data/findings/suggest';
 import { quote, series } from '../../data/findings/wording';
 import { isPortNumber } from '../../kube/names';
 import { tcp } from '../../network/policy';
-import type { NamedSpec } from '../../operator/kinds';
 import { isPortRole, PORT_ROLES, ROLE_SWITCHES, rolePort } from '../../operator/pods';
 
 /** Why a port could not be resolved, in words that follow its path. */
@@ -23,7 +23,10 @@ function parseSpan(text: string): NetworkPolicyPort | undefined {
 }
 
 /** One port as Kubernetes writes it. A role is looked up on `destination`, the instance that listens. */
-export function resolvePort(port: Port, destination: NamedSpec | undefined): NetworkPolicyPort | 'all' | PortFault {
+export function resolvePort(
+  port: Port,
+  destination: Pick<ResolvedInstance, 'name' | 'namespace' | 'spec'> | undefined,
+): NetworkPolicyPort | 'all' | PortFault {
   if (typeof port === 'number') return tcp(port);
   if (typeof port === 'object') return { protocol: 'TCP', ...port };
   if (port === 'all') return port;

@@ -5,7 +5,7 @@ import { groupBy } from '../../data/groups';
 import { valueAt } from '../../data/values';
 import { groupOf, qualifiedName } from '../../kube/object';
 import { CONFIG_SUFFIX, DERIVED_OBJECTS, NAME_LIMITS, WORKSPACE_SUFFIX } from '../../operator/derived-names';
-import { declaredInstance } from '../../query/declared-instance';
+import { declaredInstance } from '../../query/instances';
 import type { CheckContext } from '../context';
 import { includedObject } from '../included';
 import { instanceRule, type Rule, type RuleFinding } from '../rule';

@@ -4,26 +4,19 @@ import type { ResolvedInstance } from '../../config/model';
 import { formatPath, isWithin, type Path } from '../../data/findings/place';
 import { cached, oncePer } from '../../data/memoize';
 import { isData, valueAt } from '../../data/values';
-import {
-  describeUnused,
-  isChoice,
-  unusedFields,
-  type InstanceSettings,
-  type UnusedField,
-} from '../../operator/fields/field';
+import { describeUnused, isChoice, unusedFields, type UnusedField } from '../../operator/fields/field';
 import { CLUSTER_DEFAULTS_FIELDS, INSTANCE_FIELDS } from '../../operator/fields/instance';
+import type { ClusterInstance } from '../../operator/instance';
 import { CLUSTER_DEFAULTS_KIND, INSTANCE_KIND } from '../../operator/kinds';
 import { apiServerUsers, isPolicyEnabled } from '../../operator/policy';
-import { clusterDefaultsOf } from '../cluster-defaults';
 import type { CheckContext } from '../context';
 import { eachInstance, instanceRule, type Rule } from '../rule';
-import { agentConfigOf } from './agent/agent-config';
 
 // Settings of the config that change nothing. `operator/fields` says when that is so for a field of an instance.
 
-export function settingsOf(instance: ResolvedInstance, context: CheckContext): InstanceSettings {
-  const [defaults, agentConfig] = [clusterDefaultsOf(context), agentConfigOf(instance, context)];
-  return { spec: instance.spec, clusterDefaults: defaults?.value, agentConfig: agentConfig?.value };
+/** The instance with its spec as it is written, which still has the fields that went into policies. */
+export function settingsOf(instance: ResolvedInstance, context: CheckContext): ClusterInstance {
+  return { ...context.workloadOf(instance), spec: instance.spec };
 }
 
 function unusedNarrowing({ egress, spec }: ResolvedInstance): UnusedField[] {
@@ -122,7 +115,7 @@ export const NO_EFFECT_RULES: readonly Rule[] = [
     description:
       "The cluster defaults set `image.repository`, `tag` or `pullPolicy`. The operator's first update of an instance makes the API server fill those from the CRD, and then they are no longer unset.",
     check(context, report) {
-      const defaults = clusterDefaultsOf(context);
+      const defaults = context.cluster.defaults;
       if (!defaults) return;
       const schema = context.environment.operator.release.specs[CLUSTER_DEFAULTS_KIND];
       for (const field of unusedFields(defaults.value, schema, CLUSTER_DEFAULTS_FIELDS, undefined)) {

@@ -60,7 +60,7 @@ export function survey(
   };
   const value = { operator, objects: applied.map(({ object }) => object) };
   const environment = renderEnvironment('survey', { value, origin }, { directory: process.cwd(), excluded: [] });
-  const findings = environment.check({ previousSpecs: new Map() });
+  const findings = environment.check({});
   const obstacles = findings.filter(mayBeSecret);
   const withValue = [...obstacles, ...findings.filter(({ rule }) => rule === SOPS_RULE)];
 

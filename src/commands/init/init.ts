@@ -6,7 +6,8 @@ import type { DraftFinding, Finding, Report } from '../../data/findings/finding'
 import { toFindings } from '../../data/findings/to-findings';
 import type { KubeObject } from '../../kube/object';
 import { identityOf } from '../../network/model';
-import { changesBetween, type EnvironmentChanges } from '../../query/changes';
+import type { EnvironmentChanges } from '../../plan/access';
+import { plan } from '../../plan/plan';
 import { renderEnvironment } from '../environment';
 import { openProject } from '../project';
 import { isInputError } from './convert';
@@ -39,7 +40,7 @@ export function review(config: string, before: readonly KubeObject[], report: Re
   const [only] = environments;
   if (!only) return undefined;
   const rendered = renderEnvironment(...only, scope);
-  const findings = rendered.check({ previousSpecs: new Map() });
+  const findings = rendered.check({});
   findings.forEach(report);
   if (before.length === 0 || findings.some(isInputError)) return undefined;
 
@@ -48,9 +49,9 @@ export function review(config: string, before: readonly KubeObject[], report: Re
   const presumed = rendered.objects
     .filter(({ role, object }) => (role === 'operator' || role === 'namespace') && !known.has(identityOf(object)))
     .map(({ object }) => object);
-  const options = { operatorVersion: rendered.environment.operator.version };
-  const after = rendered.objects.map(({ object }) => object);
-  return changesBetween([...before, ...presumed], after, undefined, options);
+  const facts = { operatorVersion: rendered.environment.operator.version };
+  const objects = [...before, ...presumed].map((object) => ({ object }));
+  return plan({ objects, facts }, { objects: rendered.objects, facts }).access();
 }
 
 /** Starts a GitOps repository in a folder. It overwrites nothing. */

@@ -1,51 +1,67 @@
-import type { InstanceSpec } from '../../../imports/openclaw';
-import type { OutputFacts } from '../../checks/context';
-import type { PreviousObject, PreviousRender } from '../../checks/previous-render';
 import { readDocuments } from '../../config/load/parse/read';
-import { isData, textAt, valueAt } from '../../data/values';
-import { isProtectedFromPruning, SYNC_OPTIONS } from '../../kube/argocd';
+import type { RenderedObject } from '../../config/model';
+import { textAt } from '../../data/values';
 import { generatedAs } from '../../kube/comments';
+import { ARGOCD_FOLDER } from '../../kube/layout';
 import type { KubeObject } from '../../kube/object';
-import { subjectOf } from '../../kube/validate';
-import { DOCUMENT_SEPARATOR } from '../../kube/yaml';
-import { INSTANCE_KIND } from '../../operator/kinds';
+import { wellTyped } from '../../kube/schema/stored';
+import { DOCUMENT_SEPARATOR, yamlWriter } from '../../kube/yaml';
+import { INSTANCE_KIND, isInstanceObject } from '../../operator/kinds';
+import { specWithEveryField } from '../../operator/schema/later-fields';
+import type { ObjectInFile } from '../../plan/change';
 import type { FolderPlan } from './plan';
 
 const NAMING = [['apiVersion'], ['kind'], ['metadata', 'name']];
+const INSTANCE_SPEC = specWithEveryField(INSTANCE_KIND);
 
 const isObject = (value: unknown): value is KubeObject => NAMING.every((path) => textAt(value, path) !== undefined);
 
-function objectsIn(text: string, kinds: readonly string[]): PreviousObject[] {
-  const file = generatedAs(text)?.replace(/^[^/]*\//, '') ?? '';
-  return (
-    text
-      .split(`\n${DOCUMENT_SEPARATOR}`)
-      .filter((document) => kinds.length === 0 || kinds.some((kind) => `\n${document}`.includes(`\nkind: ${kind}\n`)))
-      // A file that was edited past reading says nothing about the cluster, and is replaced all the same.
-      .flatMap((document) => readDocuments(file, () => undefined, Buffer.from(`${document}\n`)) ?? [])
-      .flatMap(({ value }) => (isObject(value) ? { object: value, file } : []))
-  );
+/** The path below the environment's folder. */
+const fileOf = (text: string): string => generatedAs(text)?.replace(/^[^/]*\//, '') ?? '';
+
+/** What was edited by hand past reading says nothing about the cluster, and is replaced all the same. */
+function parse(document: string, file: string): KubeObject[] {
+  return (readDocuments(file, () => undefined, Buffer.from(document)) ?? [])
+    .map(({ value }) => value)
+    .filter(isObject)
+    .map((object) => (isInstanceObject(object) ? { ...object, spec: wellTyped(object.spec, INSTANCE_SPEC) } : object));
 }
 
-/** Undefined for the first render into a folder. */
-export function previousRender({ files, added, replacedTexts }: FolderPlan): PreviousRender | undefined {
-  if (added.length === files.size && replacedTexts.length === 0) return undefined;
-  return {
-    addedFiles: new Set(added),
-    replacedObjects: (...kinds) => replacedTexts.flatMap((text) => objectsIn(text, kinds)),
-  };
+/** A document that is written as one of the `known` objects is that object, and is not parsed. */
+function objectsIn(texts: readonly string[], known: readonly RenderedObject[]): ObjectInFile[] {
+  const toYaml = yamlWriter();
+  const byText = new Map(known.map(({ object }) => [toYaml(object), object]));
+  return texts.flatMap((text) => {
+    const [file, afterHeader] = [fileOf(text), text.slice(text.indexOf('\n') + 1)];
+    return afterHeader
+      .split(new RegExp(`^${DOCUMENT_SEPARATOR}`, 'm'))
+      .flatMap((document) => byText.get(document) ?? parse(document, file))
+      .map((object) => ({ object, file }));
+  });
 }
 
-/** The instances in files that are about to be replaced. */
-export function previousInstances(
-  replacedTexts: readonly string[],
-): Pick<OutputFacts, 'previousSpecs' | 'previouslyPrunable'> {
-  const [specs, prunable] = [new Map<string, InstanceSpec>(), new Set<string>()];
-  for (const { object } of replacedTexts.flatMap((text) => objectsIn(text, [INSTANCE_KIND]))) {
-    const [id, spec] = [subjectOf(object), valueAt(object, ['spec'])];
-    if (id === undefined || !isData(spec)) continue;
-    specs.set(id, spec);
-    if (!isProtectedFromPruning(textAt(object, ['metadata', 'annotations', SYNC_OPTIONS]))) prunable.add(id);
+/**
+ * The objects in an environment's folder, given those that will replace them. Only the files that differ are read,
+ * and if none does, the result is `objects` itself. `stale` are the folders of environments that are gone.
+ */
+export function previousRender(
+  objects: readonly RenderedObject[],
+  { files, added, changed, replacedTexts }: FolderPlan,
+  [gone, ...others]: readonly FolderPlan[],
+): readonly ObjectInFile[] {
+  if (added.length === 0 && replacedTexts.length === 0) return objects;
+  if (gone && others.length === 0 && added.length === files.size) {
+    // The environment may be the one that is gone, renamed, or another cluster. So only what it lacks is compared.
+    const left = gone.replacedTexts.filter((text) => !files.has(fileOf(text)));
+    return [...objects, ...objectsIn(left, []).filter(({ file }) => !file?.startsWith(`${ARGOCD_FOLDER}/`))];
   }
-  return { previousSpecs: specs, previouslyPrunable: prunable };
+  const [isNew, isChanged] = [new Set(added), new Set(changed)];
+  const kept = objects.filter(({ file }) => !isNew.has(file) && !isChanged.has(file));
+  return [
+    ...kept,
+    ...objectsIn(
+      replacedTexts,
+      objects.filter(({ file }) => isChanged.has(file)),
+    ),
+  ];
 }

@@ -1,7 +1,7 @@
 import type { Finding } from '../../data/findings/finding';
 import { grouped, paragraphs, shortSeries } from '../../data/findings/wording';
 import { groupBy } from '../../data/groups';
-import type { Review } from '../../plan/effects';
+import type { Review } from '../../plan/plan';
 import type { Link } from '../../query/links';
 import { calloutsOf, effectTally, foldedEffects, legendOf, summaryOf } from './diff';
 import { location, tally } from './findings';

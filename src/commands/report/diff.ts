@@ -1,9 +1,9 @@
 import { counted, paragraphs, shortSeries } from '../../data/findings/wording';
 import { groupBy } from '../../data/groups';
 import type { WorkloadChange } from '../../network/diff/diff';
+import { hasChanged, type EnvironmentChanges } from '../../plan/access';
 import type { Effect, EffectKind } from '../../plan/effect';
-import type { Review } from '../../plan/effects';
-import { hasChanged, type EnvironmentChanges } from '../../query/changes';
+import type { Review } from '../../plan/plan';
 import { OTHER_PODS } from '../../query/links';
 import { caveatLines, linkTable, printable, type Colour, type Paint } from './style';
 
@@ -107,7 +107,7 @@ export function diffAsText(results: readonly Review[], paint: Paint): string {
 const MAX_OBJECTS_TO_NAME = 3;
 
 /** One effect on any number of objects. */
-interface EffectGroup extends Omit<Effect, 'object'> {
+interface EffectGroup extends Pick<Effect, 'kind' | 'message'> {
   readonly objects: readonly string[];
 }
 
@@ -154,6 +154,7 @@ const COLOURS: Readonly<Record<EffectKind, Colour>> = {
   waiver: 'yellow',
   image: 'cyan',
   restart: 'cyan',
+  other: 'cyan',
 };
 
 function effectLines(effects: readonly Effect[], paint: Paint): string[] {

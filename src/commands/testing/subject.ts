@@ -8,7 +8,8 @@ import { findingsOrStop } from '../../data/findings/invalid-input';
 import { series } from '../../data/findings/wording';
 import { oncePer } from '../../data/memoize';
 import { isData, isList } from '../../data/values';
-import { networkIn, type QueryContext } from '../../query/context';
+import { Cluster } from '../../query/cluster';
+import type { QueryContext } from '../../query/context';
 import { loadManifestSet } from '../manifest-set';
 import { ENVIRONMENT, render, type RenderResult } from '../render';
 
@@ -21,7 +22,7 @@ function contextOfFiles(files: readonly ManifestFile[], environment?: QueryConte
   const objects = new ManifestReader(report).read(files);
   findingsOrStop(drafts);
   if (objects.length === 0) throw new Error('There is no Kubernetes object to ask about.');
-  return { network: networkIn(environment, objects), environment };
+  return { network: Cluster.of(objects, environment).network, environment };
 }
 
 function contextOfRender(

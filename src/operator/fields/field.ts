@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as k8s from '../../../imports/k8s-schemas';
-import type { ClusterDefaultsSpec, InstanceSpec } from '../../../imports/openclaw';
 import type { Severity } from '../../data/findings/finding';
 import { formatPath, type Path } from '../../data/findings/place';
 import { isData, isList, type Data } from '../../data/values';
 import { fieldOf, type Schema } from '../../kube/schema/schema';
+import type { ClusterInstance } from '../instance';
 
 // What the operator does with each field of a schema, and when it ignores one.
 // The schema alone lists the fields. A fact names those that it is about by a pattern of dotted paths, in which
@@ -30,14 +30,6 @@ export type FieldReader =
   | 'StatefulSet'
   | 'controller'
   | 'nothing';
-
-/** All that decides whether the operator reads a field of an instance. */
-export interface InstanceSettings {
-  readonly spec: InstanceSpec;
-  readonly clusterDefaults: ClusterDefaultsSpec | undefined;
-  /** The agent's own config, where the render has it. */
-  readonly agentConfig: unknown;
-}
 
 export interface WrittenField {
   readonly path: Path;
@@ -84,7 +76,7 @@ export interface Field<S> {
 
 export type FieldTable<S> = Readonly<Record<string, Field<S>>>;
 
-export function ignored<S = InstanceSettings>(
+export function ignored<S = ClusterInstance>(
   pattern: string,
   holds: (settings: S, field: WrittenField) => unknown,
   reason: string,

@@ -5,25 +5,18 @@ import { durationSeconds } from '../../kube/schema/formats';
 import { fieldOf } from '../../kube/schema/schema';
 import { createsRole } from '../derived-names';
 import { ingressControllerOf, operatorAnnotations, type IngressController } from '../ingress';
+import type { ClusterInstance } from '../instance';
 import { CLUSTER_DEFAULTS_KIND, INSTANCE_KIND } from '../kinds';
 import { servicePorts } from '../pods';
 import { specWithEveryField } from '../schema/later-fields';
 import { RELEASES } from '../versions';
 import { isScaled } from '../volumes';
 import { isSkillPack, skillListsOf } from '../workspaces';
-import {
-  fieldTable,
-  ignored,
-  type Condition,
-  type FieldFacts,
-  type InstanceSettings,
-  type NoEffect,
-  type WrittenField,
-} from './field';
+import { fieldTable, ignored, type Condition, type FieldFacts, type NoEffect, type WrittenField } from './field';
 
 // What the first built-in release does with the fields of an instance. A later release states the same for those that it adds.
 
-type Facts = FieldFacts<InstanceSettings>;
+type Facts = FieldFacts<ClusterInstance>;
 
 const beside =
   (key: string) =>
@@ -104,7 +97,7 @@ export function whyWrittenOver(file: string, isInMain: boolean, spec: InstanceSp
   return isForSelfConfigure ? { reason: `under selfConfigure, where ${cause}`, fix } : undefined;
 }
 
-const hasOwnOrigins = ({ agentConfig }: InstanceSettings): boolean =>
+const hasOwnOrigins = ({ agentConfig }: ClusterInstance): boolean =>
   valueAt(agentConfig, ['gateway', 'controlUi', 'allowedOrigins']) !== undefined;
 
 const ANY_WORKSPACE = '{workspace,workspace.additionalWorkspaces}';
@@ -205,7 +198,7 @@ const BROWSER_CLAIM = 'chromium.persistence.{size,storageClass}';
 const OWN_CLAIM = 'beside existingClaim, which is used as it is';
 const NO_VOLUME = 'while storage.persistence.enabled is false, since there is no volume to back up';
 
-const isEphemeral = ({ spec }: InstanceSettings): boolean => spec.storage?.persistence?.enabled === false;
+const isEphemeral = ({ spec }: ClusterInstance): boolean => spec.storage?.persistence?.enabled === false;
 
 function isOutsideBackupTimeouts(duration: unknown): boolean {
   const seconds = durationSeconds(String(duration)) ?? 0;
@@ -251,9 +244,9 @@ const INGRESS = 'networking.ingress';
 const INGRESS_OFF = `unless ${INGRESS}.enabled is true`;
 const PROTECTION_RULE = 'ignored-ingress-protection';
 
-const lacksIngress = ({ spec }: InstanceSettings): boolean => spec.networking?.ingress?.enabled !== true;
+const lacksIngress = ({ spec }: ClusterInstance): boolean => spec.networking?.ingress?.enabled !== true;
 
-const overwrittenAnnotation: Condition<InstanceSettings> = ({ spec }, { path, value }) => {
+const overwrittenAnnotation: Condition<ClusterInstance> = ({ spec }, { path, value }) => {
   const annotations = operatorAnnotations(spec);
   const key = String(path.at(-1));
   const set = Object.hasOwn(annotations, key) && annotations[key];
@@ -264,7 +257,7 @@ const overwrittenAnnotation: Condition<InstanceSettings> = ({ spec }, { path, va
 };
 
 /** A protection that the operator sets up only for these controllers. It is a flag, or a map with an `enabled`. */
-function onlyFor(...controllers: IngressController[]): Condition<InstanceSettings> {
+function onlyFor(...controllers: IngressController[]): Condition<ClusterInstance> {
   const [rule, reason] = [PROTECTION_RULE, `unless className contains ${series(controllers, 'or')}`];
   return ({ spec }, { path, value, parentSchema }) => {
     const controller = ingressControllerOf(spec);

@@ -6,7 +6,7 @@ import { DIRECT_PORTS, rolePorts, type PortRole, type RolePort } from '../pods';
 import { runsNetbird } from '../releases/0.39.0';
 import { isClawHubSkill, isSkillPack, skillListsOf } from '../workspaces';
 
-// The containers that the operator adds to a pod, less their images, commands, probes and variables.
+// The containers that the operator adds to a pod, less their commands, probes and the operator's own variables.
 
 export interface OperatorContainer {
   readonly name: string;
@@ -19,7 +19,7 @@ export interface OperatorContainer {
   readonly ports?: (spec: InstanceSpec) => ContainerPort[];
   /** Ports that it listens on and does not declare. */
   readonly hiddenPorts?: readonly number[];
-  readonly build: (spec: InstanceSpec) => Pick<Container, 'restartPolicy' | 'securityContext' | 'volumeMounts'>;
+  readonly build: (spec: InstanceSpec) => Omit<Container, 'name' | 'image' | 'ports' | 'resources'>;
 }
 
 const HOME = '/home/openclaw';
@@ -117,7 +117,7 @@ export const OPERATOR_CONTAINERS: readonly OperatorContainer[] = [
     build: (spec) => ({
       restartPolicy: 'Always',
       securityContext: { ...NEVER_ROOT, runAsUser: 65534 },
-
+      env: spec.chromium?.extraEnv,
       volumeMounts: [
         mount('chromium-tmp', '/tmp'),
         mount('chromium-shm', '/dev/shm'),
@@ -133,8 +133,9 @@ export const OPERATOR_CONTAINERS: readonly OperatorContainer[] = [
     // It declares its own ports even behind the proxy.
     ports: () => DIRECT_PORTS.map(declared),
     build: (spec) => ({
-      securityContext: { ...AS_POD, ...spec.security?.containerSecurityContext },
-
+      securityContext: { ...AS_POD, readOnlyRootFilesystem: true, ...spec.security?.containerSecurityContext },
+      env: spec.env,
+      envFrom: spec.envFrom,
       volumeMounts: [
         AGENT_DATA,
         ...inHome('.local', '.cache', '.config'),

@@ -1,9 +1,7 @@
-import type { InstanceSpec } from '../../../imports/openclaw';
-import { textAt } from '../../data/values';
-import { schemaAt, type Schema } from '../../kube/schema/schema';
-import { orElse } from '../chart/installation';
 import { SWAPPED_BROWSER } from '../fields/instance';
-import type { PodContainer } from './pod';
+import type { ClusterInstance } from '../instance';
+import type { OperatorContainer } from './containers';
+import { defaultOf, settingOf } from './settings';
 
 const AGENT_IMAGE = ['image'];
 const UV_IMAGE = ['runtimeDeps', 'uvImage'];
@@ -16,10 +14,11 @@ const BORROWED: Readonly<Record<string, readonly string[]>> = {
   'init-tailscale-bin': ['tailscale', 'image'],
 };
 
-/** The image that a map of `repository`, `tag` and `digest` names. `schema` is the spec's, which has the defaults. */
-export function imageAt(path: readonly string[], spec: InstanceSpec, schema: Schema): string {
-  const usual = (key: string): string => textAt(schemaAt(schema, [...path, key]), ['default']) ?? '';
-  const field = (key: string): string => orElse(textAt(spec, [...path, key]), usual(key));
+/** The image that a map of `repository`, `tag` and `digest` names. */
+export function imageAt(path: readonly string[], instance: ClusterInstance): string {
+  const text = (value: unknown): string => (typeof value === 'string' ? value : '');
+  const usual = (key: string): string => text(defaultOf(instance, [...path, key]));
+  const field = (key: string): string => text(settingOf(instance, [...path, key]));
   const isBrowser = path[0] === 'chromium';
   const isUsual =
     [field('repository'), `docker.io/${field('repository')}`].includes(usual('repository')) ||
@@ -36,12 +35,11 @@ function inRegistry(image: string, registry: string | undefined): string {
   return `${registry.replace(/\/+$/, '')}/${name}`;
 }
 
-/** The image that a container of an instance's pod runs. */
-export function imageOf(container: PodContainer, spec: InstanceSpec, schema: Schema): string | undefined {
-  const { name, path, isCustom } = container;
-  if (isCustom) return container.image;
+/** The image that one of the operator's containers runs. */
+export function imageOf({ name, settings }: OperatorContainer, instance: ClusterInstance): string {
+  const { spec } = instance;
   const needsNode = spec.config?.mergeMode === 'merge' || spec.config?.format === 'json5';
   if (name === 'init-config' && !needsNode) return inRegistry(BUSYBOX, spec.registry);
-  const image = imageAt(path ? [...path.slice(1).map(String), 'image'] : (BORROWED[name] ?? AGENT_IMAGE), spec, schema);
+  const image = imageAt(settings ? [...settings.map(String), 'image'] : (BORROWED[name] ?? AGENT_IMAGE), instance);
   return name === 'netbird' ? image : inRegistry(image, spec.registry);
 }

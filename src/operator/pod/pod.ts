@@ -1,30 +1,16 @@
-import type { Container, ContainerPort } from '../../../imports/k8s';
+import type { ContainerPort, Volume } from '../../../imports/k8s';
 import type { ClusterDefaultsSpec, InstanceSpec, Resources } from '../../../imports/openclaw';
 import type { Path } from '../../data/findings/place';
+import { oncePer } from '../../data/memoize';
 import { unlessEmpty, valueAt } from '../../data/values';
+import { keepsRunning, type PodContainer, type PodSpec } from '../../kube/pod';
 import { orElse } from '../chart/installation';
+import type { ClusterInstance } from '../instance';
+import { apiServerUsers } from '../policy';
+import { BROWSER_VOLUME, claimOf, DATA_VOLUME } from '../volumes';
 import { skillListsOf } from '../workspaces';
 import { filledResources, OPERATOR_CONTAINERS, type OperatorContainer } from './containers';
-
-export interface PodContainer extends Container {
-  readonly isInit: boolean;
-  /** One of `initContainers` or `sidecars`, and not the operator's. */
-  readonly isCustom: boolean;
-  /** The map in the instance that holds its `image` and `resources`, if there is one. */
-  readonly path: Path | undefined;
-  /** Ports that it listens on and does not declare. */
-  readonly hiddenPorts?: readonly number[] | undefined;
-}
-
-/** The pod that the operator builds from a spec. */
-export interface InstancePod {
-  /** Init containers first, each kind in the pod's order. */
-  readonly containers: readonly PodContainer[];
-  /** What holds for a container that does not say otherwise. */
-  readonly securityContext: { readonly runAsUser: number; readonly runAsNonRoot: boolean };
-  /** The names of the operator's own volumes. */
-  readonly operatorVolumes: ReadonlySet<string>;
-}
+import { imageOf } from './images';
 
 /** The spec with what the cluster defaults add to it. A variable that it overrides keeps the default's place. */
 export function withClusterDefaults(spec: InstanceSpec, defaults: ClusterDefaultsSpec | undefined): InstanceSpec {
@@ -64,9 +50,10 @@ function settingsOf({ settings, resources }: OperatorContainer, spec: InstanceSp
   };
 }
 
-function built(container: OperatorContainer, spec: InstanceSpec): PodContainer {
-  const { name, isInit = false, ports, hiddenPorts } = container;
-  return { name, isInit, ports: ports?.(spec), hiddenPorts, ...settingsOf(container, spec), ...container.build(spec) };
+function built(container: OperatorContainer, instance: ClusterInstance): PodContainer {
+  const [{ name, isInit = false, ports, hiddenPorts, build }, { spec }] = [container, instance];
+  const image = imageOf(container, instance);
+  return { name, isInit, image, ports: ports?.(spec), hiddenPorts, ...settingsOf(container, spec), ...build(spec) };
 }
 
 function customContainers(spec: InstanceSpec, key: 'initContainers' | 'sidecars'): PodContainer[] {
@@ -86,29 +73,52 @@ const allCustom = (spec: InstanceSpec): PodContainer[] => [
   ...customContainers(spec, 'sidecars'),
 ];
 
-export function podOf(spec: InstanceSpec): InstancePod {
-  const own = runningIn(spec).map((each) => built(each, spec));
-  const operatorVolumes = new Set<string>();
-  for (const { volumeMounts = [] } of own) {
-    for (const mount of volumeMounts) if (!spec.extraVolumeMounts?.includes(mount)) operatorVolumes.add(mount.name);
-  }
+/** The operator's own volumes, by name. */
+export function operatorVolumes(spec: InstanceSpec): Set<string> {
+  const own = { ...spec, extraVolumeMounts: [] };
+  const mounts = runningIn(own).flatMap(({ build }) => build(own).volumeMounts ?? []);
   // It is there even when every skill is a pack, and no container mounts it.
-  if (skillListsOf(spec).length > 0) operatorVolumes.add('skills-tmp');
-  const { runAsUser = 1000, runAsNonRoot = true } = spec.security?.podSecurityContext ?? {};
+  return new Set([...mounts.map(({ name }) => name), ...(skillListsOf(spec).length > 0 ? ['skills-tmp'] : [])]);
+}
+
+function volumesOf({ name: instance, spec }: ClusterInstance): Volume[] {
+  const claims: Readonly<Record<string, string | undefined>> = {
+    data: claimOf(DATA_VOLUME, instance, spec),
+    'chromium-data': claimOf(BROWSER_VOLUME, instance, spec),
+    'ollama-models': spec.ollama?.storage?.existingClaim,
+  };
+  const own = [...operatorVolumes(spec)].map((name) => {
+    const claimName = claims[name];
+    return claimName ? { name, persistentVolumeClaim: { claimName } } : { name };
+  });
+  return [...own, ...(spec.sidecarVolumes ?? []), ...(spec.extraVolumes ?? [])];
+}
+
+/** The pod that the operator builds for an instance. */
+export const podOf = oncePer((instance: ClusterInstance): PodSpec => {
+  const { name, spec } = instance;
+  const own = runningIn(spec).map((each) => built(each, instance));
   return {
+    annotations: spec.podAnnotations ?? {},
     containers: [
       ...own.filter(({ isInit }) => isInit),
       ...customContainers(spec, 'initContainers'),
       ...own.filter(({ isInit }) => !isInit),
       ...customContainers(spec, 'sidecars'),
     ],
-    securityContext: { runAsUser, runAsNonRoot },
-    operatorVolumes,
+    volumes: volumesOf(instance),
+    securityContext: {
+      runAsUser: 1000,
+      runAsNonRoot: true,
+      ...spec.security?.podSecurityContext,
+      seccompProfile: { type: 'RuntimeDefault' },
+    },
+    serviceAccountName: serviceAccountOf(name, spec),
+    automountServiceAccountToken: apiServerUsers(spec).length > 0,
+    shareProcessNamespace: spec.shareProcessNamespace ?? true,
+    runtimeClassName: spec.availability?.runtimeClassName,
   };
-}
-
-/** False for an init container that ends before the agent starts. */
-export const keepsRunning = ({ isInit, restartPolicy }: PodContainer): boolean => !isInit || restartPolicy === 'Always';
+});
 
 /** Every port that the running pod declares. */
 export function containerPorts(spec: InstanceSpec): ContainerPort[] {

@@ -1,99 +1,59 @@
-import type { InstanceSpec } from '../../../imports/openclaw';
-import { compareText, isData, isList, textAt, valueAt, type Data } from '../../data/values';
+import { compareText, isData, textAt, valueAt, without, type Data } from '../../data/values';
 import { amountOf } from '../../kube/schema/formats';
-import { schemaAt, type Schema } from '../../kube/schema/schema';
+import { schemaAt } from '../../kube/schema/schema';
 import { AUTH_MODE_PATH } from '../agent';
-import { GATEWAY_TOKEN_SUFFIX } from '../derived-names';
-import type { FieldTable, InstanceSettings } from '../fields/field';
+import type { FieldTable } from '../fields/field';
 import { INSTANCE_FIELDS } from '../fields/instance';
-import type { NamedSpec } from '../kinds';
-import { BROWSER_VOLUME, DATA_VOLUME, isScaled } from '../volumes';
+import type { ClusterInstance } from '../instance';
+import { DATA_VOLUME, isScaled } from '../volumes';
 import { workspacesOf } from '../workspaces';
 import { watchedSecrets } from './credentials';
 import { imageAt } from './images';
 import { podOf } from './pod';
+import { isBlank, settingOf } from './settings';
 
 // What the StatefulSet's pod template, and the hashes in it, are made from. The pod restarts when any of it changes.
 
-/** An instance as the operator reads it: its spec has the cluster defaults in it. */
-export interface ReconciledInstance extends NamedSpec {
-  /** The spec's, with the CRD's defaults. */
-  readonly schema: Schema;
-  /** The agent's own config, if the manifests have it and the operator can parse it. */
-  readonly agentConfig: unknown;
-  /** What the manifests say is in a ConfigMap or Secret of its namespace. */
-  readonly contentOf: (kind: 'ConfigMap' | 'Secret', name: string) => unknown;
-}
+type Input = (instance: ClusterInstance) => unknown;
 
-type Input = (instance: ReconciledInstance) => unknown;
-
-const probeDefaults = (probe: string, ...values: number[]): [string, Input][] =>
-  ['initialDelaySeconds', 'periodSeconds', 'timeoutSeconds', 'failureThreshold'].map((key, index) => [
-    `probes.${probe}.${key}`,
-    () => values[index],
-  ]);
-
-/** Defaults that are in the operator's code, and not in its CRD. */
-const WHEN_UNSET: ReadonlyMap<string, Input> = new Map<string, Input>([
-  ...probeDefaults('liveness', 30, 10, 5, 3),
-  ...probeDefaults('readiness', 5, 5, 3, 3),
-  ...probeDefaults('startup', 5, 5, 3, 60),
-  ['security.containerSecurityContext.runAsNonRoot', ({ spec }) => podOf(spec).securityContext.runAsNonRoot],
-  // An empty map drops nothing, unlike a missing one.
-  [
-    'security.containerSecurityContext.capabilities',
-    ({ spec }) => spec.security?.containerSecurityContext?.capabilities ?? { drop: ['ALL'] },
-  ],
-  ['security.rbac.serviceAccountName', ({ name }) => name],
-  ['gateway.existingSecret', ({ name }) => name + GATEWAY_TOKEN_SUFFIX],
-  ['storage.persistence.existingClaim', ({ name }) => name + DATA_VOLUME.suffix],
-  ['chromium.persistence.existingClaim', ({ name }) => name + BROWSER_VOLUME.suffix],
-  ['runtimeDeps.pnpm', () => false],
-  ['runtimeDeps.python', () => false],
-  ['ollama.gpu', () => 0],
-]);
-
-const isBlank = (value: unknown): boolean =>
-  value === undefined || value === '' || ((isList(value) || isData(value)) && Object.keys(value).length === 0);
-
-function valueOf(instance: ReconciledInstance, ...path: string[]): unknown {
-  const value = valueAt(instance.spec, path);
-  return isBlank(value)
-    ? (schemaAt(instance.schema, path)?.default ?? WHEN_UNSET.get(path.join('.'))?.(instance))
-    : value;
+/** What the manifests say is in a ConfigMap or a Secret. */
+function contentOf({ find }: ClusterInstance, kind: 'ConfigMap' | 'Secret', name: string): unknown {
+  const object = find(kind, name)?.object;
+  if (kind === 'ConfigMap') return object && (object.data ?? {});
+  if (object?.kind === kind) return { data: object.data, stringData: object.stringData };
+  return isData(object?.spec) ? without(object.spec, ['refreshInterval']) : undefined;
 }
 
 /** `1Gi` and `1024Mi` are the same to the API server. */
-function amountsAt(path: readonly string[], spec: InstanceSpec): number[] {
+function amountsAt(path: readonly string[], instance: ClusterInstance): number[] {
   const owner = ['spec', ...path.slice(0, -1)].join();
-  const { requests, limits } = podOf(spec).containers.find((each) => each.path?.join() === owner)?.resources ?? {};
+  const { requests, limits } = podOf(instance).containers.find((each) => each.path?.join() === owner)?.resources ?? {};
   return [requests, limits].flatMap((amounts) => Object.values(amounts ?? {}).map(amountOf));
 }
 
 /** The values of the fields that the table says the StatefulSet reads. */
-function readFields(fields: FieldTable<InstanceSettings>, at: readonly string[], instance: ReconciledInstance): Data {
-  const { spec, schema, agentConfig } = instance;
-  const settings = { spec, agentConfig, clusterDefaults: undefined };
+function readFields(fields: FieldTable<ClusterInstance>, at: readonly string[], instance: ClusterInstance): Data {
+  const { spec, schema } = instance;
   const written = valueAt(spec, at);
   const [parent, parentSchema] = [isData(written) ? written : {}, schemaAt(schema, at)];
   const entries = Object.entries(fields).map(([key, { reader, unless, fields: inner }]): [string, unknown] => {
     const path = [...at, key];
-    if (unless.some((isUnread) => isUnread(settings, { path, value: parent[key], parent, parentSchema })))
+    if (unless.some((isUnread) => isUnread(instance, { path, value: parent[key], parent, parentSchema })))
       return [key, undefined];
-    if (inner?.repository) return [key, imageAt(path, spec, schema)];
-    if (inner?.requests) return [key, amountsAt(path, spec)];
+    if (inner?.repository) return [key, imageAt(path, instance)];
+    if (inner?.requests) return [key, amountsAt(path, instance)];
     if (inner) return [key, readFields(inner, path, instance)];
-    return [key, reader === 'StatefulSet' ? valueOf(instance, ...path) : undefined];
+    return [key, reader === 'StatefulSet' ? settingOf(instance, path) : undefined];
   });
   return Object.fromEntries(entries.filter(([, value]) => !isBlank(value)));
 }
 
 /** The init script names each file. Only a ConfigMap's text is hashed, so new text in `initialFiles` restarts nothing. */
-function workspaceInputs({ spec, contentOf }: ReconciledInstance): unknown {
-  return workspacesOf({ workspace: spec.workspace ?? {} })
+function workspaceInputs(instance: ClusterInstance): unknown {
+  return workspacesOf({ workspace: instance.spec.workspace ?? {} })
     .map(([, { name = '', skills, initialFiles, initialDirectories = [], configMapRef }]) => {
       // Two ConfigMaps that the manifests lack are taken to differ.
-      const shared = configMapRef && (contentOf('ConfigMap', configMapRef.name) ?? configMapRef.name);
+      const shared = configMapRef && (contentOf(instance, 'ConfigMap', configMapRef.name) ?? configMapRef.name);
       const files = Object.keys({ ...(isData(shared) && shared), ...initialFiles }).sort(compareText);
       return { name, skills: skills ?? [], shared, files, folders: initialDirectories.toSorted(compareText) };
     })
@@ -101,7 +61,7 @@ function workspaceInputs({ spec, contentOf }: ReconciledInstance): unknown {
 }
 
 /** The origins that the operator adds to the agent's config, whether or not the Ingress is on. */
-function controlUiOrigins({ spec: { config, gateway, networking } }: ReconciledInstance): unknown {
+function controlUiOrigins({ spec: { config, gateway, networking } }: ClusterInstance): unknown {
   if (valueAt(config?.raw, ['gateway', 'controlUi', 'allowedOrigins']) !== undefined) return [];
   const { hosts = [], tls = [] } = networking?.ingress ?? {};
   const served = hosts.map(
@@ -111,25 +71,22 @@ function controlUiOrigins({ spec: { config, gateway, networking } }: ReconciledI
 }
 
 /** The operator deletes the StatefulSet to change these. */
-function claimTemplate(instance: ReconciledInstance): unknown {
+function claimTemplate(instance: ClusterInstance): unknown {
   if (!isScaled(instance.spec) || !DATA_VOLUME.isOn(instance.spec)) return undefined;
-  const field = (key: string): unknown => valueOf(instance, 'storage', 'persistence', key);
+  const field = (key: string): unknown => settingOf(instance, ['storage', 'persistence', key]);
   return [amountOf(String(field('size'))), field('storageClass'), field('accessModes')];
 }
 
 const fieldsOf =
   (at: string, ...keys: string[]): Input =>
   (instance) =>
-    keys.map((key) => valueOf(instance, at, ...key.split('.')));
+    keys.map((key) => settingOf(instance, [at, ...key.split('.')]));
 
 /** What the table does not tell, by the name that a reader knows it by. One named as a field takes that field's place. */
 const OTHER_INPUTS: Readonly<Record<string, Input>> = {
   // It sets the number of replicas.
   suspended: () => undefined,
-  image: (instance) => [
-    imageAt(['image'], instance.spec, instance.schema),
-    fieldsOf('image', 'pullPolicy', 'pullSecrets')(instance),
-  ],
+  image: (instance) => [imageAt(['image'], instance), fieldsOf('image', 'pullPolicy', 'pullSecrets')(instance)],
   // The block is hashed as it is written, and the text of the ConfigMap that it names is not.
   config: (instance) => [
     instance.spec.config?.raw,
@@ -142,25 +99,28 @@ const OTHER_INPUTS: Readonly<Record<string, Input>> = {
       fieldsOf('tailscale', 'image.repository', 'image.tag', 'image.digest', 'mode', 'hostname')(instance),
       fieldsOf('tailscale', 'authKeySecretRef.name', 'authKeySecretKey', 'authSSO')(instance),
     ],
-  workspace: (instance) => [workspaceInputs(instance), valueOf(instance, 'workspace', 'bootstrap', 'enabled')],
+  workspace: (instance) => [workspaceInputs(instance), settingOf(instance, ['workspace', 'bootstrap', 'enabled'])],
   selfConfigure: fieldsOf('selfConfigure', 'enabled'),
   // The init script has lines for it even where there is no pack.
-  skillPackUpdatePolicy: (instance) => valueOf(instance, 'skillPackUpdatePolicy'),
+  skillPackUpdatePolicy: (instance) => settingOf(instance, ['skillPackUpdatePolicy']),
   'the origins of the control UI': controlUiOrigins,
   'the claims of its replicas': claimTemplate,
-  'the content of a Secret': ({ name, spec, contentOf }) =>
-    watchedSecrets(name, spec)
+  'the content of a Secret': (instance) =>
+    watchedSecrets(instance.name, instance.spec)
       .sort(compareText)
-      .flatMap((secret) => contentOf('Secret', secret) ?? []),
+      .flatMap((secret) => contentOf(instance, 'Secret', secret) ?? []),
 };
 
 /** By the name of a field of the spec, or by a phrase. */
-export function templateInputs(instance: ReconciledInstance): Data {
+export function templateInputs(inCluster: ClusterInstance): Data {
+  // The cluster defaults are in the spec already, and must not count as overriding it.
+  const agentConfig = inCluster.isConfigJson ? inCluster.agentConfig : undefined;
+  const instance = { ...inCluster, agentConfig, clusterDefaults: undefined };
   const others = Object.entries(OTHER_INPUTS).map(([name, input]): [string, unknown] => [name, input(instance)]);
   return { ...readFields(INSTANCE_FIELDS, [], instance), ...Object.fromEntries(others) };
 }
 
-function unknownFields(fields: FieldTable<InstanceSettings>, value: unknown, at: string): [string, unknown][] {
+function unknownFields(fields: FieldTable<ClusterInstance>, value: unknown, at: string): [string, unknown][] {
   return Object.entries(isData(value) ? value : {}).flatMap(([key, child]): [string, unknown][] => {
     if (!Object.hasOwn(fields, key)) return [[at + key, child]];
     const inner = fields[key]?.fields;
@@ -169,7 +129,7 @@ function unknownFields(fields: FieldTable<InstanceSettings>, value: unknown, at:
 }
 
 /** What may be in the template, in a release whose source was not read for it. */
-export function possibleInputs({ spec }: ReconciledInstance): Data {
+export function possibleInputs({ spec }: ClusterInstance): Data {
   const workspaces = workspacesOf(spec).map(([, each]) => each);
   const replaces = workspaces.some((each) => each.fileUpdatePolicy === 'Replace' || each.managedFiles?.length);
   return {

@@ -8,7 +8,8 @@ import { choice, described, flag, list, object, text, textList } from '../../kub
 import { DATA_KEY } from '../../kube/schema/pod/build';
 import { tcp, udp } from '../../network/policy';
 import { may, READ } from '../chart/permissions';
-import { ignored, type FieldFacts, type InstanceSettings, type WrittenField } from '../fields/field';
+import { ignored, type FieldFacts, type WrittenField } from '../fields/field';
+import type { ClusterInstance } from '../instance';
 import { INSTANCE_KIND } from '../kinds';
 import { resources, secretReference, sidecarImage } from '../schema/containers';
 import { inPod } from '../schema/copied';
@@ -107,13 +108,13 @@ export function runsNetbird({ netbird, tailscale }: InstanceSpec): boolean {
 const OPERATOR_FILES = ['ENVIRONMENT.md', 'BOOTSTRAP.md', 'SELFCONFIG.md', 'selfconfig.sh'];
 
 /** A workspace's ConfigMap may lie outside the render, so with one, any path may name a file. */
-function namesNoFile({ spec }: InstanceSettings, { path, value }: WrittenField): boolean {
+function namesNoFile({ spec }: ClusterInstance, { path, value }: WrittenField): boolean {
   const workspace = valueAt(spec, path.slice(0, -3));
   const isSeeded = valueAt(workspace, ['initialFiles', posix.normalize(String(value))]) !== undefined;
   return !isSeeded && !valueAt(workspace, ['configMapRef']) && !OPERATOR_FILES.includes(String(value));
 }
 
-const fields: FieldFacts<InstanceSettings> = {
+const fields: FieldFacts<ClusterInstance> = {
   readers: { NetworkPolicy: ['networking.metricsIngress'] },
   ignored: [
     ignored(

@@ -6,7 +6,8 @@ import type { Path } from '../../data/findings/place';
 import type { Data } from '../../data/values';
 import type { Schema } from '../../kube/schema/schema';
 import type { ManagerPermissions } from '../chart/permissions';
-import type { FieldFacts, InstanceSettings } from '../fields/field';
+import type { FieldFacts } from '../fields/field';
+import type { ClusterInstance } from '../instance';
 import type { OpenClawKind } from '../kinds';
 
 /** What the operator's NetworkPolicy depends on in some releases only. */
@@ -53,7 +54,7 @@ export interface ReleaseRule extends RuleDescription {
   /** Limits the rule to images whose tag names one of these versions of the agent. */
   readonly agents?: { readonly from?: string; readonly before?: string };
   readonly check: (
-    settings: InstanceSettings,
+    settings: ClusterInstance,
     report: (path: Path, message: string, severity?: Severity) => void,
     operatorVersion: string,
   ) => void;
@@ -65,7 +66,7 @@ export interface ReleaseChanges {
   readonly spec?: AddedFields;
   readonly status?: AddedFields;
   /** What it does with the fields that it adds to an instance's spec. */
-  readonly fields?: FieldFacts<InstanceSettings>;
+  readonly fields?: FieldFacts<ClusterInstance>;
   readonly mesh?: Mesh;
   /** It deletes a ServiceMonitor that has the name of an instance which asks for none. */
   readonly deletesServiceMonitor?: true;

@@ -9,7 +9,6 @@ import { SQUID, writeSquidConfig } from '../../../network/kinds/squid';
 import { tcp, type Policy, type PolicyRule } from '../../../network/policy';
 import { AddressSet } from '../../../network/sets/address-set';
 import { PortSet } from '../../../network/sets/port-set';
-import type { NamedSpec } from '../../../operator/kinds';
 import { selectorLabels } from '../../../operator/pods';
 import { dnsRule } from '../../../operator/policy';
 import { clusterDomain, privateRanges, publicPeers } from '../cluster';
@@ -21,14 +20,18 @@ import type { PolicyScope } from '../peers';
 const SOURCE = 'cluster.hostEgress';
 
 /** That of its Deployment, Service and ConfigMap. The labels are its pods' too. */
-export function proxyMetadata({ name, namespace }: NamedSpec): { name: string; namespace: string; labels: Labels } {
+export function proxyMetadata({ name, namespace }: ResolvedInstance): {
+  name: string;
+  namespace: string;
+  labels: Labels;
+} {
   return { name: `${name}-egress`, namespace, labels: { [NAME_LABEL]: SQUID.appName, [INSTANCE_LABEL]: name } };
 }
 
 /** No supplemental policy can have this name, since theirs hold one dot. */
-export const proxyPolicyName = ({ name }: NamedSpec): string => `${name}.egress.proxy`;
+export const proxyPolicyName = ({ name }: ResolvedInstance): string => `${name}.egress.proxy`;
 
-export function proxyUrl(instance: NamedSpec): string {
+export function proxyUrl(instance: ResolvedInstance): string {
   const { name, namespace } = proxyMetadata(instance);
   return `http://${name}.${namespace}.svc:${SQUID.port}`;
 }

@@ -6,7 +6,8 @@ import type { Network } from '../../../network/network';
 import { listed, selectorOf, selectorPeers, type Policy } from '../../../network/policy';
 import { regionsOf, subtractRegions, type Region } from '../../../network/region';
 import { PortSet } from '../../../network/sets/port-set';
-import { isInstanceWorkload, type InstanceWorkload } from '../../../query/instances';
+import type { ClusterInstance } from '../../../operator/instance';
+import { isInstanceWorkload } from '../../../query/instances';
 import { inTurn, type Rule } from '../../rule';
 import { eachAuthoredRule, eachIncludedPolicy, type AuthoredRule } from './authored-rules';
 
@@ -19,14 +20,14 @@ const FIXES: Readonly<Record<Direction, string>> = {
 const DNS = PortSet.of('TCP', 53).union(PortSet.of('UDP', 53));
 
 /** What an instance's own settings allow: its base and metrics policies, and the operator's. */
-function ownRegions(network: Network, pod: InstanceWorkload, direction: Direction): Region[] {
+function ownRegions(network: Network, pod: ClusterInstance, direction: Direction): Region[] {
   const names = [pod.name, policyName(pod.name, 'base'), policyName(pod.name, 'metrics')];
   const own = network.policiesSelecting(pod, direction).filter(({ metadata }) => names.includes(metadata.name));
   return regionsOf(network.rulesOf(own, direction), direction, pod);
 }
 
 /** The ports of a rule that adds nothing, because the instance opens them to more peers already. */
-function narrowedPorts(network: Network, pod: InstanceWorkload, rule: AuthoredRule): PortSet {
+function narrowedPorts(network: Network, pod: ClusterInstance, rule: AuthoredRule): PortSet {
   const { policy, direction } = rule;
   const own = ownRegions(network, pod, direction);
   const regions = regionsOf([compileRule(rule, namespaceOf(policy))], direction, pod);

@@ -20,7 +20,6 @@ import { HTTPS_PORT } from '../../../operator/calls/call';
 import { downloadsOf } from '../../../operator/pod/downloads';
 import { apiServerUsers, isPolicyEnabled } from '../../../operator/policy';
 import type { CheckContext } from '../../context';
-import { effectiveSpec } from '../../pod';
 import type { Rule } from '../../rule';
 import { callsMadeBy, inCaseOfFailure } from '../hosts/needed';
 import { destinationOf, hostPortsOf, type HostPort } from './destinations';
@@ -151,7 +150,7 @@ const internetOf = oncePer(({ environment }: CheckContext) => compilePeers(publi
 /** What the operator's containers fetch. Where `egress.https` lists hosts, `hostNeeds` covers that by name. */
 function* downloadNeeds(instance: ResolvedInstance, context: CheckContext): Generator<Need> {
   if (httpsListsHosts(instance)) return;
-  const spec = effectiveSpec(instance, context);
+  const spec = context.workloadOf(instance).spec;
   for (const { path, container, sources, seesEnv, otherwise } of downloadsOf(spec)) {
     // A proxy or a mirror in spec.env is a URL that the user wrote, which `urlNeeds` covers.
     if (seesEnv && spec.env?.some(isProxyVariable)) continue;

@@ -5,7 +5,6 @@ import type { Severity } from '../../../data/findings/finding';
 import { within, type Located, type Path } from '../../../data/findings/place';
 import { valueAt } from '../../../data/values';
 import { INCLUDE_KEY } from '../../../operator/agent';
-import { clusterDefaultsOf } from '../../cluster-defaults';
 import type { CheckContext } from '../../context';
 import { includedObject } from '../../included';
 import { eachInstance, type Flag, type Rule } from '../../rule';
@@ -55,7 +54,7 @@ export const variablesIn = ({
 
 /** The variables of the agent's container: the instance's own, then the cluster defaults that it does not override. */
 export function variablesOf({ spec, origin }: ResolvedInstance, context: CheckContext): Located<EnvVar>[] {
-  const defaults = clusterDefaultsOf(context);
+  const defaults = context.cluster.defaults;
   const inherited = defaults ? variablesIn(defaults) : [];
   return [
     ...variablesIn({ value: spec, origin: within(origin, 'spec') }),

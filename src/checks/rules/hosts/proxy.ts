@@ -7,7 +7,6 @@ import { hostSetsIn } from '../../../network/allowance';
 import { listed } from '../../../network/policy';
 import { isPrivateHost, type HostSet } from '../../../network/sets/host-set';
 import { PortSet } from '../../../network/sets/port-set';
-import { clusterDefaultsOf } from '../../cluster-defaults';
 import { instanceRule, type Rule } from '../../rule';
 import { agentConfigOf } from '../agent/agent-config';
 import { callsMadeBy, inCaseOfFailure } from './needed';
@@ -81,7 +80,7 @@ const proxyVariable = instanceRule({
       flag(['spec', 'config', 'raw', 'proxy', 'proxyUrl'], `proxy.proxyUrl in the agent's config ${ownFix}`, 'error');
 
     const hasNoProxy = env.some(isNoProxyVariable);
-    for (const variable of clusterDefaultsOf(context)?.value.env ?? []) {
+    for (const variable of context.cluster.defaults?.value.env ?? []) {
       if (!isProxyVariable(variable) && (hasNoProxy || !isNoProxyVariable(variable))) continue;
       const fix = isProxyVariable(variable)
         ? 'Waive this, or remove it there.'

@@ -1,6 +1,5 @@
 import { within, type Origin } from '../../../data/findings/place';
 import { quote } from '../../../data/findings/wording';
-import { clusterDefaultsOf } from '../../cluster-defaults';
 import type { Rule } from '../../rule';
 import { writtenImages, type WrittenImage } from './images';
 
@@ -45,7 +44,7 @@ export const imageName: Rule = {
     };
     for (const { id, spec, origin } of context.environment.instances)
       checkRegistry(spec.registry, within(origin, 'spec'), id);
-    const defaults = clusterDefaultsOf(context);
+    const defaults = context.cluster.defaults;
     if (defaults) checkRegistry(defaults.value.registry, defaults.origin);
   },
 };

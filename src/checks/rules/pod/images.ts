@@ -2,7 +2,6 @@ import { formatPath, type Path, type Place } from '../../../data/findings/place'
 import { oncePer } from '../../../data/memoize';
 import { textAt } from '../../../data/values';
 import { containersSetting } from '../../../operator/pod/pod';
-import { clusterDefaultsOf } from '../../cluster-defaults';
 import type { CheckContext } from '../../context';
 
 /** The name of an image, as the user wrote it. */
@@ -17,7 +16,7 @@ export interface WrittenImage {
 
 /** Their `image.repository` never reaches an instance, which hidden-default-image reports. */
 function inClusterDefaults(context: CheckContext): WrittenImage[] {
-  const defaults = clusterDefaultsOf(context);
+  const defaults = context.cluster.defaults;
   const { repository: name, digest } = defaults?.value.runtimeDeps?.uvImage ?? {};
   if (!defaults || !name) return [];
   const path = ['runtimeDeps', 'uvImage', 'repository'];

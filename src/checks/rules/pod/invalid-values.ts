@@ -6,7 +6,6 @@ import { validate } from '../../../kube/schema/validate';
 import { CLUSTER_DEFAULTS_KIND, INSTANCE_KIND } from '../../../operator/kinds';
 import { copiedValues } from '../../../operator/schema/copied';
 import { specWithEveryField } from '../../../operator/schema/later-fields';
-import { clusterDefaultsOf } from '../../cluster-defaults';
 import type { CheckContext } from '../../context';
 import type { Rule, RuleFinding } from '../../rule';
 
@@ -51,7 +50,7 @@ export const INVALID_VALUE_RULES: readonly Rule[] = [
         const who = finding.severity === 'error' ? 'The cluster' : 'Some Kubernetes versions';
         if (kind === 'Pod') report({ ...finding, message: `${who} would refuse the pod: ${message}` });
       }
-      const defaults = clusterDefaultsOf(context);
+      const defaults = context.cluster.defaults;
       for (const { place, message } of defaults ? validateCopies(defaults, DEFAULTS_SPEC, []) : [])
         report({
           place,

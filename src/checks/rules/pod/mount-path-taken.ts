@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { AGENT_CONTAINER } from '../../../operator/pod/containers';
-import { instancePod } from '../../pod';
+import { podOf } from '../../../operator/pod/pod';
 import { instanceRule } from '../../rule';
 
 export const mountPathTaken = instanceRule({
@@ -11,7 +11,7 @@ export const mountPathTaken = instanceRule({
   check(instance, flag, context) {
     const { extraVolumeMounts } = instance.spec;
     if (!extraVolumeMounts) return;
-    const agent = instancePod(instance, context).containers.find(({ name }) => name === AGENT_CONTAINER);
+    const agent = podOf(context.workloadOf(instance)).containers.find(({ name }) => name === AGENT_CONTAINER);
     const taken = agent?.volumeMounts?.filter((mount) => !extraVolumeMounts.includes(mount)) ?? [];
     extraVolumeMounts.forEach(({ mountPath }, index) => {
       const other = taken.find((mount) => mount.mountPath === posix.resolve('/', mountPath));

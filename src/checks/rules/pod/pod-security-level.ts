@@ -2,10 +2,10 @@ import type { Volume } from '../../../../imports/k8s';
 import type { Path } from '../../../data/findings/place';
 import { oncePer } from '../../../data/memoize';
 import { POD_SECURITY_LABEL } from '../../../kube/object';
+import type { PodContainer, PodSpec } from '../../../kube/pod';
 import { sourcesOf } from '../../../kube/schema/pod/volume';
-import type { InstancePod, PodContainer } from '../../../operator/pod/pod';
+import { podOf } from '../../../operator/pod/pod';
 import type { CheckContext } from '../../context';
-import { instancePod } from '../../pod';
 import { instanceRule } from '../../rule';
 
 const BASELINE_CAPABILITIES =
@@ -25,7 +25,7 @@ const levelsOf = oncePer(
 );
 
 /** The first thing about a container that the level forbids. */
-function containerFault(container: PodContainer, pod: InstancePod, isRestricted: boolean): string | undefined {
+function containerFault(container: PodContainer, pod: PodSpec, isRestricted: boolean): string | undefined {
   const own = { ...pod.securityContext, ...container.securityContext };
   const allowed = isRestricted ? ['NET_BIND_SERVICE'] : BASELINE_CAPABILITIES;
   const capability = own.capabilities?.add?.find((name) => !allowed.includes(name));
@@ -56,7 +56,7 @@ export const podSecurityLevel = instanceRule({
         path,
         `${cause}, and the namespace ${instance.namespace} enforces the Pod Security level ${level}, so the cluster would refuse the pod. Change that, or the namespace's label ${POD_SECURITY_LABEL}.`,
       );
-    const pod = instancePod(instance, context);
+    const pod = podOf(context.workloadOf(instance));
     if (isRestricted && !pod.securityContext.runAsNonRoot) {
       refuse(['spec', 'security', 'podSecurityContext', 'runAsNonRoot'], 'The pod may run as root');
       return;

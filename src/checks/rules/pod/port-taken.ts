@@ -1,7 +1,7 @@
 import type { ContainerPort } from '../../../../imports/k8s';
 import { formatPath, type Path } from '../../../data/findings/place';
-import { keepsRunning, type PodContainer } from '../../../operator/pod/pod';
-import { instancePod } from '../../pod';
+import { keepsRunning, type PodContainer } from '../../../kube/pod';
+import { podOf } from '../../../operator/pod/pod';
 import { instanceRule } from '../../rule';
 
 const METRICS_PORT = ['spec', 'observability', 'metrics', 'port'];
@@ -29,7 +29,7 @@ export const portTaken = instanceRule({
   check(instance, flag, context) {
     const { sidecars, initContainers, observability } = instance.spec;
     if (!(sidecars ?? initContainers ?? observability?.metrics?.port)) return;
-    const all = instancePod(instance, context).containers.filter(keepsRunning).flatMap(listenersOf);
+    const all = podOf(context.workloadOf(instance)).containers.filter(keepsRunning).flatMap(listenersOf);
     // The operator's fixed ports come first, so that a clash is reported where the user can change it.
     const listeners = [...all.filter(({ path }) => !path), ...all.filter(({ path }) => path)];
     listeners.forEach(({ containerPort, hostPort, hostIP, protocol = 'TCP', path }, index) => {

@@ -1,6 +1,6 @@
 import { formatPath } from '../../../data/findings/place';
 import { shortSeries } from '../../../data/findings/wording';
-import { instancePod } from '../../pod';
+import { podOf } from '../../../operator/pod/pod';
 import { instanceRule } from '../../rule';
 
 const SECURITY = ['spec', 'security'];
@@ -14,7 +14,7 @@ export const rootNotAllowed = instanceRule({
   check(instance, flag, context) {
     const { security, initContainers, sidecars } = instance.spec;
     if (!(security?.podSecurityContext ?? security?.containerSecurityContext ?? initContainers ?? sidecars)) return;
-    const { containers, securityContext: pod } = instancePod(instance, context);
+    const { containers, securityContext: pod } = podOf(context.workloadOf(instance));
     const refused = containers.filter(
       ({ securityContext: own }) => (own?.runAsUser ?? pod.runAsUser) === 0 && (own?.runAsNonRoot ?? pod.runAsNonRoot),
     );

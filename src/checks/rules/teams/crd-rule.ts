@@ -2,11 +2,11 @@ import { formatPath, type Path } from '../../../data/findings/place';
 import { oncePer } from '../../../data/memoize';
 import { isData, isList } from '../../../data/values';
 import type { Schema } from '../../../kube/schema/schema';
+import { schemaBelow } from '../../../kube/schema/stored';
 import { isOpenClawKind } from '../../../operator/kinds';
 import { specSchemaOf } from '../../../operator/release';
 import { compileCel } from '../../cel';
 import { objectRule, type Flag } from '../../rule';
-import { schemaBelow, storedObject } from '../../stored-object';
 
 const predicateOf = oncePer(({ rule }: { readonly rule: string }) => compileCel(rule, 'self'));
 
@@ -36,8 +36,9 @@ export const crdRule = objectRule({
   description:
     'An object breaks a CEL rule of a CRD in `operator.crds`. It is a warning where the rule cannot be run here, as when it compares with the stored object.',
   select: ({ objects, environment }) => (environment.operator.suppliedCrds.length > 0 ? objects : []),
-  check({ object }, flag, { environment: { operator } }) {
+  check({ object }, flag, context) {
+    const { operator } = context.environment;
     const schema = isOpenClawKind(object.kind) ? specSchemaOf(operator.suppliedCrds, object.kind) : undefined;
-    if (schema) checkRules(storedObject(object, operator).spec, schema, ['spec'], flag);
+    if (schema) checkRules(context.cluster.stored(object).spec, schema, ['spec'], flag);
   },
 });

@@ -3,8 +3,8 @@ import type { ResolvedEnvironment, ResolvedInstance } from '../../../config/mode
 import type { DraftFinding, Severity } from '../../../data/findings/finding';
 import type { Path } from '../../../data/findings/place';
 import { valueAt } from '../../../data/values';
-import { declaredInstance } from '../../../query/declared-instance';
 import { misspeltNamespace } from '../../../query/hints';
+import { declaredInstance } from '../../../query/instances';
 import type { CheckContext } from '../../context';
 import type { Rule, RuleFinding } from '../../rule';
 import { checkDeny } from './deny';

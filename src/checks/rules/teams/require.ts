@@ -3,13 +3,13 @@ import type { ResolvedInstance, ResolvedOperator } from '../../../config/model';
 import { didYouMean } from '../../../data/findings/suggest';
 import { oncePer } from '../../../data/memoize';
 import type { Schema } from '../../../kube/schema/schema';
+import { schemaBelow } from '../../../kube/schema/stored';
 import { INSTANCE_KIND } from '../../../operator/kinds';
 import { specSchemaOf } from '../../../operator/release';
 import { specWithEveryField } from '../../../operator/schema/later-fields';
 import { compileCel } from '../../cel';
 import type { CheckContext } from '../../context';
 import type { RuleFinding } from '../../rule';
-import { schemaBelow, storedObject } from '../../stored-object';
 
 /** Quoted text is matched first, so that nothing inside it is taken for a field. A name before a bracket is a function. */
 const TEXT_OR_FIELD = /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?<![\w.])object\.\??(spec(?:\.\??\w+\b(?!\())*)/g;
@@ -69,7 +69,7 @@ export function checkRequire(
   if (require === undefined) return undefined;
   const [predicate, object] = [predicateOf(guardrail), instanceObjects(context).get(instance.id)];
   if (typeof predicate !== 'function' || !object) return undefined;
-  const result = predicate(storedObject(object, instance.operator));
+  const result = predicate(context.cluster.stored(object));
   if (result === true) return undefined;
   // The first field that the expression reads is the likeliest one to change.
   const [field] = fieldsReadBy(require);

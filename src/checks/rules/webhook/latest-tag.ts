@@ -1,5 +1,4 @@
 import { counted } from '../../../data/findings/wording';
-import { clusterDefaultsOf } from '../../cluster-defaults';
 import type { Rule } from '../../rule';
 
 const CONSEQUENCE = 'so what runs can change with no commit';
@@ -11,7 +10,7 @@ export const latestTag: Rule = {
     "An instance's `image` has the tag `latest`, or no tag, and no digest. Instances with no `image` at all run `latest` too, and share one info.",
   misses: ['image'],
   check(context, report) {
-    const defaults = clusterDefaultsOf(context)?.value.image;
+    const defaults = context.cluster.defaults?.value.image;
     if (defaults?.digest) return;
     let withoutImage = 0;
     for (const { id, spec, origin } of context.environment.instances) {

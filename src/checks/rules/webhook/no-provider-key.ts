@@ -6,7 +6,6 @@ import { createsRole } from '../../../operator/derived-names';
 import { serviceAccountOf } from '../../../operator/pod/pod';
 import type { CheckContext } from '../../context';
 import { includedObject } from '../../included';
-import { effectiveSpec } from '../../pod';
 import { instanceRule } from '../../rule';
 import { agentConfigOf } from '../agent/agent-config';
 
@@ -44,7 +43,7 @@ export const noProviderKey = instanceRule({
   misses: ['env', 'envFrom', 'serviceAccountAnnotations'],
   check(instance, flag, context) {
     const { envFrom, ollama } = instance.spec;
-    if (envFrom?.length || ollama?.enabled || effectiveSpec(instance, context).env?.some(mayBeKey)) return;
+    if (envFrom?.length || ollama?.enabled || context.workloadOf(instance).spec.env?.some(mayBeKey)) return;
     if (mayHaveIdentity(instance, context) || usesCloudModel(instance, context)) return;
     flag(
       ['spec', 'envFrom'],

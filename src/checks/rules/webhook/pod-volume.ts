@@ -2,7 +2,7 @@ import type { VolumeMount } from '../../../../imports/k8s';
 import { formatPath, type Path } from '../../../data/findings/place';
 import { didYouMean } from '../../../data/findings/suggest';
 import { quote } from '../../../data/findings/wording';
-import { instancePod } from '../../pod';
+import { operatorVolumes } from '../../../operator/pod/pod';
 import { instanceRule } from '../../rule';
 
 export const podVolume = instanceRule({
@@ -14,7 +14,7 @@ export const podVolume = instanceRule({
     const { spec } = instance;
     if (!(spec.extraVolumes ?? spec.sidecarVolumes ?? spec.extraVolumeMounts ?? spec.sidecars ?? spec.initContainers))
       return;
-    const volumes = new Set(instancePod(instance, context).operatorVolumes);
+    const volumes = new Set(operatorVolumes(context.workloadOf(instance).spec));
     for (const key of ['sidecarVolumes', 'extraVolumes'] as const) {
       spec[key]?.forEach(({ name }, index) => {
         if (volumes.has(name)) {

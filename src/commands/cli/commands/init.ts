@@ -3,7 +3,7 @@ import { displayPath } from '../../../config/load/files';
 import { hasErrors } from '../../../data/findings/finding';
 import { CHART_NAME, DEFAULT_NAMESPACE } from '../../../operator/chart/installation';
 import { NEWEST_KNOWN_VERSION } from '../../../operator/versions';
-import type { EnvironmentChanges } from '../../../query/changes';
+import type { EnvironmentChanges } from '../../../plan/access';
 import { NEEDED_HOSTS, WRITERS } from '../../init/config-text';
 import { init, type InitResult } from '../../init/init';
 import { DEFAULT_ENVIRONMENT, type ConfigChoices } from '../../init/new-config';

@@ -2,9 +2,10 @@ import { originIn } from '../../../data/findings/place';
 import type { KubeObject } from '../../../kube/object';
 import { namespacePeer, type Policy } from '../../../network/policy';
 import { versionOfOperator, watches } from '../../../operator/chart/installed';
+import type { ClusterInstance } from '../../../operator/instance';
 import { applicationPorts } from '../../../operator/pods';
 import { instancePolicy } from '../../../operator/policy';
-import { isInstanceWorkload, networkOf, type InstanceWorkload } from '../../../query/instances';
+import { Cluster } from '../../../query/cluster';
 import { addedAccess } from '../added-access';
 import { someOf, type Diagnosis, type Symptom } from '../diagnosis';
 import type { Examination, Pair } from '../examination';
@@ -14,16 +15,15 @@ const FIELD = ['spec', 'security', 'networkPolicy', 'allowedIngressNamespaces'];
 const FIX = 'Fix any finding above about the operator or this instance, or let policy: static commit the whole policy.';
 
 /** The instance as the operator that runs would see it. */
-function asRunning(live: KubeObject, { operators, renderedVersion }: Examination): InstanceWorkload | undefined {
+function asRunning(live: KubeObject, { operators, renderedVersion }: Examination): ClusterInstance | undefined {
   const { name, namespace = '' } = live.metadata;
   const operator = operators.find((each) => watches(each, namespace));
   const operatorVersion = (operator && versionOfOperator(operator)) ?? renderedVersion;
-  const { workloads } = networkOf([{ ...live, metadata: { name, namespace } }], { operatorVersion }).parts;
-  return workloads.find(isInstanceWorkload);
+  return new Cluster([], { operatorVersion }).instanceOf({ ...live, metadata: { name, namespace } });
 }
 
 /** The listed namespaces that these policies keep from some application port. */
-function shutOut(instance: InstanceWorkload, policies: readonly Policy[]): string[] {
+function shutOut(instance: ClusterInstance, policies: readonly Policy[]): string[] {
   const ports = applicationPorts(instance.spec).map(({ protocol, targetPort: port }) => ({ protocol, port }));
   return (instance.spec.security?.networkPolicy?.allowedIngressNamespaces ?? []).filter((namespace) => {
     const origin = originIn(undefined);

@@ -1,6 +1,6 @@
 import type { InstanceSpec } from '../../imports/openclaw';
 import { series } from '../data/findings/wording';
-import { listAt, textAt, unlessEmpty, valueAt } from '../data/values';
+import { listAt, textAt, textsAt, unlessEmpty, valueAt } from '../data/values';
 import { parseCidr } from '../kube/cidr';
 import { groupOf, type KubeObject, type Labels } from '../kube/object';
 import { labelsAt } from '../network/read-workloads';
@@ -8,10 +8,9 @@ import { AddressSet } from '../network/sets/address-set';
 import { NGINX, operatorAnnotations, TRAEFIK } from '../operator/ingress';
 import { rolePort, servicePorts } from '../operator/pods';
 import { runsNetbird } from '../operator/releases/0.39.0';
-import { textsAt } from './pod-owner';
 
 /** A way in from outside the cluster. */
-export interface Entrance {
+export interface ExternalEndpoint {
   /** What serves it, such as `An Ingress`. */
   readonly by: string;
   readonly address: string;
@@ -61,13 +60,13 @@ function guardsIn(annotations: Readonly<Record<string, string>>): string[] {
 const annotationsOf = (object: unknown): Readonly<Record<string, string>> =>
   labelsAt(object, ['metadata', 'annotations']);
 
-function serviceEntrances(service: unknown): Entrance[] {
+function serviceEndpoints(service: unknown): ExternalEndpoint[] {
   const [type, annotations] = [textAt(service, ['spec', 'type']), annotationsOf(service)];
-  const ranges = textsAt(service, 'spec', 'loadBalancerSourceRanges');
+  const ranges = textsAt(service, ['spec', 'loadBalancerSourceRanges']);
   const guards = [...guardsIn(annotations), ...(ranges.length > 0 ? [LIMIT_TO + series(ranges, 'and')] : [])];
   const ways = [
     ...(type === 'LoadBalancer' || type === 'NodePort' ? [`A ${type} Service`] : []),
-    ...textsAt(service, 'spec', 'externalIPs').map((address) => `The external address ${address}`),
+    ...textsAt(service, ['spec', 'externalIPs']).map((address) => `The external address ${address}`),
     ...(annotations['tailscale.com/expose'] === 'true' ? ["Tailscale's operator"] : []),
   ];
   const ports = listAt(service, ['spec', 'ports']).flatMap((port) => {
@@ -87,15 +86,15 @@ function forcesHttps(annotations: Labels, nginxHasTls: boolean): boolean {
   );
 }
 
-function ingressEntrances(ingress: unknown): Entrance[] {
+function ingressEndpoints(ingress: unknown): ExternalEndpoint[] {
   const annotations = annotationsOf(ingress);
   const className = textAt(ingress, ['spec', 'ingressClassName']) ?? annotations['kubernetes.io/ingress.class'];
   const by =
     annotations['tailscale.com/funnel'] === 'true'
       ? 'Tailscale Funnel'
       : `An Ingress${className ? ` of class ${className}` : ''}`;
-  const secured = listAt(ingress, ['spec', 'tls']).flatMap((each) => unlessEmpty(textsAt(each, 'hosts')) ?? ANY_HOST);
-  const entrance = (host: string, path: string, backend: unknown): Entrance => {
+  const secured = listAt(ingress, ['spec', 'tls']).flatMap((each) => unlessEmpty(textsAt(each, ['hosts'])) ?? ANY_HOST);
+  const endpoint = (host: string, path: string, backend: unknown): ExternalEndpoint => {
     const service = valueAt(backend, ['service']);
     const target = [['name'], ['port', 'number'], ['port', 'name']].flatMap((key) => shown(valueAt(service, key)));
     const hasTls = [host, ANY_HOST, host.replace(/^[^.]+/, '*')].some((name) => secured.includes(name));
@@ -111,15 +110,15 @@ function ingressEntrances(ingress: unknown): Entrance[] {
   return [
     ...listAt(ingress, ['spec', 'rules']).flatMap((rule) =>
       listAt(rule, ['http', 'paths']).map((path) =>
-        entrance(textAt(rule, ['host']) ?? ANY_HOST, textAt(path, ['path']) ?? '/', valueAt(path, ['backend'])),
+        endpoint(textAt(rule, ['host']) ?? ANY_HOST, textAt(path, ['path']) ?? '/', valueAt(path, ['backend'])),
       ),
     ),
-    ...(fallback ? [entrance(ANY_HOST, '/', fallback)] : []),
+    ...(fallback ? [endpoint(ANY_HOST, '/', fallback)] : []),
   ];
 }
 
 /** A route of the Gateway API. */
-function routeEntrances(route: unknown): Entrance[] {
+function routeEndpoints(route: unknown): ExternalEndpoint[] {
   const kind = textAt(route, ['kind']) ?? '';
   const paths = listAt(route, ['spec', 'rules']).flatMap((rule) =>
     (unlessEmpty(listAt(rule, ['matches'])) ?? [undefined]).flatMap((match) =>
@@ -130,7 +129,7 @@ function routeEntrances(route: unknown): Entrance[] {
       }),
     ),
   );
-  const hosts = unlessEmpty(textsAt(route, 'spec', 'hostnames')) ?? [ANY_HOST];
+  const hosts = unlessEmpty(textsAt(route, ['spec', 'hostnames'])) ?? [ANY_HOST];
   return listAt(route, ['spec', 'parentRefs']).flatMap((parent) => {
     const gateway = ['namespace', 'name', 'sectionName'].flatMap((key) => shown(valueAt(parent, [key]))).join('/');
     const by = `${kind === 'HTTPRoute' ? 'An' : 'A'} ${kind} on the Gateway ${gateway}`;
@@ -138,10 +137,10 @@ function routeEntrances(route: unknown): Entrance[] {
   });
 }
 
-const served = (by: string, addresses: readonly string[], guards?: string[]): Entrance[] =>
+const served = (by: string, addresses: readonly string[], guards?: string[]): ExternalEndpoint[] =>
   addresses.map((address) => ({ by, address, guards }));
 
-function gatewayEntrances(gateway: unknown): Entrance[] {
+function gatewayEndpoints(gateway: unknown): ExternalEndpoint[] {
   const listeners = listAt(gateway, ['spec', 'listeners']);
   const className = textAt(gateway, ['spec', 'gatewayClassName']);
   return listeners.map((each) => ({
@@ -151,7 +150,7 @@ function gatewayEntrances(gateway: unknown): Entrance[] {
   }));
 }
 
-function traefikEntrances(route: unknown): Entrance[] {
+function traefikEndpoints(route: unknown): ExternalEndpoint[] {
   return listAt(route, ['spec', 'routes']).flatMap((each) => {
     const guards = listAt(each, ['middlewares']).map(
       (middleware) => `the middleware ${textAt(middleware, ['name']) ?? ''}`,
@@ -161,12 +160,12 @@ function traefikEntrances(route: unknown): Entrance[] {
 }
 
 /** By `group/Kind`. */
-const READERS: readonly [kinds: RegExp, read: (object: unknown) => Entrance[]][] = [
-  [/^\/Service$/, serviceEntrances],
-  [/^networking\.k8s\.io\/Ingress$/, ingressEntrances],
-  [/^gateway\.networking\.k8s\.io\/\w+Route$/, routeEntrances],
-  [/^gateway\.networking\.k8s\.io\/Gateway$/, gatewayEntrances],
-  [/^traefik\.(io|containo\.us)\/IngressRoute/, traefikEntrances],
+const READERS: readonly [kinds: RegExp, read: (object: unknown) => ExternalEndpoint[]][] = [
+  [/^\/Service$/, serviceEndpoints],
+  [/^networking\.k8s\.io\/Ingress$/, ingressEndpoints],
+  [/^gateway\.networking\.k8s\.io\/\w+Route$/, routeEndpoints],
+  [/^gateway\.networking\.k8s\.io\/Gateway$/, gatewayEndpoints],
+  [/^traefik\.(io|containo\.us)\/IngressRoute/, traefikEndpoints],
   [
     /^route\.openshift\.io\/Route$/,
     (route) =>
@@ -179,20 +178,22 @@ const READERS: readonly [kinds: RegExp, read: (object: unknown) => Entrance[]][]
   [
     /^networking\.istio\.io\/VirtualService$/,
     (service) =>
-      textsAt(service, 'spec', 'gateways')
+      textsAt(service, ['spec', 'gateways'])
         .filter((gateway) => gateway !== 'mesh')
-        .flatMap((gateway) => served(`A VirtualService on the Gateway ${gateway}`, textsAt(service, 'spec', 'hosts'))),
+        .flatMap((gateway) =>
+          served(`A VirtualService on the Gateway ${gateway}`, textsAt(service, ['spec', 'hosts'])),
+        ),
   ],
 ];
 
-export function entrancesOf(object: KubeObject): Entrance[] {
+export function endpointsOf(object: KubeObject): ExternalEndpoint[] {
   return READERS.find(([kinds]) => kinds.test(`${groupOf(object)}/${object.kind}`))?.[1](object) ?? [];
 }
 
 /** Those of the Service, Ingress and HTTPRoute that the operator makes, and of the instance's mesh. */
-export function instanceEntrances(spec: InstanceSpec): Entrance[] {
+export function instanceEndpoints(spec: InstanceSpec): ExternalEndpoint[] {
   const { networking: { service, ingress, httpRoute } = {}, tailscale } = spec;
-  // The gateway's port goes without saying.
+  // The gateway's port is the usual one, and is not shown.
   const unusual = (port: number | undefined): string | undefined =>
     port === undefined || port === rolePort(spec, 'gateway')?.servicePort ? undefined : `port ${port}`;
   const added = Object.entries(operatorAnnotations(spec)).flatMap(([key, set]) =>
@@ -211,13 +212,13 @@ export function instanceEntrances(spec: InstanceSpec): Entrance[] {
     ...(tailscale?.enabled && tailscale.mode === 'funnel'
       ? served('Tailscale Funnel', ['its gateway to the internet'])
       : []),
-    ...serviceEntrances({ metadata: service, spec: { type: service?.type, ports: servicePorts(spec) } }),
-    ...ingressEntrances({
+    ...serviceEndpoints({ metadata: service, spec: { type: service?.type, ports: servicePorts(spec) } }),
+    ...ingressEndpoints({
       metadata: { annotations: { ...ingress?.annotations, ...(Object.fromEntries(added) as object) } },
       spec: { ingressClassName: ingress?.className, tls: ingress?.tls, rules },
     }),
     ...(httpRoute?.enabled
-      ? routeEntrances({
+      ? routeEndpoints({
           kind: 'HTTPRoute',
           spec: { ...httpRoute, rules: [{ backendRefs: [{ name: unusual(httpRoute.port) }] }] },
         })

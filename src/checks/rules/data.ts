@@ -1,0 +1,163 @@
+import type { RenderedObject, ResolvedInstance } from '../../config/model';
+import type { Path } from '../../data/findings/place';
+import { groupBy } from '../../data/groups';
+import { oncePer } from '../../data/memoize';
+import type { KubeObject } from '../../kube/object';
+import { constraintMessage } from '../../kube/schema/constraints';
+import { isInstanceObject } from '../../operator/kinds';
+import { isScaled } from '../../operator/volumes';
+import { plan, type PlannedEffect } from '../../plan/plan';
+import { MOVE_BY_BACKUP } from '../../plan/removals';
+import { declaredInstance } from '../../query/instances';
+import type { CheckContext } from '../context';
+import { eachInstance, inTurn, type Rule, type RuleFinding } from '../rule';
+
+// The rules that compare this render with the last. The plan decides what happens, and they say where it was written.
+
+const effectsById = oncePer(({ objects, output, cluster: { facts } }: CheckContext) => {
+  const previous = output?.previous ?? [];
+  const effects =
+    previous === objects ? [] : plan({ objects: previous, facts }, { objects, facts }).effects(['data', 'other']);
+  return groupBy(effects, ({ effect }) => effect.id);
+});
+
+const renderedByObject = oncePer(
+  ({ objects }: CheckContext) =>
+    new Map<KubeObject | string, RenderedObject>(objects.map((each) => [each.object, each])),
+);
+const byFormerId = oncePer(({ environment }: CheckContext) => groupBy(environment.instances, (each) => each.movedFrom));
+
+/** `key` is the place in the instance's config, or else in the environment's, where that is not the effect's field. */
+function findingOf({ effect, draft }: PlannedEffect, context: CheckContext, key?: Path): RuleFinding {
+  const { about, severity, fix, paths: [path = ['name']] = [] } = draft;
+  const finding = { subject: effect.object, severity, message: `${effect.message} ${fix ?? ''}`.trim() };
+  const rendered = renderedByObject(context).get(about);
+  if (rendered?.role === 'instance' && rendered.instance) {
+    // Nobody wrote the instance that `movedFrom` leaves behind. Its settings are those of the renamed one.
+    const renamed = byFormerId(context)
+      .get(effect.object)
+      ?.find(({ former }) => former);
+    const { id, origin } = renamed ?? rendered.instance;
+    return { ...finding, subject: id, place: origin(...(key ?? path)) };
+  }
+  if (rendered && !key) return { ...finding, place: rendered.origin(...path) };
+  const hasLeft = typeof about !== 'string' && isInstanceObject(about);
+  return { ...finding, place: context.environment.origin(...(key ?? (hasLeft ? ['instances'] : []))) };
+}
+
+/** A rule that reports the plan's effects of the same id. */
+function planRule(header: Omit<Rule, 'check'>, key?: Path): Rule {
+  return {
+    ...header,
+    check(context, report) {
+      for (const effect of effectsById(context).get(header.id) ?? []) report(findingOf(effect, context, key));
+    },
+  };
+}
+
+/** Why `movedFrom` cannot work, whatever the last render was. */
+function obstacleToMove(
+  { id, namespace, spec }: ResolvedInstance,
+  from: string,
+  context: CheckContext,
+): string | undefined {
+  if (!from.startsWith(`${namespace}/`)) return `movedFrom names ${from}, in another namespace. ${MOVE_BY_BACKUP}`;
+  const name = from.slice(namespace.length + 1);
+  const misnamed = constraintMessage('instanceName', name);
+  if (misnamed !== undefined) return `The name in movedFrom ${misnamed}`;
+  if (declaredInstance(context.environment, namespace, name))
+    return `movedFrom names ${from}, which is still in the config, so two agents would share one volume. Remove that instance, or this key.`;
+  const other = byFormerId(context)
+    .get(from)
+    ?.find((each) => each.id !== id);
+  if (other)
+    return `${other.id} is moved from ${from} too, so two agents would share one volume. Keep movedFrom on one.`;
+  if (isScaled(spec))
+    return 'Under autoScaling each replica has a claim that is named after the instance, so movedFrom cannot keep it. Keep the old name, or remove movedFrom and start empty.';
+  return undefined;
+}
+
+const checkMove = eachInstance((instance, flag, context) => {
+  const obstacle = instance.movedFrom === undefined ? undefined : obstacleToMove(instance, instance.movedFrom, context);
+  if (obstacle !== undefined) flag(['movedFrom'], obstacle);
+});
+
+const movedFrom = planRule(
+  {
+    id: 'moved-from',
+    severity: 'error',
+    waivable: false,
+    description:
+      '`movedFrom` cannot keep the volume: it names another namespace or an instance that is still configured, two instances name the same one, the instance scales, or the old one used another claim. It is a warning if the last render has no such instance.',
+  },
+  ['movedFrom'],
+);
+
+export const DATA_RULES: readonly Rule[] = [
+  { ...movedFrom, check: inTurn(checkMove, movedFrom.check) },
+  planRule({
+    id: 'instance-removed',
+    formerly: ['likely-rename'],
+    severity: 'info',
+    description:
+      'An instance of the last render is not in this one. The notice says whether it stays in the cluster or is deleted. It is a warning if a new instance starts on a new volume in the same change, as after a rename without `movedFrom`.',
+    misses: ['instances', 'include', 'name', 'namespace', 'apiVersion', 'movedFrom', 'restoreFrom', 'storage'],
+  }),
+  planRule({
+    id: 'volume-replaced',
+    severity: 'warning',
+    description:
+      'Since the last render, autoscaling was turned on or off, persistence was turned off, or `existingClaim` or `movedFrom` changed. The agent or its browser starts on another volume, without its data. So does a StatefulSet that loses its claim templates.',
+    misses: ['storage', 'availability', 'chromium', 'movedFrom'],
+  }),
+  planRule({
+    id: 'volume-deleted',
+    severity: 'warning',
+    description:
+      "A change since the last render deletes data: Chromium or its persistence is turned off, `restoreFrom` overwrites a volume in use, or a Namespace, a claim, a volume, a CRD, or an instance or StatefulSet whose claims go with it, leaves with no protection from pruning. Naming an instance's own claim in `existingClaim` is reported too, since that claim is then no longer released. For an instance that leaves Git and is kept, it is a notice.",
+    misses: ['chromium', 'storage', 'instances', 'include', 'objects', 'name', 'namespace', 'apiVersion'],
+  }),
+  planRule({
+    id: 'storage-class-changed',
+    severity: 'error',
+    description:
+      "`storage.persistence.storageClass` differs from the one in the last render. A volume keeps its class for life. It is a warning when one of the two is not set, since that may be the cluster's default class. Waive it for one run if the instance was never applied.",
+    misses: ['storage'],
+  }),
+  planRule({
+    id: 'claim-not-changed',
+    severity: 'warning',
+    description:
+      "A volume's size or access modes, or the class of Chromium's volume, differ from those in the last render. The operator makes a claim once and never changes it.",
+    misses: ['storage', 'chromium'],
+  }),
+  planRule({
+    id: 'seeded-once',
+    severity: 'warning',
+    description:
+      'A workspace file differs from the one in the last render. The operator copies a file only where the volume lacks it, so the agent keeps the old text.',
+    misses: ['workspace', 'storage'],
+  }),
+  planRule({
+    id: 'restore-not-applied',
+    severity: 'warning',
+    description:
+      '`restoreFrom` is set on an instance that was rendered before. The operator ignores a second restore. Under Argo CD a first one is a race: the Application ignores the field once the root Application has synced, and before that it starts the restore, over the data.',
+  }),
+  planRule(
+    {
+      id: 'not-pruned',
+      severity: 'warning',
+      description:
+        'The last object of a kind or of a namespace leaves an Application that stays. The project then no longer allows it, so Argo CD may leave it in the cluster without a word. List it under `argocd.retiring` until it is gone.',
+      misses: ['instances', 'include', 'objects', 'apiVersion'],
+    },
+    ['argocd', 'retiring'],
+  ),
+  planRule({
+    id: 'emptied-map',
+    severity: 'warning',
+    description:
+      'A map of an instance or of the ClusterDefaults had entries in the last render and is now `{}`. A server-side apply turns it into null, which the API server refuses, unless another writer holds a field in it.',
+  }),
+];

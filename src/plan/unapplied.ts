@@ -1,0 +1,132 @@
+import { formatPath, type Path } from '../data/findings/place';
+import { quote, shortSeries } from '../data/findings/wording';
+import { isData, isList, listAt, textAt, valueAt } from '../data/values';
+import { amountOf } from '../kube/schema/formats';
+import { schemaAt } from '../kube/schema/schema';
+import type { ClusterInstance } from '../operator/instance';
+import { CLUSTER_DEFAULTS_KIND, isInstanceObject } from '../operator/kinds';
+import { settingOf } from '../operator/pod/settings';
+import { BROWSER_VOLUME, claimOf, DATA_VOLUME, isProvisioned } from '../operator/volumes';
+import { workspacesOf, type Workspace } from '../operator/workspaces';
+import { perObject, perOwner, type Change, type ObjectChange, type OwnerChange } from './change';
+import { persistence, usersOf } from './data';
+import { onlyIf, type DraftEffect, type Outcome } from './effect';
+
+// Changes to the manifests that the cluster will not follow.
+
+const NEW_CLAIM = 'Put it back, or copy the data to a new claim and name that in existingClaim.';
+const MAX_FILES_TO_NAME = 3;
+
+/** The class of the data volume has an effect of its own. */
+const CLAIM_FIELDS = [
+  [DATA_VOLUME, 'size'],
+  [DATA_VOLUME, 'accessModes'],
+  [BROWSER_VOLUME, 'size'],
+  [BROWSER_VOLUME, 'storageClass'],
+] as const;
+
+function asText(value: unknown): string {
+  if (isList(value)) return [...value].sort().join(', ');
+  return typeof value === 'string' ? value : 'not set';
+}
+
+function changedClaims(before: ClusterInstance, now: ClusterInstance): Outcome[] {
+  return CLAIM_FIELDS.flatMap(([volume, field]) => {
+    const claim = claimOf(volume, now.name, now.spec);
+    const isKept = ({ name, spec }: ClusterInstance): boolean =>
+      isProvisioned(volume, spec) && claimOf(volume, name, spec) === claim;
+    const [was = '', is = ''] = [before, now].map((each) =>
+      asText(settingOf(each, [volume.key, 'persistence', field])),
+    );
+    if (!isKept(before) || !isKept(now) || (field === 'size' ? amountOf(was) === amountOf(is) : was === is)) return [];
+    const path = persistence(volume, field);
+    const grow = `To grow it, also run: kubectl patch pvc -n ${now.namespace} ${claim ?? 'CLAIM'} -p '{"spec":{"resources":{"requests":{"storage":"${is}"}}}}'`;
+    return {
+      id: 'claim-not-changed',
+      paths: [path],
+      message: `${formatPath(path)} was ${was} and is now ${is}, but the operator never changes a claim that exists.`,
+      fix: field === 'size' && amountOf(is) > amountOf(was) ? grow : NEW_CLAIM,
+    };
+  });
+}
+
+function changedStorageClass(before: ClusterInstance, now: ClusterInstance): Outcome[] {
+  const path = persistence(DATA_VOLUME, 'storageClass');
+  const [was, is] = [before, now].map(({ object }) => textAt(object, path));
+  // A class that is not set is the cluster's default one, which may be the same.
+  const areBothSet = was !== undefined && is !== undefined;
+  const shown = (name: string | undefined): string => (name === undefined ? 'not set' : quote(name));
+  return onlyIf(was !== is && isProvisioned(DATA_VOLUME, now.spec) && (areBothSet || DATA_VOLUME.isOn(before.spec)), {
+    id: 'storage-class-changed',
+    severity: areBothSet ? 'error' : 'warning',
+    paths: [path],
+    message: `${formatPath(path)} was ${shown(was)} and is now ${shown(is)}, but a volume cannot change its class.`,
+    fix: NEW_CLAIM,
+  });
+}
+
+/** By path. A file that is written in place wins over the ConfigMap's. */
+function filesOf({ find }: ClusterInstance, { configMapRef, initialFiles }: Workspace = {}): Map<string, unknown> {
+  const shared = configMapRef && find('ConfigMap', configMapRef.name)?.object.data;
+  return new Map(Object.entries({ ...(isData(shared) && shared), ...initialFiles }));
+}
+
+/** Releases from 0.39 on can rewrite a file whose source has changed. */
+function isRewritten(file: string, workspace: Workspace, { spec }: ClusterInstance): boolean {
+  const entry = listAt(workspace, ['managedFiles']).find((each) => textAt(each, ['path']) === file);
+  if (entry) return textAt(entry, ['updatePolicy']) !== 'CreateOnly';
+  return (workspace.fileUpdatePolicy ?? spec.workspace?.fileUpdatePolicy) === 'Replace';
+}
+
+function editedFiles(before: ClusterInstance, now: ClusterInstance): Outcome[] {
+  if (!DATA_VOLUME.isOn(now.spec)) return [];
+  return workspacesOf(now.spec).flatMap(([path, workspace]) => {
+    const was = filesOf(before, workspacesOf(before.spec).find(([, { name }]) => name === workspace.name)?.[1]);
+    const edited = [...filesOf(now, workspace)]
+      .filter(([file, text]) => was.has(file) && was.get(file) !== text && !isRewritten(file, workspace, now))
+      .map(([file]) => file);
+    const pathOf = (file: string): Path =>
+      valueAt(workspace.initialFiles, [file]) === undefined
+        ? [...path, 'configMapRef']
+        : [...path, 'initialFiles', file];
+    return onlyIf(edited.length > 0, {
+      id: 'seeded-once',
+      paths: edited.map(pathOf),
+      message: `Keeps the old text of ${shortSeries(edited.map(quote), MAX_FILES_TO_NAME)}, since the operator copies a workspace file only where the volume lacks it.`,
+      fix: schemaAt(now.schema, ['workspace', 'managedFiles'])
+        ? 'To have Git keep a file current, list it under managedFiles.'
+        : 'Delete the file in the pod and restart it, or move to operator 0.39 and list the file under managedFiles.',
+    });
+  });
+}
+
+function changedInstance({ owner: { instance: now }, earlier }: OwnerChange, { before }: Change): Outcome[] {
+  const was = earlier?.instance;
+  if (!now) return [];
+  if (was) return [...changedStorageClass(was, now), ...changedClaims(was, now), ...editedFiles(was, now)];
+  // A renamed instance finds the files that its former self was given.
+  const [former] = usersOf(before, now.namespace, claimOf(DATA_VOLUME, now.name, now.spec));
+  return former ? editedFiles(before.instanceOf(former), now) : [];
+}
+
+function emptiedPaths(before: unknown, now: unknown, path: Path): Path[] {
+  if (!isData(before) || !isData(now)) return [];
+  const keys = Object.keys(now).filter((key) => now[key] !== undefined);
+  if (keys.length === 0) return onlyIf(Object.keys(before).length > 0, path);
+  return keys.flatMap((key) => emptiedPaths(valueAt(before, [key]), now[key], [...path, key]));
+}
+
+function emptiedMaps({ object, earlier }: ObjectChange): Outcome[] {
+  if (!isInstanceObject(object) && object.kind !== CLUSTER_DEFAULTS_KIND) return [];
+  return emptiedPaths(earlier?.spec, object.spec, ['spec']).map((path) => ({
+    id: 'emptied-map',
+    paths: [path],
+    message: `${formatPath(path)} had entries and is now empty. A server-side apply such as Argo CD's can turn that into null, and fail.`,
+    fix: 'Remove the key instead.',
+  }));
+}
+
+export const unappliedEffects = (change: Change): DraftEffect[] => [
+  ...perOwner(change, changedInstance),
+  ...perObject(change, emptiedMaps),
+];
