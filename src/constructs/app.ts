@@ -1,5 +1,6 @@
 import { ApiObject, type App } from 'cdk8s';
 import type { IConstruct } from 'constructs';
+import { isCalledByConfig } from '../config/load/call-site';
 import { errorMessage } from '../data/findings/command-error';
 import type { DraftFinding, Report } from '../data/findings/finding';
 import { inputFinding } from '../data/findings/input-rules';
@@ -41,7 +42,10 @@ export function appStateOf({ node }: IConstruct): AppState {
   if (app[STATE]) return app[STATE];
   const state: AppState = { run: undefined, releases: new Set() };
   const [synth, synthYaml] = [app.synth.bind(app), app.synthYaml.bind(app)];
-  app.synth = () => during(state, { by: 'cdk8s' }, synth);
+  app.synth = () => {
+    // The command does the writing. cdk8s would put a second copy of every object into the same folder.
+    if (!isCalledByConfig() || !app.node.findAll().some(isEnvironment)) during(state, { by: 'cdk8s' }, synth);
+  };
   app.synthYaml = () => during(state, { by: 'cdk8s' }, synthYaml);
   return (app[STATE] = state);
 }

@@ -31,7 +31,7 @@ export class Environment extends Chart {
     super(scope, id);
     const recorder = Recorder.of(this);
     const plain = plainProps(props);
-    recorder.props = recordProps(props, recorder.originOf(Environment, []), plain);
+    recorder.props = recordProps(props, recorder.originOf(Environment, [], this), plain);
     const { argocd, clusterDefaults, instances, included } = recorder.outlineFrom(recorder.props);
 
     // These constructs only let the user patch what the props make.

@@ -31,6 +31,9 @@ type RecordedChart = Chart & { [RECORDER]?: Recorder };
 
 const ignore: Report = () => undefined;
 
+const subclassesBetween = (type: unknown, base: object): number =>
+  typeof type === 'function' && type !== base ? 1 + subclassesBetween(Object.getPrototypeOf(type), base) : 0;
+
 /** One build, which cdk8s's many calls in one synthesis share. */
 interface SharedBuild {
   readonly synthesis: Synthesis;
@@ -65,12 +68,9 @@ export class Recorder implements Records, ManifestHost {
   }
 
   /** Where the last argument of a running call of `callee` is written. Findings show `path` before each path in it. */
-  originOf(callee: CallableFunction | NewableFunction, path: Path): Origin {
-    return callSite(
-      callee,
-      isEnvironment(this.chart) ? ['environments', this.chart.node.id, ...path] : path,
-      this.sources,
-    );
+  originOf(callee: CallableFunction | NewableFunction, path: Path, construct?: IConstruct): Origin {
+    const prefix = isEnvironment(this.chart) ? ['environments', this.chart.node.id, ...path] : path;
+    return callSite(callee, prefix, this.sources, subclassesBetween(construct?.constructor, callee));
   }
 
   add<T extends ConstructRecord>(record: T): T {
@@ -82,7 +82,7 @@ export class Recorder implements Records, ManifestHost {
   /** A construct's props, unless it only stands for a part of its Environment's. */
   recordProps(construct: IConstruct, props: object, type: NewableFunction, path: Path): Props | undefined {
     const isListed = this.props && construct.node.scope === this.chart.node.tryFindChild(LISTED);
-    return isListed ? undefined : recordProps(props, this.originOf(type, path), plainProps(props));
+    return isListed ? undefined : recordProps(props, this.originOf(type, path, construct), plainProps(props));
   }
 
   /** The Environment's props, or the chart's Operator, less lazy values. It only decides which ApiObjects there are. */

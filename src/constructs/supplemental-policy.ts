@@ -29,7 +29,7 @@ export class SupplementalPolicy extends Construct {
       instance,
       path,
       isConnection: false,
-      props: recordProps(props, recorder.originOf(SupplementalPolicy, path), config),
+      props: recordProps(props, recorder.originOf(SupplementalPolicy, path, this), config),
     });
     // The name counts only where a lazy value or a mistake kept the policy from having its ApiObject already.
     this.apiObject = recorder.manifest(this, 'Resource', { ...NETWORK_POLICY, metadata: { name: id } });

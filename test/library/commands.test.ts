@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { access, CommandError, diff, explain, reach } from '../../src/index';
+import { access, CommandError, diff, explain, reach, synth } from '../../src/index';
 import { readTree, ROOT, run, tempFolder, writeFiles } from '../support/command';
 import { support } from '../support/render';
 
@@ -61,6 +61,68 @@ describe('a config that exports an App', () => {
       expect.objectContaining({ rule: 'unknown-field', file: 'infra/openclaw.config.ts', line: 11, column: 34 }),
     );
   });
+});
+
+describe('a relative path in an App', () => {
+  const AGENTS = `import { Environment, Instance } from 'cdk8s-openclaw';
+export class Prompted extends Instance {
+  constructor(scope, id, props) {
+    super(scope, id, { files: { workspace: 'prompts' }, ...props });
+  }
+}
+export class Renamed extends Prompted {}
+export class Passing extends Instance {
+  constructor(scope, id, props) {
+    super(scope, id, props);
+  }
+}
+export const prompted = (scope, id, props) => new Instance(scope, id, { files: { workspace: 'prompts' }, ...props });
+export class Prod extends Environment {
+  constructor(scope) {
+    super(scope, 'prod', { include: ['own.json'], operator: { install: false } });
+  }
+}
+`;
+  const CONFIG = `import { App } from 'cdk8s';
+import { Passing, Prod, Prompted, prompted, Renamed } from './agents';
+const app = new App();
+const prod = new Prod(app);
+const agent = (name) => ({ name, namespace: 'agents' });
+new Prompted(prod, 'A', agent('subclass'));
+new Renamed(prod, 'B', agent('deeper'));
+prompted(prod, 'C', agent('helper'));
+new Prompted(prod, 'D', { ...agent('caller'), files: { workspace: 'prompts' } });
+new Passing(prod, 'E', JSON.parse('{"name":"computed","namespace":"agents","files":{"workspace":"prompts"}}'));
+export default app;
+`;
+
+  it('starts from the file that writes it, in a subclass too', () => {
+    const folder = project(CONFIG);
+    writeFiles(join(folder, 'infra'), {
+      'agents/index.ts': AGENTS,
+      'agents/prompts/SOUL.md': 'Beside the class.',
+      'agents/own.json': { ...OWN, data: { from: 'Beside the class.' } },
+      'prompts/SOUL.md': 'Beside the config.',
+    });
+    expect(synth({ config: join(folder, 'infra') }).findings.filter(({ severity }) => severity === 'error')).toEqual(
+      [],
+    );
+    const files = Object.entries(readTree(join(folder, 'infra/dist/prod/manifests/workloads/agents')));
+    expect(Object.fromEntries(files.map(([name, text]) => [name, /Beside the (\w+)/.exec(text)?.[1]]))).toEqual({
+      'subclass.yaml': 'class',
+      'deeper.yaml': 'class',
+      'helper.yaml': 'class',
+      'configmap.own.yaml': 'class',
+      'caller.yaml': 'config',
+      'computed.yaml': 'config',
+    });
+  });
+});
+
+it('leaves no file of cdk8s behind when a config calls app.synth()', () => {
+  const [calling, plain] = [project(`${APP}app.synth();\n`), project(APP)].map((folder) => join(folder, 'infra'));
+  expect([run(calling, ['synth']).status, synth({ config: plain }).ok]).toEqual([0, true]);
+  expect(readTree(join(calling, 'dist'))).toEqual(readTree(join(plain, 'dist')));
 });
 
 describe('the functions', () => {
