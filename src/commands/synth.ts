@@ -1,12 +1,17 @@
+import { pathInRepository } from '../config/load/git-files';
 import { hasErrors, type DraftFinding, type Finding } from '../data/findings/finding';
 import { toFindings } from '../data/findings/to-findings';
 import { renderEnvironment, selectEnvironments } from './environment';
-import { applyPlans, recover } from './output/apply';
-import { driftFindings, foreignFindings } from './output/findings';
-import { planFolder, planStaleFolders, type FileChange, type FolderPlan } from './output/plan';
+import { applyPlans, usingOutput } from './output/apply';
+import {
+  driftFindings,
+  foreignFindings,
+  planFolder,
+  planStaleFolders,
+  type FileChange,
+  type FolderPlan,
+} from './output/plan';
 import { previousRender } from './output/previous-render';
-import { pathInRepository } from './output/repository';
-import { usingOutput } from './output/system-errors';
 import { refuseHalfUpdated } from './output/work-folder';
 import { openProject, type ProjectOptions } from './project';
 
@@ -47,11 +52,11 @@ export interface SynthResult extends CheckResult {
 
 function review(
   options: CheckOptions,
-  beforeReading: (out: string) => void = refuseHalfUpdated,
+  willWrite = false,
 ): { out: string; plans: FolderPlan[]; stale: FolderPlan[]; drafts: DraftFinding[] } {
   const early: DraftFinding[] = [];
   const { out, scope, environments } = openProject(options, (draft) => early.push(draft));
-  usingOutput(out, () => beforeReading(out));
+  if (!willWrite) refuseHalfUpdated(out);
   const inRepository = options.out === undefined ? pathInRepository(out) : undefined;
   const isWhole = options.env === undefined && !hasErrors(early);
   const stale = isWhole ? usingOutput(out, () => planStaleFolders(out, new Set(environments.keys()))) : [];
@@ -80,7 +85,7 @@ export function check(options: CheckOptions = {}): CheckResult {
 
 /** Checks a config on disk and, only if all is well, brings the output folder up to date. */
 export function synth(options: SynthOptions = {}): SynthResult {
-  const { out, plans: current, stale, drafts } = review(options, options.check ? undefined : recover);
+  const { out, plans: current, stale, drafts } = review(options, !options.check);
   // A config with errors renders only in part, which says nothing about the folder.
   const isSound = !hasErrors(drafts);
   const plans = isSound ? [...current, ...stale] : [];
@@ -89,7 +94,7 @@ export function synth(options: SynthOptions = {}): SynthResult {
     ...(options.check ? plans.flatMap((plan) => driftFindings(out, plan)) : []),
   ];
   const verdict = verdictOn(toFindings([...drafts, ...inFolder]), options.strict);
-  if (verdict.ok && !options.check) usingOutput(out, () => applyPlans(out, plans));
+  if (verdict.ok && !options.check) usingOutput(out, () => applyPlans(out, plans, options.env === undefined));
   const paths = (change: FileChange): string[] =>
     verdict.ok || options.check
       ? plans.flatMap((plan) => plan[change].map((path) => `${plan.environment}/${path}`))

@@ -24,11 +24,20 @@ describe('--help', () => {
   });
 
   it.each(COMMANDS)('on %s has examples, which use only its own flags', (name) => {
-    const { status, stdout, stderr } = run(tempFolder(), [name, '--help']);
-    const [reference, examples] = stdout.split('Examples:');
-    expect([status, stderr]).toEqual([0, '']);
+    let help = '';
+    const command = createProgram().commands.find((each) => each.name() === name)!;
+    command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+    const [reference, examples] = help.split('Examples:');
     expect(examples).toContain(`cdk8s-openclaw ${name}`);
     for (const flag of examples.match(/(?<=cdk8s-openclaw .*)--[a-z-]+/g) ?? []) expect(reference).toContain(flag);
+  });
+
+  it('on a command goes to standard output, with exit 0', () => {
+    expect(run(tempFolder(), ['synth', '--help'])).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining('Examples:'),
+      stderr: '',
+    });
   });
 
   it('goes to standard error, with exit 2, when no command is given', () => {

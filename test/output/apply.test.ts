@@ -99,20 +99,14 @@ test('a folder in the place of a rendered file stops the render', () => {
   expect(render('new').findings).toContainEqual(expect.objectContaining({ rule: 'foreign-file' }));
 });
 
-test('a change to a whole fleet takes two renames for each environment', () => {
-  rendered(30).render('new');
-
-  expect(beforeChange.mock.calls.filter(([name]) => name === 'renameSync')).toHaveLength(4);
-});
-
 test.each([
   ['SIGKILL', 'while it stages', 'writeFileSync', 'old'],
   ['SIGINT', 'between two renames', 'renameSync', 'new'],
   ['SIGKILL', 'between two renames', 'renameSync', undefined],
-])('after %s %s, the next run has a whole render to start from', (signal, _when, call, left) => {
+])('after %s %s, the next run leaves a whole render', (signal, _when, call, left) => {
   const { folder, dist, render } = rendered();
+  const before = readTree(dist);
   writeFiles(folder, {
-    'broken.json': '{',
     'kill.cjs': `const fs = require('node:fs'), real = fs.${call};
       let calls = 0;
       fs.${call} = (...args) => (++calls === 2 && process.kill(process.pid, '${signal}'), real(...args));`,
@@ -121,8 +115,9 @@ test.each([
   spawnSync(process.execPath, ['-r', './kill.cjs', BIN, 'synth', 'new.json'], { cwd: folder });
 
   if (left) expect(render(left, true).ok).toBe(true);
-  render('broken');
-  expect([render(left ?? 'old', true).ok, readdirSync(dist)]).toEqual([true, ['prod', 'staging']]);
+  else expect(() => render('old', true)).toThrow(/half updated/);
+  render('old');
+  expect([readTree(dist), readdirSync(dist)]).toEqual([before, ['prod', 'staging']]);
 });
 
 /** What a kill would leave before each write and rename of a run. */
@@ -138,13 +133,13 @@ function leftByKills(dist: string, run: () => void): string[] {
   return copies;
 }
 
-test('after a kill at any step, even of the mending, a run that fails still brings back the old render', () => {
+test("after a kill at any step, even of the mending, the next run leaves a whole render and the user's files", () => {
   const { folder, dist, render } = rendered();
-  writeFiles(folder, { 'broken.json': '{', 'new.json': fleet(2, () => true) });
+  writeFiles(folder, { 'new.json': fleet(2, () => true) });
   writeFiles(dist, { 'prod/manifests/workloads/team0/NOTES.md': 'not ours' });
   const before = readTree(dist);
   const mend = (out: string) => {
-    synth({ config: join(folder, 'broken.json'), out });
+    synth({ config: join(folder, 'old.json'), out });
     expect([readTree(out), readdirSync(out)]).toEqual([before, ['prod', 'staging']]);
   };
 
@@ -154,6 +149,18 @@ test('after a kill at any step, even of the mending, a run that fails still brin
 
   expect(Math.min(killed.length, killedTwice.length)).toBeGreaterThan(5);
   [...killed, ...killedTwice].forEach(mend);
+});
+
+test('a run that fails, or that is for one environment, does not pass a half-updated output off as whole', () => {
+  const { folder, dist, render } = rendered();
+  writeFiles(folder, { 'broken.json': '{' });
+  const out = leftByKills(dist, () => render('new')).at(-1)!;
+  const config = join(folder, 'old.json');
+
+  synth({ config: join(folder, 'broken.json'), out });
+  synth({ config, out, env: 'prod' });
+
+  expect(() => check({ config, out })).toThrow(/half updated/);
 });
 
 test('what only reads refuses the output that a kill left half updated, and takes one that it left whole', () => {
@@ -169,42 +176,25 @@ test('what only reads refuses the output that a kill left half updated, and take
 
   for (const read of readers) {
     expect(() => read(copies.at(-1)!)).toThrow(/half updated.*Run synth/);
-    // The last four are before each rename, so this one has the list of moves, and none made.
-    expect(() => read(copies.at(-4)!)).not.toThrow();
+    // New files are still being written to the work folder.
+    expect(() => read(copies[1]!)).not.toThrow();
   }
 });
 
-test('a file that is saved after a kill stays when the old render comes back', () => {
-  const { folder, dist, render } = rendered();
-  const out = leftByKills(dist, () => render('new')).at(-1)!;
-  const notes = { 'prod/manifests/workloads/team0/NOTES.md': 'mine' };
-  writeFiles(out, notes);
-
-  synth({ config: join(folder, 'old.json'), out });
-
-  expect(readTree(out)).toMatchObject(notes);
-});
-
-test('a file that changes alone is never missing', () => {
-  const { folder, dist, render } = rendered();
-  writeFiles(folder, { 'new.json': fleet(4, (index) => index === 0) });
-
-  for (const out of leftByKills(dist, () => render('new')))
-    expect(Object.keys(readTree(out))).toEqual(expect.arrayContaining(Object.keys(readTree(dist))));
-});
-
-test('if the renames cannot be taken back, the run says so and the next one does it', () => {
+test('if the renames cannot be taken back, the run says so and the next one mends it', () => {
   const { dist, render } = rendered();
+  const before = readTree(dist);
   let renames = 0;
   beforeChange.mockImplementation((name) => {
     if (name === 'renameSync' && ++renames > 3) throw Object.assign(new Error('i/o error'), { code: 'EIO' });
   });
 
-  expect(() => render('new')).toThrow(/i\/o error.*may be half updated/);
+  expect(() => render('new')).toThrow(/may be half updated.*i\/o error/);
 
   beforeChange.mockReset();
-  expect(render('old')).toMatchObject({ ok: true, added: [], changed: [], removed: [] });
-  expect(readdirSync(dist)).toEqual(['prod', 'staging']);
+  expect(() => render('old', true)).toThrow(/half updated/);
+  render('old');
+  expect([readTree(dist), readdirSync(dist)]).toEqual([before, ['prod', 'staging']]);
 });
 
 test('a work folder that cannot be removed is named', () => {
@@ -224,7 +214,7 @@ test('a work folder that cannot be removed is named', () => {
 test('a run waits for one that is writing, and then leaves its own render whole', async () => {
   const { folder, dist, render } = rendered();
   writeFiles(folder, {
-    'even.json': fleet(4, (index) => index % 2 === 0),
+    'even.json': { environments: { ...fleet(4, (index) => index % 2 === 0).environments, more: {} } },
     'odd.json': fleet(4, (index) => index % 2 === 1),
     'announce.cjs': `const fs = require('node:fs'), real = fs.mkdirSync;
       fs.mkdirSync = (...args) => (fs.writeFileSync('waiting', ''), real(...args));`,
@@ -246,6 +236,22 @@ test('a run waits for one that is writing, and then leaves its own render whole'
   await waiting;
 
   expect(render('odd', true).ok).toBe(true);
+});
+
+test('runs that start together all succeed, and leave one whole render', async () => {
+  const { folder, dist, render } = rendered(30);
+  const names = ['a', 'b', 'c'];
+  writeFiles(
+    folder,
+    Object.fromEntries(names.map((name, n) => [`${name}.json`, fleet(20 + n, (index) => index % 3 === n)])),
+  );
+
+  await Promise.all(
+    names.map((name) => promisify(execFile)(process.execPath, [BIN, 'synth', `${name}.json`], { cwd: folder })),
+  );
+
+  expect(names.filter((name) => render(name, true).ok)).toHaveLength(1);
+  expect(readdirSync(dist)).toEqual(['prod', 'staging']);
 });
 
 test('an output folder that is empty text, or a link to nowhere, is refused in plain words', () => {

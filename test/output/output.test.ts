@@ -1,7 +1,8 @@
 import { cpSync, existsSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { readTree, run, tempFolder, writeFiles } from '../support/command';
+import { synth, type SynthOptions } from '../../src/index';
+import { inFolder, readTree, run, tempFolder, writeFiles } from '../support/command';
 import { support } from '../support/render';
 
 const SUPPORT = 'prod/manifests/workloads/agents/support.yaml';
@@ -15,24 +16,24 @@ function rendered(environments: object = { prod: environment(support(), other), 
   const folder = tempFolder();
   const configure = (next: object) => writeFiles(folder, { 'openclaw.config.json': { environments: next } });
   configure(environments);
-  expect(run(folder, ['synth']).status).toBe(0);
+  expect(synth({ config: folder }).ok).toBe(true);
   const dist = join(folder, 'dist');
   return {
     folder,
     dist,
     configure,
     before: readTree(dist),
-    synth: (...args: string[]) => run(folder, ['synth', ...args]),
+    synth: (options: SynthOptions = {}) => inFolder(folder, () => synth(options)),
   };
 }
 
 test('a render removes its stale files, and leaves the unchanged ones untouched', () => {
-  const { dist, configure, synth } = rendered();
+  const { folder, dist, configure } = rendered();
   const identity = () => ['ino', 'mtimeMs'].map((key) => (statSync(join(dist, SUPPORT)) as any)[key]);
   const untouched = identity();
   configure({ prod: environment(support()) });
 
-  expect(synth().stderr).toContain('3 files removed');
+  expect(run(folder, ['synth']).stderr).toContain('3 files removed');
 
   expect(identity()).toEqual(untouched);
   expect(existsSync(join(dist, OTHER))).toBe(false);
@@ -43,7 +44,7 @@ test('an error in one environment leaves all of them as they were', () => {
   const { dist, configure, synth, before } = rendered();
   configure({ prod: environment(suspended), staging: environment(support({ imgae: {} })) });
 
-  expect(synth().status).toBe(1);
+  expect(synth().ok).toBe(false);
   expect(readTree(dist)).toEqual(before);
 });
 
@@ -51,32 +52,32 @@ test('--strict fails on a warning, and writes nothing', () => {
   const { dist, configure, synth, before } = rendered();
   configure({ prod: environment(support({ podAnnotations: { a: '${B}' } })) });
 
-  expect(synth('--strict').status).toBe(1);
+  expect(synth({ strict: true }).ok).toBe(false);
   expect(readTree(dist)).toEqual(before);
-  expect(synth().status).toBe(0);
+  expect(synth().ok).toBe(true);
 });
 
 test('--env leaves the other environments alone, even broken or removed ones', () => {
   const { dist, configure, synth, before } = rendered();
   configure({ prod: environment(suspended, other), broken: { instancez: [] } });
 
-  expect(synth('--env', 'prod').status).toBe(0);
+  expect(synth({ env: 'prod' }).ok).toBe(true);
   expect(readTree(dist)).toEqual({ ...before, [SUPPORT]: expect.stringContaining('suspended: true') });
-  expect(synth('--env', 'prdo')).toMatchObject({ status: 2, stderr: expect.stringContaining('Did you mean prod?') });
+  expect(() => synth({ env: 'prdo' })).toThrow('Did you mean prod?');
 });
 
 describe('--check', () => {
   test('lists added, changed and removed files, and writes nothing', () => {
-    const { dist, configure, synth, before } = rendered({ prod: environment(support(), other) });
+    const { folder, dist, configure, synth, before } = rendered({ prod: environment(support(), other) });
     configure({ prod: environment(suspended, support({}, { name: 'new' })) });
 
-    const { status, stdout } = synth('--check');
+    const { status, stdout } = run(folder, ['synth', '--check']);
 
     expect(status).toBe(1);
     expect(stdout).toContain(
       `added    dist/prod/manifests/workloads/agents/new.yaml\nchanged  dist/${SUPPORT}\nremoved  dist/${OTHER}\n`,
     );
-    expect(synth('--check', '--json').json.findings.filter(({ rule }: any) => rule === 'drift')).toHaveLength(3);
+    expect(synth({ check: true }).findings.filter(({ rule }) => rule === 'drift')).toHaveLength(3);
     expect(readTree(dist)).toEqual(before);
   });
 
@@ -84,10 +85,10 @@ describe('--check', () => {
     const { dist, synth, before } = rendered();
 
     writeFiles(dist, { [SUPPORT]: before[SUPPORT]!.replaceAll('\n', '\r\n') });
-    expect(synth('--check').status).toBe(0);
+    expect(synth({ check: true }).ok).toBe(true);
     writeFiles(dist, { [SUPPORT]: before[SUPPORT]!.replace('18790', '1') });
-    expect(synth('--check').status).toBe(1);
-    expect(synth().status).toBe(0);
+    expect(synth({ check: true }).ok).toBe(false);
+    expect(synth().ok).toBe(true);
     expect(readTree(dist)).toEqual(before);
   });
 });
@@ -102,10 +103,10 @@ describe('a file that synth did not write', () => {
     writeFiles(dist, { [path]: content(before) });
     configure({ prod: environment(suspended) });
 
-    const { status, json } = synth('--json');
+    const { ok, findings } = synth();
 
-    expect(status).toBe(1);
-    expect(json.findings).toContainEqual(expect.objectContaining({ rule: 'foreign-file', file: `dist/${path}` }));
+    expect(ok).toBe(false);
+    expect(findings).toContainEqual(expect.objectContaining({ rule: 'foreign-file', file: `dist/${path}` }));
     expect(readTree(dist)).toEqual({ ...before, [path]: content(before) });
   });
 
@@ -121,7 +122,7 @@ describe('a file that synth did not write', () => {
     cpSync(join(dist, 'prod'), join(dist, 'prod-backup'), { recursive: true });
     configure({ prod: environment(suspended) });
 
-    expect(synth().status).toBe(0);
+    expect(synth().ok).toBe(true);
 
     expect(readTree(dist)).toMatchObject({ ...own, [OTHER.replace('prod', 'prod-backup')]: expect.any(String) });
     expect(readdirSync(join(dist, 'staging'))).toEqual(['OWNERS']);
@@ -135,7 +136,7 @@ describe('a file that synth did not write', () => {
       rmSync(join(dist, path), { recursive: true });
       symlinkSync(outside, join(dist, path));
 
-      expect(synth().status).toBe(1);
+      expect(synth().ok).toBe(false);
       expect(readdirSync(outside)).toEqual([]);
     },
   );

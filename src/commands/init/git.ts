@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { posix, resolve } from 'node:path';
 import type { ArgoCdConfig } from '../../../imports/config';
+import { pathInRepository } from '../../config/load/git-files';
 import { OUTPUT_FOLDER } from '../../kube/layout';
 import { constraintMessage } from '../../kube/schema/constraints';
-import { pathInRepository } from '../output/repository';
 
 /** Over HTTP a user name is often a token, so it is removed. Over SSH it is part of the address, so it stays. */
 function withoutCredentials(url: string): string {

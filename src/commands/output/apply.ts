@@ -1,124 +1,135 @@
-import { cpSync, existsSync, linkSync, mkdirSync, readdirSync, statSync, writeFileSync, type Stats } from 'node:fs';
+// New files are written to a work folder, and then renamed into place. A failure renames everything back.
+// A killed run needs no undoing: the next one compares each file with its own render, and replaces what differs.
+import { mkdirSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { displayPath } from '../../config/load/files';
-import { CommandError } from '../../data/findings/command-error';
+import { CommandError, errorCode, errorMessage } from '../../data/findings/command-error';
 import { announce } from '../../data/findings/progress';
-import { groupBy } from '../../data/groups';
-import { Moves, type Move } from './moves';
-import { changesAnything, planFolder, type FolderPlan } from './plan';
-import { claimWorkFolder, releaseWorkFolder } from './work-folder';
-
-export { recover } from './work-folder';
-
-// New files are written to a work folder and then renamed into place, and a failure renames everything back.
-// A folder that holds only our files moves as one, so that even a fleet takes a few renames.
+import { textAt } from '../../data/values';
+import { CHANGES, changesAnything, planFolder, planStaleFolders, type FolderPlan } from './plan';
+import { abandonedIn, claimWorkFolder, SET_ASIDE, WORK_PREFIX } from './work-folder';
 
 const FILES_PER_PROGRESS = 500;
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
-const permissionsOf = ({ mode, uid, gid }: Stats): string => [mode, uid, gid].join();
+const SYSTEM_FIXES: Readonly<Record<string, string>> = {
+  ENOSPC: 'the disk is full. Free some space',
+  EDQUOT: 'the disk quota is used up. Free some space',
+  EACCES: 'permission was denied. Make its folder readable and writable',
+  EROFS: 'the file system is read-only. Choose another folder with --out',
+  ENOENT: 'it is gone, or is a link that leads nowhere. Correct that',
+  ELOOP: 'it is a link that leads back to itself. Remove it',
+  ENOTDIR: 'a file is in the way. Move it, or choose another folder with --out',
+  EEXIST: 'a file is in the way. Move it, or choose another folder with --out',
+};
 
-/** One environment's changes. Paths start with its name. */
-class Update {
-  /** The files and folders to replace, none of them inside another. */
-  private readonly moves: string[];
-  readonly ours: ReadonlySet<string>;
+const causeAndFix = (error: unknown): string =>
+  SYSTEM_FIXES[String(errorCode(error))] ?? `${errorMessage(error)}. Correct that`;
 
-  constructor(
-    private readonly plan: FolderPlan,
-    private readonly out: string,
-    private readonly work: string,
-  ) {
-    const { environment, files, added, changed, removed } = plan;
-    const inOutput = (path: string): string => `${environment}/${path}`;
-    this.ours = new Set([...files.keys(), ...removed].map(inOutput));
-    this.moves = changesAnything(plan)
-      ? this.movesAt(environment, [...added, ...changed, ...removed].map(inOutput))
-      : [];
-  }
-
-  private movesAt(path: string, changes: readonly string[]): string[] {
-    if (this.ours.has(path) || !existsSync(join(this.out, path))) return [path];
-    const depth = path.split('/').length;
-    const byChild = groupBy(changes, (change) => change.split('/', depth + 1).join('/'));
-    if (depth > 1 && byChild.size > 1 && this.isWhollyOurs(path)) return [path];
-    return [...byChild].flatMap(([child, below]) => this.movesAt(child, below));
-  }
-
-  /** Whether a folder is just as we would make it, so that replacing it loses nothing. */
-  private isWhollyOurs(folder: string): boolean {
-    if (permissionsOf(statSync(join(this.out, folder))) !== permissionsOf(statSync(this.work))) return false;
-    const entries = readdirSync(join(this.out, folder), { withFileTypes: true });
-    return (
-      entries.length > 0 &&
-      entries.every((entry) =>
-        entry.isDirectory() ? this.isWhollyOurs(`${folder}/${entry.name}`) : this.ours.has(`${folder}/${entry.name}`),
-      )
+/** Turns what the system refuses in the output folder into a CommandError. */
+export function usingOutput<T>(out: string, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    if (errorCode(error) === undefined) throw error;
+    const paths = [textAt(error, ['path']), textAt(error, ['dest'])];
+    const path = paths.find((each) => each !== undefined && each !== out && !each.includes(WORK_PREFIX));
+    const where = path === undefined ? '' : ` at ${displayPath(path)}`;
+    throw new CommandError(
+      `Cannot update ${displayPath(out)}${where}: ${causeAndFix(error)}, and run again. It is as it was.`,
     );
   }
-
-  /** Writes the new version of each move into the work folder, and returns the moves. */
-  stage(): Move[] {
-    const { environment, files, kept } = this.plan;
-    const [moves, unchanged, folders] = [new Set(this.moves), new Set(kept), new Set<string>()];
-    const isMoved = (path: string): boolean => moves.has(path) || (path !== environment && isMoved(dirname(path)));
-    const inWork = (version: 'new' | 'old', path: string): string => {
-      const target = `${this.work}/${version}/${path}`;
-      const folder = dirname(target);
-      if (!folders.has(folder)) mkdirSync(folder, { recursive: true });
-      folders.add(folder);
-      return target;
-    };
-    [...files].forEach(([file, text], index) => {
-      if (index % FILES_PER_PROGRESS === 0) announce(`${environment}: saving file ${index + 1} of ${files.size}`);
-      const path = `${environment}/${file}`;
-      if (!isMoved(path)) return;
-      if (unchanged.has(file)) carryOver(join(this.out, path), inWork('new', path));
-      else writeFileSync(inWork('new', path), text);
-    });
-    return this.moves.map((path) => {
-      const [live, old] = [join(this.out, path), inWork('old', path)];
-      const [isThere, hasSuccessor] = [existsSync(live), existsSync(join(this.work, 'new', path))];
-      const isReplacedFile = isThere && hasSuccessor && this.ours.has(path);
-      if (isReplacedFile) carryOver(live, old);
-      return { path, setsAside: isThere && !isReplacedFile, hasSuccessor };
-    });
-  }
 }
 
-/** A hard link keeps the very file, with its modification time. Not every file system has them. */
-function carryOver(from: string, to: string): void {
-  try {
-    linkSync(from, to);
-  } catch {
-    cpSync(from, to, { preserveTimestamps: true });
-  }
+type Rename = readonly [from: string, to: string];
+
+/** Writes the new files to the work folder, and returns the renames that take the old ones out and put these in. */
+function stage(out: string, work: string, plans: readonly FolderPlan[]): Rename[] {
+  // Removals come first, since on some file systems two names that differ only in case are one file.
+  const changes = plans.flatMap((plan) =>
+    CHANGES.toReversed().flatMap((change) => plan[change].map((path) => ({ plan, change, path }))),
+  );
+  return changes.flatMap(({ plan, change, path }, index): Rename[] => {
+    if (index % FILES_PER_PROGRESS === 0) announce(`saving file ${index + 1} of ${changes.length}`);
+    const [live, staged] = [join(out, plan.environment, path), join(work, String(index))];
+    const takeOut: Rename = [live, join(work, SET_ASIDE, String(index))];
+    const text = plan.files.get(path);
+    if (text === undefined) return [takeOut];
+    writeFileSync(staged, text);
+    return change === 'added' ? [[staged, live]] : [takeOut, [staged, live]];
+  });
 }
 
-function updateFor({ environment, files }: FolderPlan, out: string, work: string): Update {
-  // Another run may have written since the plan was made.
-  const plan = planFolder(out, environment, files);
-  const [foreign] = files.size > 0 ? plan.foreign : [];
-  if (foreign === undefined) return new Update(plan, out, work);
-  throw new CommandError(`${displayPath(join(out, environment, foreign))} appeared while synth ran. Run again.`);
-}
-
-/** Nothing in `out` is touched until every new file is written. From then on, a signal lets the run finish. */
-export function applyPlans(out: string, plans: readonly FolderPlan[]): void {
-  if (!plans.some(changesAnything)) return;
-  const work = claimWorkFolder(out);
-  const ignore = (): void => undefined;
-  let updates: Update[] = [];
-  try {
-    updates = plans.map((plan) => updateFor(plan, out, work));
-    const moves = updates.flatMap((update) => update.stage());
-    for (const signal of SIGNALS) process.on(signal, ignore);
-    new Moves(out, work, moves).make();
-  } finally {
+/** Removes the folders of these files that are empty, and those above that this empties. */
+function removeEmptyFolders(out: string, files: readonly string[]): void {
+  for (const folder of new Set(files.map(dirname))) {
     try {
-      releaseWorkFolder(out, work, (path) => updates.some(({ ours }) => ours.has(path)));
-    } finally {
-      for (const signal of SIGNALS) process.off(signal, ignore);
+      for (let path = folder; path !== out && !path.includes(WORK_PREFIX); path = dirname(path)) rmdirSync(path);
+    } catch {
+      // It holds something, so it stays.
     }
+  }
+}
+
+function removeWorkFolder(work: string): void {
+  try {
+    rmSync(work, { recursive: true, force: true });
+  } catch (error) {
+    throw new CommandError(`Cannot remove ${displayPath(work)}, which synth left: ${causeAndFix(error)}.`);
+  }
+}
+
+/** Another run may have written since the plans were made. */
+function plannedAgain(out: string, plans: readonly FolderPlan[], isWhole: boolean): FolderPlan[] {
+  const fresh = plans.map(({ environment, files }) => planFolder(out, environment, files));
+  const blocked = fresh.find(({ files, foreign }) => files.size > 0 && foreign.length > 0);
+  if (blocked) {
+    const path = join(out, blocked.environment, blocked.foreign[0] ?? '');
+    throw new CommandError(`${displayPath(path)} appeared while synth ran. Run again.`);
+  }
+  return isWhole ? [...fresh, ...planStaleFolders(out, new Set(plans.map(({ environment }) => environment)))] : fresh;
+}
+
+/** Makes every change or none, and removes the work folder. If it cannot undo, that folder stays, as after a kill. */
+function update(out: string, work: string, plan: () => FolderPlan[]): void {
+  let renames: Rename[] = [];
+  let done = 0;
+  try {
+    renames = stage(out, work, plan());
+    const folders = new Set([join(work, SET_ASIDE), ...renames.map(([, to]) => dirname(to))]);
+    for (const folder of folders) mkdirSync(folder, { recursive: true });
+    for (const rename of renames) {
+      renameSync(...rename);
+      done++;
+    }
+  } finally {
+    if (done < renames.length) undo(out, renames.slice(0, done));
+    removeEmptyFolders(out, renames.flat());
+    removeWorkFolder(work);
+  }
+}
+
+function undo(out: string, renames: readonly Rename[]): void {
+  try {
+    for (const [from, to] of renames.toReversed()) renameSync(to, from);
+  } catch (error) {
+    throw new CommandError(`${displayPath(out)} may be half updated: ${causeAndFix(error)}, and run synth again.`);
+  }
+}
+
+/** Brings the output up to date. With `isWhole`, the plans are for every environment, so they mend a killed run. */
+export function applyPlans(out: string, plans: readonly FolderPlan[], isWhole: boolean): void {
+  const abandoned = (): string[] => (isWhole ? abandonedIn(out) : []);
+  if (abandoned().length === 0 && !plans.some(changesAnything)) return;
+  const work = claimWorkFolder(out);
+  // While a signal has a listener, it does not end the process.
+  const ignore = (): void => undefined;
+  for (const signal of SIGNALS) process.on(signal, ignore);
+  try {
+    const mended = abandoned();
+    update(out, work, () => plannedAgain(out, plans, isWhole));
+    mended.forEach(removeWorkFolder);
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, ignore);
   }
 }

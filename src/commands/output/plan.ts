@@ -1,5 +1,10 @@
 import { lstatSync, readdirSync, readFileSync, type Dirent } from 'node:fs';
 import { join } from 'node:path';
+import { displayPath } from '../../config/load/files';
+import { errorCode } from '../../data/findings/command-error';
+import type { DraftFinding } from '../../data/findings/finding';
+import { inputFinding } from '../../data/findings/input-rules';
+import { placeOfFile } from '../../data/findings/place';
 import { compareText } from '../../data/values';
 import { generatedAs } from '../../kube/comments';
 import { ARGOCD_FOLDER, MANIFESTS_FOLDER, WAIVERS_FILE } from '../../kube/layout';
@@ -12,8 +17,6 @@ export interface FolderPlan {
   readonly added: string[];
   readonly changed: string[];
   readonly removed: string[];
-  /** Files that stay as they are: ours that are up to date, and others' that Argo CD does not read. */
-  readonly kept: string[];
   /** Files that Argo CD would apply and that we did not write. */
   readonly foreign: string[];
   /** What the changed and removed files hold now. */
@@ -28,46 +31,54 @@ const APPLIED_FILE = new RegExp(`^(${MANIFESTS_FOLDER}|${ARGOCD_FOLDER})/.*\\.(y
 
 const isFolder = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
+const isManaged = (path: string): boolean => [MANIFESTS_FOLDER, ARGOCD_FOLDER].includes(path.split('/')[0] ?? '');
+
+/** Undefined if another run has just moved it. A plan is made again under the lock, before anything is written. */
+function unlessGone<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
 /** Never follows a link, so that nothing outside the folder is read or written. A folder that is not entered is an entry. */
-export function* entriesBelow(
-  root: string,
-  folder: string,
-  enters: (path: string) => boolean = () => true,
-): Generator<[string, Dirent]> {
-  for (const entry of readdirSync(join(root, folder), { withFileTypes: true })) {
+function* entriesBelow(root: string, folder: string, enters: (path: string) => boolean): Generator<[string, Dirent]> {
+  for (const entry of unlessGone(() => readdirSync(join(root, folder), { withFileTypes: true })) ?? []) {
     const path = folder + entry.name;
     if (entry.isDirectory() && enters(path)) yield* entriesBelow(root, `${path}/`, enters);
     else yield [path, entry];
   }
 }
 
-const isManaged = (path: string): boolean => [MANIFESTS_FOLDER, ARGOCD_FOLDER].includes(path.split('/')[0] ?? '');
-
 /** Git may have checked the file out with CRLF, and an editor may have added a byte order mark. Neither is a change. */
-export function readAsCommitted(path: string): string {
-  const text = readFileSync(path, 'utf8');
-  return text.includes('\r') || text.startsWith('\ufeff') ? text.replace(/^\ufeff/, '').replaceAll('\r\n', '\n') : text;
+function readAsCommitted(path: string): string | undefined {
+  return unlessGone(() => readFileSync(path, 'utf8'))
+    ?.replace(/^\ufeff/, '')
+    .replaceAll('\r\n', '\n');
 }
 
-function classify(plan: FolderPlan, root: string, path: string, entry: Dirent): string[] {
+/** The list of the plan that an entry belongs in. Undefined if it stays: it is up to date, or Argo CD does not read it. */
+function classify(plan: FolderPlan, root: string, path: string, entry: Dirent): FileChange | 'foreign' | undefined {
   const wanted = plan.files.get(path);
-  const isOurWaivers =
-    path === WAIVERS_FILE && entry.isFile() && generatedAs(readAsCommitted(join(root, path))) !== undefined;
-  if (wanted === undefined && !APPLIED_FILE.test(path) && !isOurWaivers)
-    return entry.isSymbolicLink() && isManaged(path) ? plan.foreign : plan.kept;
-  if (!entry.isFile()) return plan.foreign;
+  const isApplied = wanted !== undefined || APPLIED_FILE.test(path);
+  if (!entry.isFile()) return isApplied || (entry.isSymbolicLink() && isManaged(path)) ? 'foreign' : undefined;
+  if (!isApplied && path !== WAIVERS_FILE) return undefined;
   const text = readAsCommitted(join(root, path));
-  if (text === wanted) return plan.kept;
+  if (text === wanted) return undefined;
+  if (text === undefined) return 'added';
   const original = generatedAs(text);
+  if (!isApplied && original === undefined) return undefined;
   // The folder of a renamed environment is still ours, but a user's copy of a whole folder is not.
   const isOurs =
     wanted !== undefined
       ? original !== undefined || text === ''
       : original === `${plan.environment}/${path}` ||
         (plan.files.size > 0 && original?.replace(/^[^/]*\//, '') === path);
-  if (!isOurs) return plan.foreign;
+  if (!isOurs) return 'foreign';
   plan.replacedTexts.push(text);
-  return wanted === undefined ? plan.removed : plan.changed;
+  return wanted === undefined ? 'removed' : 'changed';
 }
 
 export function planFolder(out: string, environment: string, files: ReadonlyMap<string, string>): FolderPlan {
@@ -77,7 +88,6 @@ export function planFolder(out: string, environment: string, files: ReadonlyMap<
     added: [],
     changed: [],
     removed: [],
-    kept: [],
     foreign: [],
     replacedTexts: [],
   };
@@ -86,7 +96,8 @@ export function planFolder(out: string, environment: string, files: ReadonlyMap<
   if (isFolder(root)) {
     for (const [path, entry] of entriesBelow(root, '', (folder) => isManaged(folder) && !files.has(folder))) {
       present.add(path);
-      classify(plan, root, path, entry).push(path);
+      const list = classify(plan, root, path, entry);
+      if (list) plan[list].push(path);
     }
   } else if (lstatSync(root, { throwIfNoEntry: false })) {
     plan.foreign.push('');
@@ -108,4 +119,22 @@ export function planStaleFolders(out: string, current: ReadonlySet<string>): Fol
 
 export function changesAnything({ added, changed, removed }: FolderPlan): boolean {
   return added.length + changed.length + removed.length > 0;
+}
+
+const shownPath = (out: string, { environment }: FolderPlan, path: string): string =>
+  displayPath(join(out, environment, path));
+
+export function foreignFindings(out: string, plan: FolderPlan): DraftFinding[] {
+  const message =
+    'synth did not write this, so it will not delete or replace it. Move it out, and name it under include if it should ship.';
+  return plan.foreign.map((path) => inputFinding('foreign-file', message, placeOfFile(shownPath(out, plan, path))));
+}
+
+export function driftFindings(out: string, plan: FolderPlan): DraftFinding[] {
+  return CHANGES.flatMap((change) =>
+    plan[change].map((path) => {
+      const file = shownPath(out, plan, path);
+      return inputFinding('drift', `${file} would be ${change}. Run synth, and commit the result.`, placeOfFile(file));
+    }),
+  );
 }

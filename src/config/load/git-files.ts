@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
-import { basename, isAbsolute, posix, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, posix, resolve } from 'node:path';
 import { CommandError, errorCode, errorMessage } from '../../data/findings/command-error';
 import { OUTPUT_FOLDER } from '../../kube/layout';
 import { isSkippedName, MANIFEST_EXTENSION, mayHoldManifests, relativePath } from './files';
@@ -102,4 +103,10 @@ export class Revision {
     if (!output) throw new CommandError(`Cannot read ${this.name} from Git: ${complaint}.`);
     return output;
   }
+}
+
+/** A folder's path from the root of the Git repository around it, if there is one. */
+export function pathInRepository(folder: string, root = folder): string | undefined {
+  if (existsSync(join(root, '.git'))) return relativePath(root, folder) || '.';
+  return dirname(root) === root ? undefined : pathInRepository(folder, dirname(root));
 }

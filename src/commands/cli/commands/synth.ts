@@ -69,7 +69,7 @@ export function synthCommand(): Command {
     .action(run);
   withNote(
     command,
-    'It removes its own stale files and environments, so give each config its own output folder. Only kill -9 or a power cut can leave a mixture of two renders, which the next run mends. A second run waits up to a minute for the first, unless it is in another container.',
+    'It removes its own stale files and environments, so give each config its own output folder. Only kill -9 or a power cut can leave a mixture of two renders, which the next synth mends. A second run waits up to a minute for the first, unless it is in another container.',
   );
   return withExamples(withFindingsFlags(command), {
     synth: 'Render every environment',

@@ -6,7 +6,8 @@ import { filesAt } from '../../src/config/load/manifest-files';
 import { load } from '../../src/config/load/on-demand';
 import { readMatchingObjects } from '../../src/config/load/patterns';
 import { originIn } from '../../src/data/findings/place';
-import { run, tempFolder, writeFiles } from '../support/command';
+import { diff, synth } from '../../src/index';
+import { inFolder, tempFolder, writeFiles } from '../support/command';
 import { asOrdinaryUser } from '../support/ordinary-user';
 import { support } from '../support/render';
 
@@ -67,13 +68,13 @@ test('diff follows a link to a committed folder', () => {
       stdio: 'pipe',
     });
   symlinkSync('rendered', join(folder, 'dist'));
-  run(folder, ['synth']);
+  synth({ config: folder });
   git('init');
   git('add', '.');
   git('commit', '-m', 'first');
   writeFiles(folder, config(['portal']));
-  run(folder, ['synth']);
+  synth({ config: folder });
 
   for (const path of ['dist', 'dist/prod'])
-    expect(run(folder, ['diff', 'HEAD', path, '--json']).json).toMatchObject({ gained: [expect.anything()], lost: [] });
+    expect(inFolder(folder, () => diff('HEAD', path))).toMatchObject({ gained: [expect.anything()], lost: [] });
 });
