@@ -18,6 +18,14 @@ export const SCRIPT = `"use strict";
     }
   };
 
+  // node_modules/fastest-levenshtein/esm/mod.js
+  var peq;
+  var init_mod = __esm({
+    "node_modules/fastest-levenshtein/esm/mod.js"() {
+      peq = new Uint32Array(65536);
+    }
+  });
+
   // src/data/findings/wording.ts
   function counted(count, singular, plural = \`\${singular}s\`) {
     return \`\${grouped(count)} \${count === 1 ? singular : plural}\`;
@@ -28,6 +36,7 @@ export const SCRIPT = `"use strict";
   var init_wording = __esm({
     "src/data/findings/wording.ts"() {
       "use strict";
+      init_mod();
     }
   });
 

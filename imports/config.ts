@@ -5,7 +5,10 @@ import type { ClusterDefaultsSpec, InstanceSpec, MergedChartValues } from './ope
 
 /** The config of cdk8s-openclaw. A top-level key that starts with `x-` may hold YAML anchors, and JSON may have comments and trailing commas. */
 export interface Config {
-  /** Where an editor finds the JSON Schema of this file. */
+  /**
+   * Where an editor finds the JSON Schema of this file.
+   * @default - none
+   */
   readonly $schema?: string;
   /** The environments, by name. */
   readonly environments: Readonly<Record<string, EnvironmentConfig>>;
@@ -13,36 +16,75 @@ export interface Config {
 
 /** One cluster, rendered to a folder of its own. */
 export interface EnvironmentConfig {
-  /** The operator: which release, and how it is installed. */
+  /**
+   * The operator: which release, and how it is installed.
+   * @default - the default release, installed by this render
+   */
   readonly operator?: OperatorConfig;
-  /** Facts about the cluster, for checks and for peers that are named. */
+  /**
+   * Facts about the cluster, for checks and for peers that are named.
+   * @default - none
+   */
   readonly cluster?: ClusterConfig;
-  /** Renders an AppProject and Applications that point Argo CD at the output. */
+  /**
+   * Renders an AppProject and Applications that point Argo CD at the output.
+   * @default - none
+   */
   readonly argocd?: ArgoCdConfig;
-  /** Values that the operator gives to every instance that leaves them out. */
+  /**
+   * Values that the operator gives to every instance that leaves them out.
+   * @default - none
+   */
   readonly clusterDefaults?: ClusterDefaultsSpec;
-  /** What every instance starts from. Maps merge, lists replace, and supplemental policies merge by name. */
+  /**
+   * What every instance starts from. Maps merge, lists replace, and supplemental policies merge by name.
+   * @default - none
+   */
   readonly instanceDefaults?: InstanceDefaults;
-  /** The agents. */
+  /**
+   * The agents.
+   * @default - none
+   */
   readonly instances?: readonly InstanceConfig[];
-  /** Files, folders or globs of plain manifests, relative to the config. A leading ! leaves files out. Each namespaced object must name its namespace. An OpenClawInstance is treated like an entry of `instances`, and policies are checked. Of most other kinds, only the metadata is validated. */
+  /**
+   * Files, folders or globs of plain manifests, relative to the config. A leading ! leaves files out. Each namespaced object must name its namespace. An OpenClawInstance is treated like an entry of `instances`, and policies are checked. Of most other kinds, only the metadata is validated.
+   * @default - none
+   */
   readonly include?: readonly string[];
-  /** Plain manifests, written in place. They are treated like included ones. */
+  /**
+   * Plain manifests, written in place. They are treated like included ones.
+   * @default - none
+   */
   readonly objects?: readonly (Readonly<Record<string, unknown>>)[];
   /**
    * Render the namespaces of the operator and of the instances.
    * @default true
    */
   readonly createNamespaces?: boolean;
-  /** Settings for single namespaces, by name. */
+  /**
+   * Settings for single namespaces, by name.
+   * @default - none
+   */
   readonly namespaces?: Readonly<Record<string, NamespaceConfig>>;
-  /** Teams that keep their own files, by name. A file's `instanceDefaults` lie over the environment's for that file, or for the whole team if it lists no `instances`. With teams, the AppProject allows every namespaced kind, so that a team's new kind does not change it. */
+  /**
+   * Teams that keep their own files, by name. A file's `instanceDefaults` lie over the environment's for that file, or for the whole team if it lists no `instances`. With teams, the AppProject allows every namespaced kind, so that a team's new kind does not change it.
+   * @default - none
+   */
   readonly teams?: Readonly<Record<string, TeamConfig>>;
-  /** What must hold for every instance, whoever adds it. */
+  /**
+   * What must hold for every instance, whoever adds it.
+   * @default - none
+   */
   readonly guardrails?: readonly Guardrail[];
-  /** Access that must hold, or synth fails. A peer such as `{namespaces}` stands for every pod that could exist there, and as `to` it takes ports by number. The policies of both ends count. */
+  /**
+   * Access that must hold, or synth fails. A peer such as `{namespaces}` stands for every pod that could exist there, and as `to` it takes ports by number. The policies of both ends count.
+   * @default - none
+   */
   readonly expect?: readonly Expectation[];
-  /** Findings that are fine. */
+  /**
+   * Findings that are fine.
+   * @default - none
+   */
   readonly waive?: readonly Waiver[];
 }
 
@@ -63,73 +105,145 @@ export interface OperatorConfig {
    * @default "openclaw-operator-system"
    */
   readonly namespace?: string;
-  /** The chart's values, key for key. Maps merge with the defaults, lists replace them, and null removes one. */
+  /**
+   * The chart's values, key for key. Maps merge with the defaults, lists replace them, and null removes one.
+   * @default - the chart's
+   */
   readonly values?: Overrides<MergedChartValues>;
   /**
    * Render the operator. Set it to false when it is installed by other means. Without `crds`, instances are then checked against the nearest built-in CRDs.
    * @default true
    */
   readonly install?: boolean;
-  /** Files or globs with the release's own CRDs, to render and to check against. Such a release gets the chart and the policy of the nearest built-in release below it, or else those of the oldest. */
+  /**
+   * Files or globs with the release's own CRDs, to render and to check against. Such a release gets the chart and the policy of the nearest built-in release below it, or else those of the oldest.
+   * @default - the built-in ones
+   */
   readonly crds?: readonly string[];
 }
 
 /** Facts about the cluster, for checks and for peers that are named. */
 export interface ClusterConfig {
-  /** The ingress controller or Gateway. */
+  /**
+   * The ingress controller or Gateway.
+   * @default - none
+   */
   readonly ingressController?: ClusterComponent;
-  /** What scrapes metrics. */
+  /**
+   * What scrapes metrics.
+   * @default - none
+   */
   readonly prometheus?: ClusterComponent;
-  /** Cluster DNS. The pods labelled k8s-app: kube-dns in kube-system, if left out. OpenShift needs `{namespace: openshift-dns, port: 5353}`, and NodeLocal DNSCache `{cidr: 169.254.20.10/32}`. EKS Auto Mode needs the tenth address of the Service range, such as `{cidr: 10.100.0.10/32}`. */
+  /**
+   * Cluster DNS. OpenShift needs `{namespace: openshift-dns, port: 5353}`, and NodeLocal DNSCache `{cidr: 169.254.20.10/32}`. EKS Auto Mode needs the tenth address of the Service range, such as `{cidr: 10.100.0.10/32}`.
+   * @default - the pods labelled `k8s-app: kube-dns` in `kube-system`
+   */
   readonly dns?: {
-    /** The namespace of its pods. */
+    /**
+     * The namespace of its pods.
+     * @default - none
+     */
     readonly namespace?: string;
-    /** Only pods with all of these labels. */
+    /**
+     * Only pods with all of these labels.
+     * @default - every pod
+     */
     readonly podLabels?: Readonly<Record<string, string>>;
-    /** Its address range, if no selector can match it, as on the host network. */
+    /**
+     * Its address range, if no selector can match it, as on the host network.
+     * @default - none
+     */
     readonly cidr?: string;
-    /** Its address ranges, if there are several. */
+    /**
+     * Its address ranges, if there are several.
+     * @default - none
+     */
     readonly cidrs?: readonly string[];
-    /** The port that it listens on. 53, if left out. */
+    /**
+     * The port that it listens on.
+     * @default - 53
+     */
     readonly port?: number;
   };
-  /** The API server's real endpoints, not its Service address. */
+  /**
+   * The API server's real endpoints, not its Service address.
+   * @default - none
+   */
   readonly apiServer?: {
-    /** The namespace of its pods. */
+    /**
+     * The namespace of its pods.
+     * @default - none
+     */
     readonly namespace?: string;
-    /** Only pods with all of these labels. */
+    /**
+     * Only pods with all of these labels.
+     * @default - every pod
+     */
     readonly podLabels?: Readonly<Record<string, string>>;
-    /** Its address range, if no selector can match it, as on the host network. */
+    /**
+     * Its address range, if no selector can match it, as on the host network.
+     * @default - none
+     */
     readonly cidr?: string;
-    /** Its address ranges, if there are several. */
+    /**
+     * Its address ranges, if there are several.
+     * @default - none
+     */
     readonly cidrs?: readonly string[];
-    /** The port that it listens on. 443 and 6443, if left out. */
+    /**
+     * The port that it listens on.
+     * @default - 443 and 6443
+     */
     readonly port?: number;
   };
-  /** The ranges that pods get their addresses from. */
+  /**
+   * The ranges that pods get their addresses from.
+   * @default - none
+   */
   readonly podCIDRs?: readonly string[];
-  /** The ranges that Services get their addresses from. */
+  /**
+   * The ranges that Services get their addresses from.
+   * @default - none
+   */
   readonly serviceCIDRs?: readonly string[];
   /**
    * The DNS domain of the cluster's own names.
    * @default "cluster.local"
    */
   readonly domain?: string;
-  /** What enforces host names in egress: that platform's own kind of policy, or a proxy, which any cluster can run. */
+  /**
+   * What enforces host names in egress: that platform's own kind of policy, or a proxy, which any cluster can run.
+   * @default - none
+   */
   readonly hostEgress?: "cilium" | "gke" | "eks" | "proxy";
-  /** The Squid that each instance with hosts gets under `hostEgress: proxy`. It is a Deployment named NAME-egress that admits only that instance, never sees inside TLS, and meets Pod Security `restricted`. The config cannot change its user or its scheduling. */
+  /**
+   * The Squid that each instance with hosts gets under `hostEgress: proxy`. It is a Deployment named NAME-egress that admits only that instance, never sees inside TLS, and meets Pod Security `restricted`. The config cannot change its user or its scheduling.
+   * @default - none
+   */
   readonly proxy?: ProxyConfig;
 }
 
 /** The ingress controller or Gateway. */
 export interface ClusterComponent {
-  /** The namespace of its pods. */
+  /**
+   * The namespace of its pods.
+   * @default - none
+   */
   readonly namespace?: string;
-  /** Only pods with all of these labels. */
+  /**
+   * Only pods with all of these labels.
+   * @default - every pod
+   */
   readonly podLabels?: Readonly<Record<string, string>>;
-  /** Its address range, if no selector can match it, as on the host network. */
+  /**
+   * Its address range, if no selector can match it, as on the host network.
+   * @default - none
+   */
   readonly cidr?: string;
-  /** Its address ranges, if there are several. */
+  /**
+   * Its address ranges, if there are several.
+   * @default - none
+   */
   readonly cidrs?: readonly string[];
 }
 
@@ -137,16 +251,24 @@ export interface ClusterComponent {
 export interface ProxyConfig {
   /** An image with Squid 5 or later as `squid` on its PATH. Pin it by digest. */
   readonly image: string;
-  /** A Secret for pulling it, in each instance's namespace. */
+  /**
+   * A Secret for pulling it, in each instance's namespace.
+   * @default - none
+   */
   readonly imagePullSecret?: string;
   /**
    * Pods for each instance. With two, draining a node does not cut the agent off.
    * @default 1
    */
   readonly replicas?: number;
-  /** In place of the usual requests (10m of CPU, 32Mi) and limits (500m, 128Mi). */
+  /**
+   * What each pod requests, and its limits.
+   * @default - requests of 10m and 32Mi, and limits of 500m and 128Mi
+   */
   readonly resources?: {
+    /** @default - none */
     readonly limits?: Readonly<Record<string, number | string>>;
+    /** @default - none */
     readonly requests?: Readonly<Record<string, number | string>>;
   };
 }
@@ -165,34 +287,61 @@ export interface ArgoCdConfig {
    * @default "dist"
    */
   readonly path?: string;
-  /** The name of the rendered AppProject. openclaw-ENVIRONMENT, if left out. After you change it, delete the old AppProject. */
+  /**
+   * The name of the rendered AppProject. After you change it, delete the old AppProject.
+   * @default - `PREFIX-ENVIRONMENT`
+   */
   readonly project?: string;
   /**
    * Where Argo CD runs. If you change it, bootstrap again.
    * @default "argocd"
    */
   readonly namespace?: string;
-  /** Starts the name of each Application. openclaw, if left out. A change replaces every Application, so first make sure that no instance has `prune: true`. Included objects, and policies other than NAME.base, are deleted and made again. */
+  /**
+   * Starts the name of each Application. A change replaces every Application, so first make sure that no instance has `prune: true`. Included objects, and policies other than NAME.base, are deleted and made again.
+   * @default "openclaw"
+   */
   readonly prefix?: string;
-  /** The target cluster, by server or by name. Argo CD's own, if left out. */
+  /**
+   * The target cluster, by server or by name.
+   * @default - Argo CD's own cluster
+   */
   readonly destination?: {
-    /** The API server's URL. */
+    /**
+     * The API server's URL.
+     * @default - none
+     */
     readonly server?: string;
-    /** The cluster's name in Argo CD. */
+    /**
+     * The cluster's name in Argo CD.
+     * @default - none
+     */
     readonly name?: string;
   };
-  /** What the project still allows after it has left the render, so that Argo CD can prune it. */
+  /**
+   * What the project still allows after it has left the render, so that Argo CD can prune it.
+   * @default - none
+   */
   readonly retiring?: {
-    /** Namespaces. */
+    /**
+     * Namespaces.
+     * @default - none
+     */
     readonly namespaces?: readonly string[];
-    /** Namespaced kinds. */
+    /**
+     * Namespaced kinds.
+     * @default - none
+     */
     readonly kinds?: readonly ({
       /** Its API group: empty for the core group. */
       readonly group: string;
       /** The kind. */
       readonly kind: string;
     })[];
-    /** Cluster-scoped kinds. */
+    /**
+     * Cluster-scoped kinds.
+     * @default - none
+     */
     readonly clusterKinds?: readonly ({
       /** Its API group: empty for the core group. */
       readonly group: string;
@@ -204,39 +353,72 @@ export interface ArgoCdConfig {
 
 /** What every instance starts from. Maps merge, lists replace, and supplemental policies merge by name. */
 export interface InstanceDefaults {
-  /** Its namespace. */
+  /**
+   * Its namespace.
+   * @default - that of `instanceDefaults`, the team or the chart
+   */
   readonly namespace?: string;
   /**
    * Who makes the base policy: this render, or the operator in the cluster.
    * @default "static"
    */
   readonly policy?: "static" | "operator";
-  /** Narrows the destinations that the base policy leaves open. It needs `policy: static`. */
+  /**
+   * Narrows the destinations that the base policy leaves open. It needs `policy: static`.
+   * @default - nothing is narrowed
+   */
   readonly egress?: EgressConfig;
-  /** One agent. */
+  /**
+   * One agent.
+   * @default - the operator's defaults
+   */
   readonly spec?: InstanceSpec;
-  /** A file with the agent's JSON Schema, to check its config against. `openclaw config schema` prints it for one version. The path starts from the config's folder. Export it with your plugins installed. Formats such as `uri`, rules that the agent has only in code, and what is inside `$include` or `agents.list` are not checked. */
+  /**
+   * A file with the agent's JSON Schema, to check its config against. `openclaw config schema` prints it for one version. The path starts from the config's folder. Export it with your plugins installed. Formats such as `uri`, rules that the agent has only in code, and what is inside `$include` or `agents.list` are not checked.
+   * @default - none
+   */
   readonly agentSchema?: string;
-  /** Parts of the spec that are kept as files. Paths start from the file that names them. */
+  /**
+   * Parts of the spec that are kept as files. Paths start from the file that names them.
+   * @default - none
+   */
   readonly files?: InstanceFiles;
-  /** More access, each in a policy of its own. */
+  /**
+   * More access, each in a policy of its own.
+   * @default - none
+   */
   readonly supplementalPolicies?: readonly SupplementalPolicyConfig[];
-  /** Labels for the OpenClawInstance. They do not reach the pods. */
+  /**
+   * Labels for the OpenClawInstance. They do not reach the pods.
+   * @default - none
+   */
   readonly labels?: Readonly<Record<string, string>>;
-  /** Annotations for the OpenClawInstance. */
+  /**
+   * Annotations for the OpenClawInstance.
+   * @default - none
+   */
   readonly annotations?: Readonly<Record<string, string>>;
-  /** Puts it in an Argo CD Application of this name, in place of its namespace's. Before you change it, make sure that `prune` is false and has synced, or the old Application can delete the instance. The move may briefly deny what its other policies allow, and included policies stay with their namespace's Application. */
+  /**
+   * Puts it in an Argo CD Application of this name, in place of its namespace's. Before you change it, make sure that `prune` is false and has synced, or the old Application can delete the instance. The move may briefly deny what its other policies allow, and included policies stay with their namespace's Application.
+   * @default - its namespace's Application
+   */
   readonly application?: string;
   /**
    * Let Argo CD delete it when it leaves Git, and then its base policy. The base policy stays if persistence is off or the backup is skipped, since the operator then does not wait for the pod to stop.
    * @default false
    */
   readonly prune?: boolean;
-  /** Findings about this instance that are fine. */
+  /**
+   * Findings about this instance that are fine.
+   * @default - none
+   */
   readonly waive?: readonly ({
     /** The id of the rule, as a finding shows it. */
     readonly rule: string;
-    /** Only for a finding at or below this path, such as spec.env[0]. */
+    /**
+     * Only for a finding at or below this path, such as spec.env[0].
+     * @default - any path
+     */
     readonly path?: string;
     /** Why the finding is fine here. */
     readonly reason: string;
@@ -266,22 +448,34 @@ export interface EgressConfig {
 export type Peer = "anywhere" | "ingressController" | "prometheus" | "dns" | "apiServer" | "podCIDRs" | "serviceCIDRs" | {
   /** The namespace. */
   readonly namespace: string;
-  /** Only pods with all of these labels. */
+  /**
+   * Only pods with all of these labels.
+   * @default - every pod
+   */
   readonly podLabels?: Readonly<Record<string, string>>;
 } | {
   /** The namespaces. */
   readonly namespaces: readonly [string, ...string[]];
-  /** Only pods with all of these labels. */
+  /**
+   * Only pods with all of these labels.
+   * @default - every pod
+   */
   readonly podLabels?: Readonly<Record<string, string>>;
 } | {
   /** The namespaces to leave out. */
   readonly allNamespacesExcept: readonly [string, ...string[]];
-  /** Only pods with all of these labels. */
+  /**
+   * Only pods with all of these labels.
+   * @default - every pod
+   */
   readonly podLabels?: Readonly<Record<string, string>>;
 } | {
   /** The namespaces' labels. */
   readonly namespaceLabels: Readonly<Record<string, string>>;
-  /** Only pods with all of these labels. */
+  /**
+   * Only pods with all of these labels.
+   * @default - every pod
+   */
   readonly podLabels?: Readonly<Record<string, string>>;
 } | {
   /** Only pods with all of these labels. */
@@ -292,7 +486,10 @@ export type Peer = "anywhere" | "ingressController" | "prometheus" | "dns" | "ap
 } | {
   /** The range. */
   readonly cidr: string;
-  /** Ranges inside it to leave out. */
+  /**
+   * Ranges inside it to leave out.
+   * @default - none
+   */
   readonly except?: readonly string[];
 } | {
   /** The name. `*.` before it stands for exactly one label, and `**.` for one or more. */
@@ -301,9 +498,15 @@ export type Peer = "anywhere" | "ingressController" | "prometheus" | "dns" | "ap
 
 /** Parts of the spec that are kept as files. Paths start from the file that names them. */
 export interface InstanceFiles {
-  /** A folder whose files become `spec.workspace.initialFiles`. They must be text, and 1 MiB at most in all. An instance's own files win over those of `instanceDefaults`. */
+  /**
+   * A folder whose files become `spec.workspace.initialFiles`. They must be text, and 1 MiB at most in all. An instance's own files win over those of `instanceDefaults`.
+   * @default - none
+   */
   readonly workspace?: string;
-  /** A JSON or JSON5 file that becomes `spec.config.raw`. */
+  /**
+   * A JSON or JSON5 file that becomes `spec.config.raw`.
+   * @default - none
+   */
   readonly config?: string;
 }
 
@@ -316,9 +519,15 @@ export interface SupplementalPolicyConfig {
    * @default true
    */
   readonly enabled?: boolean;
-  /** Who else may reach the instance. */
+  /**
+   * Who else may reach the instance.
+   * @default - none
+   */
   readonly ingress?: readonly IngressRule[];
-  /** What else the instance may reach. */
+  /**
+   * What else the instance may reach.
+   * @default - none
+   */
   readonly egress?: readonly EgressRule[];
 }
 
@@ -332,8 +541,11 @@ export interface IngressRule {
 
 /** 4317, "53/UDP", "8000-8100", "all", a Kubernetes port, or an instance's pod port by role: gateway, canvas, metrics, terminal, chromium. */
 export type Port = number | PortText | PortRole | 'all' | {
+  /** @default - none */
   readonly endPort?: number;
+  /** @default - every port */
   readonly port?: number | string;
+  /** @default - TCP */
   readonly protocol?: string;
 };
 
@@ -349,41 +561,77 @@ export interface EgressRule {
 export interface InstanceConfig {
   /** Its name, which its StatefulSet and Service take too. */
   readonly name: string;
-  /** Its former name, as NAMESPACE/NAME in the same namespace. It keeps the volumes of that instance, which is suspended. It can stay for good. If you replace it with `existingClaim` and retire the old instance, Chromium's profile is deleted. */
+  /**
+   * Its former name, as NAMESPACE/NAME in the same namespace. It keeps the volumes of that instance, which is suspended. It can stay for good. If you replace it with `existingClaim` and retire the old instance, Chromium's profile is deleted.
+   * @default - none
+   */
   readonly movedFrom?: string;
-  /** Its namespace. */
+  /**
+   * Its namespace.
+   * @default - that of `instanceDefaults`, the team or the chart
+   */
   readonly namespace?: string;
   /**
    * Who makes the base policy: this render, or the operator in the cluster.
    * @default "static"
    */
   readonly policy?: "static" | "operator";
-  /** Narrows the destinations that the base policy leaves open. It needs `policy: static`. */
+  /**
+   * Narrows the destinations that the base policy leaves open. It needs `policy: static`.
+   * @default - nothing is narrowed
+   */
   readonly egress?: EgressConfig;
-  /** One agent. */
+  /**
+   * One agent.
+   * @default - the operator's defaults
+   */
   readonly spec?: InstanceSpec;
-  /** A file with the agent's JSON Schema, to check its config against. `openclaw config schema` prints it for one version. The path starts from the config's folder. Export it with your plugins installed. Formats such as `uri`, rules that the agent has only in code, and what is inside `$include` or `agents.list` are not checked. */
+  /**
+   * A file with the agent's JSON Schema, to check its config against. `openclaw config schema` prints it for one version. The path starts from the config's folder. Export it with your plugins installed. Formats such as `uri`, rules that the agent has only in code, and what is inside `$include` or `agents.list` are not checked.
+   * @default - none
+   */
   readonly agentSchema?: string;
-  /** Parts of the spec that are kept as files. Paths start from the file that names them. */
+  /**
+   * Parts of the spec that are kept as files. Paths start from the file that names them.
+   * @default - none
+   */
   readonly files?: InstanceFiles;
-  /** More access, each in a policy of its own. */
+  /**
+   * More access, each in a policy of its own.
+   * @default - none
+   */
   readonly supplementalPolicies?: readonly SupplementalPolicyConfig[];
-  /** Labels for the OpenClawInstance. They do not reach the pods. */
+  /**
+   * Labels for the OpenClawInstance. They do not reach the pods.
+   * @default - none
+   */
   readonly labels?: Readonly<Record<string, string>>;
-  /** Annotations for the OpenClawInstance. */
+  /**
+   * Annotations for the OpenClawInstance.
+   * @default - none
+   */
   readonly annotations?: Readonly<Record<string, string>>;
-  /** Puts it in an Argo CD Application of this name, in place of its namespace's. Before you change it, make sure that `prune` is false and has synced, or the old Application can delete the instance. The move may briefly deny what its other policies allow, and included policies stay with their namespace's Application. */
+  /**
+   * Puts it in an Argo CD Application of this name, in place of its namespace's. Before you change it, make sure that `prune` is false and has synced, or the old Application can delete the instance. The move may briefly deny what its other policies allow, and included policies stay with their namespace's Application.
+   * @default - its namespace's Application
+   */
   readonly application?: string;
   /**
    * Let Argo CD delete it when it leaves Git, and then its base policy. The base policy stays if persistence is off or the backup is skipped, since the operator then does not wait for the pod to stop.
    * @default false
    */
   readonly prune?: boolean;
-  /** Findings about this instance that are fine. */
+  /**
+   * Findings about this instance that are fine.
+   * @default - none
+   */
   readonly waive?: readonly ({
     /** The id of the rule, as a finding shows it. */
     readonly rule: string;
-    /** Only for a finding at or below this path, such as spec.env[0]. */
+    /**
+     * Only for a finding at or below this path, such as spec.env[0].
+     * @default - any path
+     */
     readonly path?: string;
     /** Why the finding is fine here. */
     readonly reason: string;
@@ -392,11 +640,20 @@ export interface InstanceConfig {
 
 /** One namespace. */
 export interface NamespaceConfig {
-  /** Render it. Set it to false when it is managed elsewhere. */
+  /**
+   * Render it. Set it to false when it is managed elsewhere.
+   * @default - as `createNamespaces` says, but never a built-in or an included namespace
+   */
   readonly create?: boolean;
-  /** Labels for it. */
+  /**
+   * Labels for it.
+   * @default - none
+   */
   readonly labels?: Readonly<Record<string, string>>;
-  /** Annotations for it. */
+  /**
+   * Annotations for it.
+   * @default - none
+   */
   readonly annotations?: Readonly<Record<string, string>>;
   /**
    * Close every pod in it that no other policy opens. The operator's backup and restore Jobs keep DNS and port 443. For another port, include a policy for the pods with the label `openclaw.rocks/job-type`.
@@ -424,20 +681,38 @@ export interface Guardrail {
   readonly name: string;
   /** Why it holds. Whoever breaks it reads this. */
   readonly reason: string;
-  /** A connection that no instance may have. Give `to` or `from`: the other end is each instance. A namespace means every pod in it, and a `cidr` means addresses outside the cluster. Pods on the host network are beyond any policy. */
+  /**
+   * A connection that no instance may have. Give `to` or `from`: the other end is each instance. A namespace means every pod in it, and a `cidr` means addresses outside the cluster. Pods on the host network are beyond any policy.
+   * @default - none
+   */
   readonly deny?: {
-    /** The other end of a connection. A name from `cluster` stands for what is set there. */
+    /**
+     * The other end of a connection. A name from `cluster` stands for what is set there.
+     * @default - none
+     */
     readonly to?: Peer;
-    /** The other end of a connection. A name from `cluster` stands for what is set there. */
+    /**
+     * The other end of a connection. A name from `cluster` stands for what is set there.
+     * @default - none
+     */
     readonly from?: Peer;
     /** 4317, "53/UDP", "8000-8100", "all", a Kubernetes port, or an instance's pod port by role: gateway, canvas, metrics, terminal, chromium. */
     readonly port: Port;
   };
-  /** A CEL expression over `object`, the rendered instance, that must be true. It sees the CRD's defaults, but not `clusterDefaults`, nor the allowlists under `policy: static`. An absent field fails it, so use `has(...)` or `.?field.orValue(...)`. Of the functions that Kubernetes adds, it has the common ones for strings and `quantity()` with its comparisons. Outside ASCII, those for case, positions and trimming follow JavaScript, and can differ from a cluster. */
+  /**
+   * A CEL expression over `object`, the rendered instance, that must be true. It sees the CRD's defaults, but not `clusterDefaults`, nor the allowlists under `policy: static`. An absent field fails it, so use `has(...)` or `.?field.orValue(...)`. Of the functions that Kubernetes adds, it has the common ones for strings and `quantity()` with its comparisons. Outside ASCII, those for case, positions and trimming follow JavaScript, and can differ from a cluster.
+   * @default - none
+   */
   readonly require?: string;
-  /** Rules whose findings are errors that no waiver lifts. */
+  /**
+   * Rules whose findings are errors that no waiver lifts.
+   * @default - none
+   */
   readonly rules?: readonly [string, ...string[]];
-  /** The instances that it does not hold for. */
+  /**
+   * The instances that it does not hold for.
+   * @default - none
+   */
   readonly except?: readonly ({
     /** The instance, as NAMESPACE/NAME. */
     readonly instance: string;
@@ -462,22 +737,34 @@ export interface Expectation {
 export type ConnectionEnd = string | {
   /** The namespace. */
   readonly namespace: string;
-  /** Only pods with all of these labels. */
+  /**
+   * Only pods with all of these labels.
+   * @default - every pod
+   */
   readonly podLabels?: Readonly<Record<string, string>>;
 } | {
   /** The namespaces. */
   readonly namespaces: readonly [string, ...string[]];
-  /** Only pods with all of these labels. */
+  /**
+   * Only pods with all of these labels.
+   * @default - every pod
+   */
   readonly podLabels?: Readonly<Record<string, string>>;
 } | {
   /** The namespaces to leave out. */
   readonly allNamespacesExcept: readonly [string, ...string[]];
-  /** Only pods with all of these labels. */
+  /**
+   * Only pods with all of these labels.
+   * @default - every pod
+   */
   readonly podLabels?: Readonly<Record<string, string>>;
 } | {
   /** The namespaces' labels. */
   readonly namespaceLabels: Readonly<Record<string, string>>;
-  /** Only pods with all of these labels. */
+  /**
+   * Only pods with all of these labels.
+   * @default - every pod
+   */
   readonly podLabels?: Readonly<Record<string, string>>;
 } | {
   /** Only pods with all of these labels. */
@@ -488,7 +775,10 @@ export type ConnectionEnd = string | {
 } | {
   /** The range. */
   readonly cidr: string;
-  /** Ranges inside it to leave out. */
+  /**
+   * Ranges inside it to leave out.
+   * @default - none
+   */
   readonly except?: readonly string[];
 } | {
   /** The name. `*.` before it stands for exactly one label, and `**.` for one or more. */
@@ -502,12 +792,21 @@ export type ConnectionEnd = string | {
 export interface Waiver {
   /** The id of the rule, as a finding shows it. */
   readonly rule: string;
-  /** Only for a finding at or below this path, such as spec.env[0]. */
+  /**
+   * Only for a finding at or below this path, such as spec.env[0].
+   * @default - any path
+   */
   readonly path?: string;
   /** Why the finding is fine here. */
   readonly reason: string;
-  /** Only for this instance, as NAMESPACE/NAME. */
+  /**
+   * Only for this instance, as NAMESPACE/NAME.
+   * @default - any instance
+   */
   readonly instance?: string;
-  /** Only for this included object, as NAMESPACE/NAME. */
+  /**
+   * Only for this included object, as NAMESPACE/NAME.
+   * @default - any object
+   */
   readonly object?: string;
 }

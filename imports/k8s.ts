@@ -2,11 +2,14 @@
 export interface NodeSelectorRequirement {
   readonly key: string;
   readonly operator: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly values?: readonly string[];
 }
 
 export interface NodeSelectorTerm {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly matchExpressions?: readonly NodeSelectorRequirement[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly matchFields?: readonly NodeSelectorRequirement[];
 }
 
@@ -20,26 +23,36 @@ export interface NodeSelector {
 }
 
 export interface NodeAffinity {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly preferredDuringSchedulingIgnoredDuringExecution?: readonly PreferredSchedulingTerm[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly requiredDuringSchedulingIgnoredDuringExecution?: NodeSelector;
 }
 
 export interface LabelSelectorRequirement {
   readonly key: string;
   readonly operator: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly values?: readonly string[];
 }
 
 export interface LabelSelector {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly matchExpressions?: readonly LabelSelectorRequirement[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly matchLabels?: Readonly<Record<string, string>>;
 }
 
 export interface PodAffinityTerm {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly labelSelector?: LabelSelector;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly matchLabelKeys?: readonly string[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly mismatchLabelKeys?: readonly string[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly namespaceSelector?: LabelSelector;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly namespaces?: readonly string[];
   readonly topologyKey: string;
 }
@@ -50,18 +63,25 @@ export interface WeightedPodAffinityTerm {
 }
 
 export interface PodAffinity {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly preferredDuringSchedulingIgnoredDuringExecution?: readonly WeightedPodAffinityTerm[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly requiredDuringSchedulingIgnoredDuringExecution?: readonly PodAffinityTerm[];
 }
 
 export interface PodAntiAffinity {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly preferredDuringSchedulingIgnoredDuringExecution?: readonly WeightedPodAffinityTerm[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly requiredDuringSchedulingIgnoredDuringExecution?: readonly PodAffinityTerm[];
 }
 
 export interface Affinity {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly nodeAffinity?: NodeAffinity;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly podAffinity?: PodAffinity;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly podAntiAffinity?: PodAntiAffinity;
 }
 
@@ -69,16 +89,20 @@ export interface ConfigMapKeySelector {
   readonly key: string;
   /** @default "" */
   readonly name?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly optional?: boolean;
 }
 
 export interface ObjectFieldSelector {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly apiVersion?: string;
   readonly fieldPath: string;
 }
 
 export interface ResourceFieldSelector {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly containerName?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly divisor?: number | string;
   readonly resource: string;
 }
@@ -87,41 +111,54 @@ export interface SecretKeySelector {
   readonly key: string;
   /** @default "" */
   readonly name?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly optional?: boolean;
 }
 
 export interface EnvVarSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly configMapKeyRef?: ConfigMapKeySelector;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly fieldRef?: ObjectFieldSelector;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly resourceFieldRef?: ResourceFieldSelector;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly secretKeyRef?: SecretKeySelector;
 }
 
 export interface EnvVar {
   readonly name: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly value?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly valueFrom?: EnvVarSource;
 }
 
 export interface ConfigMapEnvSource {
   /** @default "" */
   readonly name?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly optional?: boolean;
 }
 
 export interface SecretEnvSource {
   /** @default "" */
   readonly name?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly optional?: boolean;
 }
 
 export interface EnvFromSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly configMapRef?: ConfigMapEnvSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly prefix?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly secretRef?: SecretEnvSource;
 }
 
 export interface ExecAction {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly command?: readonly string[];
 }
 
@@ -131,10 +168,14 @@ export interface HTTPHeader {
 }
 
 export interface HTTPGetAction {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly host?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly httpHeaders?: readonly HTTPHeader[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly path?: string;
   readonly port: number | string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly scheme?: string;
 }
 
@@ -143,19 +184,26 @@ export interface SleepAction {
 }
 
 export interface TCPSocketAction {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly host?: string;
   readonly port: number | string;
 }
 
 export interface LifecycleHandler {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly exec?: ExecAction;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly httpGet?: HTTPGetAction;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly sleep?: SleepAction;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly tcpSocket?: TCPSocketAction;
 }
 
 export interface Lifecycle {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly postStart?: LifecycleHandler;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly preStop?: LifecycleHandler;
 }
 
@@ -166,22 +214,35 @@ export interface GRPCAction {
 }
 
 export interface Probe {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly exec?: ExecAction;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly failureThreshold?: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly grpc?: GRPCAction;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly httpGet?: HTTPGetAction;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly initialDelaySeconds?: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly periodSeconds?: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly successThreshold?: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly tcpSocket?: TCPSocketAction;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly terminationGracePeriodSeconds?: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly timeoutSeconds?: number;
 }
 
 export interface ContainerPort {
   readonly containerPort: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly hostIP?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly hostPort?: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly name?: string;
   /** @default "TCP" */
   readonly protocol?: string;
@@ -194,56 +255,84 @@ export interface ContainerResizePolicy {
 
 export interface ResourceClaim {
   readonly name: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly request?: string;
 }
 
 export interface ResourceRequirements {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly claims?: readonly ResourceClaim[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly limits?: Readonly<Record<string, number | string>>;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly requests?: Readonly<Record<string, number | string>>;
 }
 
 export interface AppArmorProfile {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly localhostProfile?: string;
   readonly type: string;
 }
 
 export interface Capabilities {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly add?: readonly string[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly drop?: readonly string[];
 }
 
 export interface SELinuxOptions {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly level?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly role?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly type?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly user?: string;
 }
 
 export interface SeccompProfile {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly localhostProfile?: string;
   readonly type: string;
 }
 
 export interface WindowsSecurityContextOptions {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly gmsaCredentialSpec?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly gmsaCredentialSpecName?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly hostProcess?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly runAsUserName?: string;
 }
 
 export interface SecurityContext {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly allowPrivilegeEscalation?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly appArmorProfile?: AppArmorProfile;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly capabilities?: Capabilities;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly privileged?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly procMount?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly readOnlyRootFilesystem?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly runAsGroup?: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly runAsNonRoot?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly runAsUser?: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly seLinuxOptions?: SELinuxOptions;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly seccompProfile?: SeccompProfile;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly windowsOptions?: WindowsSecurityContextOptions;
 }
 
@@ -254,72 +343,115 @@ export interface VolumeDevice {
 
 export interface VolumeMount {
   readonly mountPath: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly mountPropagation?: string;
   readonly name: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly readOnly?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly recursiveReadOnly?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly subPath?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly subPathExpr?: string;
 }
 
 export interface Container {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly args?: readonly string[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly command?: readonly string[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly env?: readonly EnvVar[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly envFrom?: readonly EnvFromSource[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly image?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly imagePullPolicy?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly lifecycle?: Lifecycle;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly livenessProbe?: Probe;
   readonly name: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly ports?: readonly ContainerPort[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly readinessProbe?: Probe;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly resizePolicy?: readonly ContainerResizePolicy[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly resources?: ResourceRequirements;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly restartPolicy?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly securityContext?: SecurityContext;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly startupProbe?: Probe;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly stdin?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly stdinOnce?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly terminationMessagePath?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly terminationMessagePolicy?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly tty?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly volumeDevices?: readonly VolumeDevice[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly volumeMounts?: readonly VolumeMount[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly workingDir?: string;
 }
 
 export interface NetworkPolicyPort {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly endPort?: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly port?: number | string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly protocol?: string;
 }
 
 export interface IPBlock {
   readonly cidr: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly except?: readonly string[];
 }
 
 export interface NetworkPolicyPeer {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly ipBlock?: IPBlock;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly namespaceSelector?: LabelSelector;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly podSelector?: LabelSelector;
 }
 
 export interface NetworkPolicyEgressRule {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly ports?: readonly NetworkPolicyPort[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly to?: readonly NetworkPolicyPeer[];
 }
 
 export interface NetworkPolicyIngressRule {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly from?: readonly NetworkPolicyPeer[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly ports?: readonly NetworkPolicyPort[];
 }
 
 export interface NetworkPolicySpec {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly egress?: readonly NetworkPolicyEgressRule[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly ingress?: readonly NetworkPolicyIngressRule[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly podSelector?: LabelSelector;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly policyTypes?: readonly ("Ingress" | "Egress")[];
 }
 
@@ -329,58 +461,86 @@ export interface Sysctl {
 }
 
 export interface PodSecurityContext {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly appArmorProfile?: AppArmorProfile;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly fsGroup?: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly fsGroupChangePolicy?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly runAsGroup?: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly runAsNonRoot?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly runAsUser?: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly seLinuxOptions?: SELinuxOptions;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly seccompProfile?: SeccompProfile;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly supplementalGroups?: readonly number[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly supplementalGroupsPolicy?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly sysctls?: readonly Sysctl[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly windowsOptions?: WindowsSecurityContextOptions;
 }
 
 export interface Toleration {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly effect?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly key?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly operator?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly tolerationSeconds?: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly value?: string;
 }
 
 export interface TopologySpreadConstraint {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly labelSelector?: LabelSelector;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly matchLabelKeys?: readonly string[];
   readonly maxSkew: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly minDomains?: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly nodeAffinityPolicy?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly nodeTaintsPolicy?: string;
   readonly topologyKey: string;
   readonly whenUnsatisfiable: string;
 }
 
 export interface AWSElasticBlockStoreVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly fsType?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly partition?: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly readOnly?: boolean;
   readonly volumeID: string;
 }
 
 export interface AzureDiskVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly cachingMode?: string;
   readonly diskName: string;
   readonly diskURI: string;
   /** @default "ext4" */
   readonly fsType?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly kind?: string;
   /** @default false */
   readonly readOnly?: boolean;
 }
 
 export interface AzureFileVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly readOnly?: boolean;
   readonly secretName: string;
   readonly shareName: string;
@@ -393,240 +553,334 @@ export interface LocalObjectReference {
 
 export interface CephFSVolumeSource {
   readonly monitors: readonly string[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly path?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly readOnly?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly secretFile?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly secretRef?: LocalObjectReference;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly user?: string;
 }
 
 export interface CinderVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly fsType?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly readOnly?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly secretRef?: LocalObjectReference;
   readonly volumeID: string;
 }
 
 export interface KeyToPath {
   readonly key: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly mode?: number;
   readonly path: string;
 }
 
 export interface ConfigMapVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly defaultMode?: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly items?: readonly KeyToPath[];
   /** @default "" */
   readonly name?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly optional?: boolean;
 }
 
 export interface CSIVolumeSource {
   readonly driver: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly fsType?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly nodePublishSecretRef?: LocalObjectReference;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly readOnly?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly volumeAttributes?: Readonly<Record<string, string>>;
 }
 
 export interface DownwardAPIVolumeFile {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly fieldRef?: ObjectFieldSelector;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly mode?: number;
   readonly path: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly resourceFieldRef?: ResourceFieldSelector;
 }
 
 export interface DownwardAPIVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly defaultMode?: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly items?: readonly DownwardAPIVolumeFile[];
 }
 
 export interface EmptyDirVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly medium?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly sizeLimit?: number | string;
 }
 
 export interface TypedLocalObjectReference {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly apiGroup?: string;
   readonly kind: string;
   readonly name: string;
 }
 
 export interface TypedObjectReference {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly apiGroup?: string;
   readonly kind: string;
   readonly name: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly namespace?: string;
 }
 
 export interface VolumeResourceRequirements {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly limits?: Readonly<Record<string, number | string>>;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly requests?: Readonly<Record<string, number | string>>;
 }
 
 export interface PersistentVolumeClaimSpec {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly accessModes?: readonly string[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly dataSource?: TypedLocalObjectReference;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly dataSourceRef?: TypedObjectReference;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly resources?: VolumeResourceRequirements;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly selector?: LabelSelector;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly storageClassName?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly volumeAttributesClassName?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly volumeMode?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly volumeName?: string;
 }
 
 export interface PersistentVolumeClaimTemplate {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly metadata?: Readonly<Record<string, unknown>>;
   readonly spec: PersistentVolumeClaimSpec;
 }
 
 export interface EphemeralVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly volumeClaimTemplate?: PersistentVolumeClaimTemplate;
 }
 
 export interface FCVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly fsType?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly lun?: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly readOnly?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly targetWWNs?: readonly string[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly wwids?: readonly string[];
 }
 
 export interface FlexVolumeSource {
   readonly driver: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly fsType?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly options?: Readonly<Record<string, string>>;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly readOnly?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly secretRef?: LocalObjectReference;
 }
 
 export interface FlockerVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly datasetName?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly datasetUUID?: string;
 }
 
 export interface GCEPersistentDiskVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly fsType?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly partition?: number;
   readonly pdName: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly readOnly?: boolean;
 }
 
 export interface GitRepoVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly directory?: string;
   readonly repository: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly revision?: string;
 }
 
 export interface GlusterfsVolumeSource {
   readonly endpoints: string;
   readonly path: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly readOnly?: boolean;
 }
 
 export interface HostPathVolumeSource {
   readonly path: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly type?: string;
 }
 
 export interface ImageVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly pullPolicy?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly reference?: string;
 }
 
 export interface ISCSIVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly chapAuthDiscovery?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly chapAuthSession?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly fsType?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly initiatorName?: string;
   readonly iqn: string;
   /** @default "default" */
   readonly iscsiInterface?: string;
   readonly lun: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly portals?: readonly string[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly readOnly?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly secretRef?: LocalObjectReference;
   readonly targetPortal: string;
 }
 
 export interface NFSVolumeSource {
   readonly path: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly readOnly?: boolean;
   readonly server: string;
 }
 
 export interface PersistentVolumeClaimVolumeSource {
   readonly claimName: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly readOnly?: boolean;
 }
 
 export interface PhotonPersistentDiskVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly fsType?: string;
   readonly pdID: string;
 }
 
 export interface PortworxVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly fsType?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly readOnly?: boolean;
   readonly volumeID: string;
 }
 
 export interface ClusterTrustBundleProjection {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly labelSelector?: LabelSelector;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly name?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly optional?: boolean;
   readonly path: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly signerName?: string;
 }
 
 export interface ConfigMapProjection {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly items?: readonly KeyToPath[];
   /** @default "" */
   readonly name?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly optional?: boolean;
 }
 
 export interface DownwardAPIProjection {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly items?: readonly DownwardAPIVolumeFile[];
 }
 
 export interface SecretProjection {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly items?: readonly KeyToPath[];
   /** @default "" */
   readonly name?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly optional?: boolean;
 }
 
 export interface ServiceAccountTokenProjection {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly audience?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly expirationSeconds?: number;
   readonly path: string;
 }
 
 export interface VolumeProjection {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly clusterTrustBundle?: ClusterTrustBundleProjection;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly configMap?: ConfigMapProjection;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly downwardAPI?: DownwardAPIProjection;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly secret?: SecretProjection;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly serviceAccountToken?: ServiceAccountTokenProjection;
 }
 
 export interface ProjectedVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly defaultMode?: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly sources?: readonly VolumeProjection[];
 }
 
 export interface QuobyteVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly group?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly readOnly?: boolean;
   readonly registry: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly tenant?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly user?: string;
   readonly volume: string;
 }
 
 export interface RBDVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly fsType?: string;
   readonly image: string;
   /** @default "/etc/ceph/keyring" */
@@ -634,7 +888,9 @@ export interface RBDVolumeSource {
   readonly monitors: readonly string[];
   /** @default "rbd" */
   readonly pool?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly readOnly?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly secretRef?: LocalObjectReference;
   /** @default "admin" */
   readonly user?: string;
@@ -644,76 +900,124 @@ export interface ScaleIOVolumeSource {
   /** @default "xfs" */
   readonly fsType?: string;
   readonly gateway: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly protectionDomain?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly readOnly?: boolean;
   readonly secretRef: LocalObjectReference;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly sslEnabled?: boolean;
   /** @default "ThinProvisioned" */
   readonly storageMode?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly storagePool?: string;
   readonly system: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly volumeName?: string;
 }
 
 export interface SecretVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly defaultMode?: number;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly items?: readonly KeyToPath[];
+  /** @default - not set, which leaves it to Kubernetes */
   readonly optional?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly secretName?: string;
 }
 
 export interface StorageOSVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly fsType?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly readOnly?: boolean;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly secretRef?: LocalObjectReference;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly volumeName?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly volumeNamespace?: string;
 }
 
 export interface VsphereVirtualDiskVolumeSource {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly fsType?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly storagePolicyID?: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly storagePolicyName?: string;
   readonly volumePath: string;
 }
 
 export interface Volume {
+  /** @default - not set, which leaves it to Kubernetes */
   readonly awsElasticBlockStore?: AWSElasticBlockStoreVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly azureDisk?: AzureDiskVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly azureFile?: AzureFileVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly cephfs?: CephFSVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly cinder?: CinderVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly configMap?: ConfigMapVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly csi?: CSIVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly downwardAPI?: DownwardAPIVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly emptyDir?: EmptyDirVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly ephemeral?: EphemeralVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly fc?: FCVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly flexVolume?: FlexVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly flocker?: FlockerVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly gcePersistentDisk?: GCEPersistentDiskVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly gitRepo?: GitRepoVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly glusterfs?: GlusterfsVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly hostPath?: HostPathVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly image?: ImageVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly iscsi?: ISCSIVolumeSource;
   readonly name: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly nfs?: NFSVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly persistentVolumeClaim?: PersistentVolumeClaimVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly photonPersistentDisk?: PhotonPersistentDiskVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly portworxVolume?: PortworxVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly projected?: ProjectedVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly quobyte?: QuobyteVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly rbd?: RBDVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly scaleIO?: ScaleIOVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly secret?: SecretVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly storageos?: StorageOSVolumeSource;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly vsphereVolume?: VsphereVirtualDiskVolumeSource;
 }
 
 export interface Condition {
   readonly lastTransitionTime: string;
   readonly message: string;
+  /** @default - not set, which leaves it to Kubernetes */
   readonly observedGeneration?: number;
   readonly reason: string;
   readonly status: "True" | "False" | "Unknown";

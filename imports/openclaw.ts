@@ -3,15 +3,30 @@ import type { Affinity, Capabilities, Container, EnvFromSource, EnvVar, LabelSel
 
 /** One agent. */
 export interface InstanceSpec {
-  /** The agent's image. */
+  /**
+   * The agent's image.
+   * @default - not set, which leaves it to the operator
+   */
   readonly image?: AgentImage;
-  /** A registry to pull every image from, in place of the one in its name. */
+  /**
+   * A registry to pull every image from, in place of the one in its name.
+   * @default - not set, which leaves it to the operator
+   */
   readonly registry?: string;
-  /** The agent's own configuration, openclaw.json. */
+  /**
+   * The agent's own configuration, openclaw.json.
+   * @default - not set, which leaves it to the operator
+   */
   readonly config?: {
-    /** The configuration itself. Name a secret as ${NAME}, which the agent reads from its environment. */
+    /**
+     * The configuration itself. Name a secret as ${NAME}, which the agent reads from its environment.
+     * @default - not set, which leaves it to the operator
+     */
     readonly raw?: Readonly<Record<string, unknown>>;
-    /** A ConfigMap that holds the configuration. */
+    /**
+     * A ConfigMap that holds the configuration.
+     * @default - not set, which leaves it to the operator
+     */
     readonly configMapRef?: {
       /** The ConfigMap's name. */
       readonly name: string;
@@ -31,21 +46,39 @@ export interface InstanceSpec {
      * @default "overwrite"
      */
     readonly mergeMode?: "overwrite" | "merge";
-    /** Dotted paths that are replaced even under merge. */
+    /**
+     * Dotted paths that are replaced even under merge.
+     * @default - not set, which leaves it to the operator
+     */
     readonly forcePaths?: readonly string[];
   };
-  /** What the agent's workspace starts with. */
+  /**
+   * What the agent's workspace starts with.
+   * @default - not set, which leaves it to the operator
+   */
   readonly workspace?: {
-    /** Files to create, by path. */
+    /**
+     * Files to create, by path.
+     * @default - not set, which leaves it to the operator
+     */
     readonly initialFiles?: Readonly<Record<string, string>>;
-    /** Folders to create. */
+    /**
+     * Folders to create.
+     * @default - not set, which leaves it to the operator
+     */
     readonly initialDirectories?: readonly string[];
-    /** A ConfigMap whose keys become files. */
+    /**
+     * A ConfigMap whose keys become files.
+     * @default - not set, which leaves it to the operator
+     */
     readonly configMapRef?: {
       /** The ConfigMap's name. */
       readonly name: string;
     };
-    /** The first-run guide. */
+    /**
+     * The first-run guide.
+     * @default - not set, which leaves it to the operator
+     */
     readonly bootstrap?: {
       /**
        * Put the guide in the workspace.
@@ -53,24 +86,45 @@ export interface InstanceSpec {
        */
       readonly enabled?: boolean;
     };
-    /** Workspaces for further agents in the pod. */
+    /**
+     * Workspaces for further agents in the pod.
+     * @default - not set, which leaves it to the operator
+     */
     readonly additionalWorkspaces?: readonly ({
       /** The workspace's name. */
       readonly name: string;
-      /** Files to create, by path. */
+      /**
+       * Files to create, by path.
+       * @default - not set, which leaves it to the operator
+       */
       readonly initialFiles?: Readonly<Record<string, string>>;
-      /** Folders to create. */
+      /**
+       * Folders to create.
+       * @default - not set, which leaves it to the operator
+       */
       readonly initialDirectories?: readonly string[];
-      /** A ConfigMap whose keys become files. */
+      /**
+       * A ConfigMap whose keys become files.
+       * @default - not set, which leaves it to the operator
+       */
       readonly configMapRef?: {
         /** The ConfigMap's name. */
         readonly name: string;
       };
-      /** Skills to install. */
+      /**
+       * Skills to install.
+       * @default - not set, which leaves it to the operator
+       */
       readonly skills?: readonly string[];
-      /** Whether a seeded file is written once, or again at each start after its source changed. The main workspace's, if left out. Since operator 0.39.0. */
+      /**
+       * Whether a seeded file is written once, or again at each start after its source changed. The main workspace's, if left out. Since operator 0.39.0.
+       * @default - not set, which leaves it to the operator
+       */
       readonly fileUpdatePolicy?: "CreateOnly" | "Replace";
-      /** Seeded files that have an update policy of their own. Since operator 0.39.0. */
+      /**
+       * Seeded files that have an update policy of their own. Since operator 0.39.0.
+       * @default - not set, which leaves it to the operator
+       */
       readonly managedFiles?: readonly ({
         /** Its path in the workspace. */
         readonly path: string;
@@ -86,7 +140,10 @@ export interface InstanceSpec {
      * @default "CreateOnly"
      */
     readonly fileUpdatePolicy?: "CreateOnly" | "Replace";
-    /** Seeded files that have an update policy of their own. Since operator 0.39.0. */
+    /**
+     * Seeded files that have an update policy of their own. Since operator 0.39.0.
+     * @default - not set, which leaves it to the operator
+     */
     readonly managedFiles?: readonly ({
       /** Its path in the workspace. */
       readonly path: string;
@@ -97,54 +154,96 @@ export interface InstanceSpec {
       readonly updatePolicy?: "CreateOnly" | "Replace";
     })[];
   };
-  /** Skills to install. */
+  /**
+   * Skills to install.
+   * @default - not set, which leaves it to the operator
+   */
   readonly skills?: readonly string[];
   /**
    * Whether a skill pack's files follow its updates.
    * @default "Replace"
    */
   readonly skillPackUpdatePolicy?: "Replace" | "CreateOnly";
-  /** Plugins to install. */
+  /**
+   * Plugins to install.
+   * @default - not set, which leaves it to the operator
+   */
   readonly plugins?: readonly string[];
-  /** Environment variables of the agent's container. */
+  /**
+   * Environment variables of the agent's container.
+   * @default - not set, which leaves it to the operator
+   */
   readonly env?: readonly EnvVar[];
-  /** Secrets and ConfigMaps whose keys become environment variables. */
+  /**
+   * Secrets and ConfigMaps whose keys become environment variables.
+   * @default - not set, which leaves it to the operator
+   */
   readonly envFrom?: readonly EnvFromSource[];
-  /** CPU and memory. The operator fills in what is left out. */
+  /**
+   * CPU and memory. The operator fills in what is left out.
+   * @default - not set, which leaves it to the operator
+   */
   readonly resources?: Resources;
-  /** Tools to install before the agent starts. */
+  /**
+   * Tools to install before the agent starts.
+   * @default - not set, which leaves it to the operator
+   */
   readonly runtimeDeps?: RuntimeDeps;
-  /** Lets the agent change its own instance. */
+  /**
+   * Lets the agent change its own instance.
+   * @default - not set, which leaves it to the operator
+   */
   readonly selfConfigure?: {
     /**
      * Accept the agent's OpenClawSelfConfig requests.
      * @default false
      */
     readonly enabled?: boolean;
-    /** What the agent may change. */
+    /**
+     * What the agent may change.
+     * @default - not set, which leaves it to the operator
+     */
     readonly allowedActions?: readonly ("skills" | "config" | "workspaceFiles" | "envVars")[];
   };
-  /** The pods' identity, privileges and network access. */
+  /**
+   * The pods' identity, privileges and network access.
+   * @default - not set, which leaves it to the operator
+   */
   readonly security?: {
-    /** The instance's base NetworkPolicy. */
+    /**
+     * The instance's base NetworkPolicy.
+     * @default - not set, which leaves it to the operator
+     */
     readonly networkPolicy?: {
       /**
        * Isolate the pods with a base policy.
        * @default true
        */
       readonly enabled?: boolean;
-      /** Namespaces whose pods may reach the application ports. */
+      /**
+       * Namespaces whose pods may reach the application ports.
+       * @default - not set, which leaves it to the operator
+       */
       readonly allowedIngressNamespaces?: readonly string[];
-      /** Address ranges that may reach the application ports. */
+      /**
+       * Address ranges that may reach the application ports.
+       * @default - not set, which leaves it to the operator
+       */
       readonly allowedIngressCIDRs?: readonly string[];
-      /** Address ranges that the pods may reach, on every port. */
+      /**
+       * Address ranges that the pods may reach, on every port.
+       * @default - not set, which leaves it to the operator
+       */
       readonly allowedEgressCIDRs?: readonly string[];
       /**
        * Let the pods look up names.
        * @default true
        */
       readonly allowDNS?: boolean;
-      /** Further egress rules, as Kubernetes writes them. */
+      /**
+       * Further egress rules, as Kubernetes writes them.
+       * @default - not set, which leaves it to the operator
+       */
       readonly additionalEgress?: readonly NetworkPolicyEgressRule[];
       /**
        * Let pods in the instance's own namespace reach the application ports. Since operator 0.40.0, or on any release under `policy: static`.
@@ -152,7 +251,10 @@ export interface InstanceSpec {
        */
       readonly allowSameNamespaceIngress?: boolean;
     };
-    /** Settings for the whole pod. */
+    /**
+     * Settings for the whole pod.
+     * @default - not set, which leaves it to the operator
+     */
     readonly podSecurityContext?: {
       /**
        * User ID.
@@ -174,10 +276,16 @@ export interface InstanceSpec {
        * @default 1000
        */
       readonly fsGroup?: number;
-      /** When the volumes' ownership is rewritten. */
+      /**
+       * When the volumes' ownership is rewritten.
+       * @default - not set, which leaves it to the operator
+       */
       readonly fsGroupChangePolicy?: "OnRootMismatch" | "Always";
     };
-    /** Settings for the agent's container. */
+    /**
+     * Settings for the agent's container.
+     * @default - not set, which leaves it to the operator
+     */
     readonly containerSecurityContext?: {
       /**
        * Let a process gain privileges.
@@ -189,25 +297,46 @@ export interface InstanceSpec {
        * @default true
        */
       readonly readOnlyRootFilesystem?: boolean;
-      /** Linux capabilities to add or drop. */
+      /**
+       * Linux capabilities to add or drop.
+       * @default - not set, which leaves it to the operator
+       */
       readonly capabilities?: Capabilities;
-      /** Refuse to start as root. */
+      /**
+       * Refuse to start as root.
+       * @default - not set, which leaves it to the operator
+       */
       readonly runAsNonRoot?: boolean;
-      /** User ID. */
+      /**
+       * User ID.
+       * @default - not set, which leaves it to the operator
+       */
       readonly runAsUser?: number;
     };
-    /** The pods' ServiceAccount and Role. */
+    /**
+     * The pods' ServiceAccount and Role.
+     * @default - not set, which leaves it to the operator
+     */
     readonly rbac?: {
       /**
        * Create a ServiceAccount, Role and RoleBinding.
        * @default true
        */
       readonly createServiceAccount?: boolean;
-      /** An existing ServiceAccount to run as. */
+      /**
+       * An existing ServiceAccount to run as.
+       * @default - not set, which leaves it to the operator
+       */
       readonly serviceAccountName?: string;
-      /** Annotations for the created ServiceAccount. */
+      /**
+       * Annotations for the created ServiceAccount.
+       * @default - not set, which leaves it to the operator
+       */
       readonly serviceAccountAnnotations?: Readonly<Record<string, string>>;
-      /** Further rules for the created Role. */
+      /**
+       * Further rules for the created Role.
+       * @default - not set, which leaves it to the operator
+       */
       readonly additionalRules?: readonly ({
         /** API groups. */
         readonly apiGroups: readonly string[];
@@ -217,11 +346,20 @@ export interface InstanceSpec {
         readonly verbs: readonly string[];
       })[];
     };
-    /** Extra certificate authorities to trust, from a ConfigMap or a Secret. */
+    /**
+     * Extra certificate authorities to trust, from a ConfigMap or a Secret.
+     * @default - not set, which leaves it to the operator
+     */
     readonly caBundle?: {
-      /** The ConfigMap that holds the bundle. */
+      /**
+       * The ConfigMap that holds the bundle.
+       * @default - not set, which leaves it to the operator
+       */
       readonly configMapName?: string;
-      /** The Secret that holds the bundle. */
+      /**
+       * The Secret that holds the bundle.
+       * @default - not set, which leaves it to the operator
+       */
       readonly secretName?: string;
       /**
        * The key that holds the bundle.
@@ -230,24 +368,39 @@ export interface InstanceSpec {
       readonly key?: string;
     };
   };
-  /** How clients reach the agent. */
+  /**
+   * How clients reach the agent.
+   * @default - not set, which leaves it to the operator
+   */
   readonly networking?: {
-    /** The instance's Service. */
+    /**
+     * The instance's Service.
+     * @default - not set, which leaves it to the operator
+     */
     readonly service?: {
       /**
        * The type of Service.
        * @default "ClusterIP"
        */
       readonly type?: "ClusterIP" | "LoadBalancer" | "NodePort";
-      /** Annotations for the Service. */
+      /**
+       * Annotations for the Service.
+       * @default - not set, which leaves it to the operator
+       */
       readonly annotations?: Readonly<Record<string, string>>;
-      /** Ports that replace the usual ones, in the Service and in the policy. */
+      /**
+       * Ports that replace the usual ones, in the Service and in the policy.
+       * @default - not set, which leaves it to the operator
+       */
       readonly ports?: readonly ({
         /** The port's name. */
         readonly name: string;
         /** The port that the Service listens on. */
         readonly port: number;
-        /** The pod port behind it. The same number, if left out. */
+        /**
+         * The pod port behind it. The same number, if left out.
+         * @default - not set, which leaves it to the operator
+         */
         readonly targetPort?: number;
         /**
          * The protocol.
@@ -256,22 +409,37 @@ export interface InstanceSpec {
         readonly protocol?: "TCP" | "UDP" | "SCTP";
       })[];
     };
-    /** An Ingress in front of the Service. */
+    /**
+     * An Ingress in front of the Service.
+     * @default - not set, which leaves it to the operator
+     */
     readonly ingress?: {
       /**
        * Create the Ingress.
        * @default false
        */
       readonly enabled?: boolean;
-      /** The IngressClass. */
+      /**
+       * The IngressClass.
+       * @default - not set, which leaves it to the operator
+       */
       readonly className?: string;
-      /** Annotations for the Ingress. */
+      /**
+       * Annotations for the Ingress.
+       * @default - not set, which leaves it to the operator
+       */
       readonly annotations?: Readonly<Record<string, string>>;
-      /** Hosts to serve. */
+      /**
+       * Hosts to serve.
+       * @default - not set, which leaves it to the operator
+       */
       readonly hosts?: readonly ({
         /** The host name. */
         readonly host: string;
-        /** Paths to serve. */
+        /**
+         * Paths to serve.
+         * @default - not set, which leaves it to the operator
+         */
         readonly paths?: readonly ({
           /**
            * The URL path.
@@ -283,18 +451,33 @@ export interface InstanceSpec {
            * @default "Prefix"
            */
           readonly pathType?: "Prefix" | "Exact" | "ImplementationSpecific";
-          /** The Service port to send to. The gateway's, if left out. */
+          /**
+           * The Service port to send to. The gateway's, if left out.
+           * @default - not set, which leaves it to the operator
+           */
           readonly port?: number;
         })[];
       })[];
-      /** Certificates. */
+      /**
+       * Certificates.
+       * @default - not set, which leaves it to the operator
+       */
       readonly tls?: readonly ({
-        /** Hosts that it covers. */
+        /**
+         * Hosts that it covers.
+         * @default - not set, which leaves it to the operator
+         */
         readonly hosts?: readonly string[];
-        /** The Secret that holds it. */
+        /**
+         * The Secret that holds it.
+         * @default - not set, which leaves it to the operator
+         */
         readonly secretName?: string;
       })[];
-      /** Protections that the ingress controller applies. */
+      /**
+       * Protections that the ingress controller applies.
+       * @default - not set, which leaves it to the operator
+       */
       readonly security?: {
         /**
          * Redirect HTTP to HTTPS.
@@ -306,7 +489,10 @@ export interface InstanceSpec {
          * @default true
          */
         readonly enableHSTS?: boolean;
-        /** A cap on requests. */
+        /**
+         * A cap on requests.
+         * @default - not set, which leaves it to the operator
+         */
         readonly rateLimiting?: {
           /**
            * Apply the cap.
@@ -319,14 +505,20 @@ export interface InstanceSpec {
            */
           readonly requestsPerSecond?: number;
         };
-        /** HTTP basic authentication. */
+        /**
+         * HTTP basic authentication.
+         * @default - not set, which leaves it to the operator
+         */
         readonly basicAuth?: {
           /**
            * Ask for a password.
            * @default false
            */
           readonly enabled?: boolean;
-          /** A Secret with an htpasswd file, in place of a generated password. */
+          /**
+           * A Secret with an htpasswd file, in place of a generated password.
+           * @default - not set, which leaves it to the operator
+           */
           readonly existingSecret?: string;
           /**
            * The user name.
@@ -341,44 +533,80 @@ export interface InstanceSpec {
         };
       };
     };
-    /** A Gateway API HTTPRoute in front of the Service. */
+    /**
+     * A Gateway API HTTPRoute in front of the Service.
+     * @default - not set, which leaves it to the operator
+     */
     readonly httpRoute?: {
       /**
        * Create the HTTPRoute.
        * @default false
        */
       readonly enabled?: boolean;
-      /** Gateways to attach to. */
+      /**
+       * Gateways to attach to.
+       * @default - not set, which leaves it to the operator
+       */
       readonly parentRefs?: readonly ({
         /** The Gateway's name. */
         readonly name: string;
-        /** The Gateway's namespace. The instance's, if left out. */
+        /**
+         * The Gateway's namespace. The instance's, if left out.
+         * @default - not set, which leaves it to the operator
+         */
         readonly namespace?: string;
-        /** One listener of the Gateway. */
+        /**
+         * One listener of the Gateway.
+         * @default - not set, which leaves it to the operator
+         */
         readonly sectionName?: string;
       })[];
-      /** Hosts to serve. */
+      /**
+       * Hosts to serve.
+       * @default - not set, which leaves it to the operator
+       */
       readonly hostnames?: readonly string[];
-      /** Annotations for the HTTPRoute. */
+      /**
+       * Annotations for the HTTPRoute.
+       * @default - not set, which leaves it to the operator
+       */
       readonly annotations?: Readonly<Record<string, string>>;
-      /** The Service port to send to. The gateway's, if left out. */
+      /**
+       * The Service port to send to. The gateway's, if left out.
+       * @default - not set, which leaves it to the operator
+       */
       readonly port?: number;
     };
-    /** Who may reach the metrics port. The application allowlists do not grant it. Since operator 0.39.0, or on any release under `policy: static`. */
+    /**
+     * Who may reach the metrics port. The application allowlists do not grant it. Since operator 0.39.0, or on any release under `policy: static`.
+     * @default - not set, which leaves it to the operator
+     */
     readonly metricsIngress?: MetricsIngress;
   };
-  /** The agent's gateway. */
+  /**
+   * The agent's gateway.
+   * @default - not set, which leaves it to the operator
+   */
   readonly gateway?: {
     /**
      * Put a proxy sidecar in front of the gateway and the canvas. This moves their pod ports.
      * @default true
      */
     readonly enabled?: boolean;
-    /** A Secret with the gateway token, in place of a generated one. */
+    /**
+     * A Secret with the gateway token, in place of a generated one.
+     * @default - not set, which leaves it to the operator
+     */
     readonly existingSecret?: string;
-    /** Further origins that may load the control UI. */
+    /**
+     * Further origins that may load the control UI.
+     * @default - not set, which leaves it to the operator
+     */
     readonly controlUiOrigins?: readonly string[];
-    /** The proxy sidecar's image. Since operator 0.40.0. */
+    /**
+     * The proxy sidecar's image. Since operator 0.40.0.
+     * @default - not set, which leaves it to the operator
+     */
     readonly image?: {
       /**
        * Repository to pull from.
@@ -390,15 +618,27 @@ export interface InstanceSpec {
        * @default "1.27-alpine"
        */
       readonly tag?: string;
-      /** Digest to run. It wins over the tag. */
+      /**
+       * Digest to run. It wins over the tag.
+       * @default - not set, which leaves it to the operator
+       */
       readonly digest?: string;
     };
-    /** The proxy sidecar's CPU and memory. Since operator 0.40.0. */
+    /**
+     * The proxy sidecar's CPU and memory. Since operator 0.40.0.
+     * @default - not set, which leaves it to the operator
+     */
     readonly resources?: Resources;
   };
-  /** The agent's data. */
+  /**
+   * The agent's data.
+   * @default - not set, which leaves it to the operator
+   */
   readonly storage?: {
-    /** The volume that holds it. */
+    /**
+     * The volume that holds it.
+     * @default - not set, which leaves it to the operator
+     */
     readonly persistence?: {
       /**
        * Keep the data across restarts.
@@ -410,14 +650,20 @@ export interface InstanceSpec {
        * @default "10Gi"
        */
       readonly size?: string;
-      /** StorageClass of the volume. It cannot change later. */
+      /**
+       * StorageClass of the volume. It cannot change later.
+       * @default - not set, which leaves it to the operator
+       */
       readonly storageClass?: string;
       /**
        * Access modes of the volume.
        * @default ["ReadWriteOnce"]
        */
       readonly accessModes?: readonly string[];
-      /** An existing PersistentVolumeClaim to use. */
+      /**
+       * An existing PersistentVolumeClaim to use.
+       * @default - not set, which leaves it to the operator
+       */
       readonly existingClaim?: string;
       /**
        * Keep the volume when the instance is deleted.
@@ -426,9 +672,15 @@ export interface InstanceSpec {
       readonly orphan?: boolean;
     };
   };
-  /** Backups to S3. */
+  /**
+   * Backups to S3.
+   * @default - not set, which leaves it to the operator
+   */
   readonly backup?: {
-    /** A cron schedule for regular backups. */
+    /**
+     * A cron schedule for regular backups.
+     * @default - not set, which leaves it to the operator
+     */
     readonly schedule?: string;
     /**
      * Finished Jobs to keep.
@@ -445,14 +697,26 @@ export interface InstanceSpec {
      * @default 7
      */
     readonly retentionDays?: number;
-    /** How long a deletion waits for its backup. */
+    /**
+     * How long a deletion waits for its backup.
+     * @default - not set, which leaves it to the operator
+     */
     readonly timeout?: string;
-    /** The ServiceAccount of the backup and restore Jobs. */
+    /**
+     * The ServiceAccount of the backup and restore Jobs.
+     * @default - not set, which leaves it to the operator
+     */
     readonly serviceAccountName?: string;
   };
-  /** A backup to restore. The operator clears this when it is done. */
+  /**
+   * A backup to restore. The operator clears this when it is done.
+   * @default - not set, which leaves it to the operator
+   */
   readonly restoreFrom?: string;
-  /** Lets the operator move the image to newer releases. */
+  /**
+   * Lets the operator move the image to newer releases.
+   * @default - not set, which leaves it to the operator
+   */
   readonly autoUpdate?: {
     /**
      * Look for releases and install them.
@@ -480,19 +744,40 @@ export interface InstanceSpec {
      */
     readonly healthCheckTimeout?: string;
   };
-  /** Where the pods run, and how many. */
+  /**
+   * Where the pods run, and how many.
+   * @default - not set, which leaves it to the operator
+   */
   readonly availability?: {
-    /** Labels that the node must have. */
+    /**
+     * Labels that the node must have.
+     * @default - not set, which leaves it to the operator
+     */
     readonly nodeSelector?: Readonly<Record<string, string>>;
-    /** Taints that the pods tolerate. */
+    /**
+     * Taints that the pods tolerate.
+     * @default - not set, which leaves it to the operator
+     */
     readonly tolerations?: readonly Toleration[];
-    /** Affinity rules. */
+    /**
+     * Affinity rules.
+     * @default - not set, which leaves it to the operator
+     */
     readonly affinity?: Affinity;
-    /** How the pods are spread. */
+    /**
+     * How the pods are spread.
+     * @default - not set, which leaves it to the operator
+     */
     readonly topologySpreadConstraints?: readonly TopologySpreadConstraint[];
-    /** The RuntimeClass, such as a sandbox. */
+    /**
+     * The RuntimeClass, such as a sandbox.
+     * @default - not set, which leaves it to the operator
+     */
     readonly runtimeClassName?: string;
-    /** A PodDisruptionBudget. */
+    /**
+     * A PodDisruptionBudget.
+     * @default - not set, which leaves it to the operator
+     */
     readonly podDisruptionBudget?: {
       /**
        * Create it.
@@ -505,7 +790,10 @@ export interface InstanceSpec {
        */
       readonly maxUnavailable?: number;
     };
-    /** A HorizontalPodAutoscaler. Each replica gets a volume of its own. */
+    /**
+     * A HorizontalPodAutoscaler. Each replica gets a volume of its own.
+     * @default - not set, which leaves it to the operator
+     */
     readonly autoScaling?: {
       /**
        * Create it.
@@ -527,76 +815,142 @@ export interface InstanceSpec {
        * @default 80
        */
       readonly targetCPUUtilization?: number;
-      /** Memory use to aim for, in percent. */
+      /**
+       * Memory use to aim for, in percent.
+       * @default - not set, which leaves it to the operator
+       */
       readonly targetMemoryUtilization?: number;
     };
   };
-  /** Health checks of the agent's container. */
+  /**
+   * Health checks of the agent's container.
+   * @default - not set, which leaves it to the operator
+   */
   readonly probes?: {
-    /** Restarts a container that hangs. */
+    /**
+     * Restarts a container that hangs.
+     * @default - not set, which leaves it to the operator
+     */
     readonly liveness?: {
       /**
        * Run the probe.
        * @default true
        */
       readonly enabled?: boolean;
-      /** Seconds before the first try. */
+      /**
+       * Seconds before the first try.
+       * @default - not set, which leaves it to the operator
+       */
       readonly initialDelaySeconds?: number;
-      /** Seconds between tries. */
+      /**
+       * Seconds between tries.
+       * @default - not set, which leaves it to the operator
+       */
       readonly periodSeconds?: number;
-      /** Seconds that a try may take. */
+      /**
+       * Seconds that a try may take.
+       * @default - not set, which leaves it to the operator
+       */
       readonly timeoutSeconds?: number;
-      /** Failures in a row that count. */
+      /**
+       * Failures in a row that count.
+       * @default - not set, which leaves it to the operator
+       */
       readonly failureThreshold?: number;
     };
-    /** Keeps traffic from a container that is not ready. */
+    /**
+     * Keeps traffic from a container that is not ready.
+     * @default - not set, which leaves it to the operator
+     */
     readonly readiness?: {
       /**
        * Run the probe.
        * @default true
        */
       readonly enabled?: boolean;
-      /** Seconds before the first try. */
+      /**
+       * Seconds before the first try.
+       * @default - not set, which leaves it to the operator
+       */
       readonly initialDelaySeconds?: number;
-      /** Seconds between tries. */
+      /**
+       * Seconds between tries.
+       * @default - not set, which leaves it to the operator
+       */
       readonly periodSeconds?: number;
-      /** Seconds that a try may take. */
+      /**
+       * Seconds that a try may take.
+       * @default - not set, which leaves it to the operator
+       */
       readonly timeoutSeconds?: number;
-      /** Failures in a row that count. */
+      /**
+       * Failures in a row that count.
+       * @default - not set, which leaves it to the operator
+       */
       readonly failureThreshold?: number;
     };
-    /** Gives the container time to start. */
+    /**
+     * Gives the container time to start.
+     * @default - not set, which leaves it to the operator
+     */
     readonly startup?: {
       /**
        * Run the probe.
        * @default true
        */
       readonly enabled?: boolean;
-      /** Seconds before the first try. */
+      /**
+       * Seconds before the first try.
+       * @default - not set, which leaves it to the operator
+       */
       readonly initialDelaySeconds?: number;
-      /** Seconds between tries. */
+      /**
+       * Seconds between tries.
+       * @default - not set, which leaves it to the operator
+       */
       readonly periodSeconds?: number;
-      /** Seconds that a try may take. */
+      /**
+       * Seconds that a try may take.
+       * @default - not set, which leaves it to the operator
+       */
       readonly timeoutSeconds?: number;
-      /** Failures in a row that count. */
+      /**
+       * Failures in a row that count.
+       * @default - not set, which leaves it to the operator
+       */
       readonly failureThreshold?: number;
     };
-    /** Marks the pod not ready when its volume is full. */
+    /**
+     * Marks the pod not ready when its volume is full.
+     * @default - not set, which leaves it to the operator
+     */
     readonly diskReadiness?: {
       /**
        * Check the volume.
        * @default false
        */
       readonly enabled?: boolean;
-      /** The folder to check. */
+      /**
+       * The folder to check.
+       * @default - not set, which leaves it to the operator
+       */
       readonly path?: string;
-      /** The least free space that counts as ready. */
+      /**
+       * The least free space that counts as ready.
+       * @default - not set, which leaves it to the operator
+       */
       readonly minFree?: string;
     };
   };
-  /** Metrics and logs. */
+  /**
+   * Metrics and logs.
+   * @default - not set, which leaves it to the operator
+   */
   readonly observability?: {
-    /** The Prometheus endpoint. It has no authentication. */
+    /**
+     * The Prometheus endpoint. It has no authentication.
+     * @default - not set, which leaves it to the operator
+     */
     readonly metrics?: {
       /**
        * Serve metrics.
@@ -608,7 +962,10 @@ export interface InstanceSpec {
        * @default 9090
        */
       readonly port?: number;
-      /** A ServiceMonitor for the Prometheus Operator. */
+      /**
+       * A ServiceMonitor for the Prometheus Operator.
+       * @default - not set, which leaves it to the operator
+       */
       readonly serviceMonitor?: {
         /**
          * Create it.
@@ -620,17 +977,26 @@ export interface InstanceSpec {
          * @default "30s"
          */
         readonly interval?: string;
-        /** Labels for it. */
+        /**
+         * Labels for it.
+         * @default - not set, which leaves it to the operator
+         */
         readonly labels?: Readonly<Record<string, string>>;
       };
-      /** Alerts for the Prometheus Operator. */
+      /**
+       * Alerts for the Prometheus Operator.
+       * @default - not set, which leaves it to the operator
+       */
       readonly prometheusRule?: {
         /**
          * Create them.
          * @default false
          */
         readonly enabled?: boolean;
-        /** Labels for the PrometheusRule. */
+        /**
+         * Labels for the PrometheusRule.
+         * @default - not set, which leaves it to the operator
+         */
         readonly labels?: Readonly<Record<string, string>>;
         /**
          * Where the alerts link to.
@@ -638,7 +1004,10 @@ export interface InstanceSpec {
          */
         readonly runbookBaseURL?: string;
       };
-      /** Dashboards for Grafana, as ConfigMaps. */
+      /**
+       * Dashboards for Grafana, as ConfigMaps.
+       * @default - not set, which leaves it to the operator
+       */
       readonly grafanaDashboard?: {
         /**
          * Create them.
@@ -650,12 +1019,21 @@ export interface InstanceSpec {
          * @default "OpenClaw"
          */
         readonly folder?: string;
-        /** Labels for the ConfigMaps. */
+        /**
+         * Labels for the ConfigMaps.
+         * @default - not set, which leaves it to the operator
+         */
         readonly labels?: Readonly<Record<string, string>>;
       };
-      /** The sidecar that turns what the agent reports into Prometheus metrics. Since operator 0.40.0. */
+      /**
+       * The sidecar that turns what the agent reports into Prometheus metrics. Since operator 0.40.0.
+       * @default - not set, which leaves it to the operator
+       */
       readonly collector?: {
-        /** The sidecar's image. */
+        /**
+         * The sidecar's image.
+         * @default - not set, which leaves it to the operator
+         */
         readonly image?: {
           /**
            * Repository to pull from.
@@ -667,14 +1045,23 @@ export interface InstanceSpec {
            * @default "0.120.0"
            */
           readonly tag?: string;
-          /** Digest to run. It wins over the tag. */
+          /**
+           * Digest to run. It wins over the tag.
+           * @default - not set, which leaves it to the operator
+           */
           readonly digest?: string;
         };
-        /** CPU and memory. The operator fills in what is left out. */
+        /**
+         * CPU and memory. The operator fills in what is left out.
+         * @default - not set, which leaves it to the operator
+         */
         readonly resources?: Resources;
       };
     };
-    /** The agent's log. */
+    /**
+     * The agent's log.
+     * @default - not set, which leaves it to the operator
+     */
     readonly logging?: {
       /**
        * The least severe level to write.
@@ -688,14 +1075,20 @@ export interface InstanceSpec {
       readonly format?: "json" | "text";
     };
   };
-  /** A headless browser beside the agent. */
+  /**
+   * A headless browser beside the agent.
+   * @default - not set, which leaves it to the operator
+   */
   readonly chromium?: {
     /**
      * Run the browser.
      * @default false
      */
     readonly enabled?: boolean;
-    /** The sidecar's image. */
+    /**
+     * The sidecar's image.
+     * @default - not set, which leaves it to the operator
+     */
     readonly image?: {
       /**
        * Repository to pull from.
@@ -707,16 +1100,31 @@ export interface InstanceSpec {
        * @default "stable"
        */
       readonly tag?: string;
-      /** Digest to run. It wins over the tag. */
+      /**
+       * Digest to run. It wins over the tag.
+       * @default - not set, which leaves it to the operator
+       */
       readonly digest?: string;
     };
-    /** CPU and memory. The operator fills in what is left out. */
+    /**
+     * CPU and memory. The operator fills in what is left out.
+     * @default - not set, which leaves it to the operator
+     */
     readonly resources?: Resources;
-    /** Further command-line arguments. */
+    /**
+     * Further command-line arguments.
+     * @default - not set, which leaves it to the operator
+     */
     readonly extraArgs?: readonly string[];
-    /** Further environment variables. */
+    /**
+     * Further environment variables.
+     * @default - not set, which leaves it to the operator
+     */
     readonly extraEnv?: readonly EnvVar[];
-    /** A volume for the browser's profile. */
+    /**
+     * A volume for the browser's profile.
+     * @default - not set, which leaves it to the operator
+     */
     readonly persistence?: {
       /**
        * Keep the profile across restarts.
@@ -728,20 +1136,32 @@ export interface InstanceSpec {
        * @default "1Gi"
        */
       readonly size?: string;
-      /** StorageClass of the volume. */
+      /**
+       * StorageClass of the volume.
+       * @default - not set, which leaves it to the operator
+       */
       readonly storageClass?: string;
-      /** An existing PersistentVolumeClaim to use. */
+      /**
+       * An existing PersistentVolumeClaim to use.
+       * @default - not set, which leaves it to the operator
+       */
       readonly existingClaim?: string;
     };
   };
-  /** A model server beside the agent. */
+  /**
+   * A model server beside the agent.
+   * @default - not set, which leaves it to the operator
+   */
   readonly ollama?: {
     /**
      * Run Ollama.
      * @default false
      */
     readonly enabled?: boolean;
-    /** The sidecar's image. */
+    /**
+     * The sidecar's image.
+     * @default - not set, which leaves it to the operator
+     */
     readonly image?: {
       /**
        * Repository to pull from.
@@ -753,27 +1173,48 @@ export interface InstanceSpec {
        * @default "latest"
        */
       readonly tag?: string;
-      /** Digest to run. It wins over the tag. */
+      /**
+       * Digest to run. It wins over the tag.
+       * @default - not set, which leaves it to the operator
+       */
       readonly digest?: string;
     };
-    /** CPU and memory. The operator fills in what is left out. */
+    /**
+     * CPU and memory. The operator fills in what is left out.
+     * @default - not set, which leaves it to the operator
+     */
     readonly resources?: Resources;
-    /** NVIDIA GPUs to ask for. */
+    /**
+     * NVIDIA GPUs to ask for.
+     * @default - not set, which leaves it to the operator
+     */
     readonly gpu?: number;
-    /** Models to pull before the agent starts. */
+    /**
+     * Models to pull before the agent starts.
+     * @default - not set, which leaves it to the operator
+     */
     readonly models?: readonly string[];
-    /** Where models are kept. */
+    /**
+     * Where models are kept.
+     * @default - not set, which leaves it to the operator
+     */
     readonly storage?: {
       /**
        * Size of the temporary volume.
        * @default "20Gi"
        */
       readonly sizeLimit?: string;
-      /** An existing PersistentVolumeClaim to use. */
+      /**
+       * An existing PersistentVolumeClaim to use.
+       * @default - not set, which leaves it to the operator
+       */
       readonly existingClaim?: string;
     };
   };
-  /** Access to the agent over a tailnet. */
+  /**
+   * Access to the agent over a tailnet.
+   * @default - not set, which leaves it to the operator
+   */
   readonly tailscale?: {
     /**
      * Run Tailscale.
@@ -785,7 +1226,10 @@ export interface InstanceSpec {
      * @default "serve"
      */
     readonly mode?: "serve" | "funnel";
-    /** The sidecar's image. */
+    /**
+     * The sidecar's image.
+     * @default - not set, which leaves it to the operator
+     */
     readonly image?: {
       /**
        * Repository to pull from.
@@ -797,14 +1241,26 @@ export interface InstanceSpec {
        * @default "latest"
        */
       readonly tag?: string;
-      /** Digest to run. It wins over the tag. */
+      /**
+       * Digest to run. It wins over the tag.
+       * @default - not set, which leaves it to the operator
+       */
       readonly digest?: string;
     };
-    /** CPU and memory. The operator fills in what is left out. */
+    /**
+     * CPU and memory. The operator fills in what is left out.
+     * @default - not set, which leaves it to the operator
+     */
     readonly resources?: Resources;
-    /** The device's name. The instance's, if left out. */
+    /**
+     * The device's name. The instance's, if left out.
+     * @default - not set, which leaves it to the operator
+     */
     readonly hostname?: string;
-    /** The Secret that holds the auth key. */
+    /**
+     * The Secret that holds the auth key.
+     * @default - not set, which leaves it to the operator
+     */
     readonly authKeySecretRef?: LocalObjectReference;
     /**
      * The key in that Secret.
@@ -817,14 +1273,20 @@ export interface InstanceSpec {
      */
     readonly authSSO?: boolean;
   };
-  /** A shell in the browser, beside the agent. */
+  /**
+   * A shell in the browser, beside the agent.
+   * @default - not set, which leaves it to the operator
+   */
   readonly webTerminal?: {
     /**
      * Run the terminal.
      * @default false
      */
     readonly enabled?: boolean;
-    /** The sidecar's image. */
+    /**
+     * The sidecar's image.
+     * @default - not set, which leaves it to the operator
+     */
     readonly image?: {
       /**
        * Repository to pull from.
@@ -836,33 +1298,60 @@ export interface InstanceSpec {
        * @default "latest"
        */
       readonly tag?: string;
-      /** Digest to run. It wins over the tag. */
+      /**
+       * Digest to run. It wins over the tag.
+       * @default - not set, which leaves it to the operator
+       */
       readonly digest?: string;
     };
-    /** CPU and memory. The operator fills in what is left out. */
+    /**
+     * CPU and memory. The operator fills in what is left out.
+     * @default - not set, which leaves it to the operator
+     */
     readonly resources?: Resources;
     /**
      * Show output and take no input.
      * @default false
      */
     readonly readOnly?: boolean;
-    /** A login for the terminal. */
+    /**
+     * A login for the terminal.
+     * @default - not set, which leaves it to the operator
+     */
     readonly credential?: {
       /** The Secret that holds the user name and password. */
       readonly secretRef: LocalObjectReference;
     };
   };
-  /** Init containers to run after the operator's own. */
+  /**
+   * Init containers to run after the operator's own.
+   * @default - not set, which leaves it to the operator
+   */
   readonly initContainers?: readonly Container[];
-  /** Further containers in the pod. */
+  /**
+   * Further containers in the pod.
+   * @default - not set, which leaves it to the operator
+   */
   readonly sidecars?: readonly Container[];
-  /** Volumes for those containers. */
+  /**
+   * Volumes for those containers.
+   * @default - not set, which leaves it to the operator
+   */
   readonly sidecarVolumes?: readonly Volume[];
-  /** Further volumes in the pod. */
+  /**
+   * Further volumes in the pod.
+   * @default - not set, which leaves it to the operator
+   */
   readonly extraVolumes?: readonly Volume[];
-  /** Further mounts in the agent's container. */
+  /**
+   * Further mounts in the agent's container.
+   * @default - not set, which leaves it to the operator
+   */
   readonly extraVolumeMounts?: readonly VolumeMount[];
-  /** Annotations for the pods. */
+  /**
+   * Annotations for the pods.
+   * @default - not set, which leaves it to the operator
+   */
   readonly podAnnotations?: Readonly<Record<string, string>>;
   /**
    * Let the pod's containers see each other's processes.
@@ -874,14 +1363,20 @@ export interface InstanceSpec {
    * @default false
    */
   readonly suspended?: boolean;
-  /** Access to the agent over a NetBird network. Since operator 0.39.0. */
+  /**
+   * Access to the agent over a NetBird network. Since operator 0.39.0.
+   * @default - not set, which leaves it to the operator
+   */
   readonly netbird?: {
     /**
      * Run NetBird.
      * @default false
      */
     readonly enabled?: boolean;
-    /** The sidecar's image. */
+    /**
+     * The sidecar's image.
+     * @default - not set, which leaves it to the operator
+     */
     readonly image?: {
       /**
        * Repository to pull from.
@@ -893,16 +1388,31 @@ export interface InstanceSpec {
        * @default "latest"
        */
       readonly tag?: string;
-      /** Digest to run. It wins over the tag. */
+      /**
+       * Digest to run. It wins over the tag.
+       * @default - not set, which leaves it to the operator
+       */
       readonly digest?: string;
     };
-    /** CPU and memory. The operator fills in what is left out. */
+    /**
+     * CPU and memory. The operator fills in what is left out.
+     * @default - not set, which leaves it to the operator
+     */
     readonly resources?: Resources;
-    /** The peer's name. The instance's, if left out. */
+    /**
+     * The peer's name. The instance's, if left out.
+     * @default - not set, which leaves it to the operator
+     */
     readonly hostname?: string;
-    /** A management server of your own. NetBird's hosted one, if left out. */
+    /**
+     * A management server of your own. NetBird's hosted one, if left out.
+     * @default - not set, which leaves it to the operator
+     */
     readonly managementURL?: string;
-    /** The Secret that holds the setup key. Each new pod enrols again, so the key must be reusable. */
+    /**
+     * The Secret that holds the setup key. Each new pod enrols again, so the key must be reusable.
+     * @default - not set, which leaves it to the operator
+     */
     readonly setupKeySecretRef?: LocalObjectReference;
     /**
      * The key in that Secret.
@@ -924,42 +1434,75 @@ export interface AgentImage {
    * @default "latest"
    */
   readonly tag?: string;
-  /** Digest to run. It wins over the tag. */
+  /**
+   * Digest to run. It wins over the tag.
+   * @default - not set, which leaves it to the operator
+   */
   readonly digest?: string;
   /**
    * When the node pulls the image.
    * @default "IfNotPresent"
    */
   readonly pullPolicy?: "Always" | "IfNotPresent" | "Never";
-  /** Secrets that hold registry credentials. */
+  /**
+   * Secrets that hold registry credentials.
+   * @default - not set, which leaves it to the operator
+   */
   readonly pullSecrets?: readonly LocalObjectReference[];
 }
 
 /** CPU and memory. The operator fills in what is left out. */
 export interface Resources {
-  /** What the container is guaranteed. */
+  /**
+   * What the container is guaranteed.
+   * @default - not set, which leaves it to the operator
+   */
   readonly requests?: {
-    /** CPU, such as "500m" or "2". */
+    /**
+     * CPU, such as "500m" or "2".
+     * @default - not set, which leaves it to the operator
+     */
     readonly cpu?: string;
-    /** Memory, such as "1Gi". */
+    /**
+     * Memory, such as "1Gi".
+     * @default - not set, which leaves it to the operator
+     */
     readonly memory?: string;
   };
-  /** The most that the container may use. */
+  /**
+   * The most that the container may use.
+   * @default - not set, which leaves it to the operator
+   */
   readonly limits?: {
-    /** CPU, such as "500m" or "2". */
+    /**
+     * CPU, such as "500m" or "2".
+     * @default - not set, which leaves it to the operator
+     */
     readonly cpu?: string;
-    /** Memory, such as "1Gi". */
+    /**
+     * Memory, such as "1Gi".
+     * @default - not set, which leaves it to the operator
+     */
     readonly memory?: string;
   };
 }
 
 /** Tools to install before the agent starts. */
 export interface RuntimeDeps {
-  /** Install pnpm. */
+  /**
+   * Install pnpm.
+   * @default - not set, which leaves it to the operator
+   */
   readonly pnpm?: boolean;
-  /** Install Python and uv. */
+  /**
+   * Install Python and uv.
+   * @default - not set, which leaves it to the operator
+   */
   readonly python?: boolean;
-  /** The image that installs uv and Python. An instance's replaces the cluster's as a whole. Since operator 0.40.0. */
+  /**
+   * The image that installs uv and Python. An instance's replaces the cluster's as a whole. Since operator 0.40.0.
+   * @default - not set, which leaves it to the operator
+   */
   readonly uvImage?: {
     /**
      * Repository to pull from.
@@ -971,7 +1514,10 @@ export interface RuntimeDeps {
      * @default "0.6-bookworm-slim"
      */
     readonly tag?: string;
-    /** Digest to run. It wins over the tag. */
+    /**
+     * Digest to run. It wins over the tag.
+     * @default - not set, which leaves it to the operator
+     */
     readonly digest?: string;
   };
 }
@@ -983,23 +1529,44 @@ export interface MetricsIngress {
    * @default "SameNamespace"
    */
   readonly from?: "SameNamespace" | "AllowedPeers" | "None";
-  /** Namespaces to admit, under AllowedPeers. */
+  /**
+   * Namespaces to admit, under AllowedPeers.
+   * @default - not set, which leaves it to the operator
+   */
   readonly allowedNamespaces?: readonly string[];
-  /** Address ranges to admit, under AllowedPeers. */
+  /**
+   * Address ranges to admit, under AllowedPeers.
+   * @default - not set, which leaves it to the operator
+   */
   readonly allowedCIDRs?: readonly string[];
-  /** Narrows allowedNamespaces to these pods. It does not narrow the ranges. */
+  /**
+   * Narrows allowedNamespaces to these pods. It does not narrow the ranges.
+   * @default - not set, which leaves it to the operator
+   */
   readonly podSelector?: LabelSelector;
 }
 
 /** Values that the operator gives to every instance that leaves them out. */
 export interface ClusterDefaultsSpec {
-  /** A registry to pull every image from, in place of the one in its name. */
+  /**
+   * A registry to pull every image from, in place of the one in its name.
+   * @default - not set, which leaves it to the operator
+   */
   readonly registry?: string;
-  /** The agent's image. */
+  /**
+   * The agent's image.
+   * @default - not set, which leaves it to the operator
+   */
   readonly image?: AgentImage;
-  /** Environment variables. An instance's own of the same name wins. */
+  /**
+   * Environment variables. An instance's own of the same name wins.
+   * @default - not set, which leaves it to the operator
+   */
   readonly env?: readonly EnvVar[];
-  /** Tools to install before the agent starts. */
+  /**
+   * Tools to install before the agent starts.
+   * @default - not set, which leaves it to the operator
+   */
   readonly runtimeDeps?: RuntimeDeps;
 }
 
@@ -1010,19 +1577,16 @@ export interface MergedChartValues {
    * @default 1
    */
   readonly replicaCount?: number;
-  /**
-   * debug, info, error or panic; or a number from 1, for more detail than debug.
-   * @default "info"
-   */
+  /** debug, info, error or panic; or a number from 1, for more detail than debug. */
   readonly logLevel: string | number;
   /** The operator's image. */
   readonly image: {
-    /**
-     * Repository to pull from.
-     * @default "ghcr.io/paperclipinc/openclaw-operator"
-     */
+    /** Repository to pull from. */
     readonly repository: string;
-    /** Tag to run, with an optional @digest. "v" and the version, if left out. */
+    /**
+     * Tag to run, with an optional @digest. "v" and the version, if left out.
+     * @default - not set, which leaves it to the operator
+     */
     readonly tag?: string;
     /**
      * When the node pulls the image.
@@ -1030,13 +1594,25 @@ export interface MergedChartValues {
      */
     readonly pullPolicy?: "Always" | "IfNotPresent" | "Never";
   };
-  /** Secrets that hold registry credentials. */
+  /**
+   * Secrets that hold registry credentials.
+   * @default - not set, which leaves it to the operator
+   */
   readonly imagePullSecrets?: readonly LocalObjectReference[];
-  /** Replaces the chart's name, in names and in the selector. */
+  /**
+   * Replaces the chart's name, in names and in the selector.
+   * @default - not set, which leaves it to the operator
+   */
   readonly nameOverride?: string;
-  /** Replaces the whole name that objects start with. */
+  /**
+   * Replaces the whole name that objects start with.
+   * @default - not set, which leaves it to the operator
+   */
   readonly fullnameOverride?: string;
-  /** Namespaces to watch. All, if left out. */
+  /**
+   * Namespaces to watch. All, if left out.
+   * @default - not set, which leaves it to the operator
+   */
   readonly watchNamespaces?: readonly string[];
   /** The operator's ServiceAccount. */
   readonly serviceAccount: {
@@ -1050,9 +1626,15 @@ export interface MergedChartValues {
      * @default true
      */
     readonly automount?: boolean;
-    /** Annotations for it. */
+    /**
+     * Annotations for it.
+     * @default - not set, which leaves it to the operator
+     */
     readonly annotations?: Readonly<Record<string, string>>;
-    /** Its name. The full name if left out, or "default" when it is not created. */
+    /**
+     * Its name. The full name if left out, or "default" when it is not created.
+     * @default - not set, which leaves it to the operator
+     */
     readonly name?: string;
   };
   /** The operator's permissions. */
@@ -1081,9 +1663,15 @@ export interface MergedChartValues {
      */
     readonly resourceName?: string;
   };
-  /** Annotations for the pod. */
+  /**
+   * Annotations for the pod.
+   * @default - not set, which leaves it to the operator
+   */
   readonly podAnnotations?: Readonly<Record<string, string>>;
-  /** Labels for the pod. */
+  /**
+   * Labels for the pod.
+   * @default - not set, which leaves it to the operator
+   */
   readonly podLabels?: Readonly<Record<string, string>>;
   /**
    * Settings for the whole pod.
@@ -1110,11 +1698,20 @@ export interface MergedChartValues {
    * @default {"httpGet":{"path":"/readyz","port":8081},"initialDelaySeconds":5,"periodSeconds":10}
    */
   readonly readinessProbe?: Probe;
-  /** Labels that the node must have. */
+  /**
+   * Labels that the node must have.
+   * @default - not set, which leaves it to the operator
+   */
   readonly nodeSelector?: Readonly<Record<string, string>>;
-  /** Taints that the pod tolerates. */
+  /**
+   * Taints that the pod tolerates.
+   * @default - not set, which leaves it to the operator
+   */
   readonly tolerations?: readonly Toleration[];
-  /** Affinity rules. */
+  /**
+   * Affinity rules.
+   * @default - not set, which leaves it to the operator
+   */
   readonly affinity?: Affinity;
   /** The operator's own metrics. */
   readonly metrics: {
@@ -1123,24 +1720,18 @@ export interface MergedChartValues {
      * @default true
      */
     readonly enabled?: boolean;
-    /**
-     * The address to listen on.
-     * @default ":8443"
-     */
+    /** The address to listen on. */
     readonly bindAddress: string;
-    /**
-     * Serve HTTPS and check the token of each scrape.
-     * @default true
-     */
+    /** Serve HTTPS and check the token of each scrape. */
     readonly secure: boolean;
     /** The metrics Service. */
     readonly service: {
-      /**
-       * Its port.
-       * @default 8443
-       */
+      /** Its port. */
       readonly port: number;
-      /** Annotations for it. */
+      /**
+       * Annotations for it.
+       * @default - not set, which leaves it to the operator
+       */
       readonly annotations?: Readonly<Record<string, string>>;
     };
     /** A ServiceMonitor for the Prometheus Operator. */
@@ -1150,11 +1741,20 @@ export interface MergedChartValues {
        * @default false
        */
       readonly enabled?: boolean;
-      /** Time between scrapes. */
+      /**
+       * Time between scrapes.
+       * @default - not set, which leaves it to the operator
+       */
       readonly interval?: string;
-      /** Time that a scrape may take. */
+      /**
+       * Time that a scrape may take.
+       * @default - not set, which leaves it to the operator
+       */
       readonly scrapeTimeout?: string;
-      /** Labels for it. */
+      /**
+       * Labels for it.
+       * @default - not set, which leaves it to the operator
+       */
       readonly labels?: Readonly<Record<string, string>>;
     };
   };
@@ -1165,7 +1765,10 @@ export interface MergedChartValues {
      * @default false
      */
     readonly enabled?: boolean;
-    /** The collector's host and port. Required when enabled. */
+    /**
+     * The collector's host and port. Required when enabled.
+     * @default - not set, which leaves it to the operator
+     */
     readonly endpoint?: string;
     /**
      * Send without TLS.
@@ -1173,7 +1776,10 @@ export interface MergedChartValues {
      */
     readonly insecure?: boolean;
   };
-  /** The chart accepts this and renders nothing from it. */
+  /**
+   * The chart accepts this and renders nothing from it.
+   * @default - not set, which leaves it to the operator
+   */
   readonly webhook?: {
     /**
      * The chart accepts this and renders nothing from it.
@@ -1185,18 +1791,30 @@ export interface MergedChartValues {
      * @default 9443
      */
     readonly port?: number;
-    /** The chart accepts this and renders nothing from it. */
+    /**
+     * The chart accepts this and renders nothing from it.
+     * @default - not set, which leaves it to the operator
+     */
     readonly certManager?: {
       /**
        * The chart accepts this and renders nothing from it.
        * @default true
        */
       readonly enabled?: boolean;
-      /** The chart accepts this and renders nothing from it. */
+      /**
+       * The chart accepts this and renders nothing from it.
+       * @default - not set, which leaves it to the operator
+       */
       readonly issuerRef?: {
-        /** The chart accepts this and renders nothing from it. */
+        /**
+         * The chart accepts this and renders nothing from it.
+         * @default - not set, which leaves it to the operator
+         */
         readonly name?: string;
-        /** The chart accepts this and renders nothing from it. */
+        /**
+         * The chart accepts this and renders nothing from it.
+         * @default - not set, which leaves it to the operator
+         */
         readonly kind?: string;
       };
     };

@@ -26,7 +26,7 @@ async function main(): Promise<void> {
   emit('imports/access-page.ts', HEADER + pageScriptModule());
   const kubernetes = buildKubernetesSchemas();
   emit('imports/k8s-schemas.ts', HEADER + kubernetesSchemaModule(kubernetes));
-  emit('imports/k8s.ts', HEADER + typeModule(kubernetes.values()));
+  emit('imports/k8s.ts', HEADER + typeModule(kubernetes.values(), 'not set, which leaves it to Kubernetes'));
 
   // These import the schemas above, so they are loaded only now.
   const { chartValues } = await import('../src/operator/chart/values.js');
@@ -37,14 +37,17 @@ async function main(): Promise<void> {
 
   const openclaw = [writtenInstanceSpec, specWithEveryField(CLUSTER_DEFAULTS_KIND), chartValues];
   const k8sNames = [...kubernetes.keys()];
-  emit('imports/openclaw.ts', HEADER + typeModule(openclaw, { './k8s': k8sNames }));
+  emit(
+    'imports/openclaw.ts',
+    HEADER + typeModule(openclaw, 'not set, which leaves it to the operator', { './k8s': k8sNames }),
+  );
   const elsewhere = {
     '../src/config/written-types': ['Overrides', 'PlusPeer', 'PortText', 'RawPeer'],
     '../src/operator/pods': ['PortRole'],
     './k8s': k8sNames,
     './openclaw': [...namedSchemas(openclaw).keys()].filter((name) => !kubernetes.has(name)),
   };
-  emit('imports/config.ts', HEADER + typeModule([config], elsewhere));
+  emit('imports/config.ts', HEADER + typeModule([config], 'none', elsewhere));
   const jsonSchema = { ...toJsonSchema(config, 'cdk8s-openclaw config'), patternProperties: { '^x-': {} } };
   emit('imports/config.schema.json', `${JSON.stringify(jsonSchema, null, 2)}\n`);
 

@@ -47,6 +47,7 @@ function elementOf(schema: Schema): [string, Schema] {
 }
 
 function defaultOf(field: Schema, isRequired: boolean): string {
+  if (field.whenAbsent) return field.whenAbsent;
   if (field.default === undefined) return isRequired && !field.properties ? 'Required' : '';
   return typeof field.default === 'object' ? "The chart's" : `\`${JSON.stringify(field.default).replaceAll('"', '')}\``;
 }

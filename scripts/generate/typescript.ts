@@ -16,42 +16,52 @@ export function namedSchemas(roots: Iterable<Schema>): Map<string, Schema> {
   return found;
 }
 
-function docComment({ description, default: byDefault }: Schema, pad: string): string {
-  const lines = [description, byDefault === undefined ? undefined : `@default ${JSON.stringify(byDefault)}`]
-    .filter((line) => line !== undefined)
-    .map((line) => line.replaceAll('*/', '*\\/'));
+/** Where a module's types stand. `whenAbsent` is what leaving a field out means, unless its schema says. */
+interface Context {
+  readonly pad: string;
+  readonly whenAbsent: string;
+}
+
+function defaultOf({ default: value, whenAbsent }: Schema, context: Context): string {
+  return `@default ${value === undefined ? `- ${whenAbsent ?? context.whenAbsent}` : JSON.stringify(value)}`;
+}
+
+function docComment(pad: string, description: string | undefined, tag?: string): string {
+  const lines = [description, tag].filter((line) => line !== undefined).map((line) => line.replaceAll('*/', '*\\/'));
   if (lines.length < 2) return lines.map((line) => `${pad}/** ${line} */\n`).join('');
   return `${pad}/**\n${lines.map((line) => `${pad} * ${line}\n`).join('')}${pad} */\n`;
 }
 
-function fieldsType({ properties = {}, required = [] }: Schema, pad: string): string {
-  const inner = `${pad}  `;
-  const fields = Object.entries(properties).map(
-    ([name, field]) =>
-      `${docComment(field, inner)}${inner}readonly ${name}${required.includes(name) ? '' : '?'}: ${typeOf(field, inner)};\n`,
-  );
-  return `{\n${fields.join('')}${pad}}`;
+function fieldsType({ properties = {}, required = [] }: Schema, context: Context): string {
+  const pad = `${context.pad}  `;
+  const fields = Object.entries(properties).map(([name, field]) => {
+    const isOptional = !required.includes(name);
+    const comment = docComment(pad, field.description, isOptional ? defaultOf(field, context) : undefined);
+    return `${comment}${pad}readonly ${name}${isOptional ? '?' : ''}: ${typeOf(field, { ...context, pad })};\n`;
+  });
+  return `{\n${fields.join('')}${context.pad}}`;
 }
 
-function listType({ items = {}, minItems = 0 }: Schema, pad: string): string {
-  const item = typeOf(items, pad);
+function listType({ items = {}, minItems = 0 }: Schema, context: Context): string {
+  const item = typeOf(items, context);
   const many = /^[\w.]+$/.test(item) ? `${item}[]` : `(${item})[]`;
   return minItems > 0 ? `readonly [${item}, ...${many}]` : `readonly ${many}`;
 }
 
-function structureOf(schema: Schema, pad: string): string {
+function structureOf(schema: Schema, context: Context): string {
   if (schema.tsType !== undefined) return schema.tsType;
-  if (schema.anyOf) return [...new Set(schema.anyOf.map((branch) => typeOf(branch, pad)))].join(' | ');
+  if (schema.anyOf) return [...new Set(schema.anyOf.map((branch) => typeOf(branch, context)))].join(' | ');
   if (schema.enum) return schema.enum.map((value) => JSON.stringify(value)).join(' | ');
-  if (schema.properties) return fieldsType(schema, pad);
-  if (schema.type === 'array') return listType(schema, pad);
+  if (schema.properties) return fieldsType(schema, context);
+  if (schema.type === 'array') return listType(schema, context);
   if (schema.type !== 'object') return schema.type === 'integer' ? 'number' : (schema.type ?? 'unknown');
-  const values = typeof schema.additionalProperties === 'object' ? typeOf(schema.additionalProperties, pad) : 'unknown';
+  const values =
+    typeof schema.additionalProperties === 'object' ? typeOf(schema.additionalProperties, context) : 'unknown';
   return `Readonly<Record<string, ${values}>>`;
 }
 
-function typeOf(schema: Schema, pad: string): string {
-  return schema.typeName ?? structureOf(schema, pad);
+function typeOf(schema: Schema, context: Context): string {
+  return schema.typeName ?? structureOf(schema, context);
 }
 
 /**
@@ -60,15 +70,16 @@ function typeOf(schema: Schema, pad: string): string {
  */
 export function typeModule(
   roots: Iterable<Schema>,
+  whenAbsent: string,
   elsewhere: Readonly<Record<string, Iterable<string>>> = {},
 ): string {
   const modules = Object.entries(elsewhere).map(([path, names]) => ({ path, names: [...names].sort() }));
   const body = [...namedSchemas(roots)]
     .filter(([name]) => !modules.some(({ names }) => names.includes(name)))
     .map(([name, schema]) => {
-      const structure = structureOf(schema, '');
+      const structure = structureOf(schema, { pad: '', whenAbsent });
       const declaration = schema.properties ? `interface ${name} ${structure}` : `type ${name} = ${structure};`;
-      return `${docComment({ ...schema, default: undefined }, '')}export ${declaration}\n`;
+      return `${docComment('', schema.description)}export ${declaration}\n`;
     })
     .join('\n');
   const code = body.replace(/\/\*\*[^]*?\*\/|"[^"\n]*"/g, '');

@@ -7,18 +7,24 @@ import { instanceFile } from '../kube/layout';
 import { POLICY_API_VERSION, type KubeObject } from '../kube/object';
 import type { LocatedObject } from '../kube/validate';
 import { withSources } from '../network/kinds/back-end';
+import { backEndOf } from '../network/kinds/back-ends';
 import { writeNetworkPolicy } from '../network/kinds/network-policy';
 import { SQUID } from '../network/kinds/squid';
 import type { Policy } from '../network/policy';
 import { outlastsItsPods } from '../operator/deletion';
 import { isPolicyEnabled } from '../operator/policy';
 import type { BuiltObject, ObjectAddress, ObjectHeader } from './object';
-import { policyName } from './policies/base';
-import { backEndOf } from './policies/hosts/back-ends';
+import {
+  allowlistOf,
+  basePolicy,
+  hasMetricsPolicy,
+  metricsPolicy,
+  policyName,
+  supplementalPolicy,
+} from './policies/base';
 import { canEnforceHosts, httpsListsHosts, listsHosts, usesProxy } from './policies/hosts/host-lists';
 import { clusterLookups, limitsLookups, withLookups } from './policies/hosts/lookups';
 import { httpsOrigin, proxyMetadata, proxyPodPolicy, proxyPolicyName, squidConfigFor } from './policies/hosts/proxy';
-import { allowlistOf, basePolicy, hasMetricsPolicy, metricsPolicy, supplementalPolicy } from './policies/objects';
 import type { PolicyScope } from './policies/peers';
 import { ownSupplementals } from './policies/supplemental';
 import { proxyDeployment, proxyService } from './proxy-workload';

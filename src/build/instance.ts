@@ -4,16 +4,29 @@ import type { RenderedObject, ResolvedInstance } from '../config/model';
 import { about, type Report } from '../data/findings/finding';
 import { inputFinding } from '../data/findings/input-rules';
 import { formatPath } from '../data/findings/place';
-import { valueAt, withoutEmptyLists, type Data } from '../data/values';
+import { valueAt, without, withoutEmptyLists, type Data } from '../data/values';
 import { WAVES, withSyncSettings } from '../kube/argocd';
 import { API_VERSION, INSTANCE_KIND, OPERATOR_VERSION_ANNOTATION } from '../operator/kinds';
+import { POLICY_FIELDS } from '../operator/schema/later-fields';
 import { baseObject, buildAccessObject, fileOf } from './access-objects';
 import type { BuiltObject, ObjectHeader } from './object';
-import { deployedSpec } from './policies/base';
+import { usesProxy } from './policies/hosts/host-lists';
+import { proxiedEnv } from './policies/hosts/proxy';
 import type { PolicyScope } from './policies/peers';
 
 /** Free-form content, and the rules of a Role, whose lists the CRD requires even when empty. */
 const keepsEmptyLists = (key: string): boolean => key === 'raw' || key === 'additionalRules';
+
+/** The spec that goes to the cluster: in static mode, with the operator's policy off and less what was rendered. */
+function deployedSpec(instance: ResolvedInstance): InstanceSpec {
+  const { policy, spec } = instance;
+  if (policy === 'operator') return spec;
+  return {
+    ...without(spec, POLICY_FIELDS.metricsIngress.path),
+    ...(usesProxy(instance) && { env: proxiedEnv(instance) }),
+    security: { ...spec.security, networkPolicy: { enabled: false } },
+  };
+}
 
 export const instanceHeader = (name: string, namespace: string | undefined): ObjectHeader => ({
   apiVersion: API_VERSION,

@@ -1,6 +1,6 @@
 import type { ResolvedEnvironment } from '../config/model';
 import type { DraftFinding } from '../data/findings/finding';
-import { closest } from '../data/findings/suggest';
+import { closest } from '../data/findings/wording';
 import { cached } from '../data/memoize';
 import { CheckContext, type CheckInput } from './context';
 import { RULES, whyNoRule } from './rules';

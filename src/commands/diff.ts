@@ -10,9 +10,8 @@ import {
   type SortedFiles,
 } from '../config/load/manifest-files';
 import { isRenderedWaivers, ManifestReader } from '../config/load/manifest-reader';
-import { CommandError } from '../data/findings/command-error';
+import { CommandError, findingsOrStop } from '../data/findings/command-error';
 import type { DraftFinding, Report } from '../data/findings/finding';
-import { findingsOrStop } from '../data/findings/invalid-input';
 import { compareText } from '../data/values';
 import { guardrailsIn, waiversIn } from '../kube/comments';
 import { ARGOCD_FOLDER, OUTPUT_FOLDER } from '../kube/layout';

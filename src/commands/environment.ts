@@ -10,8 +10,7 @@ import { CommandError } from '../data/findings/command-error';
 import type { DraftFinding, Report } from '../data/findings/finding';
 import type { Located } from '../data/findings/place';
 import { announce } from '../data/findings/progress';
-import { didYouMean } from '../data/findings/suggest';
-import { series } from '../data/findings/wording';
+import { didYouMean, series } from '../data/findings/wording';
 import { filesOf } from './output/files';
 import { withWaivers } from './output/waivers';
 

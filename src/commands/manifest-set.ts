@@ -1,9 +1,8 @@
 import { withConfigApart } from '../config/load/find-config';
 import { filesAt, sortByEnvironment } from '../config/load/manifest-files';
 import { ManifestReader } from '../config/load/manifest-reader';
-import { CommandError } from '../data/findings/command-error';
+import { CommandError, findingsOrStop } from '../data/findings/command-error';
 import type { DraftFinding, Finding, Report } from '../data/findings/finding';
-import { findingsOrStop } from '../data/findings/invalid-input';
 import { series } from '../data/findings/wording';
 import type { LocatedObject } from '../kube/validate';
 import { Cluster } from '../query/cluster';

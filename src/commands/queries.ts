@@ -1,5 +1,5 @@
 import type { ConnectionEnd, Port } from '../../imports/config';
-import { connectionEnd } from '../config/schema/expectation';
+import { connectionEnd } from '../config/schema/peers';
 import { CommandError } from '../data/findings/command-error';
 import type { Report } from '../data/findings/finding';
 import { originIn } from '../data/findings/place';

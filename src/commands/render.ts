@@ -1,9 +1,8 @@
 import { resolve } from 'node:path';
 import type { App } from 'cdk8s';
 import type { Config } from '../../imports/config';
-import { hasErrors, type DraftFinding, type Finding } from '../data/findings/finding';
+import { hasErrors, toFindings, type DraftFinding, type Finding } from '../data/findings/finding';
 import { originIn } from '../data/findings/place';
-import { toFindings } from '../data/findings/to-findings';
 import { OUTPUT_FOLDER } from '../kube/layout';
 import { environmentsOf, renderEnvironment, selectEnvironments } from './environment';
 

@@ -1,6 +1,5 @@
 import { pathInRepository } from '../config/load/git-files';
-import { hasErrors, type DraftFinding, type Finding } from '../data/findings/finding';
-import { toFindings } from '../data/findings/to-findings';
+import { hasErrors, toFindings, type DraftFinding, type Finding } from '../data/findings/finding';
 import { renderEnvironment, selectEnvironments } from './environment';
 import { applyPlans, usingOutput } from './output/apply';
 import {

@@ -1,7 +1,7 @@
 import type { Report } from '../data/findings/finding';
 import { inputFinding } from '../data/findings/input-rules';
-import { LIMITS } from '../data/findings/limits';
 import { formatPath, type Located, type Origin, type Path } from '../data/findings/place';
+import { LIMITS } from '../data/limits';
 import { isData, isList, setKey, textAt, valueAt } from '../data/values';
 
 const POLICIES = 'supplementalPolicies';
@@ -77,8 +77,8 @@ export function reportKeptDefaults(
   report: Report,
 ): void {
   if (!defaults) return;
-  const warn = (path: Path, fault: string): void =>
-    report(inputFinding('blank-key', `${formatPath(path)} ${fault}`, origin(...path)));
+  const warn = (path: Path, reason: string): void =>
+    report(inputFinding('blank-key', `${formatPath(path)} ${reason}`, origin(...path)));
   for (const path of blankOverrides(defaults.value, value, [])) {
     const fix =
       isList(valueAt(defaults.value, path)) && path[0] !== POLICIES ? 'Write [] to clear it' : 'Give it a value';

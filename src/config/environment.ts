@@ -13,7 +13,7 @@ import type { ResolvedEnvironment } from './model';
 import { resolveOperator } from './operator';
 import { argocd as argocdSchema } from './schema/argocd';
 import * as schemas from './schema/environment';
-import { expectation } from './schema/expectation';
+import { expectation } from './schema/peers';
 import { guardrail } from './schema/teams';
 import { resolveTeam } from './teams';
 

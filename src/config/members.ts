@@ -14,8 +14,8 @@ import { mayRead } from './load/files';
 import { matchingFiles, objectsInFile, objectsInPlace } from './load/patterns';
 import type { ResolvedEnvironment, ResolvedInstance } from './model';
 import { waiver } from './schema/environment';
-import { expectation } from './schema/expectation';
 import { instance as instanceSchema } from './schema/instance';
+import { expectation } from './schema/peers';
 
 // An environment and a team's file list instances, objects, expectations and waivers in the same way.
 

@@ -41,26 +41,26 @@ function isUsable({ object: crd, origin }: LocatedObject, report: Report): boole
     );
     return false;
   }
-  const faults: string[] = [];
+  const reasons: string[] = [];
   for (const kind of OPENCLAW_KINDS) {
     const schema = specSchemaOf([crd], kind);
-    if (schema) validate(schema, OPEN_API, { origin, report: ({ message }) => faults.push(message) });
+    if (schema) validate(schema, OPEN_API, { origin, report: ({ message }) => reasons.push(message) });
     if (
       JSON.stringify(schema ?? {}, (key, value: unknown) => (key === 'default' ? undefined : value)).includes('":null')
     ) {
-      faults.push('A key has nothing after it.');
+      reasons.push('A key has nothing after it.');
     }
   }
-  for (const fault of faults) {
+  for (const reason of reasons) {
     report(
       inputFinding(
         'operator-crds',
-        `The schema of this CRD is broken: ${fault} Download the file again.`,
+        `The schema of this CRD is broken: ${reason} Download the file again.`,
         origin('spec'),
       ),
     );
   }
-  return faults.length === 0;
+  return reasons.length === 0;
 }
 
 interface Request {

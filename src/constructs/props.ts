@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ApiObject, App, Chart, ResolutionContext } from 'cdk8s';
 import { Construct, type IConstruct } from 'constructs';
-import { LIMITS } from '../data/findings/limits';
 import type { Located, Origin, Path } from '../data/findings/place';
+import { LIMITS } from '../data/limits';
 import { isData, isList } from '../data/values';
 import type { KubeObject } from '../kube/object';
 

@@ -1,5 +1,4 @@
-import { closest } from '../data/findings/suggest';
-import { series } from '../data/findings/wording';
+import { closest, series } from '../data/findings/wording';
 import { cached, oncePer } from '../data/memoize';
 import { podSetsIn, portsOn } from '../network/allowance';
 import { isPod, isWorkload, namespaceOf, podSetOf, type Direction, type Pod } from '../network/model';

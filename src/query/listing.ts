@@ -1,5 +1,5 @@
 import { CommandError } from '../data/findings/command-error';
-import { didYouMean } from '../data/findings/suggest';
+import { didYouMean } from '../data/findings/wording';
 import { cached } from '../data/memoize';
 import { compareText } from '../data/values';
 import { accessCaveats } from '../network/caveats/access';

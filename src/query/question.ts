@@ -1,8 +1,7 @@
 import type { ConnectionEnd, Port } from '../../imports/config';
 import { resolvePort } from '../build/policies/ports';
 import { CommandError } from '../data/findings/command-error';
-import { didYouMean } from '../data/findings/suggest';
-import { quote, series } from '../data/findings/wording';
+import { didYouMean, quote, series } from '../data/findings/wording';
 import { compilePorts } from '../network/allowance';
 import {
   isPod,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readDocuments } from '../../src/config/load/parse/read';
 import { toFinding, type DraftFinding } from '../../src/data/findings/finding';
-import { LIMITS } from '../../src/data/findings/limits';
+import { LIMITS } from '../../src/data/limits';
 import { tempFolder } from '../support/command';
 
 function read(content: string | Uint8Array, file = 'input.yaml') {

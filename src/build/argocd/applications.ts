@@ -19,8 +19,6 @@ export interface PlannedApplication {
   readonly objects: readonly RenderedObject[];
 }
 
-export const DEFAULT_PREFIX = 'openclaw';
-
 function shortName(folder: string): string {
   if (folder === ARGOCD_FOLDER) return 'root';
   if (folder === PLATFORM_FOLDER) return 'operator';
@@ -33,7 +31,7 @@ function shortName(folder: string): string {
  * So the name fits in a label, and has dots, which the name of an instance never has.
  */
 export function applicationName({ name, argocd }: Pick<ResolvedEnvironment, 'name' | 'argocd'>, short: string): string {
-  return fitted(`${argocd?.prefix ?? DEFAULT_PREFIX}.${name}.${short}`, MAX_LABEL_LENGTH);
+  return fitted(`${argocd?.prefix ?? ARGOCD_DEFAULTS.prefix}.${name}.${short}`, MAX_LABEL_LENGTH);
 }
 
 export function planApplication(

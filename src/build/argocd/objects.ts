@@ -6,14 +6,7 @@ import { ARGOCD_FOLDER, argocdFile, PLATFORM_FOLDER } from '../../kube/layout';
 import type { KubeObject } from '../../kube/object';
 import { hostKindsOf } from '../access-objects';
 import type { BuiltObject } from '../object';
-import {
-  application,
-  DEFAULT_PREFIX,
-  planApplication,
-  planApplications,
-  type ArgoCdSettings,
-  type Destination,
-} from './applications';
+import { application, planApplication, planApplications, type ArgoCdSettings, type Destination } from './applications';
 import { project, pruneMarker } from './project';
 
 const OWN_CLUSTER = { server: 'https://kubernetes.default.svc' };
@@ -23,7 +16,7 @@ function namespacesOf(objects: readonly RenderedObject[]): string[] {
 }
 
 export function argoCdSettings(environment: string, argocd: ArgoCdConfig): ArgoCdSettings {
-  const project = argocd.project ?? `${argocd.prefix ?? DEFAULT_PREFIX}-${environment}`;
+  const project = argocd.project ?? `${argocd.prefix ?? ARGOCD_DEFAULTS.prefix}-${environment}`;
   return { ...argocd, environment, project, namespace: argocd.namespace ?? ARGOCD_DEFAULTS.namespace };
 }
 

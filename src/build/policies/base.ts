@@ -1,20 +1,68 @@
-import type { InstanceSpec } from '../../../imports/openclaw';
-import type { ResolvedInstance } from '../../config/model';
-import { without } from '../../data/values';
-import { POLICY_FIELDS } from '../../operator/schema/later-fields';
-import { usesProxy } from './hosts/host-lists';
-import { proxiedEnv } from './hosts/proxy';
+import type { PlacedPolicy, ResolvedInstance } from '../../config/model';
+import { hostRulesOf, type HostRule } from '../../network/kinds/back-end';
+import type { Policy, PolicyRules } from '../../network/policy';
+import {
+  applicationIngress,
+  egress,
+  instancePolicy,
+  isPolicyEnabled,
+  metricsIngress,
+  type OperatorRule,
+} from '../../operator/policy';
+import { hostSupplementals, usesProxy } from './hosts/host-lists';
+import { limitsLookups } from './hosts/lookups';
+import { toProxy } from './hosts/proxy';
+import { narrow } from './narrowing';
+import type { PolicyScope } from './peers';
+import { supplementalRules } from './supplemental';
 
 /** Instance names hold no dots, so the operator never takes one of these for its own and overwrites it. */
 export const policyName = (instance: string, suffix: string): string => `${instance}.${suffix}`;
 
-/** The spec that goes to the cluster: in static mode, with the operator's policy off and less what was rendered. */
-export function deployedSpec(instance: ResolvedInstance): InstanceSpec {
-  const { policy, spec } = instance;
-  if (policy === 'operator') return spec;
-  return {
-    ...without(spec, POLICY_FIELDS.metricsIngress.path),
-    ...(usesProxy(instance) && { env: proxiedEnv(instance) }),
-    security: { ...spec.security, networkPolicy: { enabled: false } },
-  };
+// An instance's policies. A NetworkPolicy takes their pods and addresses, and the back end their hosts.
+
+const named = (instance: ResolvedInstance, suffix: string, rules: PolicyRules): Policy =>
+  instancePolicy(instance, policyName(instance.name, suffix), rules);
+
+const isAllowlist = ({ purpose }: OperatorRule): boolean => purpose === 'allowlist';
+
+function staticEgress(rules: readonly OperatorRule[], scope: PolicyScope): PolicyRules['egress'] {
+  const { instance } = scope;
+  const narrowed = rules.flatMap((rule) => {
+    // DNS is resolved even where Cilium's policy takes it over, so that its mistakes are reported.
+    const own = narrow([rule], scope);
+    return rule.purpose === 'dns' && limitsLookups(instance) ? [] : own;
+  });
+  return usesProxy(instance) ? [...narrowed, toProxy(instance)] : narrowed;
+}
+
+/** `NAME.base` isolates both directions in both modes, so a change of mode leaves no gap. */
+export function basePolicy(scope: PolicyScope): Policy {
+  const { instance } = scope;
+  const features = { ...instance.operator.release.features, metricsIngress: true, allowSameNamespaceIngress: true };
+  const [inbound, outbound] = [applicationIngress(instance, features), egress(instance, features)];
+  const rules =
+    instance.policy === 'static'
+      ? { ingress: inbound, egress: staticEgress(outbound, scope) }
+      : { ingress: inbound.filter(isAllowlist), egress: outbound.filter(isAllowlist) };
+  return named(instance, 'base', { source: `policy: ${instance.policy}`, ...rules });
+}
+
+/** Whether anybody may reach the metrics port by a policy of ours. */
+export function hasMetricsPolicy(instance: ResolvedInstance): boolean {
+  return instance.policy === 'static' && isPolicyEnabled(instance.spec) && metricsIngress(instance).length > 0;
+}
+
+export function metricsPolicy({ instance }: PolicyScope): Policy {
+  return named(instance, 'metrics', { ingress: metricsIngress(instance) });
+}
+
+export function supplementalPolicy(config: PlacedPolicy, scope: PolicyScope): Policy {
+  return { ...named(scope.instance, config.value.name, supplementalRules(config, scope)), origin: config.origin };
+}
+
+/** Every host that an instance's policies name. */
+export function allowlistOf(scope: PolicyScope): HostRule[] {
+  const supplementals = hostSupplementals(scope.instance).map((config) => supplementalPolicy(config, scope));
+  return [basePolicy(scope), ...supplementals].flatMap(hostRulesOf);
 }

@@ -6,13 +6,13 @@ import type { PlusPeer } from '../../config/written-types';
 import type { Report } from '../../data/findings/finding';
 import { inputFinding } from '../../data/findings/input-rules';
 import { formatPath, type Origin, type Path } from '../../data/findings/place';
-import { didYouMean } from '../../data/findings/suggest';
+import { didYouMean, series } from '../../data/findings/wording';
 import { cached, oncePer } from '../../data/memoize';
 import { NAMESPACE_NAME_LABEL } from '../../kube/names';
+import { BACK_END_NAMES, backEndOf } from '../../network/kinds/back-ends';
 import { namespacePeer, type HostPeer, type PolicyPeer, type PolicyRule } from '../../network/policy';
 import { selectorLabels } from '../../operator/pods';
 import { clusterPeers } from './cluster';
-import { backEndOf } from './hosts/back-ends';
 
 /** What the peers and ports of one instance's policies are resolved against. */
 export interface PolicyScope {
@@ -49,13 +49,13 @@ export function namedInstance(peer: Peer, { instances }: PolicyScope): ResolvedI
   return typeof peer === 'object' && 'instance' in peer ? instances.get(peer.instance) : undefined;
 }
 
-export function reportUnknownPeer(path: Path, fault: string, { origin, report }: PolicyScope): [] {
-  report(inputFinding('unknown-peer', `${formatPath(path)} ${fault}`, origin(...path)));
+export function reportUnknownPeer(path: Path, reason: string, { origin, report }: PolicyScope): [] {
+  report(inputFinding('unknown-peer', `${formatPath(path)} ${reason}`, origin(...path)));
   return [];
 }
 
-export function reportInvalid(path: Path, fault: string, { origin, report }: PolicyScope): [] {
-  report(inputFinding('invalid-value', `${formatPath(path)} ${fault}`, origin(...path)));
+export function reportInvalid(path: Path, reason: string, { origin, report }: PolicyScope): [] {
+  report(inputFinding('invalid-value', `${formatPath(path)} ${reason}`, origin(...path)));
   return [];
 }
 
@@ -83,9 +83,9 @@ export function resolvePeer(
     );
   }
   if ('host' in peer) {
-    const fault =
+    const reason =
       'is a host, which only egress.https and the egress of a supplemental policy can name. Write its range as {cidr: RANGE}.';
-    return reportInvalid(path, fault, scope);
+    return reportInvalid(path, reason, scope);
   }
   if (!('instance' in peer)) return [writtenPeer(peer)];
   const target = namedInstance(peer, scope);
@@ -130,12 +130,12 @@ function resolveDestination(
   if (!standsForHosts(peer)) return resolvePeer(peer, path, scope);
   const backEnd = backEndOf(scope.instance.cluster);
   if (!backEnd) {
-    const fault = `${peer === 'needed' ? 'stands for hosts' : 'is a host'}, which a NetworkPolicy cannot name, and cluster.hostEgress is not set. Set it to cilium, gke, eks or proxy.`;
-    return reportUnknownPeer(path, fault, scope);
+    const reason = `${peer === 'needed' ? 'stands for hosts' : 'is a host'}, which a NetworkPolicy cannot name, and cluster.hostEgress is not set. Set it to ${series(BACK_END_NAMES, 'or')}.`;
+    return reportUnknownPeer(path, reason, scope);
   }
   if (peer === 'needed') return [];
-  const fault = backEnd.checkHost?.(peer.host);
-  return fault === undefined ? [peer] : reportInvalid([...path, 'host'], fault, scope);
+  const reason = backEnd.checkHost?.(peer.host);
+  return reason === undefined ? [peer] : reportInvalid([...path, 'host'], reason, scope);
 }
 
 /** Peers among which hosts may be. `needed` gives rules of its own, and no peer here. */

@@ -1,16 +1,15 @@
 import type { Port } from '../../../imports/config';
 import type { NetworkPolicyPort } from '../../../imports/k8s';
 import type { ResolvedInstance } from '../../config/model';
-import { didYouMean } from '../../data/findings/suggest';
-import { quote, series } from '../../data/findings/wording';
+import { didYouMean, quote, series } from '../../data/findings/wording';
 import { isPortNumber } from '../../kube/names';
 import { tcp } from '../../network/policy';
 import { isPortRole, PORT_ROLES, ROLE_SWITCHES, rolePort } from '../../operator/pods';
 
 /** Why a port could not be resolved, in words that follow its path. */
-export interface PortFault {
+export interface UnusablePort {
   readonly rule: 'invalid-value' | 'unknown-port';
-  readonly fault: string;
+  readonly reason: string;
 }
 
 const SPAN = /^([1-9]\d*)(?:-([1-9]\d*))?(?:\/(TCP|UDP|SCTP))?$/i;
@@ -26,19 +25,19 @@ function parseSpan(text: string): NetworkPolicyPort | undefined {
 export function resolvePort(
   port: Port,
   destination: Pick<ResolvedInstance, 'name' | 'namespace' | 'spec'> | undefined,
-): NetworkPolicyPort | 'all' | PortFault {
+): NetworkPolicyPort | 'all' | UnusablePort {
   if (typeof port === 'number') return tcp(port);
   if (typeof port === 'object') return { protocol: 'TCP', ...port };
   if (port === 'all') return port;
   if (!isPortRole(port)) {
     const forms = `Write 4317, 53/UDP, 8000-8100, all, or ${series(PORT_ROLES, 'or')}. A container port's name is {port: NAME}.`;
-    const fault = `is ${quote(port)}, which is not a port from 1 to 65535.${didYouMean(port, PORT_ROLES)} ${forms}`;
-    return parseSpan(port) ?? { rule: 'invalid-value', fault };
+    const reason = `is ${quote(port)}, which is not a port from 1 to 65535.${didYouMean(port, PORT_ROLES)} ${forms}`;
+    return parseSpan(port) ?? { rule: 'invalid-value', reason };
   }
   if (!destination) {
     return {
       rule: 'unknown-port',
-      fault: `is ${port}, a port of an instance, and the destination is not {instance: NAMESPACE/NAME}. Write the number.`,
+      reason: `is ${port}, a port of an instance, and the destination is not {instance: NAMESPACE/NAME}. Write the number.`,
     };
   }
   const found = rolePort(destination.spec, port);
@@ -46,6 +45,6 @@ export function resolvePort(
   const owner = `${destination.namespace}/${destination.name}`;
   return {
     rule: 'unknown-port',
-    fault: `is ${port}, a port that ${owner} does not have. Set its ${ROLE_SWITCHES[port] ?? ''} to true, or remove the port.`,
+    reason: `is ${port}, a port that ${owner} does not have. Set its ${ROLE_SWITCHES[port] ?? ''} to true, or remove the port.`,
   };
 }

@@ -4,16 +4,16 @@ import type { PlacedPolicy, ResolvedInstance } from '../../config/model';
 import { inputFinding } from '../../data/findings/input-rules';
 import { formatPath, within, type Path } from '../../data/findings/place';
 import { extended, unlessEmpty } from '../../data/values';
+import { checkHostPorts } from '../../network/kinds/back-ends';
 import type { Direction } from '../../network/model';
 import { isHostPeer, listed, type PolicyRule, type PolicyRules } from '../../network/policy';
 import { isPortRole } from '../../operator/pods';
-import { portFault } from './hosts/back-ends';
 import { namedInstance, reportInvalid, resolveDestinations, resolvePeers, type PolicyScope } from './peers';
-import { resolvePort, type PortFault } from './ports';
+import { resolvePort, type UnusablePort } from './ports';
 
-const ALL_BESIDE_OTHERS: PortFault = {
+const ALL_BESIDE_OTHERS: UnusablePort = {
   rule: 'invalid-value',
-  fault: 'is all, beside other ports that would then have no effect. Keep one or the other.',
+  reason: 'is all, beside other ports that would then have no effect. Keep one or the other.',
 };
 
 /** A port that cannot be resolved is reported and opens nothing. */
@@ -26,17 +26,17 @@ function resolvePorts(
   if (ports === 'all' || (ports.length === 1 && ports[0] === 'all')) return 'all';
   return ports.flatMap((port, index): NetworkPolicyPort[] => {
     const resolved = resolvePort(port, destination);
-    if (resolved !== 'all' && !('fault' in resolved)) return [resolved];
-    const { rule, fault } = resolved === 'all' ? ALL_BESIDE_OTHERS : resolved;
-    report(inputFinding(rule, `${formatPath([...path, index])} ${fault}`, origin(...path, index)));
+    if (resolved !== 'all' && !('reason' in resolved)) return [resolved];
+    const { rule, reason } = resolved === 'all' ? ALL_BESIDE_OTHERS : resolved;
+    report(inputFinding(rule, `${formatPath([...path, index])} ${reason}`, origin(...path, index)));
     return [];
   });
 }
 
 /** A rule whose ports the back end cannot give its hosts is reported and opens nothing. */
 function hostRules(rule: Pick<PolicyRule, 'peers' | 'ports'>, path: Path, scope: PolicyScope): (typeof rule)[] {
-  const fault = portFault(scope.instance.cluster, rule.ports);
-  return fault === undefined ? [rule] : reportInvalid([...path, 'ports'], fault, scope);
+  const reason = checkHostPorts(scope.instance.cluster, rule.ports);
+  return reason === undefined ? [rule] : reportInvalid([...path, 'ports'], reason, scope);
 }
 
 /** A role means the destination's pod port, which may differ from one instance to the next: each then gets a rule. */

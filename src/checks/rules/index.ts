@@ -1,5 +1,5 @@
 import { INPUT_RULES } from '../../data/findings/input-rules';
-import { didYouMean } from '../../data/findings/suggest';
+import { didYouMean } from '../../data/findings/wording';
 import type { Rule } from '../rule';
 import { cannotNarrow } from './access/cannot-narrow';
 import { DEFAULT_DENY_RULES } from './access/default-deny';

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
+import { InvalidInput } from '../../data/findings/command-error';
 import type { Finding } from '../../data/findings/finding';
-import { InvalidInput } from '../../data/findings/invalid-input';
 import { shortSeries } from '../../data/findings/wording';
 import { workloadsOfUnknownKinds } from '../../network/read-workloads';
 import { loadManifestSet, type ManifestSet } from '../manifest-set';

@@ -1,8 +1,7 @@
 import type * as Yaml from 'yaml';
 import type { ArgoCdConfig } from '../../../imports/config';
-import { commented, entriesOf } from '../../config/commented';
 import { load } from '../../config/load/on-demand';
-import { printTypeScript } from '../../config/print-typescript';
+import { commented, entriesOf, printTypeScript } from '../../config/print-typescript';
 import { isData, isList, unlessEmpty, type Data } from '../../data/values';
 import { blockText, inlineText, numberText } from '../../kube/yaml';
 

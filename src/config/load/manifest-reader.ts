@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { about, type DraftFinding, type Report } from '../../data/findings/finding';
 import { inputFinding } from '../../data/findings/input-rules';
-import { closest } from '../../data/findings/suggest';
+import { closest } from '../../data/findings/wording';
 import { cached } from '../../data/memoize';
 import { isList, textAt, valueAt } from '../../data/values';
 import { WAIVERS_FILE } from '../../kube/layout';

@@ -1,7 +1,12 @@
 import { OUTPUT_FOLDER } from '../../kube/layout';
-import { formatted, list, object, text, textList } from '../../kube/schema/build';
+import { formatted, list, object, text, textList, whenAbsent } from '../../kube/schema/build';
 
-export const ARGOCD_DEFAULTS = { revision: 'HEAD', path: OUTPUT_FOLDER, namespace: 'argocd' } as const;
+export const ARGOCD_DEFAULTS = {
+  revision: 'HEAD',
+  path: OUTPUT_FOLDER,
+  namespace: 'argocd',
+  prefix: 'openclaw',
+} as const;
 
 const kindReference = object(
   'One kind.',
@@ -25,24 +30,28 @@ export const argocd = object(
         default: ARGOCD_DEFAULTS.path,
       },
     ),
-    project: formatted(
-      'The name of the rendered AppProject. openclaw-ENVIRONMENT, if left out. After you change it, delete the old AppProject.',
-      'dnsLabel',
+    project: whenAbsent(
+      '`PREFIX-ENVIRONMENT`',
+      formatted('The name of the rendered AppProject. After you change it, delete the old AppProject.', 'dnsLabel'),
     ),
     namespace: formatted('Where Argo CD runs. If you change it, bootstrap again.', 'namespace', {
       default: ARGOCD_DEFAULTS.namespace,
     }),
     prefix: formatted(
-      'Starts the name of each Application. openclaw, if left out. A change replaces every Application, so first make sure that no instance has `prune: true`. Included objects, and policies other than NAME.base, are deleted and made again.',
+      'Starts the name of each Application. A change replaces every Application, so first make sure that no instance has `prune: true`. Included objects, and policies other than NAME.base, are deleted and made again.',
       'dnsLabel',
+      { default: ARGOCD_DEFAULTS.prefix },
     ),
-    destination: object(
-      "The target cluster, by server or by name. Argo CD's own, if left out.",
-      {
-        server: formatted("The API server's URL.", 'notBlank'),
-        name: formatted("The cluster's name in Argo CD.", 'notBlank'),
-      },
-      { constraint: 'destination' },
+    destination: whenAbsent(
+      "Argo CD's own cluster",
+      object(
+        'The target cluster, by server or by name.',
+        {
+          server: formatted("The API server's URL.", 'notBlank'),
+          name: formatted("The cluster's name in Argo CD.", 'notBlank'),
+        },
+        { constraint: 'destination' },
+      ),
     ),
     retiring: object('What the project still allows after it has left the render, so that Argo CD can prune it.', {
       namespaces: textList('Namespaces.', 'namespace'),

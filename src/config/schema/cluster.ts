@@ -1,6 +1,7 @@
 import * as k8s from '../../../imports/k8s-schemas';
-import { choice, formatted, int32, object, portNumber, textList } from '../../kube/schema/build';
+import { choice, formatted, int32, object, portNumber, textList, whenAbsent } from '../../kube/schema/build';
 import type { Schema } from '../../kube/schema/schema';
+import { BACK_END_NAMES } from '../../network/kinds/back-ends';
 import { podLabels } from './peers';
 
 const component = (description: string): Schema =>
@@ -20,7 +21,7 @@ const server = (description: string, byDefault: string): Schema => {
   return {
     ...rest,
     typeName: undefined,
-    properties: { ...properties, port: portNumber(`The port that it listens on. ${byDefault}`) },
+    properties: { ...properties, port: whenAbsent(byDefault, portNumber('The port that it listens on.')) },
   };
 };
 
@@ -37,7 +38,10 @@ const proxy = object(
       minimum: 1,
       default: 1,
     }),
-    resources: object('In place of the usual requests (10m of CPU, 32Mi) and limits (500m, 128Mi).', AMOUNTS),
+    resources: whenAbsent(
+      'requests of 10m and 32Mi, and limits of 500m and 128Mi',
+      object('What each pod requests, and its limits.', AMOUNTS),
+    ),
   },
   { typeName: 'ProxyConfig', required: ['image'] },
 );
@@ -47,11 +51,14 @@ export const cluster = object(
   {
     ingressController: component('The ingress controller or Gateway.'),
     prometheus: component('What scrapes metrics.'),
-    dns: server(
-      'Cluster DNS. The pods labelled k8s-app: kube-dns in kube-system, if left out. OpenShift needs `{namespace: openshift-dns, port: 5353}`, and NodeLocal DNSCache `{cidr: 169.254.20.10/32}`. EKS Auto Mode needs the tenth address of the Service range, such as `{cidr: 10.100.0.10/32}`.',
-      '53, if left out.',
+    dns: whenAbsent(
+      'the pods labelled `k8s-app: kube-dns` in `kube-system`',
+      server(
+        'Cluster DNS. OpenShift needs `{namespace: openshift-dns, port: 5353}`, and NodeLocal DNSCache `{cidr: 169.254.20.10/32}`. EKS Auto Mode needs the tenth address of the Service range, such as `{cidr: 10.100.0.10/32}`.',
+        '53',
+      ),
     ),
-    apiServer: server("The API server's real endpoints, not its Service address.", '443 and 6443, if left out.'),
+    apiServer: server("The API server's real endpoints, not its Service address.", '443 and 6443'),
     podCIDRs: textList('The ranges that pods get their addresses from.', 'cidr'),
     serviceCIDRs: textList('The ranges that Services get their addresses from.', 'cidr'),
     domain: formatted("The DNS domain of the cluster's own names.", 'objectName', {
@@ -60,7 +67,7 @@ export const cluster = object(
     }),
     hostEgress: choice(
       "What enforces host names in egress: that platform's own kind of policy, or a proxy, which any cluster can run.",
-      ['cilium', 'gke', 'eks', 'proxy'],
+      BACK_END_NAMES,
     ),
     proxy,
   },

@@ -9,15 +9,16 @@ import {
   object,
   text,
   textList,
+  whenAbsent,
 } from '../../kube/schema/build';
 import type { Schema } from '../../kube/schema/schema';
 import { CLUSTER_DEFAULTS_KIND } from '../../operator/kinds';
 import { specWithEveryField } from '../../operator/schema/later-fields';
 import { argocd } from './argocd';
 import { cluster } from './cluster';
-import { expectation } from './expectation';
 import { instance, instanceDefaults, waiverFields } from './instance';
 import { operator } from './operator';
+import { expectation } from './peers';
 import { guardrails, team } from './teams';
 
 const MANIFEST: Schema = {
@@ -29,7 +30,10 @@ const MANIFEST: Schema = {
 const namespace = object(
   'One namespace.',
   {
-    create: flag('Render it. Set it to false when it is managed elsewhere.'),
+    create: whenAbsent(
+      'as `createNamespaces` says, but never a built-in or an included namespace',
+      flag('Render it. Set it to false when it is managed elsewhere.'),
+    ),
     labels: labels('Labels for it.'),
     annotations: annotations('Annotations for it.'),
     defaultDeny: flag(
@@ -45,17 +49,17 @@ export const waiver = object(
   'Accepts the findings of one rule.',
   {
     ...waiverFields,
-    instance: formatted('Only for this instance, as NAMESPACE/NAME.', 'namespacedName'),
-    object: text('Only for this included object, as NAMESPACE/NAME.'),
+    instance: whenAbsent('any instance', formatted('Only for this instance, as NAMESPACE/NAME.', 'namespacedName')),
+    object: whenAbsent('any object', text('Only for this included object, as NAMESPACE/NAME.')),
   },
   { typeName: 'Waiver', required: ['rule', 'reason'] },
 );
 
-/** Deferred parts are checked one by one, so that a fault in one hides nothing in the others. */
+/** Deferred parts are checked one by one, so that a mistake in one hides nothing in the others. */
 export const environment = object(
   'One cluster, rendered to a folder of its own.',
   {
-    operator: deferred(operator),
+    operator: whenAbsent('the default release, installed by this render', deferred(operator)),
     cluster,
     argocd: deferred(argocd),
     clusterDefaults: deferred(specWithEveryField(CLUSTER_DEFAULTS_KIND)),

@@ -1,4 +1,15 @@
-import { annotations, choice, flag, formatted, keyedBy, labels, list, object, text } from '../../kube/schema/build';
+import {
+  annotations,
+  choice,
+  flag,
+  formatted,
+  keyedBy,
+  labels,
+  list,
+  object,
+  text,
+  whenAbsent,
+} from '../../kube/schema/build';
 import type { Schema } from '../../kube/schema/schema';
 import { INSTANCE_KIND } from '../../operator/kinds';
 import { specWithEveryField } from '../../operator/schema/later-fields';
@@ -20,9 +31,12 @@ export const instanceFiles = object(
 
 export const waiverFields = {
   rule: text('The id of the rule, as a finding shows it.'),
-  path: formatted('Only for a finding at or below this path, such as spec.env[0].', 'notBlank', {
-    variables: 'literal',
-  }),
+  path: whenAbsent(
+    'any path',
+    formatted('Only for a finding at or below this path, such as spec.env[0].', 'notBlank', {
+      variables: 'literal',
+    }),
+  ),
   reason: formatted('Why the finding is fine here.', 'notBlank', { variables: 'literal' }),
 };
 
@@ -77,16 +91,19 @@ const egress = object(
 );
 
 const DEFAULTABLE_FIELDS = {
-  namespace: formatted('Its namespace.', 'namespace', {
-    emptyFix: 'A guess could put the agent in the wrong place. Set it here, or in instanceDefaults.',
-  }),
+  namespace: whenAbsent(
+    'that of `instanceDefaults`, the team or the chart',
+    formatted('Its namespace.', 'namespace', {
+      emptyFix: 'A guess could put the agent in the wrong place. Set it here, or in instanceDefaults.',
+    }),
+  ),
   policy: choice(
     'Who makes the base policy: this render, or the operator in the cluster.',
     ['static', 'operator'],
     'static',
   ),
-  egress,
-  spec: writtenInstanceSpec,
+  egress: whenAbsent('nothing is narrowed', egress),
+  spec: whenAbsent("the operator's defaults", writtenInstanceSpec),
   agentSchema: formatted(
     "A file with the agent's JSON Schema, to check its config against. `openclaw config schema` prints it for one version. The path starts from the config's folder. Export it with your plugins installed. Formats such as `uri`, rules that the agent has only in code, and what is inside `$include` or `agents.list` are not checked.",
     'notBlank',
@@ -95,9 +112,12 @@ const DEFAULTABLE_FIELDS = {
   supplementalPolicies: list('More access, each in a policy of its own.', supplementalPolicy, keyedBy('name')),
   labels: labels('Labels for the OpenClawInstance. They do not reach the pods.'),
   annotations: annotations('Annotations for the OpenClawInstance.'),
-  application: formatted(
-    "Puts it in an Argo CD Application of this name, in place of its namespace's. Before you change it, make sure that `prune` is false and has synced, or the old Application can delete the instance. The move may briefly deny what its other policies allow, and included policies stay with their namespace's Application.",
-    'dnsLabel',
+  application: whenAbsent(
+    "its namespace's Application",
+    formatted(
+      "Puts it in an Argo CD Application of this name, in place of its namespace's. Before you change it, make sure that `prune` is false and has synced, or the old Application can delete the instance. The move may briefly deny what its other policies allow, and included policies stay with their namespace's Application.",
+      'dnsLabel',
+    ),
   ),
   prune: flag(
     'Let Argo CD delete it when it leaves Git, and then its base policy. The base policy stays if persistence is off or the backup is skipped, since the operator then does not wait for the pod to stop.',

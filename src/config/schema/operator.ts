@@ -1,5 +1,5 @@
 import { series } from '../../data/findings/wording';
-import { deferred, flag, formatted, object, textList } from '../../kube/schema/build';
+import { deferred, flag, formatted, object, textList, whenAbsent } from '../../kube/schema/build';
 import { allOptional } from '../../kube/schema/schema';
 import { CHART_NAME, DEFAULT_NAMESPACE } from '../../operator/chart/installation';
 import { chartValues } from '../../operator/chart/values';
@@ -19,18 +19,24 @@ export const operator = object(
       default: CHART_NAME,
     }),
     namespace: formatted('Where it runs.', 'namespace', { default: DEFAULT_NAMESPACE }),
-    values: deferred({
-      ...allOptional(chartValues),
-      description:
-        "The chart's values, key for key. Maps merge with the defaults, lists replace them, and null removes one.",
-      tsType: 'Overrides<MergedChartValues>',
-    }),
+    values: whenAbsent(
+      "the chart's",
+      deferred({
+        ...allOptional(chartValues),
+        description:
+          "The chart's values, key for key. Maps merge with the defaults, lists replace them, and null removes one.",
+        tsType: 'Overrides<MergedChartValues>',
+      }),
+    ),
     install: flag(
       'Render the operator. Set it to false when it is installed by other means. Without `crds`, instances are then checked against the nearest built-in CRDs.',
       true,
     ),
-    crds: textList(
-      "Files or globs with the release's own CRDs, to render and to check against. Such a release gets the chart and the policy of the nearest built-in release below it, or else those of the oldest.",
+    crds: whenAbsent(
+      'the built-in ones',
+      textList(
+        "Files or globs with the release's own CRDs, to render and to check against. Such a release gets the chart and the policy of the nearest built-in release below it, or else those of the oldest.",
+      ),
     ),
   },
   { typeName: 'OperatorConfig' },

@@ -1,9 +1,20 @@
 import * as k8s from '../../../imports/k8s-schemas';
 import { series } from '../../data/findings/wording';
-import { choice, described, formatted, labels, list, object, text, textList } from '../../kube/schema/build';
-import { mapChildren, type Schema } from '../../kube/schema/schema';
+import {
+  choice,
+  described,
+  flag,
+  formatted,
+  labels,
+  list,
+  object,
+  text,
+  textList,
+  whenAbsent,
+} from '../../kube/schema/build';
+import { branchesOf, mapChildren, type Schema } from '../../kube/schema/schema';
 import { PORT_ROLES } from '../../operator/pods';
-import { adaptPlusPeer } from '../plus-peer';
+import { adaptPlusPeer } from '../written-types';
 
 /** The entries of `cluster` that can stand as a peer. */
 export const CLUSTER_PEERS = [
@@ -20,6 +31,7 @@ export const neverEmpty = (emptyFix: string): Schema => ({ whenNull: 'error', em
 
 export const podLabels = labels('Only pods with all of these labels.', {
   minProperties: 1,
+  whenAbsent: 'every pod',
   ...neverEmpty('Give it a label, or remove it to mean every pod of the namespace.'),
 });
 
@@ -130,8 +142,10 @@ export const port: Schema = {
       typeName: undefined,
       properties: {
         ...k8s.NetworkPolicyPort.properties,
+        protocol: whenAbsent('TCP', k8s.NetworkPolicyPort.properties?.protocol ?? {}),
         port: {
           ...k8s.NetworkPolicyPort.properties?.port,
+          whenAbsent: 'every port',
           ...neverEmpty('Without it the rule would open every port.'),
         },
       },
@@ -184,4 +198,26 @@ export const egressRule = object(
     ports: portList("The peers' ports. A role needs peers that are instances."),
   },
   { typeName: 'EgressRule', required: ['to', 'ports'] },
+);
+
+export const connectionEnd: Schema = {
+  ...peer,
+  typeName: 'ConnectionEnd',
+  description:
+    'One end of a connection: any peer, or a workload. Text may also be what `reach` takes: NS/NAME, NS, NS:key=value or an address.',
+  anyOf: [
+    { type: 'string' },
+    ...branchesOf(peer).filter(({ type }) => type === 'object'),
+    object(
+      'A workload.',
+      { workload: formatted('The workload, as NAMESPACE/NAME.', 'namespacedName') },
+      { required: ['workload'] },
+    ),
+  ],
+};
+
+export const expectation = object(
+  'A connection that must be allowed, or must not be.',
+  { from: connectionEnd, to: connectionEnd, port, allowed: flag('Whether it must be allowed.') },
+  { typeName: 'Expectation', required: ['from', 'to', 'port', 'allowed'] },
 );

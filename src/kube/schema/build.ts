@@ -63,6 +63,10 @@ export function freeForm(description: string): Schema {
 }
 
 /** A shared schema, described for one place where it is used. */
+export function whenAbsent(meaning: string, schema: Schema): Schema {
+  return { ...schema, whenAbsent: meaning };
+}
+
 export function described(description: string, schema: Schema, more: Schema = {}): Schema {
   return { ...schema, description, ...more };
 }

@@ -1,5 +1,4 @@
-import { didYouMean } from '../../data/findings/suggest';
-import { counted, quote, series } from '../../data/findings/wording';
+import { counted, didYouMean, quote, series } from '../../data/findings/wording';
 import { oncePer } from '../../data/memoize';
 import { describeType, isData, isList, valueAt, type Data } from '../../data/values';
 import { branchesOf, fieldOf, type Schema } from './schema';

@@ -1,7 +1,6 @@
 import { domainToASCII } from 'node:url';
 import type { IPBlock, LabelSelectorRequirement, NetworkPolicyPeer, NetworkPolicyPort } from '../../../imports/k8s';
-import { didYouMean } from '../../data/findings/suggest';
-import { quote, series } from '../../data/findings/wording';
+import { didYouMean, quote, series } from '../../data/findings/wording';
 import { ADDRESS_BITS, formatAddress, parseAddress, parseCidr, rangeContains } from '../cidr';
 import { isDnsSubdomain, isPortName, isPortNumber } from '../names';
 

@@ -38,6 +38,8 @@ export interface Annotations {
   readonly typeName?: string | undefined;
   /** A TypeScript type to use in place of the generated one. */
   readonly tsType?: string;
+  /** What leaving it out means, for hover text, where no `default` value can say so. */
+  readonly whenAbsent?: string;
   /** A format that OpenAPI leaves open. */
   readonly constraint?: ConstraintName;
   /** The same for the keys of a map. */
@@ -101,6 +103,7 @@ export function mapChildren(schema: Schema, transform: (child: Schema, key?: str
 const ANNOTATIONS: Readonly<Record<keyof Annotations, true>> = {
   typeName: true,
   tsType: true,
+  whenAbsent: true,
   constraint: true,
   keyConstraint: true,
   variables: true,

@@ -1,6 +1,5 @@
 import { formatPath, type Path } from '../../data/findings/place';
-import { closest } from '../../data/findings/suggest';
-import { counted, series } from '../../data/findings/wording';
+import { closest, counted, series } from '../../data/findings/wording';
 import { cached, oncePer } from '../../data/memoize';
 import { textAt } from '../../data/values';
 import type { Schema } from './schema';

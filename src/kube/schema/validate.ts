@@ -1,8 +1,8 @@
 import type { DraftFinding, Report } from '../../data/findings/finding';
 import { inputFinding, type InputRuleId } from '../../data/findings/input-rules';
-import { LIMITS } from '../../data/findings/limits';
 import { formatPath, type Origin, type Path, type PathStep } from '../../data/findings/place';
 import { grouped } from '../../data/findings/wording';
+import { LIMITS } from '../../data/limits';
 import { describeType, isData, isList, setKey, textAt, type Data } from '../../data/values';
 import { constraintMessage } from './constraints';
 import {

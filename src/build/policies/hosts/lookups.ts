@@ -1,11 +1,11 @@
 import type { ResolvedInstance } from '../../../config/model';
 import { hostRulesOf } from '../../../network/kinds/back-end';
+import { backEndOf } from '../../../network/kinds/back-ends';
 import type { Policy } from '../../../network/policy';
 import { allowsDns, dnsRule } from '../../../operator/policy';
 import { clusterDomain } from '../cluster';
 import { narrowDns } from '../narrowing';
 import type { PolicyScope } from '../peers';
-import { backEndOf } from './back-ends';
 import { isLimitedToHosts } from './host-lists';
 
 /**

@@ -3,6 +3,7 @@ import { agentConfigIn, type AgentConfig, type FindObject } from '../../../confi
 import type { ResolvedInstance } from '../../../config/model';
 import { within, type Located } from '../../../data/findings/place';
 import { isData, valueAt } from '../../../data/values';
+import { backEndOf } from '../../../network/kinds/back-ends';
 import { listed, tcp, type PolicyRule } from '../../../network/policy';
 import { isClusterName } from '../../../network/sets/host-set';
 import type { Call, Variable } from '../../../operator/calls/call';
@@ -10,7 +11,6 @@ import { callsOf } from '../../../operator/calls/calls';
 import { CLUSTER_DEFAULTS_KIND, CLUSTER_DEFAULTS_NAME } from '../../../operator/kinds';
 import { withClusterDefaults } from '../../../operator/pod/pod';
 import type { PolicyScope } from '../peers';
-import { backEndOf } from './back-ends';
 
 /** Follows the setting in what a policy says of a rule's source. */
 export const THROUGH_NEEDED = ', through needed';

@@ -1,4 +1,4 @@
-import { didYouMean } from '../../../data/findings/suggest';
+import { didYouMean } from '../../../data/findings/wording';
 import { groupBy } from '../../../data/groups';
 import { cached, oncePer } from '../../../data/memoize';
 import { NAMESPACE_NAME_LABEL } from '../../../kube/names';

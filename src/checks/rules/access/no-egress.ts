@@ -1,5 +1,4 @@
 import { publicPeers } from '../../../build/policies/cluster';
-import { backEndOf } from '../../../build/policies/hosts/back-ends';
 import { canEnforceHosts, httpsListsHosts } from '../../../build/policies/hosts/host-lists';
 import { asksForNeeded, canCarry } from '../../../build/policies/hosts/needed';
 import { isProxyVariable } from '../../../build/policies/hosts/proxy';
@@ -11,6 +10,7 @@ import { oncePer } from '../../../data/memoize';
 import { isList, valueAt } from '../../../data/values';
 import { domainOf } from '../../../kube/schema/network-constraints';
 import { compilePeers, EVERYTHING } from '../../../network/allowance';
+import { backEndOf } from '../../../network/kinds/back-ends';
 import { isForeignPolicy } from '../../../network/kinds/foreign';
 import { podPortOf } from '../../../network/model';
 import { hasSelector } from '../../../network/network';

@@ -1,7 +1,6 @@
 import { errorMessage } from '../../../data/findings/command-error';
 import { formatPath, isWithin, type Path } from '../../../data/findings/place';
-import { closest, didYouMean } from '../../../data/findings/suggest';
-import { series } from '../../../data/findings/wording';
+import { closest, didYouMean, series } from '../../../data/findings/wording';
 import { oncePer } from '../../../data/memoize';
 import { isData, valueAt, type Data } from '../../../data/values';
 import { enumMessage, typeMessage } from '../../../kube/schema/keywords';

@@ -1,6 +1,6 @@
 import type { AgentConfig } from '../../../config/agent-config';
-import { LIMITS } from '../../../data/findings/limits';
 import { isWithin, type Path } from '../../../data/findings/place';
+import { LIMITS } from '../../../data/limits';
 import { isData, isList, valueAt } from '../../../data/values';
 import {
   AUTH_MODE_PATH,

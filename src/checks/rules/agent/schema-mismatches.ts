@@ -1,7 +1,7 @@
 import type * as AjvModule from 'ajv';
 import { load } from '../../../config/load/on-demand';
-import { LIMITS } from '../../../data/findings/limits';
 import type { Path } from '../../../data/findings/place';
+import { LIMITS } from '../../../data/limits';
 import { oncePer } from '../../../data/memoize';
 import { isData, isList, listAt, textAt, valueAt, type Data } from '../../../data/values';
 import { holdsVariable, INCLUDE_KEY } from '../../../operator/agent';

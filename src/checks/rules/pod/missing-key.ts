@@ -1,8 +1,7 @@
 import type { EnvVar } from '../../../../imports/k8s';
 import type { InstanceSpec } from '../../../../imports/openclaw';
 import { formatPath, type Path } from '../../../data/findings/place';
-import { didYouMean } from '../../../data/findings/suggest';
-import { quote } from '../../../data/findings/wording';
+import { didYouMean, quote } from '../../../data/findings/wording';
 import type { KubeObject } from '../../../kube/object';
 import { AGENT_CONFIG_FILE } from '../../../operator/admission';
 import { orElse } from '../../../operator/chart/installation';

@@ -1,6 +1,6 @@
 import type { Guardrail } from '../../../../imports/config';
 import type { ResolvedInstance, ResolvedOperator } from '../../../config/model';
-import { didYouMean } from '../../../data/findings/suggest';
+import { didYouMean } from '../../../data/findings/wording';
 import { oncePer } from '../../../data/memoize';
 import type { Schema } from '../../../kube/schema/schema';
 import { schemaBelow } from '../../../kube/schema/stored';

@@ -1,7 +1,6 @@
 import type { VolumeMount } from '../../../../imports/k8s';
 import { formatPath, type Path } from '../../../data/findings/place';
-import { didYouMean } from '../../../data/findings/suggest';
-import { quote } from '../../../data/findings/wording';
+import { didYouMean, quote } from '../../../data/findings/wording';
 import { operatorVolumes } from '../../../operator/pod/pod';
 import { instanceRule } from '../../rule';
 

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
+import { InvalidInput } from '../../../data/findings/command-error';
 import { hasErrors } from '../../../data/findings/finding';
-import { InvalidInput } from '../../../data/findings/invalid-input';
 import { announce } from '../../../data/findings/progress';
 import { doctor, type DoctorOptions } from '../../doctor/doctor';
 import { tally } from '../../report/findings';

@@ -1,5 +1,4 @@
-import type { Finding } from '../../../data/findings/finding';
-import { toFindings } from '../../../data/findings/to-findings';
+import { toFindings, type Finding } from '../../../data/findings/finding';
 import type { Diagnosis } from '../diagnosis';
 import { Examination, type Committed } from '../examination';
 import type { Snapshot } from '../snapshot';

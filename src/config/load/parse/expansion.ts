@@ -1,6 +1,6 @@
-import { LIMITS } from '../../../data/findings/limits';
 import type { PathStep } from '../../../data/findings/place';
 import { grouped } from '../../../data/findings/wording';
+import { LIMITS } from '../../../data/limits';
 import { isData, isList } from '../../../data/values';
 import { looksRounded, TOO_MANY_DIGITS } from './scalars';
 import { ParseError, type ParsedDocument } from './text';

@@ -1,9 +1,9 @@
 import type * as Json5 from 'json5';
 import { findNodeAtLocation, parseTree, printParseErrorCode, visit, type Node } from 'jsonc-parser';
 import { errorMessage } from '../../../data/findings/command-error';
-import { LIMITS } from '../../../data/findings/limits';
 import type { Path, Position } from '../../../data/findings/place';
 import { quote } from '../../../data/findings/wording';
+import { LIMITS } from '../../../data/limits';
 import { setKey } from '../../../data/values';
 import { load } from '../on-demand';
 import { TOO_DEEP } from './expansion';

@@ -3,8 +3,8 @@ import { readFileSync, statSync } from 'node:fs';
 import { CommandError, errorCode, errorMessage } from '../../../data/findings/command-error';
 import type { Report } from '../../../data/findings/finding';
 import { inputFinding } from '../../../data/findings/input-rules';
-import { LIMITS } from '../../../data/findings/limits';
 import { placeOfFile, type FilePosition, type Position, type Source } from '../../../data/findings/place';
+import { LIMITS } from '../../../data/limits';
 import { dependOn } from '../files';
 
 /** One document of a file, not yet checked. */

@@ -15,8 +15,8 @@ import {
 } from 'js-yaml';
 import type { Report } from '../../../data/findings/finding';
 import { inputFinding } from '../../../data/findings/input-rules';
-import { LIMITS } from '../../../data/findings/limits';
 import type { Source } from '../../../data/findings/place';
+import { LIMITS } from '../../../data/limits';
 import { checkExpansion, expansionLimit, TOO_DEEP, TOO_LARGE } from './expansion';
 import { readBoolean, readNumber, type PlainScalar } from './scalars';
 import { lineIndex, ParseError, syntaxError, type ParsedDocument } from './text';

@@ -1,7 +1,6 @@
 import { types } from 'node:util';
 import type { FilePosition } from '../../../data/findings/place';
-import { didYouMean } from '../../../data/findings/suggest';
-import { shortSeries } from '../../../data/findings/wording';
+import { didYouMean, shortSeries } from '../../../data/findings/wording';
 import { ParseError } from '../parse/text';
 import type { ImportStatement, ModuleBody } from './module-body';
 import { framesOf } from './stack';

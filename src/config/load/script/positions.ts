@@ -1,7 +1,7 @@
 import type * as Babel from '@babel/parser';
 import type { Node, Program } from '@babel/types';
-import { LIMITS } from '../../../data/findings/limits';
 import type { FilePosition, Path, PathStep, Position } from '../../../data/findings/place';
+import { LIMITS } from '../../../data/limits';
 import { cached } from '../../../data/memoize';
 import { displayPath, SCRIPT_EXTENSION } from '../files';
 import { load } from '../on-demand';
