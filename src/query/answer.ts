@@ -106,13 +106,13 @@ const BYPASSES: Readonly<Record<Direction, string>> = {
   ingress: 'Tailscale Funnel serves the gateway to the whole internet through a tunnel, which no policy can close.',
 };
 
-interface Side extends Pick<Answer, 'notes'> {
+interface SideResult extends Pick<Answer, 'notes'> {
   readonly side: SideAnswer;
   readonly remedies: () => Remedy[];
 }
 
 /** What one pod's policies say about some flows, and what would let the rest through. */
-function sideOf(context: QueryContext, pod: Pod, direction: Direction, flows: readonly Flow[]): Side {
+function sideOf(context: QueryContext, pod: Pod, direction: Direction, flows: readonly Flow[]): SideResult {
   const { network } = context;
   const extentFor = (asked: readonly Flow[]): Extent =>
     extentOf(uniformPieces(network, asked), (piece) => openOnSide(network, piece, direction));

@@ -1,7 +1,6 @@
 import type { KubeObject } from '../kube/object';
 import { addressesIn, describeNamedPort, portsOn, type CompiledRule } from '../network/allowance';
-import { accessCaveats } from '../network/caveats/access';
-import type { Caveat } from '../network/caveats/caveat';
+import { accessCaveats, type Caveat } from '../network/caveats/caveat';
 import { connections, type Connection } from '../network/connections';
 import { inDecidingOrder } from '../network/decision';
 import { writeNetworkPolicy } from '../network/kinds/network-policy';

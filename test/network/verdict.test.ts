@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { parseCidr } from '../../src/kube/cidr';
-import { accessCaveats } from '../../src/network/caveats/access';
+import { accessCaveats, Caveat } from '../../src/network/caveats/caveat';
 import { verdictCaveats } from '../../src/network/caveats/verdict';
 import { portsBetween } from '../../src/network/ports-between';
 import { ask } from '../../src/query/answer';
@@ -102,6 +102,13 @@ describe('caveats', () => {
   ])('%s is raised for a verdict and for a listing', (kind, objects, question) => {
     expect(caveatsOf(objects, question)).toMatchObject([{ kind }]);
     expect(accessCaveats(networkFrom(web, api, ...objects))).toMatchObject([{ kind }]);
+  });
+
+  test('those of one kind become one, whose JSON has only its kind and message', () => {
+    const merged = Caveat.merge(['b', 'a', 'b'].map((name) => new Caveat('sctp', name)));
+    expect(JSON.parse(JSON.stringify(merged))).toEqual([
+      { kind: 'sctp', message: 'Not every network plugin enforces a and b for SCTP.' },
+    ]);
   });
 
   test('a pod that seems cut off from itself, and a port name on an unknown pod, are in doubt', () => {

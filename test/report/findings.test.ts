@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
-import { findingsAsGitHub } from '../../src/commands/report/findings';
-import { run, tempFolder } from '../support/command';
+import { findingsAsGitHub, findingsAsText } from '../../src/commands/report/findings';
+import { painter } from '../../src/commands/report/style';
+import { check } from '../../src/index';
+import { inFolder, run, tempFolder } from '../support/command';
 
 const config = (spec: string) => `environments:
   prod:
@@ -13,8 +15,15 @@ const config = (spec: string) => `environments:
 ${spec}
 `;
 
-const checking = (spec: string, args: string[] = [], env = {}) =>
-  run(tempFolder({ 'openclaw.config.yaml': config(spec) }), ['check', ...args], env);
+const folderWith = (spec: string) => tempFolder({ 'openclaw.config.yaml': config(spec) });
+
+const checking = (spec: string, env = {}) => run(folderWith(spec), ['check'], env);
+
+const printed = (spec: string) =>
+  inFolder(folderWith(spec), () => {
+    const { ok, findings } = check();
+    return { ok, text: findingsAsText(findings, painter(false)) };
+  });
 
 test('a finding gives its place, cause and fix, and shows its line', () => {
   expect(checking('          suspened: true')).toMatchObject({
@@ -31,7 +40,7 @@ test('a finding gives its place, cause and fix, and shows its line', () => {
 });
 
 test('in GitHub Actions a finding is an annotation, in which no text can start another', () => {
-  const { stdout } = checking('          "50%\\n::error::x": 1', [], { GITHUB_ACTIONS: 'true' });
+  const { stdout } = checking('          "50%\\n::error::x": 1', { GITHUB_ACTIONS: 'true' });
 
   expect(stdout).toMatch(
     /^::error file=openclaw\.config\.yaml,line=9,col=11,title=unknown-field::agents\/support: .*50%25.*\n$/,
@@ -63,7 +72,7 @@ test('past the ten annotations that GitHub shows, the tenth counts the rest, and
 });
 
 test("a terminal is sent none of a user's control characters", () => {
-  expect(checking('          backup: { schedule: "\\e[2J\\x9b" }').stdout).not.toMatch(/[^\n\P{Cc}]/u);
+  expect(printed('          backup: { schedule: "\\e[2J\\x9b" }').text).not.toMatch(/[^\n\P{Cc}]/u);
 });
 
 test.each([
@@ -79,15 +88,15 @@ test.each([
   '          env: [OPENAI_KEY=hunter2]',
   '          env: [{ name: "OPENAI_KEY=hunter2" }]',
 ])('an excerpt never shows a line that may hold a secret: %s', (line) => {
-  const { status, stdout } = checking(line);
+  const { ok, text } = printed(line);
 
-  expect(status).toBe(1);
-  expect(stdout).not.toContain('hunter2');
+  expect(ok).toBe(false);
+  expect(text).not.toContain('hunter2');
 });
 
 test('the warning about an unquoted number does not show one that may be a password', () => {
-  const { stdout } = checking('          config: { raw: { password: 0123456 } }');
+  const { text } = printed('          config: { raw: { password: 0123456 } }');
 
-  expect(stdout).toContain('ambiguous-value');
-  expect(stdout).not.toMatch(/123456|42798/);
+  expect(text).toContain('ambiguous-value');
+  expect(text).not.toMatch(/123456|42798/);
 });

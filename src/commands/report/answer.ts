@@ -18,9 +18,9 @@ import { placeText, reasonText, type Reason } from '../../query/reasons';
 import type { Remedy } from '../../query/remedy';
 import { printable, type Colour, type Paint } from './style';
 
-const SHORT_LISTS: readonly unknown[] = ['from', 'to', 'ports', 'policyTypes'];
+const SHORT_LISTS: readonly unknown[] = ['from', 'to', 'ports'];
 
-/** Quoted wherever either version of YAML would read anything but text. */
+/** Text is quoted wherever YAML 1.1 or 1.2 would read it as something else. */
 function asYaml(fields: object): string {
   const { Document, isScalar, isSeq, visit } = load('yaml') as typeof Yaml;
   const document = new Document(fields, { schema: 'yaml-1.1', compat: 'core', aliasDuplicateObjects: false });

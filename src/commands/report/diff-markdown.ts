@@ -3,7 +3,7 @@ import { grouped, paragraphs, shortSeries } from '../../data/findings/wording';
 import { groupBy } from '../../data/groups';
 import type { Review } from '../../plan/plan';
 import type { Link } from '../../query/links';
-import { calloutsOf, effectTally, foldedEffects, legendOf, summaryOf } from './diff';
+import { effectTally, foldedEffects, legendOf, sectionsOf, summaryOf } from './diff';
 import { location, tally } from './findings';
 import { printable } from './style';
 
@@ -44,17 +44,18 @@ function folded(links: readonly Link[]): Link[][] {
   return [...groups.values()].sort((a, b) => a.length - b.length);
 }
 
-function linkSection(title: string, links: readonly Link[], maxRows: number): string[][] {
-  if (links.length === 0) return [];
+function linkTable(links: readonly Link[], maxRows: number): string[] {
   const rows = (links.length > maxRows ? folded(links) : links.map((link) => [link])).map((group) => {
     const cells = [group.map(({ from }) => from.name), group.map(({ to }) => to.name), group.map(({ ports }) => ports)];
     return `| ${cells.map(cell).join(' | ')} |`;
   });
-  return [[`#### ${title}`], ['| From | To | Ports |', '| --- | --- | --- |', ...bounded(rows, maxRows)]];
+  return ['| From | To | Ports |', '| --- | --- | --- |', ...bounded(rows, maxRows)];
 }
 
+const listItem = ([name, detail]: readonly [string, string]): string => `- ${code(name)}: ${prose(detail)}`;
+
 function environmentSection(result: Review, maxRows: number): string[][] {
-  const { environment, changes, links, effects = [] } = result;
+  const { environment, changes, effects = [] } = result;
   const where = environment === undefined ? '' : ` in ${code(environment)}`;
   const rows = foldedEffects(effects).map(
     ({ kind, objects, message }) => `| ${kind} | ${cell(objects)} | ${prose(message)} |`,
@@ -70,15 +71,10 @@ function environmentSection(result: Review, maxRows: number): string[][] {
     [`### Network access${where}`],
     bold(summaryOf(result)),
     rows.length > 0 ? [] : effectTally(result),
-    ...linkSection('Gained', links.gained, maxRows),
-    ...calloutsOf(result).flatMap(({ title, isWarning, items }) => [
-      [`#### ${isWarning ? '⚠️ ' : ''}${title}`],
-      bounded(
-        items.map(({ name, detail }) => `- ${code(name)}: ${prose(detail)}`),
-        maxRows,
-      ),
+    ...sectionsOf(result).flatMap((section) => [
+      [`#### ${section.colour === 'red' ? '⚠️ ' : ''}${section.title}`],
+      'links' in section ? linkTable(section.links, maxRows) : bounded(section.items.map(listItem), maxRows),
     ]),
-    ...linkSection('Lost', links.lost, maxRows),
     ...[...legendOf(result), ...changes.caveats.map(({ message }) => message)].map((text) => [`> ${prose(text)}`]),
   ];
 }

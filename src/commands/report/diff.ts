@@ -4,15 +4,15 @@ import type { WorkloadChange } from '../../network/diff/diff';
 import { hasChanged, type EnvironmentChanges } from '../../plan/access';
 import type { Effect, EffectKind } from '../../plan/effect';
 import type { Review } from '../../plan/plan';
-import { OTHER_PODS } from '../../query/links';
+import { OTHER_PODS, type Link } from '../../query/links';
 import { caveatLines, linkTable, printable, type Colour, type Paint } from './style';
 
-/** Something to say about workloads, apart from their connections. */
-interface Callout {
-  readonly title: string;
-  readonly isWarning: boolean;
-  readonly items: readonly { readonly name: string; readonly detail: string }[];
-}
+// What a diff says, and its form for a terminal. diff-markdown.ts lays out the same parts for a pull request.
+
+/** One part of the change in access: a table of connections, or a list about workloads. Red is for a warning. */
+type Section = { readonly title: string; readonly colour: Colour } & (
+  { readonly links: readonly Link[] } | { readonly items: readonly (readonly [workload: string, detail: string])[] }
+);
 
 const OPENED = {
   ingress: 'no policy isolates its ingress any more, so anyone can reach it on any port',
@@ -28,29 +28,28 @@ function fateOf(instance: WorkloadChange, isAbandoned: boolean): string {
     : 'it is protected from pruning, so it keeps running in the cluster, with the access of its base policy, until someone deletes it';
 }
 
-export function calloutsOf({ changes, isAbandoned }: EnvironmentChanges): Callout[] {
+/** The sections that have any entry, with the access gained first. */
+export function sectionsOf({ changes, links, isAbandoned }: EnvironmentChanges): Section[] {
   const { lostIsolation, gainedIsolation, added, removed } = changes;
-  const callout = <T extends { readonly workload: string }>(
-    title: string,
-    entries: readonly T[],
-    detailOf: (entry: T) => string,
-    isWarning = false,
-  ): Callout => ({
-    title,
-    isWarning,
-    items: entries.map((entry) => ({ name: entry.workload, detail: detailOf(entry) })),
-  });
-  return [
-    callout('Lost isolation', lostIsolation, ({ direction }) => OPENED[direction], true),
-    callout('Removed instances', removed.filter(isInstance), (instance) => fateOf(instance, isAbandoned), true),
-    callout(
-      'Removed workloads',
-      removed.filter((each) => !isInstance(each)),
-      ({ kind }) => kind,
-    ),
-    callout('Added', added, ({ kind }) => kind),
-    callout('Newly isolated', gainedIsolation, ({ direction }) => direction),
-  ].filter(({ items }) => items.length > 0);
+  const [instances, others] = [removed.filter(isInstance), removed.filter((each) => !isInstance(each))];
+  const sections: Section[] = [
+    { title: 'Gained', colour: 'yellow', links: links.gained },
+    {
+      title: 'Lost isolation',
+      colour: 'red',
+      items: lostIsolation.map((each) => [each.workload, OPENED[each.direction]]),
+    },
+    {
+      title: 'Removed instances',
+      colour: 'red',
+      items: instances.map((each) => [each.workload, fateOf(each, isAbandoned)]),
+    },
+    { title: 'Removed workloads', colour: 'cyan', items: others.map(({ workload, kind }) => [workload, kind]) },
+    { title: 'Added', colour: 'cyan', items: added.map(({ workload, kind }) => [workload, kind]) },
+    { title: 'Newly isolated', colour: 'cyan', items: gainedIsolation.map((each) => [each.workload, each.direction]) },
+    { title: 'Lost', colour: 'cyan', links: links.lost },
+  ];
+  return sections.filter((section) => ('links' in section ? section.links : section.items).length > 0);
 }
 
 /** `2 connections gained, 0 lost, 1 instance removed.` */
@@ -82,28 +81,6 @@ export function legendOf({ links }: EnvironmentChanges): string[] {
   ];
 }
 
-export function diffAsText(results: readonly Review[], paint: Paint): string {
-  return paragraphs(
-    results.flatMap((result) => {
-      const { environment, changes, links } = result;
-      const section = (title: string, colour: Colour, key: keyof typeof links): string[] =>
-        links[key].length > 0 ? [paint(colour, title), ...linkTable(links[key], paint)] : [];
-      const summary = [summaryOf(result), ...effectTally(result)].join(' ');
-      return [
-        [paint('bold', printable(`${environment === undefined ? '' : `${environment}: `}${summary}`))],
-        effectLines(result.effects ?? [], paint),
-        section('Gained', 'yellow', 'gained'),
-        ...calloutsOf(result).map(({ title, isWarning, items }) => [
-          paint(isWarning ? 'red' : 'cyan', title),
-          ...items.map(({ name, detail }) => printable(`  ${name}: ${detail}`)),
-        ]),
-        section('Lost', 'cyan', 'lost'),
-        [...legendOf(result), ...caveatLines(changes.caveats, paint)],
-      ];
-    }),
-  );
-}
-
 const MAX_OBJECTS_TO_NAME = 3;
 
 /** One effect on any number of objects. */
@@ -119,9 +96,7 @@ function generalised({ object, message }: Effect): string {
   );
 }
 
-/**
- * Groups the effects that have the same message. Large groups come last, so that they cannot hide an unusual change.
- */
+/** Groups the effects with the same message. Large groups come last, so that they cannot hide an unusual change. */
 export function foldedEffects(effects: readonly Effect[]): EffectGroup[] {
   return [...groupBy(effects, ({ kind }) => kind)].flatMap(([kind, all]) => {
     const [same, alike] = [groupBy(all, ({ message }) => message), groupBy(all, generalised)];
@@ -163,4 +138,24 @@ function effectLines(effects: readonly Effect[], paint: Paint): string[] {
     return `  ${paint(COLOURS[kind], kind.padEnd('privilege'.length))}  ${text}`;
   });
   return lines.length > 0 ? [paint('yellow', 'Effects'), ...lines] : [];
+}
+
+export function diffAsText(results: readonly Review[], paint: Paint): string {
+  return paragraphs(
+    results.flatMap((result) => {
+      const { environment, changes, effects = [] } = result;
+      const summary = [summaryOf(result), ...effectTally(result)].join(' ');
+      return [
+        [paint('bold', printable(`${environment === undefined ? '' : `${environment}: `}${summary}`))],
+        effectLines(effects, paint),
+        ...sectionsOf(result).map((section) => [
+          paint(section.colour, section.title),
+          ...('links' in section
+            ? linkTable(section.links, paint)
+            : section.items.map(([name, detail]) => printable(`  ${name}: ${detail}`))),
+        ]),
+        [...legendOf(result), ...caveatLines(changes.caveats, paint)],
+      ];
+    }),
+  );
 }

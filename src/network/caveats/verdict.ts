@@ -9,6 +9,7 @@ import {
   portsOn,
   possiblePorts,
   type CompiledRule,
+  type PeerSet,
 } from '../allowance';
 import { inDecidingOrder } from '../decision';
 import { DIRECTIONS, isPod, isRange, namespaceOf, oriented, type Direction, type Endpoint, type Pod } from '../model';
@@ -40,6 +41,13 @@ interface Attempt {
   readonly port: ProtocolPort;
 }
 
+/** One side of an attempt. `subject` is the end whose policies decide it. */
+interface Side extends Attempt {
+  readonly direction: Direction;
+  readonly subject: Endpoint;
+  readonly other: Endpoint;
+}
+
 const PRIVATE_IPV4 = AddressSet.ofCidrs(['0.0.0.0/0']).subtract(PUBLIC_ADDRESSES);
 
 /** Whether it depends on unknown namespace labels that a pod is in a set. */
@@ -47,43 +55,39 @@ function isUncertain(network: Network, pods: PodSet, { namespace, labels, namesp
   return !namespaceLabels && restsOnUnknownLabels(network, pods, namespace) && pods.labels.matches(labels);
 }
 
+/** What could keep one peer of an allowing rule from letting the connection through. */
+function caveatsOfPeer(network: Network, side: Side, rule: CompiledRule, peer: PeerSet): Caveat[] {
+  const { subject, other, direction, port } = side;
+  const caveats: Caveat[] = [];
+  if (portsByEndPort(rule).has(port)) caveats.push(aboutPolicy('end-port', rule.policy));
+  if (rule.rule.isConditional) caveats.push(aboutPolicy('layer-7', rule.policy));
+  if (other instanceof HostSet) {
+    if (peer instanceof HostSet && lacksLookup(rule, other, network.rulesOver(subject, direction)))
+      caveats.push(aboutPolicy('no-lookup', rule.policy));
+    if (peer instanceof AddressSet && isPrivateHost(other) && !PRIVATE_IPV4.subtract(peer).isEmpty)
+      caveats.push(aboutPolicy('host-address', rule.policy));
+  }
+  if (isPod(other) && peer instanceof PodSet && rule.rule.peers !== 'anywhere') {
+    if (other.hostNetwork) caveats.push(new Caveat('host-network', network.nameOf(other)));
+    if (isUncertain(network, peer, other)) caveats.push(new Caveat('namespace-labels', other.namespace));
+  }
+  return caveats;
+}
+
 /** What could overturn a side that allows. Nothing can if any one peer of any rule allows it with no caveat. */
-function caveatsOfAllowing(network: Network, { from, to, port }: Attempt, direction: Direction): Caveat[] {
-  const [subject, other] = oriented(from, direction, to);
+function caveatsOfAllowing(network: Network, side: Side): Caveat[] {
+  const { subject, other, direction, to, port } = side;
   const allowances = isPod(subject) ? network.allowancesOf(subject, direction) : [];
   const open = allowances.filter((rule) => portsOn(rule, to).has(port) && admits(network, rule.peers, other));
   if (!open.every(isCompiledRule)) return [];
   const ways = open.flatMap((rule) =>
-    rule.peers
-      .filter((peer) => admits(network, [peer], other))
-      .map((peer) => {
-        const caveats: Caveat[] = portsByEndPort(rule).has(port) ? [aboutPolicy('end-port', rule.policy)] : [];
-        if (rule.rule.isConditional) caveats.push(aboutPolicy('layer-7', rule.policy));
-        if (
-          peer instanceof HostSet &&
-          other instanceof HostSet &&
-          lacksLookup(rule, other, network.rulesOver(subject, direction))
-        )
-          caveats.push(aboutPolicy('no-lookup', rule.policy));
-        if (
-          peer instanceof AddressSet &&
-          other instanceof HostSet &&
-          isPrivateHost(other) &&
-          !PRIVATE_IPV4.subtract(peer).isEmpty
-        )
-          caveats.push(aboutPolicy('host-address', rule.policy));
-        if (!isPod(other) || !(peer instanceof PodSet) || rule.rule.peers === 'anywhere') return caveats;
-        if (other.hostNetwork) caveats.push(new Caveat('host-network', network.nameOf(other)));
-        if (isUncertain(network, peer, other)) caveats.push(new Caveat('namespace-labels', other.namespace));
-        return caveats;
-      }),
+    rule.peers.filter((peer) => admits(network, [peer], other)).map((peer) => caveatsOfPeer(network, side, rule, peer)),
   );
   return ways.every((caveats) => caveats.length > 0) ? ways.flat() : [];
 }
 
 /** What could overturn a side that denies: mostly rules that were taken not to match, and that might. */
-function caveatsOfDenying(network: Network, { from, to, port }: Attempt, direction: Direction): Caveat[] {
-  const [subject, other] = oriented(from, direction, to);
+function caveatsOfDenying(network: Network, { subject, other, direction, to, port }: Side): Caveat[] {
   // Traffic from a pod's own node is always let through.
   const caveats = [other, subject].flatMap((end): Caveat[] =>
     isPod(end) && end.hostNetwork ? [new Caveat('host-network', network.nameOf(end))] : [],
@@ -97,7 +101,7 @@ function caveatsOfDenying(network: Network, { from, to, port }: Attempt, directi
     if (podSetsIn(rule.peers).some((pods) => isUncertain(network, pods, other)))
       caveats.push(new Caveat('namespace-labels', other.namespace));
   }
-  return from === to ? [...caveats, new Caveat('self', network.nameOf(subject))] : caveats;
+  return subject === other ? [...caveats, new Caveat('self', network.nameOf(subject))] : caveats;
 }
 
 /** Whether a rule that names addresses could match a host, or one that names hosts an address. */
@@ -107,13 +111,7 @@ function mayMatchByAddress({ peers }: CompiledRule, other: Endpoint): boolean {
 }
 
 /** The rules that would decide the other way if they matched after all, or if the plugin ran them earlier. */
-function caveatsOfOrder(
-  network: Network,
-  { from, to, port }: Attempt,
-  direction: Direction,
-  isDenied: boolean,
-): Caveat[] {
-  const [subject, other] = oriented(from, direction, to);
+function caveatsOfOrder(network: Network, { subject, other, direction, to, port }: Side, isDenied: boolean): Caveat[] {
   const rules = inDecidingOrder(network.rulesOver(subject, direction)).filter((rule) => portsOn(rule, to).has(port));
   const matching = rules.filter(({ peers }) => admits(network, peers, other));
   const decider = matching.find(({ rule }) => rule.action !== 'pass');
@@ -142,7 +140,7 @@ function caveatsOfOrder(
 }
 
 /** Whether a policy that selects namespaces by label governs a pod is unknown if no manifest gives those labels. */
-function caveatsOfSelection(network: Network, subject: Endpoint, direction: Direction): Caveat[] {
+function caveatsOfSelection(network: Network, { subject, direction }: Side): Caveat[] {
   if (!isPod(subject)) return [];
   const sets = network.spanning.filter((policy) => policy[direction]?.length).flatMap(subjectsOf);
   return sets.some((pods) => isUncertain(network, pods, subject))
@@ -164,12 +162,13 @@ export function verdictCaveats(network: Network, attempt: Attempt): Caveat[] {
   const denying = DIRECTIONS.filter((direction) => !portsOfSide(network, from, to, direction).has(port));
   const isDenied = denying.length > 0;
   const sides = (isDenied ? denying : DIRECTIONS).map((direction) => {
-    const [subject] = oriented(from, direction, to);
+    const [subject, other] = oriented(from, direction, to);
+    const side = { ...attempt, direction, subject, other };
     const forSctp = port.protocol === 'SCTP' && isPod(subject) ? network.policiesSelecting(subject, direction) : [];
     return [
-      ...(isDenied ? caveatsOfDenying : caveatsOfAllowing)(network, attempt, direction),
-      ...caveatsOfOrder(network, attempt, direction, isDenied),
-      ...caveatsOfSelection(network, subject, direction),
+      ...(isDenied ? caveatsOfDenying : caveatsOfAllowing)(network, side),
+      ...caveatsOfOrder(network, side, isDenied),
+      ...caveatsOfSelection(network, side),
       ...forSctp.filter(isPlain).map((policy) => aboutPolicy('sctp', policy)),
       ...leftOutIn(network, new Set(isPod(subject) ? [subject.namespace] : []), isDenied).map(leftOutCaveat),
     ];
