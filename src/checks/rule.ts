@@ -1,7 +1,7 @@
 import type { RenderedObject, ResolvedEnvironment, ResolvedInstance } from '../config/model';
 import type { DraftFinding, Severity } from '../data/findings/finding';
 import type { RuleDescription } from '../data/findings/input-rules';
-import type { Origin, Path, Place } from '../data/findings/place';
+import { formatPath, type Origin, type Path, type Place } from '../data/findings/place';
 import { qualifiedName, type KubeObject } from '../kube/object';
 import type { CheckContext } from './context';
 
@@ -71,6 +71,20 @@ export function inTurn(...checks: Rule['check'][]): Rule['check'] {
 
 export function instanceRule({ check, ...header }: RuleHeader & { readonly check: Check<ResolvedInstance> }): Rule {
   return { ...header, check: eachInstance(check) };
+}
+
+/** Raises a finding whose message starts with its path, so the text given here reads like "is empty. Fill it in." */
+export type FieldFlag = (path: Path, text: string, severity?: Severity) => void;
+
+type FieldCheck = (instance: ResolvedInstance, flag: FieldFlag, context: CheckContext) => void;
+
+/** An instance rule whose findings are each about one field. */
+export function fieldRule({ check, ...header }: RuleHeader & { readonly check: FieldCheck }): Rule {
+  return instanceRule({
+    ...header,
+    check: (instance, flag, context) =>
+      check(instance, (path, text, severity) => flag(path, `${formatPath(path)} ${text}`, severity), context),
+  });
 }
 
 export function objectRule<T extends KubeObject>({

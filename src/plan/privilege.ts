@@ -3,7 +3,7 @@ import { series, shortSeries } from '../data/findings/wording';
 import { groupBy } from '../data/groups';
 import { textAt } from '../data/values';
 import { claimsOf, keepsRunning } from '../kube/pod';
-import { privilegesOf } from '../kube/privileges';
+import { CLOUD_IDENTITIES, privilegesOf } from '../kube/privileges';
 import { createsRole } from '../operator/derived-names';
 import { VOLUMES } from '../operator/volumes';
 import type { Cluster } from '../query/cluster';
@@ -36,14 +36,7 @@ function newContainers({ owner, baseline }: OwnerChange): string[] {
     .map((each) => `Has a new ${keepsRunning(each) ? 'sidecar' : 'init container'}, ${each.name}.`);
 }
 
-/** Annotations by which an account becomes an identity in AWS, Google Cloud or Azure. */
-const CLOUD_IDENTITIES = [
-  'eks.amazonaws.com/role-arn',
-  'iam.gke.io/gcp-service-account',
-  'azure.workload.identity/client-id',
-];
-
-/** The same on a pod, for kube2iam and kiam. */
+/** The annotation by which kube2iam and kiam give a pod an identity in AWS. */
 const POD_IDENTITY = 'iam.amazonaws.com/role';
 
 function podPrivileges({ pod, instance, namespace }: PodOwner, cluster: Cluster): string[] {

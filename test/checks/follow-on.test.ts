@@ -42,7 +42,7 @@ test('the waiver of a warning that is held back is not called unused', () => {
 });
 
 test('nor is the waiver of a finding that a misspelling hides', () => {
-  const waive = [{ rule: 'ollama-as-root', reason: 'A test cluster.' }];
+  const waive = [{ rule: 'weakened-security', reason: 'A test cluster.' }];
   expect(rulesOf(withInstance({ olama: { enabled: true } }, { waive }))).toEqual(['unknown-field']);
 });
 

@@ -1,6 +1,5 @@
 import { describe, expect, it } from 'vitest';
 import { downloadsOf } from '../../src/operator/pod/downloads';
-import { servicePorts } from '../../src/operator/pods';
 import { support } from '../support/render';
 import { findingsOf, including, manifest, testsOf, withInstance } from './findings-of';
 
@@ -11,7 +10,7 @@ const container = (more: object = {}, name = 'own') => ({ name, image: 'example.
 const sidecar = (more: object) => ({ sidecars: [container(more)] });
 const newest = (spec: object) => withInstance(spec, {}, { operator: { install: false, version: '0.40.0' } });
 const rbac = (fields: object) => ({ security: { rbac: fields } });
-const scaled = { availability: { autoScaling: { enabled: true } } };
+const secured = (security: object) => withInstance({ security });
 
 describe('invalid-pod', () => {
   const { finds, accepts } = testsOf('invalid-pod');
@@ -181,8 +180,8 @@ describe('port-taken', () => {
   );
 });
 
-describe('root-not-allowed', () => {
-  const { finds, accepts } = testsOf('root-not-allowed');
+describe('privilege-refused, by the kubelet', () => {
+  const { finds, accepts } = testsOf('privilege-refused');
   const rootInit = (more = {}) => ({ initContainers: [container({ securityContext: { runAsUser: 0, ...more } })] });
   const pod = (podSecurityContext: object) => ({ security: { podSecurityContext } });
   finds('an init container', withInstance(rootInit()), 'warning', 'initContainers[0].securityContext.runAsUser');
@@ -198,8 +197,8 @@ describe('root-not-allowed', () => {
   accepts('Ollama', withInstance({ ollama: { enabled: true } }));
 });
 
-describe('pod-security-level', () => {
-  const { finds, accepts } = testsOf('pod-security-level');
+describe('privilege-refused, by Pod Security', () => {
+  const { finds, accepts } = testsOf('privilege-refused');
   const under = (level: string, spec: object) =>
     withInstance(spec, {}, { namespaces: { agents: { labels: { 'pod-security.kubernetes.io/enforce': level } } } });
   const ollama = { ollama: { enabled: true } };
@@ -216,6 +215,15 @@ describe('pod-security-level', () => {
     under('baseline', { extraVolumes: [{ name: 'a', hostPath: { path: '/a' } }] }),
     'warning',
     'hostPath',
+  );
+  const unconfined = sidecar({ securityContext: { appArmorProfile: { type: 'Unconfined' } } });
+  finds('no AppArmor profile under baseline', under('baseline', unconfined), 'warning', 'sidecars[0]', 'AppArmor');
+  finds(
+    'a host port under baseline',
+    under('baseline', sidecar({ ports: [{ containerPort: 81, hostPort: 81 }] })),
+    'warning',
+    'sidecars[0]',
+    'hostPort',
   );
   accepts('both under baseline', under('baseline', { ...ollama, ...sidecar({}) }));
   accepts(
@@ -289,85 +297,6 @@ describe('former-registry', () => {
   accepts('a mirror of it', charted('mirror.example.com/openclaw-rocks/openclaw-operator'));
 });
 
-describe('workspace-file-key', () => {
-  const { finds, accepts } = testsOf('workspace-file-key');
-  const filesOf = (names: string[]) => ({ initialFiles: Object.fromEntries(names.map((name) => [name, 'text'])) });
-  const named = (...names: string[]) => withInstance({ workspace: filesOf(names) });
-  const long = `${'a'.repeat(247)}.md`;
-  for (const name of ['My Notes.md', 'café.md', 'a+b.md']) finds(name, named(name), 'error', `["${name}"]`);
-  finds(
-    'a key that the prefix makes too long',
-    withInstance({ workspace: { additionalWorkspaces: [{ name: 'a', ...filesOf([long]) }] } }),
-    'error',
-    '.md"]',
-    'Shorten',
-  );
-  finds('two files with one key', named('a/b.md', 'a--b.md'), 'warning', '["a--b.md"]');
-  accepts('folders, and that long name in the main workspace', named('docs/A_b-1.md', long));
-});
-
-describe('missing-key', () => {
-  const { finds, accepts } = testsOf('missing-key');
-  const beside = (spec: object, more: object = { data: { 'openclaw.json5': '{}' } }) =>
-    including([manifest('v1', 'ConfigMap', 'mine', more)], withInstance(spec));
-  const config = (reference: object) => ({ config: { configMapRef: { name: 'mine', ...reference } } });
-  const variable = (more = {}) => ({
-    env: [{ name: 'A', valueFrom: { configMapKeyRef: { name: 'mine', key: 'a', ...more } } }],
-  });
-  const bundle = { security: { caBundle: { configMapName: 'mine' } } };
-  const filledLater = { metadata: { name: 'mine', namespace: 'agents', labels: { 'inject-bundle': 'true' } } };
-  finds("the config's default key", beside(config({})), 'warning', 'configMapRef', 'Did you mean openclaw.json5?');
-  finds("a variable's key", beside(variable()), 'warning', 'configMapKeyRef');
-  finds("the bundle's key", beside(bundle), 'warning', 'caBundle', 'ca-bundle.crt');
-  accepts('a key that is there', beside(config({ key: 'openclaw.json5' })));
-  accepts('an optional key', beside(variable({ optional: true })));
-  accepts('a ConfigMap that is made elsewhere', beside(config({ name: 'other' })));
-  accepts('one that a controller fills', beside(bundle, filledLater));
-});
-
-describe('dropped-workspace-files', () => {
-  const { finds, accepts } = testsOf('dropped-workspace-files');
-  const configMapRef = { name: 'mine' };
-  const holding = (key: string, workspace: object = { configMapRef }) =>
-    including([manifest('v1', 'ConfigMap', 'mine', { data: { [key]: 'text' } })], withInstance({ workspace }));
-  for (const file of ['ENVIRONMENT.md', 'BOOTSTRAP.md'])
-    finds(`${file}, which the operator writes over`, holding(file), 'warning', 'workspace.configMapRef', 'over it');
-  accepts('BOOTSTRAP.md with bootstrap off', holding('BOOTSTRAP.md', { configMapRef, bootstrap: { enabled: false } }));
-  accepts('it in another workspace', holding('BOOTSTRAP.md', { additionalWorkspaces: [{ name: 'b', configMapRef }] }));
-  finds('a hidden file', holding('.gitignore'), 'warning', 'workspace.configMapRef', '.gitignore');
-  accepts('a plain one', holding('SOUL.md'));
-});
-
-describe('no-data-claim', () => {
-  const { finds, accepts } = testsOf('no-data-claim');
-  const [restore, backup] = [{ restoreFrom: 'backups/a' }, { backup: { schedule: '0 2 * * *' } }];
-  finds(
-    'a restore under autoscaling',
-    withInstance({ ...restore, ...scaled }),
-    'warning',
-    'restoreFrom',
-    'support-data',
-  );
-  finds(
-    'a restore with no volume',
-    withInstance({ ...restore, storage: { persistence: { enabled: false } } }),
-    'warning',
-    'restoreFrom',
-  );
-  finds('a backup under autoscaling', withInstance({ ...backup, ...scaled }), 'warning', 'backup.schedule');
-  finds(
-    "an update's backup",
-    withInstance({ autoUpdate: { enabled: true }, ...scaled }),
-    'warning',
-    'autoUpdate.enabled',
-  );
-  accepts('an update with none', withInstance({ autoUpdate: { enabled: true, backupBeforeUpdate: false }, ...scaled }));
-  accepts(
-    'an existing claim',
-    withInstance({ ...restore, ...backup, storage: { persistence: { existingClaim: 'a' } } }),
-  );
-});
-
 describe('service-account-taken-over', () => {
   const { finds, accepts } = testsOf('service-account-taken-over');
   const named = rbac({ serviceAccountName: 'workload' });
@@ -431,41 +360,6 @@ describe('no-api-token', () => {
   accepts("one's own", withInstance({ ...granted, extraVolumes }));
 });
 
-describe('traefik-basic-auth', () => {
-  const { finds, accepts } = testsOf('traefik-basic-auth');
-  const served = (install: boolean, existingSecret?: string, className = 'traefik') => {
-    const ingress = { enabled: true, className, security: { basicAuth: { enabled: true, existingSecret } } };
-    return withInstance({ networking: { ingress } }, {}, { operator: { install } });
-  };
-  const rules = [{ apiGroups: ['traefik.io'], resources: ['*'], verbs: ['get', 'create', 'update'] }];
-  finds('an operator that Helm installed', served(false, 'users'), 'warning', 'basicAuth', 'middlewares.traefik.io');
-  finds('the generated Secret', served(true), 'warning', 'existingSecret', 'htpasswd');
-  accepts('the roles that are rendered here', served(true, 'users'));
-  accepts(
-    "a role of one's own",
-    including([manifest('rbac.authorization.k8s.io/v1', 'Role', 'a', { rules })], served(false, 'users')),
-  );
-  accepts(
-    "a Middleware of one's own",
-    including([manifest('traefik.io/v1alpha1', 'Middleware', 'support-basic-auth')], served(false)),
-  );
-  accepts('nginx', served(false, undefined, 'nginx'));
-});
-
-describe("the Service's ports", () => {
-  const namesOf = (spec: object) => servicePorts(spec).map(({ name }) => name);
-  const custom = (port: object) => ({ networking: { service: { ports: [port] } } });
-
-  it("have the operator's names", () => {
-    expect(namesOf({ webTerminal: { enabled: true } })).toEqual(['gateway', 'canvas', 'web-terminal', 'metrics']);
-  });
-
-  it('leave out metrics where a custom port has its name or number', () => {
-    expect(namesOf(custom({ name: 'metrics', port: 80 }))).toEqual(['metrics']);
-    expect(namesOf(custom({ name: 'stats', port: 9090 }))).toEqual(['stats']);
-  });
-});
-
 describe('downloads', () => {
   const hostsOf = (spec: object) =>
     downloadsOf(spec).flatMap(({ container, sources }) =>
@@ -490,10 +384,100 @@ describe('downloads', () => {
   });
 });
 
-it('gives a workspace whose files overflow its ConfigMap an error', () => {
-  const initialFiles = { 'a.md': 'a '.repeat(300_000), 'b.md': 'b '.repeat(300_000) };
-  const errors = findingsOf(withInstance({ workspace: { initialFiles } })).filter(
-    ({ severity }) => severity === 'error',
+describe('runs-as-root', () => {
+  const { finds, accepts } = testsOf('runs-as-root');
+  finds('a pod of user 0', secured({ podSecurityContext: { runAsUser: 0 } }), 'error', 'runAsUser');
+  finds('a container of user 0', secured({ containerSecurityContext: { runAsUser: 0 } }), 'error', 'runAsUser');
+  accepts('group 0', secured({ podSecurityContext: { runAsUser: 1000, runAsGroup: 0 } }));
+});
+
+describe('weakened-security', () => {
+  const { finds, accepts } = testsOf('weakened-security');
+  finds('a pod that may be root', secured({ podSecurityContext: { runAsNonRoot: false } }), 'warning', 'runAsNonRoot');
+  const weak = { runAsNonRoot: false, allowPrivilegeEscalation: true, readOnlyRootFilesystem: false };
+  for (const [key, value] of Object.entries(weak)) {
+    finds(`${key}: ${value}`, secured({ containerSecurityContext: { [key]: value } }), 'warning', key);
+    accepts(`${key}: ${!value}`, secured({ containerSecurityContext: { [key]: !value } }));
+  }
+  finds("Ollama's sidecar", withInstance({ ollama: { enabled: true } }), 'warning', 'ollama.enabled', 'root');
+  accepts('that sidecar when it is off', withInstance({ ollama: { enabled: false } }));
+
+  it('does not let its waiver lift the error for an agent that is root', () => {
+    const spec = { ollama: { enabled: true }, security: { containerSecurityContext: { runAsUser: 0 } } };
+    const waive = [{ rule: 'weakened-security', reason: 'Ollama needs root.' }];
+    const rules = findingsOf(withInstance(spec, { waive })).map(({ rule }) => rule);
+    expect(rules).toContain('runs-as-root');
+    expect(rules).not.toContain('weakened-security');
+  });
+});
+
+describe('container-name', () => {
+  const { finds, accepts } = testsOf('container-name');
+  const one = (name: string) => [{ name, image: 'busybox:1' }];
+  for (const name of ['init-config', 'init-uv', 'openclaw'])
+    finds(name, withInstance({ initContainers: one(name) }), 'error', 'initContainers[0].name', 'operator');
+  finds(
+    'a name used twice',
+    withInstance({ initContainers: one('a'), sidecars: one('a') }),
+    'error',
+    'sidecars[0].name',
   );
-  expect(errors).toMatchObject([{ rule: 'object-too-large', path: expect.stringMatching(/spec\.workspace$/) }]);
+  const browser = { sidecars: one('chromium') };
+  finds("a running sidecar's name", withInstance({ ...browser, chromium: { enabled: true } }), 'error', 'name');
+  accepts('the name of a sidecar that is off', withInstance(browser));
+
+  it('refuses an init container with an empty name', () => {
+    const errors = findingsOf(withInstance({ initContainers: one('') })).filter(({ severity }) => severity === 'error');
+    expect(errors).toMatchObject([{ path: expect.stringContaining('initContainers[0].name') }]);
+  });
+});
+
+describe('pod-volume', () => {
+  const { finds, accepts } = testsOf('pod-volume');
+  const mount = (name: string) => [{ name, mountPath: '/mnt' }];
+  const volume = (name: string) => [{ name, emptyDir: {} }];
+  const misspelt = withInstance({ extraVolumes: volume('cache'), extraVolumeMounts: mount('cahce') });
+  finds('a mount with no volume', misspelt, 'error', 'extraVolumeMounts[0].name', 'cache');
+  const sidecars = [{ name: 'a', image: 'b', volumeMounts: mount('c') }];
+  finds("a sidecar's mount", withInstance({ sidecars }), 'error', 'volumeMounts[0].name');
+  finds("the operator's volume name", withInstance({ extraVolumes: volume('data') }), 'error', 'extraVolumes[0].name');
+  accepts(
+    'both kinds of volume',
+    withInstance({ sidecars, extraVolumes: volume('c'), extraVolumeMounts: mount('data') }),
+  );
+});
+
+describe('latest-tag', () => {
+  const { finds, accepts } = testsOf('latest-tag');
+  finds('the tag', withInstance({ image: { tag: 'latest' } }), 'warning', 'image.tag');
+  finds('an image with no tag', withInstance({ image: { pullPolicy: 'Always' } }), 'warning', 'image.tag', 'no tag');
+  accepts('a version', withInstance({ image: { tag: '2026.6.1' } }));
+  accepts('a digest', withInstance({ image: { tag: 'latest', digest } }));
+  accepts('an inherited digest', withInstance({}, {}, { clusterDefaults: { image: { digest } } }));
+
+  it('tells once, with no place, of all the instances that have no image', () => {
+    expect(findingsOf(withInstance({}, {}, { instances: [support(), support({}, { name: 'sales' })] }))).toEqual([
+      { rule: 'latest-tag', severity: 'info', message: expect.stringContaining('2 instances') },
+    ]);
+  });
+});
+
+describe('unpinned-sidecar', () => {
+  const { finds, accepts } = testsOf('unpinned-sidecar');
+  for (const key of ['chromium', 'ollama', 'webTerminal']) {
+    finds(key, withInstance({ [key]: { enabled: true } }), 'warning', `${key}.image.digest`);
+    accepts(`a pinned ${key}`, withInstance({ [key]: { enabled: true, image: { digest } } }));
+  }
+});
+
+describe('rbac-escalation', () => {
+  const { finds, accepts } = testsOf('rbac-escalation');
+  const granting = (resource: string, verb: string, install = true) => {
+    const additionalRules = [{ apiGroups: [''], resources: [resource], verbs: ['get', verb] }];
+    return withInstance({ security: { rbac: { additionalRules } } }, {}, { operator: { install } });
+  };
+  finds('a verb that the operator lacks', granting('pods', 'delete'), 'error', 'Rules[0]', '"delete" on "pods"');
+  finds('a wildcard', granting('configmaps', '*'), 'error', 'Rules[0]');
+  finds('a likely fault in an operator installed elsewhere', granting('pods/log', 'get', false), 'warning', 'Rules[0]');
+  accepts('what the operator holds', granting('pods', 'list'));
 });

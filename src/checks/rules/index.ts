@@ -23,18 +23,26 @@ import { HOST_SETTING_RULES } from './hosts/settings';
 import { WAY_AROUND_RULES } from './hosts/ways-around';
 import { INCLUDED_RULES } from './included';
 import { NO_EFFECT_RULES } from './no-effect';
-import { POD_RULES } from './pod';
+import { ACCOUNT_RULES } from './pod/accounts';
+import { CONTAINER_RULES } from './pod/containers';
+import { IMAGE_RULES } from './pod/images';
+import { INGRESS_RULES } from './pod/ingress';
+import { INVALID_VALUE_RULES } from './pod/invalid-values';
+import { KEY_RULES } from './pod/keys';
+import { PRIVILEGE_RULES } from './pod/privileges';
+import { SETTING_RULES } from './pod/settings';
+import { WORKSPACE_RULES } from './pod/workspace';
 import { RELEASE_RULES } from './releases';
 import { SECRET_RULES } from './secrets/secrets';
 import { crdRule } from './teams/crd-rule';
 import { GUARDRAIL_RULES } from './teams/guardrails';
 import { TEAM_RULES } from './teams/teams';
-import { WEBHOOK_RULES } from './webhook';
 
 /** Every rule, under the heading that docs/reference/rules.md gives it. */
 export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
-  "The operator's webhook": WEBHOOK_RULES,
-  'What the operator builds': POD_RULES,
+  "An instance's settings": [...SETTING_RULES, ...WORKSPACE_RULES, ...KEY_RULES, ...INGRESS_RULES],
+  "An instance's pod": [...INVALID_VALUE_RULES, ...CONTAINER_RULES, ...IMAGE_RULES],
+  'Privileges and accounts': [...PRIVILEGE_RULES, ...ACCOUNT_RULES],
   "The operator's chart": CHART_RULES,
   'Operator releases': RELEASE_RULES,
   "The agent's config": [...CONFIG_RULES, ...GATEWAY_RULES, ...LOGIN_RULES],

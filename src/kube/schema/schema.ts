@@ -65,13 +65,13 @@ export interface Annotations {
   /** Turns a value that only TypeScript can write into plain data. */
   readonly adapt?: (value: unknown) => unknown;
   /** Tests that no keyword can state. They trust the value's types, so they belong only in the schema of a `copy`. */
-  readonly checks?: readonly Check<never>[];
+  readonly checks?: readonly ValueCheck<never>[];
   /** Set where an operator copies the value into another object. `validate` ignores it: a rule applies it later. */
   readonly copy?: Copy;
 }
 
 /** A test of one value. It flags a path below the value, with words that follow that path. */
-export type Check<T> = (value: T, flag: (path: Path, message: string, severity?: 'warning') => void) => void;
+export type ValueCheck<T> = (value: T, flag: (path: Path, message: string, severity?: 'warning') => void) => void;
 
 export interface Copy {
   /** The kind of the object that gets the value. */

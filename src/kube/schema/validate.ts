@@ -17,7 +17,7 @@ import {
   textMessage,
   typeMessage,
 } from './keywords';
-import { branchesOf, fieldOf, type Annotations, type Check, type Schema } from './schema';
+import { branchesOf, fieldOf, type Annotations, type Schema, type ValueCheck } from './schema';
 import { unknownFieldFix } from './unknown-field';
 
 export interface Validation {
@@ -216,7 +216,7 @@ class Validator {
     return result;
   }
 
-  private readonly flag: Parameters<Check<never>>[1] = (below, message, severity) => {
+  private readonly flag: Parameters<ValueCheck<never>>[1] = (below, message, severity) => {
     this.path.push(...below);
     if (severity === 'warning') this.warn('invalid-value', message);
     else this.fail('invalid-value', message);

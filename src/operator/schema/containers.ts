@@ -4,7 +4,7 @@ import { choice, described, flag, formatted, keyedBy, list, object, text } from 
 import { amountOf } from '../../kube/schema/formats';
 import { AMOUNT, needs } from '../../kube/schema/pod/build';
 import { envVar } from '../../kube/schema/pod/container';
-import type { Check, Schema } from '../../kube/schema/schema';
+import type { Schema, ValueCheck } from '../../kube/schema/schema';
 import { copiedInto, inPod } from './copied';
 
 // Parts that several fields of the CRDs have in common.
@@ -59,7 +59,7 @@ export function secretReference(description: string): Schema {
   return described(description, k8s.LocalObjectReference, inPod(needs('name')));
 }
 
-const checkSize: Check<string> = (size, report) => {
+const checkSize: ValueCheck<string> = (size, report) => {
   if (size !== '' && amountOf(size) <= 0) report([], `is ${size}. It must be more than 0.`);
 };
 

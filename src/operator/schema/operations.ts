@@ -15,7 +15,7 @@ import {
 } from '../../kube/schema/build';
 import { NOT_BLANK } from '../../kube/schema/pod/build';
 import { affinity, spreadConstraint, toleration } from '../../kube/schema/pod/scheduling';
-import type { Check, Schema } from '../../kube/schema/schema';
+import type { Schema, ValueCheck } from '../../kube/schema/schema';
 import { claimSize } from './containers';
 import { copiedInto, inPod } from './copied';
 
@@ -23,7 +23,7 @@ import { copiedInto, inPod } from './copied';
 const makesClaim = ({ storage, availability }: InstanceSpec): unknown =>
   !storage?.persistence?.existingClaim || availability?.autoScaling?.enabled;
 
-const checkAccessModes: Check<readonly string[]> = (modes, report) => {
+const checkAccessModes: ValueCheck<readonly string[]> = (modes, report) => {
   if (modes.includes('ReadWriteOncePod') && modes.some((mode) => mode !== 'ReadWriteOncePod'))
     report([], 'has ReadWriteOncePod beside another mode. Keep one.');
 };

@@ -1,13 +1,13 @@
 import { quote, series } from '../../../data/findings/wording';
 import { isDataKey, isLabelKey } from '../../names';
 import { amountOf } from '../formats';
-import type { Check, Schema } from '../schema';
+import type { Schema, ValueCheck } from '../schema';
 
 // Builders for what the API server demands of a built-in kind, beyond the types that a CRD checks.
 // These schemas state no types and leave most fields out, so they are only for values that have been validated.
 
 /** Some fields of a map, and checks of the map as a whole. */
-export function partial<T>(fields: { readonly [Key in keyof T]?: Schema }, ...checks: Check<T>[]): Schema {
+export function partial<T>(fields: { readonly [Key in keyof T]?: Schema }, ...checks: ValueCheck<T>[]): Schema {
   const properties = fields as Record<string, Schema>;
   const required = Object.keys(properties).filter((key) => properties[key]?.whenNull === 'error');
   return { properties, required, additionalProperties: true, checks };
@@ -28,21 +28,21 @@ export const oneOf = (...words: string[]): Schema => ({ enum: ['', ...words] });
 
 /** Text that passes a test, or is empty. */
 export function textThatIs(what: string, holds: RegExp | ((text: string) => boolean)): Schema {
-  const check: Check<string> = (text, flag) => {
+  const check: ValueCheck<string> = (text, flag) => {
     if (text !== '' && !(holds instanceof RegExp ? holds.test(text) : holds(text)))
       flag([], `is ${quote(text)}. It must be ${what}.`);
   };
   return { checks: [check] };
 }
 
-export function exactlyOne<T>(...keys: (keyof T & string)[]): Check<T> {
+export function exactlyOne<T>(...keys: (keyof T & string)[]): ValueCheck<T> {
   return (map, flag) => {
     if (keys.filter((key) => map[key] !== undefined).length !== 1)
       flag([], `needs exactly one of ${series(keys, 'and')}.`);
   };
 }
 
-const notNegative: Check<string | number> = (quantity, flag) => {
+const notNegative: ValueCheck<string | number> = (quantity, flag) => {
   if (amountOf(quantity) < 0) flag([], `is ${quantity}. It cannot be negative.`);
 };
 

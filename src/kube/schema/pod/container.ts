@@ -1,7 +1,7 @@
 import type * as k8s from '../../../../imports/k8s';
 import { keyedBy } from '../build';
 import { amountOf } from '../formats';
-import type { Check, Schema } from '../schema';
+import type { Schema, ValueCheck } from '../schema';
 import {
   AMOUNT,
   DATA_KEY,
@@ -79,7 +79,7 @@ export const volumeMount = partial<k8s.VolumeMount>(
   },
 );
 
-export const checkUnprivilegedMounts: Check<readonly k8s.VolumeMount[]> = (mounts, flag) => {
+export const checkUnprivilegedMounts: ValueCheck<readonly k8s.VolumeMount[]> = (mounts, flag) => {
   for (const [index, { mountPropagation }] of mounts.entries()) {
     if (mountPropagation === 'Bidirectional')
       flag([index, 'mountPropagation'], 'is Bidirectional, which needs a privileged container. Use HostToContainer.');
@@ -122,7 +122,7 @@ const hook = partial<k8s.LifecycleHandler>(
   exactlyOne('exec', 'httpGet', 'tcpSocket', 'sleep'),
 );
 
-export const checkEscalation: Check<k8s.SecurityContext> = (
+export const checkEscalation: ValueCheck<k8s.SecurityContext> = (
   { allowPrivilegeEscalation, privileged, capabilities },
   flag,
 ) => {
@@ -148,7 +148,7 @@ const securityContext = partial<k8s.SecurityContext>(
 
 const STANDARD_RESOURCE = /^(cpu|memory|ephemeral-storage|hugepages-.+)$/;
 
-const checkResourceNames: Check<object> = (amounts, flag) => {
+const checkResourceNames: ValueCheck<object> = (amounts, flag) => {
   for (const name of Object.keys(amounts)) {
     if (!name.includes('/') && !STANDARD_RESOURCE.test(name))
       flag(
@@ -177,7 +177,7 @@ const resizePolicy = partial<k8s.ContainerResizePolicy>({
   restartPolicy: { enum: ['NotRequired', 'RestartContainer'] },
 });
 
-const container = (check: Check<k8s.Container>): Schema =>
+const container = (check: ValueCheck<k8s.Container>): Schema =>
   partial<k8s.Container>(
     {
       image: needed(textThatIs('free of spaces at its ends', (image) => image === image.trim())),

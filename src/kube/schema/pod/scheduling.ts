@@ -1,6 +1,6 @@
 import type * as k8s from '../../../../imports/k8s';
 import { isLabelValue } from '../../names';
-import type { Check, Schema } from '../schema';
+import type { Schema, ValueCheck } from '../schema';
 import { LABEL_KEY, needed, NEEDED, oneOf, partial, textThatIs } from './build';
 
 // What the API server demands of the fields that say where a pod runs.
@@ -22,7 +22,7 @@ export const toleration = partial<k8s.Toleration>(
 
 const labelKeys: Schema = { items: needed(LABEL_KEY) };
 
-const checkLabelKeys: Check<Partial<k8s.PodAffinityTerm>> = (term, flag) => {
+const checkLabelKeys: ValueCheck<Partial<k8s.PodAffinityTerm>> = (term, flag) => {
   const { labelSelector, matchLabelKeys = [], mismatchLabelKeys = [] } = term;
   const { matchLabels = {}, matchExpressions = [] } = labelSelector ?? {};
   const taken = [...Object.keys(matchLabels), ...matchExpressions.map(({ key }) => key), ...mismatchLabelKeys];

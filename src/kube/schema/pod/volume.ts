@@ -1,12 +1,12 @@
 import type * as k8s from '../../../../imports/k8s';
 import { series } from '../../../data/findings/wording';
-import type { Check, Schema } from '../schema';
+import type { Schema, ValueCheck } from '../schema';
 import { AMOUNT, exactlyOne, needed, NEEDED, needs, oneOf, partial, RELATIVE_PATH, textThatIs } from './build';
 import { fieldRef, resourceFieldRef } from './container';
 
 // What the API server demands of a volume. The kinds that an old in-tree driver mounts are left out.
 
-const checkMode: Check<number> = (value, flag) => {
+const checkMode: ValueCheck<number> = (value, flag) => {
   if (value < 0 || value > 0o777)
     flag([], `is ${value}, and a file mode is from 0 to 511. For octal, write a 0 first.`);
 };

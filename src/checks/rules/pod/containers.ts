@@ -1,0 +1,182 @@
+import { posix } from 'node:path';
+import type { ContainerPort, VolumeMount } from '../../../../imports/k8s';
+import { formatPath, type Path } from '../../../data/findings/place';
+import { didYouMean, quote } from '../../../data/findings/wording';
+import { valueAt } from '../../../data/values';
+import { keepsRunning, type PodContainer } from '../../../kube/pod';
+import { amountOf } from '../../../kube/schema/formats';
+import { AGENT_CONTAINER, OPERATOR_CONTAINERS } from '../../../operator/pod/containers';
+import { containersSetting, operatorVolumes, podOf } from '../../../operator/pod/pod';
+import { fieldRule, type Rule } from '../../rule';
+
+// The names, volumes, ports and resources of the containers in an agent's pod.
+
+const CUSTOM_CONTAINERS = ['initContainers', 'sidecars'] as const;
+const METRICS_PORT = ['spec', 'observability', 'metrics', 'port'];
+const MEBIBYTE = 2 ** 20;
+const NO_POD = 'so the cluster would refuse the pod';
+
+interface Listener extends ContainerPort {
+  readonly container: string;
+  /** Where the user chose the number. */
+  readonly path?: Path | undefined;
+}
+
+function listenersOf({ name: container, isCustom, path = [], ports = [], hiddenPorts = [] }: PodContainer): Listener[] {
+  const pathOf = (port: ContainerPort, index: number): Path | undefined =>
+    isCustom ? [...path, 'ports', index] : port.name === 'metrics' ? METRICS_PORT : undefined;
+  return [
+    ...hiddenPorts.map((containerPort) => ({ container, containerPort })),
+    ...ports.map((port, index) => ({ ...port, container, path: pathOf(port, index) })),
+  ];
+}
+
+export const CONTAINER_RULES: readonly Rule[] = [
+  fieldRule({
+    id: 'container-name',
+    severity: 'error',
+    description:
+      "An init container or sidecar has the name of another, or that of one of the operator's own containers.",
+    check({ spec }, flag) {
+      if (!spec.initContainers && !spec.sidecars) return;
+      // The webhook reserves the names of the operator's init containers even where they do not run.
+      const reserved = OPERATOR_CONTAINERS.filter(
+        ({ name, runsIf }) => name.startsWith('init-') || !runsIf || runsIf(spec),
+      );
+      const taken = new Set<string>();
+      for (const key of CUSTOM_CONTAINERS) {
+        spec[key]?.forEach(({ name }, index) => {
+          const path = ['spec', key, index, 'name'];
+          if (reserved.some((own) => own.name === name))
+            flag(path, `is ${quote(name)}, which the operator keeps for a container of its own. Rename it.`);
+          else if (taken.has(name)) flag(path, `is ${quote(name)}, as that of another container is. Rename one.`);
+          taken.add(name);
+        });
+      }
+    },
+  }),
+  fieldRule({
+    id: 'pod-volume',
+    severity: 'error',
+    description:
+      'A mount names a volume that the pod does not have, or two volumes have one name. The cluster accepts the instance and refuses its pod.',
+    check(instance, flag, context) {
+      const { spec } = instance;
+      if (!(spec.extraVolumes ?? spec.sidecarVolumes ?? spec.extraVolumeMounts ?? spec.sidecars ?? spec.initContainers))
+        return;
+      const volumes = operatorVolumes(context.workloadOf(instance).spec);
+      for (const key of ['sidecarVolumes', 'extraVolumes'] as const) {
+        spec[key]?.forEach(({ name }, index) => {
+          if (volumes.has(name))
+            flag(['spec', key, index, 'name'], `is ${quote(name)}, and the pod already has that volume. Rename it.`);
+          volumes.add(name);
+        });
+      }
+      const checkMounts = (path: Path, mounts: readonly VolumeMount[] = []): void => {
+        for (const [index, { name }] of mounts.entries()) {
+          if (volumes.has(name)) continue;
+          const fix = `${didYouMean(name, [...volumes])} Add it to spec.extraVolumes.`;
+          flag([...path, index, 'name'], `is ${quote(name)}, and the pod has no such volume.${fix}`);
+        }
+      };
+      checkMounts(['spec', 'extraVolumeMounts'], spec.extraVolumeMounts);
+      for (const key of CUSTOM_CONTAINERS)
+        spec[key]?.forEach(({ volumeMounts }, index) =>
+          checkMounts(['spec', key, index, 'volumeMounts'], volumeMounts),
+        );
+    },
+  }),
+  fieldRule({
+    id: 'mount-path-taken',
+    severity: 'error',
+    description:
+      "One of `extraVolumeMounts` has a path that the agent's container already mounts, such as `/tmp` or `/home/openclaw/.config`, so the cluster refuses the pod. It is a warning when the path is only spelt another way, since the pod is then accepted and one mount hides the other.",
+    check(instance, flag, context) {
+      if (!instance.spec.extraVolumeMounts) return;
+      const withoutExtra = { ...context.workloadOf(instance).spec, extraVolumeMounts: [] };
+      const taken = OPERATOR_CONTAINERS.find(({ name }) => name === AGENT_CONTAINER)?.build(withoutExtra).volumeMounts;
+      for (const [index, { mountPath }] of instance.spec.extraVolumeMounts.entries()) {
+        const other = taken?.find((mount) => mount.mountPath === posix.resolve('/', mountPath));
+        if (!other) continue;
+        const isSame = other.mountPath === mountPath;
+        flag(
+          ['spec', 'extraVolumeMounts', index, 'mountPath'],
+          `is ${other.mountPath}, where the operator mounts its volume ${other.name}, ${isSame ? NO_POD : 'so one would hide the other'}. Use another path, such as one below it.`,
+          isSame ? 'error' : 'warning',
+        );
+      }
+    },
+  }),
+  fieldRule({
+    id: 'port-taken',
+    severity: 'warning',
+    description:
+      "A sidecar, or the metrics endpoint, has a port that another container of the pod listens on. The containers share one address, so the later one cannot bind it. That includes 4318, where the operator's collector receives the agent's metrics. Two containers with one `hostPort` are an error, since the cluster refuses the pod.",
+    check(instance, flag, context) {
+      const { sidecars, initContainers, observability } = instance.spec;
+      if (!(sidecars ?? initContainers ?? observability?.metrics?.port)) return;
+      const all = podOf(context.workloadOf(instance)).containers.filter(keepsRunning).flatMap(listenersOf);
+      // The operator's fixed ports come first, so that a clash is reported where the user can change it.
+      const listeners = [...all.filter(({ path }) => !path), ...all.filter(({ path }) => path)];
+      for (const [index, { containerPort, hostPort, hostIP, protocol = 'TCP', path }] of listeners.entries()) {
+        if (!path) continue;
+        const earlier = listeners.slice(0, index).filter((other) => (other.protocol ?? 'TCP') === protocol);
+        const inPod = earlier.find((other) => other.containerPort === containerPort);
+        if (inPod) {
+          flag(
+            path,
+            `is port ${containerPort}, which the container ${inPod.container} listens on in the same pod, so one of them would fail to start. Use another port.`,
+          );
+        }
+        const onHost = hostPort && earlier.find((other) => other.hostPort === hostPort && other.hostIP === hostIP);
+        if (!onHost) continue;
+        const message = `is ${hostPort}, as in the container ${onHost.container}, ${NO_POD}. Use another port.`;
+        flag(
+          [...path, 'hostPort'],
+          message,
+          path[1] === 'sidecars' && onHost.path?.[1] === 'sidecars' ? 'error' : 'warning',
+        );
+      }
+    },
+  }),
+  fieldRule({
+    id: 'request-above-limit',
+    severity: 'error',
+    description:
+      'A container requests more than its limit, so the cluster refuses the pod. The operator fills in each request and limit that is left out, so a large request alone, or a small limit alone, can do this.',
+    check(instance, flag) {
+      for (const { path, resources } of containersSetting(instance.spec, 'resources')) {
+        for (const [name, request] of Object.entries(resources?.requests ?? {})) {
+          const limit = resources?.limits?.[name];
+          if (!path || limit === undefined || amountOf(request) <= amountOf(limit)) continue;
+          const requestPath = [...path, 'resources', 'requests', name];
+          const limitPath = [...path, 'resources', 'limits', name];
+          const alsoSet = (other: Path): string => `${NO_POD}. Set ${formatPath(other)} too.`;
+          if (!valueAt(instance, requestPath))
+            flag(limitPath, `is ${limit}, below the operator's default request of ${request}, ${alsoSet(requestPath)}`);
+          else if (!valueAt(instance, limitPath))
+            flag(requestPath, `is ${request}, above the operator's default limit of ${limit}, ${alsoSet(limitPath)}`);
+          else
+            flag(requestPath, `is ${request}, above its limit of ${limit}, ${NO_POD}. Lower it, or raise the limit.`);
+        }
+      }
+    },
+  }),
+  fieldRule({
+    id: 'memory-too-small',
+    severity: 'warning',
+    description:
+      "A container's memory limit is below 1Mi, as `512m` and `512` are. The cluster takes it, and the container cannot start.",
+    check({ spec }, flag) {
+      for (const { path, resources } of containersSetting(spec, 'resources')) {
+        const limit = resources?.limits?.memory;
+        // Zero means no limit.
+        if (!path || limit === undefined || !(amountOf(limit) > 0 && amountOf(limit) < MEBIBYTE)) continue;
+        flag(
+          [...path, 'resources', 'limits', 'memory'],
+          `is ${limit}, which is less than 1Mi, so the container cannot start. A number alone counts bytes, and m is a thousandth of one. Write Mi or Gi.`,
+        );
+      }
+    },
+  }),
+];

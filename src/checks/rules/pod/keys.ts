@@ -1,0 +1,150 @@
+import type { EnvVar } from '../../../../imports/k8s';
+import type { InstanceSpec } from '../../../../imports/openclaw';
+import type { ResolvedInstance } from '../../../config/model';
+import type { Path } from '../../../data/findings/place';
+import { didYouMean, quote } from '../../../data/findings/wording';
+import { textAt, valueAt } from '../../../data/values';
+import type { KubeObject } from '../../../kube/object';
+import { CLOUD_IDENTITIES } from '../../../kube/privileges';
+import { AGENT_CONFIG_FILE, PROVIDER_VARIABLE } from '../../../operator/admission';
+import { orElse } from '../../../operator/chart/installation';
+import { createsRole } from '../../../operator/derived-names';
+import { serviceAccountOf } from '../../../operator/pod/pod';
+import type { CheckContext } from '../../context';
+import { includedObject } from '../../included';
+import { fieldRule, instanceRule, type Rule } from '../../rule';
+import { agentConfigOf } from '../agent/agent-config';
+
+// Whether an agent gets the keys that it needs: those of a Secret or a ConfigMap, and one for a model provider.
+
+interface KeyReference {
+  /** Below the spec. */
+  readonly path: Path;
+  readonly kind: 'ConfigMap' | 'Secret';
+  readonly name: string | undefined;
+  readonly key: string;
+  /** What happens without the key, where that is not a container that never starts. */
+  readonly otherwise?: string;
+}
+
+const NO_POD = 'the operator never makes the pod';
+
+function inEnv(env: readonly EnvVar[] = [], ...at: Path): KeyReference[] {
+  return env.flatMap(({ valueFrom }, index) => {
+    const [field, kind] = valueFrom?.secretKeyRef
+      ? (['secretKeyRef', 'Secret'] as const)
+      : (['configMapKeyRef', 'ConfigMap'] as const);
+    const reference = valueFrom?.[field];
+    if (!reference || reference.optional) return [];
+    return { path: [...at, index, 'valueFrom', field], kind, name: reference.name, key: reference.key };
+  });
+}
+
+function referencesOf(spec: InstanceSpec): KeyReference[] {
+  const { config, gateway, security, tailscale, netbird, webTerminal, chromium } = spec;
+  const bundle = security?.caBundle;
+  const inSecret = (path: readonly string[], key: string): KeyReference => ({
+    path,
+    kind: 'Secret',
+    name: textAt(spec, [...path, 'name']),
+    key,
+  });
+  const login = ['webTerminal', 'credential', 'secretRef'];
+  return [
+    {
+      path: ['config', 'configMapRef'],
+      kind: 'ConfigMap',
+      name: config?.configMapRef?.name,
+      key: orElse(config?.configMapRef?.key, AGENT_CONFIG_FILE),
+      otherwise: NO_POD,
+    },
+    {
+      path: ['gateway', 'existingSecret'],
+      kind: 'Secret',
+      name: gateway?.existingSecret,
+      key: 'token',
+      otherwise: NO_POD,
+    },
+    {
+      path: ['security', 'caBundle'],
+      kind: bundle?.configMapName ? 'ConfigMap' : 'Secret',
+      name: bundle?.configMapName?.length ? bundle.configMapName : bundle?.secretName,
+      key: orElse(bundle?.key, 'ca-bundle.crt'),
+      otherwise: 'no certificate is added',
+    },
+    ...(tailscale?.enabled
+      ? [inSecret(['tailscale', 'authKeySecretRef'], orElse(tailscale.authKeySecretKey, 'authkey'))]
+      : []),
+    ...(netbird?.enabled
+      ? [inSecret(['netbird', 'setupKeySecretRef'], orElse(netbird.setupKeySecretKey, 'setupkey'))]
+      : []),
+    ...(webTerminal?.enabled ? [inSecret(login, 'username'), inSecret(login, 'password')] : []),
+    ...inEnv(spec.env, 'env'),
+    ...inEnv(chromium?.enabled ? chromium.extraEnv : [], 'chromium', 'extraEnv'),
+    ...(['initContainers', 'sidecars'] as const).flatMap(
+      (list) => spec[list]?.flatMap(({ env }, index) => inEnv(env, list, index, 'env')) ?? [],
+    ),
+  ];
+}
+
+/** Undefined for an empty object with a label or annotation, which may ask a controller to fill it. */
+function keysOf({ data, stringData, binaryData, metadata }: KubeObject): string[] | undefined {
+  const keys = [data, stringData, binaryData].flatMap((map) => Object.keys(map ?? {}));
+  return keys.length === 0 && (metadata.labels ?? metadata.annotations) ? undefined : keys;
+}
+
+/** Providers that take the cloud's own credentials, which a cluster can hand to a pod with no annotation. */
+const CLOUD_MODEL = /^(amazon-bedrock|[a-z]+-vertex)\//;
+
+const mayBeKey = ({ name, valueFrom }: EnvVar): boolean =>
+  valueFrom?.secretKeyRef !== undefined || PROVIDER_VARIABLE.test(name);
+
+/** Whether the pod's account may be an identity in a cloud. That is assumed of one that is made elsewhere. */
+function mayHaveIdentity({ name, namespace, spec }: ResolvedInstance, context: CheckContext): boolean {
+  const account = includedObject(context, 'ServiceAccount', namespace, serviceAccountOf(name, spec))?.object;
+  const { serviceAccountName, serviceAccountAnnotations } = spec.security?.rbac ?? {};
+  if (!account && serviceAccountName && !createsRole(spec)) return true;
+  const annotations = { ...account?.metadata.annotations, ...(createsRole(spec) && serviceAccountAnnotations) };
+  return CLOUD_IDENTITIES.some((key) => annotations[key]);
+}
+
+function usesCloudModel(instance: ResolvedInstance, context: CheckContext): boolean {
+  const model = valueAt(agentConfigOf(instance, context)?.value, ['agents', 'defaults', 'model']);
+  return CLOUD_MODEL.test(textAt(model, ['primary']) ?? textAt(model, []) ?? '');
+}
+
+export const KEY_RULES: readonly Rule[] = [
+  fieldRule({
+    id: 'missing-key',
+    severity: 'warning',
+    description:
+      "An instance reads a key from a ConfigMap or Secret that is in the render, and that object lacks the key. This covers `config.configMapRef`, the gateway's token, the CA bundle, a mesh's key, the terminal's login and each `valueFrom`. An object that is not in the render is not checked.",
+    check({ namespace, spec }, flag, context) {
+      for (const { path, kind, name, key, otherwise = 'the container never starts' } of referencesOf(spec)) {
+        const holder = name ? includedObject(context, kind, namespace, name) : undefined;
+        const keys = holder && keysOf(holder.object);
+        if (!keys || keys.includes(key)) continue;
+        flag(
+          ['spec', ...path],
+          `reads the key ${quote(key)}, which the ${kind} ${holder.object.metadata.name} lacks, so ${otherwise}.${didYouMean(key, keys)} Add the key there, or name one that it has.`,
+        );
+      }
+    },
+  }),
+  instanceRule({
+    id: 'no-provider-key',
+    severity: 'warning',
+    description:
+      "An instance has no `envFrom`, and no secret reference or provider key in its `env` or the cluster defaults'. It needs none if it runs Ollama, if its default model is on Bedrock or Vertex, or if its ServiceAccount has a cloud workload identity or is made elsewhere. Waive it for another model server that needs no key.",
+    misses: ['env', 'envFrom', 'serviceAccountAnnotations'],
+    check(instance, flag, context) {
+      const { envFrom, ollama } = instance.spec;
+      if (envFrom?.length || ollama?.enabled || context.workloadOf(instance).spec.env?.some(mayBeKey)) return;
+      if (mayHaveIdentity(instance, context) || usesCloudModel(instance, context)) return;
+      flag(
+        ['spec', 'envFrom'],
+        'Nothing gives the agent a key for a model provider. Name a Secret that holds one: spec.envFrom: [{secretRef: {name: NAME}}].',
+      );
+    },
+  }),
+];
