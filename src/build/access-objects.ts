@@ -11,8 +11,8 @@ import { backEndOf } from '../network/kinds/back-ends';
 import { writeNetworkPolicy } from '../network/kinds/network-policy';
 import { SQUID } from '../network/kinds/squid';
 import type { Policy } from '../network/policy';
-import { outlastsItsPods } from '../operator/deletion';
 import { isPolicyEnabled } from '../operator/policy';
+import { outlastsItsPods } from '../operator/volumes';
 import type { BuiltObject, ObjectAddress, ObjectHeader } from './object';
 import {
   allowlistOf,

@@ -1,4 +1,5 @@
 import type { InstanceSpec } from '../../imports/openclaw';
+import type { Labels } from '../kube/object';
 import { orElse } from './chart/installation';
 import { BROWSER_DATA_SUFFIX, DATA_SUFFIX } from './derived-names';
 
@@ -41,4 +42,19 @@ export function claimOf(volume: Volume, name: string, spec: InstanceSpec): strin
 export function isProvisioned(volume: Volume, spec: InstanceSpec): boolean {
   if (!volume.isOn(spec)) return false;
   return !spec[volume.key]?.persistence?.existingClaim || (volume === DATA_VOLUME && isScaled(spec));
+}
+
+const SKIP_BACKUP = 'openclaw.rocks/skip-backup';
+
+/** Whether a deleted instance stays until its pods have stopped. The operator waits for them only to back the volume up. */
+export function outlastsItsPods({ spec, annotations }: { spec: InstanceSpec; annotations?: Labels }): boolean {
+  return DATA_VOLUME.isOn(spec) && annotations?.[SKIP_BACKUP] !== 'true';
+}
+
+/** The claims that an instance owns and that the operator does not release, so that they are deleted with it. */
+export function claimsDeletedWith(name: string, spec: InstanceSpec): string[] {
+  const releasesData = spec.storage?.persistence?.orphan !== false || isScaled(spec);
+  return (releasesData ? [BROWSER_VOLUME] : [DATA_VOLUME, BROWSER_VOLUME])
+    .filter((volume) => isProvisioned(volume, spec))
+    .flatMap((volume) => claimOf(volume, name, spec) ?? []);
 }

@@ -7,11 +7,11 @@ import { listedOptions, SYNC_OPTIONS } from '../kube/argocd';
 import { qualifiedName, type KubeObject } from '../kube/object';
 import { claimsOf } from '../kube/pod';
 import { namespaceOf } from '../network/model';
-import { claimsDeletedWith } from '../operator/deletion';
 import type { ClusterInstance } from '../operator/instance';
 import {
   BROWSER_VOLUME,
   claimOf,
+  claimsDeletedWith,
   DATA_VOLUME,
   isProvisioned,
   isScaled,

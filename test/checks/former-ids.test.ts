@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { rulesPage } from '../../scripts/generate/rules-page';
 import { DROPPED_RULE_IDS, RULES, whyNoRule } from '../../src/checks/rules';
-import { DIAGNOSES } from '../../src/commands/doctor/diagnoses';
+import { DIAGNOSES } from '../../src/commands/doctor/doctor';
 import { INPUT_RULES } from '../../src/data/findings/input-rules';
 import { check, diff } from '../../src/index';
 import { tempFolder } from '../support/command';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { rulesPage } from '../../scripts/generate/rules-page';
 import { RULES } from '../../src/checks/rules';
-import { DIAGNOSES } from '../../src/commands/doctor/diagnoses';
+import { DIAGNOSES } from '../../src/commands/doctor/doctor';
 import { INPUT_RULES } from '../../src/data/findings/input-rules';
 import { ROOT } from '../support/command';
 

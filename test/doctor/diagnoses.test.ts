@@ -71,6 +71,14 @@ describe('an instance', () => {
   const withStatus = (status: object) => examine(STATIC, (live) => (instanceOf(live).status = status));
   const failure = { type: 'Ready', status: 'False', message: 'quota exceeded' };
 
+  it('that was edited is told what a sync would do to its data', () => {
+    const browse = (live: Live) => (instanceOf(live).spec.chromium = { enabled: true, persistence: { enabled: true } });
+    expect(examine(STATIC, browse)).toEqual(
+      only(/^error instance-edited .*If you sync it: The operator deletes the claim support-chromium-data/),
+    );
+    expect(examine(STATIC, (live) => (instanceOf(live).spec.skills = ['maps']))).toEqual(only(/a sync leaves\.$/));
+  });
+
   it('that the operator never finished, or last failed on, is not reconciled', () => {
     expect(withStatus({})).toEqual(only(/^error instance-not-reconciled .*never finished/));
     expect(withStatus({ observedGeneration: 2, phase: 'Failed', conditions: [failure] })).toEqual(

@@ -1,4 +1,4 @@
-import { diagnose } from '../../src/commands/doctor/diagnoses/index';
+import { diagnose } from '../../src/commands/doctor/doctor';
 import type { Reading, Snapshot } from '../../src/commands/doctor/snapshot';
 import { originIn } from '../../src/data/findings/place';
 import { writeNetworkPolicy } from '../../src/network/kinds/network-policy';

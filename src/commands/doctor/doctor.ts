@@ -1,4 +1,5 @@
 import type { Finding } from '../../data/findings/finding';
+import { toFindings } from '../../data/findings/to-findings';
 import { isNetworkPolicy, type KubeObject } from '../../kube/object';
 import { isForeignPolicy } from '../../network/kinds/foreign';
 import { isOfProxy } from '../../network/kinds/squid';
@@ -7,10 +8,27 @@ import { DEFAULT_NAMESPACE } from '../../operator/chart/installation';
 import { isOperator } from '../../operator/chart/installed';
 import { isInstanceObject } from '../../operator/kinds';
 import { loadManifestSet, type ManifestSetOptions } from '../manifest-set';
-import { diagnose } from './diagnoses';
+import { Examination, type Committed } from './examination';
+import { INSTANCE_DIAGNOSES } from './instances';
+import { OPERATOR_DIAGNOSES } from './operator';
+import { POLICY_DIAGNOSES } from './policies';
+import { PROXY_DIAGNOSES } from './proxies';
 import { readCluster, type ClusterOptions } from './read-cluster';
+import type { Snapshot } from './snapshot';
 
 export interface DoctorOptions extends ManifestSetOptions, ClusterOptions {}
+
+/** Causes come before their effects, so the first finding is the one to fix first. */
+export const DIAGNOSES = [...OPERATOR_DIAGNOSES, ...INSTANCE_DIAGNOSES, ...POLICY_DIAGNOSES, ...PROXY_DIAGNOSES];
+
+export function diagnose(committed: Committed, live: Snapshot): Finding[] {
+  const examination = new Examination(committed, live);
+  return DIAGNOSES.flatMap(({ id, severity, examine }) =>
+    toFindings(
+      examine(examination).map((finding) => ({ ...finding, rule: id, severity: finding.severity ?? severity })),
+    ),
+  );
+}
 
 /** Compares a live cluster with the manifests, through kubectl. It only reads. */
 export async function doctor(options: DoctorOptions = {}): Promise<Finding[]> {

@@ -1,19 +1,22 @@
-import type { InstanceSpec } from '../../../imports/openclaw';
+import type { RuleFinding } from '../../checks/rule';
 import type { ResolvedEnvironment } from '../../config/model';
+import type { Severity } from '../../data/findings/finding';
+import { shortSeries } from '../../data/findings/wording';
 import { groupBy } from '../../data/groups';
-import { cached } from '../../data/memoize';
+import { listAt, textAt } from '../../data/values';
 import type { KubeObject } from '../../kube/object';
 import type { Schema } from '../../kube/schema/schema';
 import type { LocatedObject } from '../../kube/validate';
 import { isOfProxy } from '../../network/kinds/squid';
-import { identityOf, namespaceOf, placedName } from '../../network/model';
+import { namespaceOf, placedName } from '../../network/model';
 import { Network } from '../../network/network';
 import type { Policy } from '../../network/policy';
 import { readParts } from '../../network/read-parts';
 import { isOperator, versionOfOperator, watches } from '../../operator/chart/installed';
 import { isInstanceObject, OPERATOR_VERSION_ANNOTATION, type OpenClawKind } from '../../operator/kinds';
 import { specSchemaOf } from '../../operator/release';
-import type { Reading, Snapshot } from './snapshot';
+import { plan, type Plan } from '../../plan/plan';
+import type { Snapshot } from './snapshot';
 
 /** What the cluster should hold. */
 export interface Committed {
@@ -28,21 +31,10 @@ export interface Pair extends LocatedObject {
   readonly live: KubeObject | undefined;
 }
 
-export const specOf = (instance: KubeObject): InstanceSpec => instance.spec ?? {};
-
-function paired(
-  { objects }: Committed,
-  reading: Pick<Reading, 'objects'>,
-  isOfKind: (object: KubeObject) => boolean,
-): Pair[] {
-  const live = new Map(reading.objects.map((object) => [identityOf(object), object]));
-  return objects
-    .filter(({ object }) => isOfKind(object))
-    .map(({ object, origin }) => ({ object, origin, id: placedName(object), live: live.get(identityOf(object)) }));
-}
-
 /** The manifests beside the cluster: all that a diagnosis may look at. */
 export class Examination {
+  /** What applying the manifests would do. Its `before` is the live cluster, as far as that was read. */
+  readonly sync: Plan;
   readonly instances: readonly Pair[];
   /** Of each kind that is evaluated. */
   readonly policies: readonly Pair[];
@@ -55,23 +47,30 @@ export class Examination {
   /** The committed one, unless the operator is installed by other means. */
   readonly renderedOperator: LocatedObject | undefined;
   private readonly byObject: ReadonlyMap<KubeObject | undefined, readonly Policy[]>;
-  private readonly schemas = new Map<OpenClawKind, Schema | undefined>();
 
   constructor(
     readonly committed: Committed,
     readonly live: Snapshot,
   ) {
-    this.instances = paired(committed, live.instances, isInstanceObject);
+    const liveObjects = Object.values(live).flatMap(({ objects }) => objects.map((object) => ({ object })));
+    this.sync = plan({ objects: liveObjects }, { objects: committed.objects });
+    const paired = (isWanted: (object: KubeObject) => boolean): Pair[] =>
+      committed.objects
+        .filter(({ object }) => isWanted(object))
+        .map(({ object, origin }) => ({
+          object,
+          origin,
+          id: placedName(object),
+          live: this.sync.before.counterpart(object),
+        }));
+    this.instances = paired(isInstanceObject);
     const objects = [...live.policies.objects, ...live.foreignPolicies.objects];
     this.livePolicies = new Network(readParts(objects, { podCidrs: committed.network.parts.podCidrs }));
-    // Not the committed network's, which lacks a policy that is named as an instance.
-    const written = readParts(
-      committed.objects.map(({ object }) => object),
-      committed.network.parts,
-    );
+    // The committed network leaves out a policy that is named as an instance, so the objects are read again.
+    const written = readParts(this.sync.next.cluster.objects, committed.network.parts);
     this.byObject = groupBy([...written.policies, ...this.livePolicies.parts.policies], ({ object }) => object);
-    this.policies = paired(committed, { objects }, (object) => this.byObject.has(object));
-    this.proxies = paired(committed, live.proxies, isOfProxy);
+    this.policies = paired((object) => this.byObject.has(object));
+    this.proxies = paired(isOfProxy);
     this.renderedOperator = committed.objects.find(({ object }) => isOperator(object));
     const renderedId = this.renderedOperator && placedName(this.renderedOperator.object);
     this.operators = live.deployments.objects.filter(
@@ -105,6 +104,26 @@ export class Examination {
 
   /** The schema of a kind's spec in the installed CRD, if that could be read. */
   installedSchema(kind: OpenClawKind): Schema | undefined {
-    return cached(this.schemas, kind, () => specSchemaOf(this.live.crds.objects, kind));
+    return specSchemaOf(this.live.crds.objects, kind);
   }
+}
+
+/** One question about the cluster: a pure function, with its id beside it. */
+export interface Diagnosis {
+  readonly id: string;
+  readonly severity: Severity;
+  /** What it finds, in Markdown, for the page of rules. */
+  readonly description: string;
+  readonly examine: (examination: Examination) => RuleFinding[];
+}
+
+const MAX_NAMED = 5;
+
+export const someOf = (words: readonly string[]): string => shortSeries(words, MAX_NAMED);
+
+/** The message of an object's condition, quoted, if that condition does not hold. */
+export function failureMessage(object: object, type: string): string | undefined {
+  const condition = listAt(object, ['status', 'conditions']).find((each) => textAt(each, ['type']) === type);
+  const message = textAt(condition, ['message']);
+  return message && textAt(condition, ['status']) !== 'True' ? JSON.stringify(message) : undefined;
 }

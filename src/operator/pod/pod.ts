@@ -10,7 +10,7 @@ import { apiServerUsers } from '../policy';
 import { BROWSER_VOLUME, claimOf, DATA_VOLUME } from '../volumes';
 import { skillListsOf } from '../workspaces';
 import { filledResources, OPERATOR_CONTAINERS, type OperatorContainer } from './containers';
-import { imageOf } from './images';
+import { imageOf } from './settings';
 
 /** The spec with what the cluster defaults add to it. A variable that it overrides keeps the default's place. */
 export function withClusterDefaults(spec: InstanceSpec, defaults: ClusterDefaultsSpec | undefined): InstanceSpec {

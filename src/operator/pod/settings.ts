@@ -1,10 +1,12 @@
 import { isData, isList, valueAt } from '../../data/values';
 import { schemaAt } from '../../kube/schema/schema';
 import { GATEWAY_TOKEN_SUFFIX } from '../derived-names';
+import { SWAPPED_BROWSER } from '../fields/instance';
 import type { ClusterInstance } from '../instance';
 import { INSTANCE_KIND } from '../kinds';
 import { specWithEveryField } from '../schema/later-fields';
 import { BROWSER_VOLUME, DATA_VOLUME } from '../volumes';
+import type { OperatorContainer } from './containers';
 
 // The value that the operator acts on for a field of an instance, whether or not the spec sets it.
 
@@ -57,4 +59,45 @@ export function defaultOf(instance: ClusterInstance, path: readonly string[]): u
 export function settingOf(instance: ClusterInstance, path: readonly string[]): unknown {
   const value = valueAt(instance.spec, path);
   return isBlank(value) ? defaultOf(instance, path) : value;
+}
+
+const AGENT_IMAGE = ['image'];
+const UV_IMAGE = ['runtimeDeps', 'uvImage'];
+const BUSYBOX = 'docker.io/library/busybox:1.37';
+
+/** The init containers that run another image than the agent's, and have no settings of their own. */
+const BORROWED: Readonly<Record<string, readonly string[]>> = {
+  'init-uv': UV_IMAGE,
+  'init-python': UV_IMAGE,
+  'init-tailscale-bin': ['tailscale', 'image'],
+};
+
+/** The image that a map of `repository`, `tag` and `digest` names. */
+export function imageAt(path: readonly string[], instance: ClusterInstance): string {
+  const text = (value: unknown): string => (typeof value === 'string' ? value : '');
+  const usual = (key: string): string => text(defaultOf(instance, [...path, key]));
+  const field = (key: string): string => text(settingOf(instance, [...path, key]));
+  const isBrowser = path[0] === 'chromium';
+  const isUsual =
+    [field('repository'), `docker.io/${field('repository')}`].includes(usual('repository')) ||
+    (isBrowser && field('repository') === SWAPPED_BROWSER);
+  const repository = isUsual ? usual('repository') : field('repository');
+  const tag = isBrowser && isUsual && field('tag') === 'latest' ? usual('tag') : field('tag');
+  return field('digest') ? `${repository}@${field('digest')}` : `${repository}:${tag}`;
+}
+
+/** To the operator, a first part is a registry if it has a dot or a port. */
+function inRegistry(image: string, registry: string | undefined): string {
+  if (!registry) return image;
+  const name = image.replace(/^docker\.io\/(library\/)?/, '').replace(/^([^/]*\.[^/]*|[^/]*:\d+|\[[^/]*)\//, '');
+  return `${registry.replace(/\/+$/, '')}/${name}`;
+}
+
+/** The image that one of the operator's containers runs. */
+export function imageOf({ name, settings }: OperatorContainer, instance: ClusterInstance): string {
+  const { spec } = instance;
+  const needsNode = spec.config?.mergeMode === 'merge' || spec.config?.format === 'json5';
+  if (name === 'init-config' && !needsNode) return inRegistry(BUSYBOX, spec.registry);
+  const image = imageAt(settings ? [...settings.map(String), 'image'] : (BORROWED[name] ?? AGENT_IMAGE), instance);
+  return name === 'netbird' ? image : inRegistry(image, spec.registry);
 }

@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
-import { listAt, textAt, valueAt } from '../../../data/values';
-import type { KubeObject } from '../../../kube/object';
-import { configMapOf, readSquidConfig, SQUID } from '../../../network/kinds/squid';
-import { namespaceOf } from '../../../network/model';
-import { podTemplateOf } from '../../../network/read-workloads';
-import { someOf, type Diagnosis } from '../diagnosis';
-import { covers } from '../snapshot';
+import { listAt, textAt, valueAt } from '../../data/values';
+import type { KubeObject } from '../../kube/object';
+import { configMapOf, readSquidConfig, SQUID } from '../../network/kinds/squid';
+import { namespaceOf } from '../../network/model';
+import { podTemplateOf } from '../../network/read-workloads';
+import { failureMessage, someOf, type Diagnosis } from './examination';
+import { covers } from './snapshot';
+
+// Whether each agent's proxy runs as it is committed.
 
 function entriesOf(configMap: KubeObject): string[] | undefined {
   const config = readSquidConfig(textAt(configMap, ['data', SQUID.file]) ?? '');
@@ -42,7 +44,7 @@ const CHANGES: Readonly<Record<string, typeof podChange>> = {
   Service: serviceChange,
 };
 
-export const proxyDiffers: Diagnosis = {
+const proxyDiffers: Diagnosis = {
   id: 'proxy-differs',
   severity: 'error',
   description: "A part of an agent's proxy is missing, or has another list of hosts, config, image or selector.",
@@ -60,3 +62,21 @@ export const proxyDiffers: Diagnosis = {
         : [];
     }),
 };
+
+const proxyNotRunning: Diagnosis = {
+  id: 'proxy-not-running',
+  severity: 'error',
+  description: "An agent's proxy has no available pod.",
+  examine: ({ proxies }) =>
+    proxies.flatMap(({ id, live, origin }) => {
+      if (live?.kind !== 'Deployment' || valueAt(live, ['status', 'availableReplicas'])) return [];
+      const failure = failureMessage(live, 'Progressing') ?? failureMessage(live, 'Available');
+      return {
+        subject: id,
+        place: origin(),
+        message: `This proxy has no available pod, so its agent reaches no host.${failure ? ` It says ${failure}.` : ''} Read its pod's events and log, and check cluster.proxy.image.`,
+      };
+    }),
+};
+
+export const PROXY_DIAGNOSES: readonly Diagnosis[] = [proxyDiffers, proxyNotRunning];

@@ -1,0 +1,241 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { RuleFinding } from '../../checks/rule';
+import { originIn } from '../../data/findings/place';
+import { series } from '../../data/findings/wording';
+import { groupOf, isNetworkPolicy, type KubeObject } from '../../kube/object';
+import { foreignName } from '../../network/caveats/caveat';
+import { openingsOf, type Opening } from '../../network/connections';
+import { DIRECTIONS, namespaceOf, type Direction, type Pod, type Workload } from '../../network/model';
+import { Network } from '../../network/network';
+import {
+  isolates,
+  isPlain,
+  nameOfPolicy,
+  namespacePeer,
+  selectorOf,
+  subjectsOf,
+  type Policy,
+} from '../../network/policy';
+import { regionsOf, subtractRegions } from '../../network/region';
+import { PortSet } from '../../network/sets/port-set';
+import { versionOfOperator, watches } from '../../operator/chart/installed';
+import type { ClusterInstance } from '../../operator/instance';
+import { applicationPorts } from '../../operator/pods';
+import { instancePolicy } from '../../operator/policy';
+import { Cluster } from '../../query/cluster';
+import { isInstanceWorkload } from '../../query/instances';
+import { someOf, type Diagnosis, type Examination, type Pair } from './examination';
+import { covers, policyResource, type Snapshot } from './snapshot';
+
+// Whether the policies in the cluster allow what the committed ones do, and no more.
+
+function describe({ peer, ports, portName }: Opening, direction: Direction): string {
+  const where = portName ?? String(ports);
+  const on = portName === undefined && ports.equals(PortSet.ALL) ? 'all ports' : `port ${where}`;
+  return `${direction === 'ingress' ? 'ingress from' : 'egress to'} ${peer === '*' ? 'any pod' : peer} (${on})`;
+}
+
+/**
+ * What a pod may do under some policies and not under others, in words: `ingress from portal (port 18790)`.
+ * Without `pod`, the names of its ports stay names.
+ */
+function addedAccess(before: readonly Policy[], after: readonly Policy[], pod?: Pod): string[] {
+  const network = new Network({});
+  return DIRECTIONS.flatMap((direction) => {
+    const [had = [], has = []] = [before, after].map((policies) =>
+      regionsOf(network.allowancesUnder(policies, direction), direction, pod),
+    );
+    return openingsOf(subtractRegions(has, had)).map((opening) => describe(opening, direction));
+  });
+}
+
+function effectOf(policies: readonly Policy[], { committed: { network }, livePolicies }: Examination): string {
+  const exposed = policies.flatMap((policy) =>
+    network
+      .workloadsSelectedBy(policy)
+      .flatMap((workload) =>
+        DIRECTIONS.filter(
+          (direction) => isolates(policy, direction) && !livePolicies.isIsolated(workload, direction),
+        ).map((direction) => `the ${direction} of ${network.nameOf(workload)}`),
+      ),
+  );
+  return exposed.length > 0 ? `, so nothing restricts ${someOf(exposed)}` : '';
+}
+
+function wasRead(object: KubeObject, { policies, foreignPolicies }: Snapshot): boolean {
+  if (isNetworkPolicy(object)) return covers(policies, namespaceOf(object));
+  const own = policyResource(groupOf(object), object.kind);
+  return !foreignPolicies.gaps.some(
+    ({ resource, namespace }) =>
+      resource === own && (namespace === undefined || namespace === object.metadata.namespace),
+  );
+}
+
+const policyMissing: Diagnosis = {
+  id: 'policy-missing',
+  severity: 'error',
+  description: 'A committed policy is not in the cluster.',
+  examine: (examination) =>
+    examination.policies
+      .filter(({ object, live }) => !live && wasRead(object, examination.live))
+      .map(({ id, object, origin }) => ({
+        subject: id,
+        place: origin(),
+        message: `This ${object.kind} is committed and is not in the cluster${effectOf(examination.policiesIn(object), examination)}. Sync its Application${isNetworkPolicy(object) ? '' : ', and check that the cluster has that kind'}.`,
+      })),
+};
+
+function selectorChange(written: readonly Policy[], live: readonly Policy[]): string[] {
+  const selectsMore = (some: readonly Policy[], others: readonly Policy[]): boolean =>
+    others
+      .flatMap(subjectsOf)
+      .reduce((left, pods) => left.flatMap((each) => each.subtract(pods)), some.flatMap(subjectsOf)).length > 0;
+  if (!selectsMore(written, live) && !selectsMore(live, written)) return [];
+  return [`selects other pods (${live.map((policy) => String(selectorOf(policy)) || 'all').join('; ')})`];
+}
+
+function addedLookups(before: readonly Policy[], after: readonly Policy[]): string[] {
+  const [had = [], has = []] = [before, after].map((policies) =>
+    policies.flatMap(({ egress = [] }) => egress.flatMap(({ lookups = [] }) => lookups)),
+  );
+  // A rule that has lost its list lets every name through.
+  const added = had.length > 0 && has.length === 0 ? ['any name'] : has.filter((name) => !had.includes(name));
+  return added.map((name) => `lookups of ${name}`);
+}
+
+function accessChanges(written: readonly Policy[], live: readonly Policy[]): string[] {
+  const [was, is] = [written, live].map((policies) =>
+    DIRECTIONS.filter((direction) => policies.some((each) => isolates(each, direction))),
+  );
+  const types = DIRECTIONS.filter((direction) => was?.includes(direction) !== is?.includes(direction));
+  if (types.length > 0) return types.map((type) => `${is?.includes(type) ? 'also' : 'no longer'} restricts ${type}`);
+  const changes = {
+    'also allows': [...addedAccess(written, live), ...addedLookups(written, live)],
+    'no longer allows': addedAccess(live, written),
+  };
+  return Object.entries(changes).flatMap(([verb, access]) => (access.length > 0 ? `${verb} ${someOf(access)}` : []));
+}
+
+const policyEdited: Diagnosis = {
+  id: 'policy-edited',
+  severity: 'error',
+  description:
+    "A policy allows more or less than the committed one, lets other names be looked up, or selects other pods. A kind that is not evaluated, such as Calico's, is not compared.",
+  examine: (examination) =>
+    examination.policies.flatMap(({ id, object, live, origin }) => {
+      if (!live || isDeepStrictEqual([object.spec, object.specs], [live.spec, live.specs])) return [];
+      const [before, after] = [examination.policiesIn(object), examination.policiesIn(live)];
+      const changes =
+        after.length > 0
+          ? [...selectorChange(before, after), ...accessChanges(before, after)]
+          : ['has been changed, and cannot be evaluated'];
+      if (changes.length === 0) return [];
+      return {
+        subject: id,
+        place: origin(),
+        message: `In the cluster this ${object.kind} ${series(changes, 'and')}. Sync its Application, or commit the change.`,
+      };
+    }),
+};
+
+const ALLOWLIST = ['spec', 'security', 'networkPolicy', 'allowedIngressNamespaces'];
+const FIX_STALE =
+  'Fix any finding above about the operator or this instance, or let policy: static commit the whole policy.';
+
+/** The instance as the operator that runs would see it. */
+function asRunning(live: KubeObject, { operators, renderedVersion }: Examination): ClusterInstance | undefined {
+  const { name, namespace = '' } = live.metadata;
+  const operator = operators.find((each) => watches(each, namespace));
+  const operatorVersion = (operator && versionOfOperator(operator)) ?? renderedVersion;
+  return new Cluster([], { operatorVersion }).instanceOf({ ...live, metadata: { name, namespace } });
+}
+
+/** The listed namespaces that these policies keep from some application port. */
+function shutOut(instance: ClusterInstance, policies: readonly Policy[]): string[] {
+  const ports = applicationPorts(instance.spec).map(({ protocol, targetPort: port }) => ({ protocol, port }));
+  return (instance.spec.security?.networkPolicy?.allowedIngressNamespaces ?? []).filter((namespace) => {
+    const origin = originIn(undefined);
+    const rules = { ingress: [{ origin, peers: [namespacePeer(namespace)], ports }], egress: [] };
+    return addedAccess(policies, [instancePolicy({ ...instance, origin }, instance.name, rules)], instance).length > 0;
+  });
+}
+
+function staleness({ id: subject, live, origin }: Pair, examination: Examination): RuleFinding[] {
+  const instance = live && asRunning(live, examination);
+  if (!instance?.operatorPolicy || !covers(examination.live.policies, instance.namespace)) return [];
+  const selecting = examination.livePolicies.policiesSelecting(instance);
+  const own = selecting.filter(({ metadata }) => metadata.name === instance.name);
+  if (own.length === 0)
+    return [{ subject, message: `The operator has made no NetworkPolicy for its pods. ${FIX_STALE}` }];
+
+  const namespaces = shutOut(instance, own);
+  if (namespaces.length > 0) {
+    const blocked = shutOut(instance, selecting);
+    const effect =
+      blocked.length > 0 ? `Traffic from ${someOf(blocked)} is blocked.` : 'Another policy still admits that traffic.';
+    const message = `allowedIngressNamespaces lists ${someOf(namespaces)}, which the operator's live NetworkPolicy lacks. ${effect} ${FIX_STALE}`;
+    return [{ subject, message, place: origin(...ALLOWLIST) }];
+  }
+  const lacking = addedAccess(own, [instance.operatorPolicy], instance);
+  const message = `The operator's live NetworkPolicy lacks ${someOf(lacking)}, which release ${instance.operatorVersion} allows for this spec. ${FIX_STALE}`;
+  return lacking.length > 0 ? [{ subject, message }] : [];
+}
+
+const operatorPolicyStale: Diagnosis = {
+  id: 'operator-policy-stale',
+  severity: 'error',
+  description: "The operator's own policy is absent, or lacks a namespace that the instance lists, or another rule.",
+  examine: (examination) => examination.instances.flatMap((pair) => staleness(pair, examination)),
+};
+
+function fixFor(policy: Policy, workload: Workload): string {
+  return isInstanceWorkload(workload) && isPlain(policy) && policy.metadata.name === workload.name
+    ? "That is the operator's policy, made for another spec or release. Get the operator to finish a pass over the committed spec."
+    : 'Delete that policy, or commit what it allows under supplementalPolicies or include.';
+}
+
+const policyWidensAccess: Diagnosis = {
+  id: 'policy-widens-access',
+  severity: 'error',
+  description: "A policy that is not committed adds access on the pod's own side. The other end may still refuse it.",
+  examine({ committed: { network }, policies, livePolicies }) {
+    const committed = new Set(policies.map(({ live }) => live));
+    return network.parts.workloads.flatMap((workload) =>
+      livePolicies.policiesSelecting(workload).flatMap((policy) => {
+        if (committed.has(policy.object)) return [];
+        const reviewed = network.policiesSelecting(workload);
+        const added = addedAccess(reviewed, [...reviewed, policy], workload);
+        if (added.length === 0) return [];
+        return {
+          subject: network.nameOf(workload),
+          message: `The ${isPlain(policy) ? 'NetworkPolicy ' : ''}${nameOfPolicy(policy)} is not committed, and adds ${someOf(added)}. ${fixFor(policy, workload)}`,
+        };
+      }),
+    );
+  },
+};
+
+const policyNotEvaluated: Diagnosis = {
+  id: 'policy-not-evaluated',
+  severity: 'warning',
+  description:
+    'A Cilium, Calico or similar policy that is not committed can apply to these pods. What it denies is not worked out.',
+  examine({ committed: { network }, livePolicies }) {
+    const namespaces = new Set(network.parts.workloads.map(({ namespace }) => namespace));
+    const reviewed = new Set(network.parts.foreignPolicies.map(foreignName));
+    const names = livePolicies.parts.foreignPolicies
+      .filter(({ namespace }) => namespace === undefined || namespaces.has(namespace))
+      .map(foreignName)
+      .filter((name) => !reviewed.has(name));
+    const message = `Not committed, and able to allow or deny more than the manifests show: ${someOf(names)}. Review each by hand, and add it to include if it belongs here.`;
+    return names.length > 0 ? [{ message }] : [];
+  },
+};
+
+export const POLICY_DIAGNOSES: readonly Diagnosis[] = [
+  policyMissing,
+  policyEdited,
+  operatorPolicyStale,
+  policyWidensAccess,
+  policyNotEvaluated,
+];
