@@ -164,7 +164,7 @@ export class Cluster {
     };
     const text = configTextIn({ spec, namespace }, (kind, _, named) => find(kind, named));
     const config = text && 'config' in text ? text.config : undefined;
-    const statedVersion = annotations?.[OPERATOR_VERSION_ANNOTATION] ?? this.operatorVersion;
+    const statedVersion = textAt(annotations, [OPERATOR_VERSION_ANNOTATION]) ?? this.operatorVersion;
     const operatorVersion = statedVersion ?? DEFAULT_VERSION;
     const statefulSet = { kind: 'StatefulSet', metadata: { name } };
     return {

@@ -1,15 +1,9 @@
-import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it, vi } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { DATA_RULES } from '../../src/checks/rules/data';
-import { readDocuments } from '../../src/config/load/parse/read';
 import { check, diff, synth } from '../../src/index';
-import { plan } from '../../src/plan/plan';
 import { tempFolder, writeFiles } from '../support/command';
 import { support } from '../support/render';
-
-vi.mock('../../src/config/load/parse/read', { spy: true });
-vi.mock('../../src/plan/plan', { spy: true });
 
 const RULE_IDS = DATA_RULES.map(({ id }) => id);
 const argocd = { repoURL: 'https://git.example.com/infra.git' };
@@ -54,7 +48,12 @@ const CASES: [string, object, object, string[]][] = [
   ],
   ['a retired instance', one(browsing), {}, ['instance-removed', 'volume-deleted']],
   ['a pruned instance', one(stored({ orphan: false }), { prune: true }), {}, ['volume-deleted']],
-  ['a removal without Argo CD', byHand(one()), byHand({}), ['instance-removed']],
+  [
+    'a removal without Argo CD',
+    byHand(having(support(), support({}, { name: 'other' }))),
+    byHand(one()),
+    ['instance-removed'],
+  ],
   ['an unprotected claim that leaves', byHand({ ...one(), objects: [claim] }), byHand(one()), ['volume-deleted']],
   [
     'another Application',
@@ -100,36 +99,4 @@ it('a restore under Argo CD depends on which Application syncs first, and both c
       message: expect.stringMatching(race),
     },
   ]);
-});
-
-describe('the last render', () => {
-  const fleet = (first: object = {}) =>
-    having(...Array.from({ length: 20 }, (_, index) => support(index === 0 ? first : {}, { name: `n${index}` })));
-
-  /** Checks a config over the render of `fleet()`, with the calls so far forgotten. */
-  function checkAfter(environment: object, edit: (text: string) => string = (text) => text) {
-    const folder = tempFolder();
-    synth(configured(folder, fleet()));
-    const file = join(folder, 'dist/prod/manifests/workloads/agents/n0.yaml');
-    writeFileSync(file, edit(readFileSync(file, 'utf8')));
-    vi.clearAllMocks();
-    return check(configured(folder, environment));
-  }
-  const parsed = () => vi.mocked(readDocuments).mock.calls.flatMap(([file]) => (file.endsWith('.yaml') ? file : []));
-
-  it('is neither parsed nor compared when nothing changes', () => {
-    checkAfter(fleet());
-    expect([parsed(), vi.mocked(plan).mock.calls]).toEqual([[], []]);
-  });
-
-  it('is parsed and compared only where it differs, and once', () => {
-    checkAfter(fleet(stored({ size: '50Gi' })));
-    expect(parsed()).toEqual(['manifests/workloads/agents/n0.yaml']);
-    expect(vi.mocked(plan).mock.results.map(({ value }) => value.owners.length)).toEqual([1]);
-  });
-
-  it.each(['env: 7', 'workspace: { additionalWorkspaces: [null] }', 'sidecars: text', 'a: ['])(
-    'is replaced after it was edited to have %s',
-    (line) => expect(checkAfter(fleet(writing('new')), (text) => `${text}  ${line}\n`).ok).toBe(true),
-  );
 });

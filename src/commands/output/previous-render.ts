@@ -57,11 +57,6 @@ export function previousRender(
   }
   const [isNew, isChanged] = [new Set(added), new Set(changed)];
   const kept = objects.filter(({ file }) => !isNew.has(file) && !isChanged.has(file));
-  return [
-    ...kept,
-    ...objectsIn(
-      replacedTexts,
-      objects.filter(({ file }) => isChanged.has(file)),
-    ),
-  ];
+  const rewritten = objects.filter(({ file }) => isChanged.has(file));
+  return [...kept, ...objectsIn(replacedTexts, rewritten)];
 }
