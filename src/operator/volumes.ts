@@ -4,7 +4,7 @@ import { orElse } from './chart/installation';
 import { BROWSER_DATA_SUFFIX, DATA_SUFFIX } from './derived-names';
 
 /** A volume whose claim the operator makes once, and never changes. */
-export interface Volume {
+export interface ClaimedVolume {
   /** Its settings are at `spec.KEY.persistence`. */
   readonly key: 'storage' | 'chromium';
   readonly holds: string;
@@ -12,7 +12,7 @@ export interface Volume {
   readonly isOn: (spec: InstanceSpec) => boolean;
 }
 
-export const DATA_VOLUME: Volume = {
+export const DATA_VOLUME: ClaimedVolume = {
   key: 'storage',
   holds: "the agent's data",
   suffix: DATA_SUFFIX,
@@ -20,7 +20,7 @@ export const DATA_VOLUME: Volume = {
 };
 
 /** The operator deletes its claim when it is turned off, and never releases that from the instance. */
-export const BROWSER_VOLUME: Volume = {
+export const BROWSER_VOLUME: ClaimedVolume = {
   key: 'chromium',
   holds: "the browser's profile",
   suffix: BROWSER_DATA_SUFFIX,
@@ -33,13 +33,13 @@ export const VOLUMES = [DATA_VOLUME, BROWSER_VOLUME];
 export const isScaled = ({ availability }: InstanceSpec): boolean => availability?.autoScaling?.enabled === true;
 
 /** The one claim that holds a volume, if there is one. */
-export function claimOf(volume: Volume, name: string, spec: InstanceSpec): string | undefined {
+export function claimOf(volume: ClaimedVolume, name: string, spec: InstanceSpec): string | undefined {
   if (!volume.isOn(spec) || (volume === DATA_VOLUME && isScaled(spec))) return undefined;
   return orElse(spec[volume.key]?.persistence?.existingClaim, name + volume.suffix);
 }
 
 /** Whether the operator makes the claims for a volume, from the instance's size and class. */
-export function isProvisioned(volume: Volume, spec: InstanceSpec): boolean {
+export function isProvisioned(volume: ClaimedVolume, spec: InstanceSpec): boolean {
   if (!volume.isOn(spec)) return false;
   return !spec[volume.key]?.persistence?.existingClaim || (volume === DATA_VOLUME && isScaled(spec));
 }

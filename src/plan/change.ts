@@ -26,7 +26,7 @@ export interface Render {
 }
 
 /** A render, parted into what the cluster gets and what Argo CD gets. */
-export interface Side extends Render {
+export interface PartedRender extends Render {
   readonly cluster: Cluster;
   /** The AppProject and the Applications that sync the other objects. */
   readonly argocd: readonly KubeObject[];
@@ -48,8 +48,8 @@ export interface OwnerChange {
 
 /** What differs when one render is applied over another. */
 export interface Change {
-  readonly previous: Side;
-  readonly next: Side;
+  readonly previous: PartedRender;
+  readonly next: PartedRender;
   readonly before: Cluster;
   /** The next render's cluster, with the objects that are `retained`. */
   readonly after: Cluster;
@@ -66,7 +66,7 @@ export interface Change {
 export const isProtected = ({ metadata }: KubeObject): boolean =>
   isProtectedFromPruning(textAt(metadata, ['annotations', SYNC_OPTIONS]));
 
-function sideOf(render: Render): Side {
+function parted(render: Render): PartedRender {
   const inFolder = (isArgocd: boolean): KubeObject[] =>
     render.objects.flatMap(({ object, file = '' }) =>
       file.startsWith(`${ARGOCD_FOLDER}/`) === isArgocd ? object : [],
@@ -92,7 +92,7 @@ function baselineOf(owner: PodOwner, earlier: PodOwner | undefined): PodOwner | 
 }
 
 export function changeBetween(oldRender: Render, newRender: Render): Change {
-  const [previous, next] = [sideOf(oldRender), sideOf(newRender)];
+  const [previous, next] = [parted(oldRender), parted(newRender)];
   const before = previous.cluster;
   const shared = new Set(next.cluster.objects);
   const removed = before.objects.filter((object) => !shared.has(object) && !next.cluster.counterpart(object));

@@ -16,7 +16,7 @@ import {
   isProvisioned,
   isScaled,
   VOLUMES,
-  type Volume,
+  type ClaimedVolume,
 } from '../operator/volumes';
 import type { Cluster } from '../query/cluster';
 import { perObject, perOwner, type Change, type ObjectChange, type OwnerChange } from './change';
@@ -30,7 +30,7 @@ const RESTORE_FROM = [['spec', 'restoreFrom']];
 const COPY_FIRST = 'Copy or back up that data first, or undo the change.';
 const NEW_NAME = 'Restore into an instance with a new name.';
 
-export const persistence = ({ key }: Volume, field: string): Path => ['spec', key, 'persistence', field];
+export const persistence = ({ key }: ClaimedVolume, field: string): Path => ['spec', key, 'persistence', field];
 
 export const theClaims = (names: readonly string[]): string =>
   `the claim${names.length > 1 ? 's' : ''} ${series(names, 'and')}`;
@@ -62,7 +62,11 @@ export const usersOf = (cluster: Cluster, namespace: string, claim: string | und
   claimIndex(cluster).get(`${namespace}/${claim ?? ''}`) ?? [];
 
 /** The new instance that `movedFrom` puts on a claim of this one. */
-function successorOf(former: ClusterInstance, volume: Volume, { before, after }: Change): KubeObject | undefined {
+function successorOf(
+  former: ClusterInstance,
+  volume: ClaimedVolume,
+  { before, after }: Change,
+): KubeObject | undefined {
   if (!onlyHoldsClaims(former.object)) return undefined;
   const users = usersOf(after, former.namespace, claimOf(volume, former.name, former.spec));
   return users.find((user) => user !== former.object && !before.counterpart(user));
@@ -113,14 +117,19 @@ function restore(before: ClusterInstance, { name, spec }: ClusterInstance, { nex
 }
 
 /** The field that decides where a volume is kept, among those that differ. */
-function decidingField(volume: Volume, { spec: before }: ClusterInstance, { spec: now }: ClusterInstance): Path {
+function decidingField(volume: ClaimedVolume, { spec: before }: ClusterInstance, { spec: now }: ClusterInstance): Path {
   if (volume === BROWSER_VOLUME && !now.chromium?.enabled) return ['spec', 'chromium', 'enabled'];
   if (!volume.isOn(now)) return persistence(volume, 'enabled');
   const isRescaled = volume === DATA_VOLUME && isScaled(before) !== isScaled(now);
   return isRescaled ? ['spec', 'availability', 'autoScaling', 'enabled'] : persistence(volume, 'existingClaim');
 }
 
-function changedVolume(volume: Volume, before: ClusterInstance, now: ClusterInstance, change: Change): Outcome[] {
+function changedVolume(
+  volume: ClaimedVolume,
+  before: ClusterInstance,
+  now: ClusterInstance,
+  change: Change,
+): Outcome[] {
   const [was, is] = [before, now].map(({ name, spec }) => claimOf(volume, name, spec));
   if (!volume.isOn(before.spec) || (was === is && volume.isOn(now.spec))) return [];
   const paths = [decidingField(volume, before, now)];

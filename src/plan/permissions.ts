@@ -1,9 +1,22 @@
 import { series } from '../data/findings/wording';
-import { groupBy } from '../data/groups';
-import { textsAt, unlessEmpty } from '../data/values';
+import { append, groupBy } from '../data/groups';
+import { cached, oncePer } from '../data/memoize';
+import { listAt, textAt, textsAt, unlessEmpty } from '../data/values';
+import { groupOf, type KubeObject } from '../kube/object';
+import { namespaceOf } from '../network/model';
+import { labelsAt } from '../network/read-workloads';
+import { LabelSet } from '../network/sets/label-set';
+import { CONFIG_SUFFIX } from '../operator/derived-names';
+import { RBAC_GROUP } from '../operator/kinds';
+import { roleRules } from '../operator/pod/credentials';
+import type { Cluster } from '../query/cluster';
+import type { Change, OwnerChange } from './change';
+import { ownersIn, type PodOwner } from './pod-owner';
+
+// Who may do what at the API server, by the roles and bindings in the manifests and those that the operator makes.
 
 /** One verb on one resource. */
-export interface Permission {
+export interface GrantedVerb {
   readonly verb: string;
   /** Undefined for a URL outside the API, which `resource` then holds. */
   readonly group: string | undefined;
@@ -16,12 +29,12 @@ export interface Permission {
 export interface Grant {
   /** Undefined for the whole cluster. */
   readonly namespace: string | undefined;
-  readonly permissions: readonly Permission[];
+  readonly permissions: readonly GrantedVerb[];
   /** Its kind and name, if the manifests lack its rules. */
   readonly unknownRole?: string;
 }
 
-export function permissionsIn(rules: readonly unknown[]): Permission[] {
+export function permissionsIn(rules: readonly unknown[]): GrantedVerb[] {
   return rules.flatMap((rule) => {
     const names = unlessEmpty(textsAt(rule, ['resourceNames'])) ?? [undefined];
     const targets = [
@@ -34,7 +47,7 @@ export function permissionsIn(rules: readonly unknown[]): Permission[] {
   });
 }
 
-function coversResource({ group, resource }: Permission, wanted: Permission): boolean {
+function coversResource({ group, resource }: GrantedVerb, wanted: GrantedVerb): boolean {
   if (group === undefined || wanted.group === undefined) {
     const isPrefix = resource.endsWith('*') && wanted.resource.startsWith(resource.slice(0, -1));
     return group === wanted.group && (isPrefix || resource === wanted.resource);
@@ -45,7 +58,7 @@ function coversResource({ group, resource }: Permission, wanted: Permission): bo
   );
 }
 
-export function covers(held: Permission, wanted: Permission): boolean {
+export function covers(held: GrantedVerb, wanted: GrantedVerb): boolean {
   return (
     ['*', wanted.verb].includes(held.verb) &&
     [undefined, wanted.name].includes(held.name) &&
@@ -53,7 +66,7 @@ export function covers(held: Permission, wanted: Permission): boolean {
   );
 }
 
-const keyOf = ({ verb, group, resource, name }: Permission): string => JSON.stringify([verb, group, resource, name]);
+const keyOf = ({ verb, group, resource, name }: GrantedVerb): string => JSON.stringify([verb, group, resource, name]);
 
 /** What the new grants allow and the old ones do not. */
 export function grantsGained(now: readonly Grant[], earlier: readonly Grant[]): Grant[] {
@@ -66,7 +79,7 @@ export function grantsGained(now: readonly Grant[], earlier: readonly Grant[]): 
   return now.flatMap((grant) => {
     const held = [...new Set([grant.namespace, undefined])].flatMap((namespace) => scopes.get(namespace) ?? []);
     if (grant.unknownRole !== undefined) return held.some(({ roles }) => roles.has(grant.unknownRole)) ? [] : grant;
-    const isHeld = (wanted: Permission): boolean =>
+    const isHeld = (wanted: GrantedVerb): boolean =>
       held.some(
         ({ permissions }) =>
           permissions.has(keyOf(wanted)) || [...permissions.values()].some((each) => covers(each, wanted)),
@@ -83,4 +96,95 @@ export function scopeOf(namespaces: readonly (string | undefined)[], own: string
     namespaces.map((namespace) => (namespace === own ? 'its namespace' : (namespace ?? ''))),
     'and',
   )}`;
+}
+
+export const rbacObjects = (cluster: Cluster, ...kinds: string[]): KubeObject[] =>
+  cluster.ofKind(...kinds).filter((object) => groupOf(object) === RBAC_GROUP);
+
+/** With the rules of the ClusterRoles that it aggregates. */
+export function rulesOf(role: KubeObject, cluster: Cluster, seen = new Set([role])): readonly unknown[] {
+  const selectors = listAt(role, ['aggregationRule', 'clusterRoleSelectors']).map((selector) =>
+    LabelSet.of({
+      matchLabels: labelsAt(selector, ['matchLabels']),
+      matchExpressions: listAt(selector, ['matchExpressions']).map((each) => ({
+        key: textAt(each, ['key']) ?? '',
+        operator: textAt(each, ['operator']) ?? '',
+        values: textsAt(each, ['values']),
+      })),
+    }),
+  );
+  if (selectors.length === 0) return listAt(role, ['rules']);
+  return rbacObjects(cluster, 'ClusterRole').flatMap((part) =>
+    !seen.has(part) && selectors.some((selector) => selector.matches(part.metadata.labels ?? {}))
+      ? rulesOf(part, cluster, seen.add(part))
+      : [],
+  );
+}
+
+const ACCOUNT_PREFIX = 'User system:serviceaccount:';
+
+const accountKey = (namespace: string, name: string): string => `ServiceAccount ${namespace}/${name}`;
+
+/** `KIND NAME`. An account that is written as its user name gives the same. */
+function subjectKey(subject: unknown, binding: KubeObject): string {
+  const [kind = '', name = '', namespace] = ['kind', 'name', 'namespace'].map((key) => textAt(subject, [key]));
+  if (kind === 'ServiceAccount') return accountKey(namespace ?? namespaceOf(binding), name);
+  const key = `${kind} ${name}`;
+  return key.startsWith(ACCOUNT_PREFIX) ? `ServiceAccount ${key.slice(ACCOUNT_PREFIX.length).replace(':', '/')}` : key;
+}
+
+export const accountKeyOf = (owner: PodOwner): string => accountKey(owner.namespace, owner.pod.serviceAccountName);
+
+interface Bindings {
+  /** By `KIND NAME`. */
+  readonly bySubject: ReadonlyMap<string, readonly Grant[]>;
+  readonly boundRoles: ReadonlySet<KubeObject>;
+  readonly ownersByAccount: ReadonlyMap<string, readonly PodOwner[]>;
+}
+
+export const bindingsIn = oncePer((cluster: Cluster): Bindings => {
+  const [bySubject, boundRoles] = [new Map<string, Grant[]>(), new Set<KubeObject>()];
+  const permissionsOf = oncePer((role: KubeObject) => permissionsIn(rulesOf(role, cluster)));
+  for (const binding of rbacObjects(cluster, 'RoleBinding', 'ClusterRoleBinding')) {
+    const namespace = binding.kind === 'RoleBinding' ? namespaceOf(binding) : undefined;
+    const [kind = '', name = ''] = ['kind', 'name'].map((key) => textAt(binding.roleRef, [key]));
+    const role = cluster.find(kind, kind === 'Role' ? namespace : undefined, name);
+    if (role) boundRoles.add(role);
+    const grant = role
+      ? { namespace, permissions: permissionsOf(role) }
+      : { namespace, permissions: [], unknownRole: `${kind} ${name}` };
+    for (const subject of listAt(binding, ['subjects'])) append(bySubject, subjectKey(subject, binding), grant);
+  }
+  return { bySubject, boundRoles, ownersByAccount: groupBy(ownersIn(cluster).values(), accountKeyOf) };
+});
+
+/** The Roles that the operator binds to one account. An agent's right to its own config counts only in a shared account. */
+function operatorGrants(owners: readonly PodOwner[]): Grant[] {
+  return owners.flatMap(({ instance, namespace }) => {
+    if (!instance) return [];
+    const counts = ({ name }: GrantedVerb): boolean => owners.length > 1 || name !== instance.name + CONFIG_SUFFIX;
+    return { namespace, permissions: permissionsIn(roleRules(instance.name, instance.spec)).filter(counts) };
+  });
+}
+
+/** All that a subject may do. An account also has what its groups have. */
+export function grantsOf(subject: string, cluster: Cluster): Grant[] {
+  const { bySubject, ownersByAccount } = bindingsIn(cluster);
+  const namespace = /^ServiceAccount (.*)\//.exec(subject)?.[1];
+  const groups = namespace === undefined ? [] : ['authenticated', 'serviceaccounts', `serviceaccounts:${namespace}`];
+  return [
+    ...[subject, ...groups.map((group) => `Group system:${group}`)].flatMap((key) => bySubject.get(key) ?? []),
+    ...operatorGrants(ownersByAccount.get(subject) ?? []),
+  ];
+}
+
+/** A whole fleet may share one account. */
+const gainsByAccounts = oncePer<Change, Map<string, Grant[]>>(() => new Map());
+
+/** What a pod may now do, by a new role or by a new account. */
+export function grantsGainedBy({ owner, earlier }: OwnerChange, change: Change): Grant[] {
+  const [account, former] = [accountKeyOf(owner), earlier && accountKeyOf(earlier)];
+  return cached(gainsByAccounts(change), `${account} ${former ?? ''}`, () =>
+    grantsGained(grantsOf(account, change.after), former === undefined ? [] : grantsOf(former, change.before)),
+  );
 }

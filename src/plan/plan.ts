@@ -21,7 +21,7 @@ import { unappliedEffects } from './unapplied';
 import { waiverEffects } from './waiver';
 
 /** Says what a change means for one subject. */
-interface Reader {
+interface EffectReader {
   /** Of its effects, unless they have their own. */
   readonly id: string;
   readonly kind: EffectKind;
@@ -30,7 +30,7 @@ interface Reader {
   readonly fields?: RegExp;
 }
 
-const READERS: readonly Reader[] = [
+const READERS: readonly EffectReader[] = [
   { id: 'data-left', kind: 'data', read: removalEffects },
   { id: 'data-at-risk', kind: 'data', read: dataEffects },
   {
@@ -76,9 +76,9 @@ export interface PlannedEffect {
 
 /** What applying one render over another does. Each part is worked out when it is asked for. */
 export interface Plan extends Change {
-  access(): EnvironmentChanges;
+  readonly access: () => EnvironmentChanges;
   /** All that it does other than to network access, most dangerous first. */
-  effects(kinds?: readonly EffectKind[]): PlannedEffect[];
+  readonly effects: (kinds?: readonly EffectKind[]) => PlannedEffect[];
 }
 
 /** A plan as `diff` shows it. */
@@ -93,7 +93,7 @@ export function plan(before: Render, after: Render): Plan {
   const changedFields = oncePer((object: KubeObject) =>
     changedPaths(change.before.counterpart(object) ?? argocdBefore.get(identityOf(object)), object).map(formatPath),
   );
-  const effectOf = (draft: DraftEffect, { id, kind, fields }: Reader): Effect => {
+  const effectOf = (draft: DraftEffect, { id, kind, fields }: EffectReader): Effect => {
     const { about, message, paths } = draft;
     const isObject = typeof about !== 'string';
     const read = isObject && fields && !paths ? changedFields(about).filter((path) => fields.test(path)) : [];

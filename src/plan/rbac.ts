@@ -4,16 +4,27 @@ import { oncePer } from '../data/memoize';
 import type { KubeObject } from '../kube/object';
 import { createsRole } from '../operator/derived-names';
 import { INSTANCE_KIND } from '../operator/kinds';
-import { Cluster } from '../query/cluster';
+import type { Cluster } from '../query/cluster';
 import { perOwner, type Change, type OwnerChange } from './change';
 import { effectsOn, type DraftEffect } from './effect';
-import { accountKeyOf, bindingsIn, grantsGainedBy, grantsOf, rbacObjects, rulesOf } from './grants';
-import { grantsGained, permissionsIn, scopeOf, type Grant, type Permission } from './permissions';
+import {
+  accountKeyOf,
+  bindingsIn,
+  grantsGained,
+  grantsGainedBy,
+  grantsOf,
+  permissionsIn,
+  rbacObjects,
+  rulesOf,
+  scopeOf,
+  type Grant,
+  type GrantedVerb,
+} from './permissions';
 
 const MAX_OBJECTS_TO_NAME = 10;
 
 /** As kubectl names it: `deployments.apps`. */
-function resourceOf({ group, resource }: Permission): string {
+function resourceOf({ group, resource }: GrantedVerb): string {
   if (group === undefined) return `the URL ${resource}`;
   if (resource === '*') return group === '*' ? 'every resource' : `every resource of ${group || 'the core group'}`;
   return group === '' ? resource : resource.replace(/\/|$/, `.${group}$&`);
@@ -22,7 +33,7 @@ function resourceOf({ group, resource }: Permission): string {
 const distinct = <T>(items: readonly T[]): T[] => [...new Set(items)];
 
 /** `get and list pods and services`, once for each set of verbs. */
-function actionsIn(permissions: readonly Permission[]): string[] {
+function actionsIn(permissions: readonly GrantedVerb[]): string[] {
   const targets = [...groupBy(permissions, (each) => `${resourceOf(each)} ${each.name ?? ''}`).values()].flatMap(
     (group) => {
       const verbs = distinct(group.map(({ verb }) => verb));

@@ -10,7 +10,7 @@ import { claimsOf } from '../kube/pod';
 import type { ClusterInstance } from '../operator/instance';
 import { API_GROUP, INSTANCE_KIND, PLURALS } from '../operator/kinds';
 import { claimOf, claimsDeletedWith, DATA_VOLUME, isProvisioned, isScaled } from '../operator/volumes';
-import { isProtected, type Change, type Side } from './change';
+import { isProtected, type Change, type PartedRender } from './change';
 import { deletesClaims, hasReplicaClaims, theClaims, usersOf } from './data';
 import { effectsOn, newAmong, onlyIf, type DraftEffect, type Outcome } from './effect';
 import { onlyHoldsClaims, ownersIn, type PodOwner } from './pod-owner';
@@ -122,7 +122,7 @@ function removedOwner(owner: PodOwner, change: Change): Outcome[] {
 }
 
 /** The name of the Application that syncs each instance. */
-function applicationsIn({ argocd, objects }: Side): Map<KubeObject | undefined, string | undefined> {
+function applicationsIn({ argocd, objects }: PartedRender): Map<KubeObject | undefined, string | undefined> {
   // An Application's path ends with its folder, which for instances has three parts.
   const folderOf = ({ spec }: KubeObject): unknown => textAt(spec, ['source', 'path'])?.split('/').slice(-3).join('/');
   const byFolder = new Map(argocd.map((application) => [folderOf(application), application.metadata.name]));

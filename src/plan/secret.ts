@@ -9,8 +9,7 @@ import { AGENT_CONTAINER } from '../operator/pod/containers';
 import { secretsInSettings } from '../operator/pod/credentials';
 import { perObject, perOwner, type Change, type ObjectChange, type OwnerChange } from './change';
 import { newAmong, onlyIf, type DraftEffect } from './effect';
-import { grantsGainedBy } from './grants';
-import { covers, scopeOf, type Grant } from './permissions';
+import { covers, grantsGainedBy, scopeOf, type Grant } from './permissions';
 import type { PodOwner } from './pod-owner';
 
 const MAX_SECRETS_TO_NAME = 10;

@@ -78,6 +78,21 @@ describe('effects', () => {
     expect(diffOfObjects([instance()], [instance()], { strict: true }).changed).toBe(false);
   });
 
+  it.each<[string, object, string[]]>([
+    ['data', { storage: { persistence: { existingClaim: 'other' } } }, ['spec.storage.persistence.existingClaim']],
+    ['privilege', { webTerminal: { enabled: true } }, ['spec.webTerminal.enabled']],
+    ['rbac', { security: { rbac: { serviceAccountName: 'admin' } } }, ['spec.security.rbac.serviceAccountName']],
+    ['exposure', { networking: { service: { type: 'NodePort' } } }, ['spec.networking.service.type']],
+    ['secret', { envFrom: [{ secretRef: { name: 'keys' } }] }, ['spec.envFrom[0].secretRef.name']],
+    ['image', { image: { tag: '2' } }, ['spec.image.tag']],
+    ['restart', { skills: ['maps'] }, ['spec.skills']],
+    ['other', { storage: { persistence: { size: '20Gi' } } }, ['spec.storage.persistence.size']],
+  ])('of kind %s name the fields that they follow from, and no other', (kind, spec, paths) => {
+    const unrelated = { backup: { timeout: '1h' } };
+    const { effects } = diffOfObjects([instance()], [instance({ ...spec, ...unrelated })]);
+    expect(effects.find((effect) => effect.kind === kind)?.paths).toEqual(paths);
+  });
+
   it('of a new instance are its image and what it sets', () => {
     expect(diffOfObjects([], [instance({ envFrom: [{ secretRef: { name: 'keys' } }] })]).effects).toEqual([
       {

@@ -94,7 +94,7 @@ const movedFrom = planRule(
 );
 
 export const DATA_RULES: readonly Rule[] = [
-  { ...movedFrom, check: inTurn(checkMove, movedFrom.check) },
+  { ...movedFrom, check: inTurn(checkMove, (context, report) => movedFrom.check(context, report)) },
   planRule({
     id: 'instance-removed',
     formerly: ['likely-rename'],

@@ -1,5 +1,4 @@
-import type { Finding } from '../../data/findings/finding';
-import { toFindings } from '../../data/findings/to-findings';
+import { toFindings, type Finding } from '../../data/findings/finding';
 import { isNetworkPolicy, type KubeObject } from '../../kube/object';
 import { isForeignPolicy } from '../../network/kinds/foreign';
 import { isOfProxy } from '../../network/kinds/squid';

@@ -37,13 +37,13 @@ export const isForeignPolicy = (object: KubeObject): boolean => kindOf(object) !
 const whenUnknown =
   'is not a field that is known here, so the policy is not evaluated, and the cluster may drop the field.';
 
-type Cluster = Pick<ReaderContext, 'podCidrs' | 'objectsOfKind'>;
+type Surroundings = Pick<ReaderContext, 'podCidrs' | 'objectsOfKind'>;
 
 /** Adds to `findings`. Undefined if they leave it unclear what the object would do. */
 function readWith(
   reader: Reader,
   located: LocatedObject,
-  cluster: Cluster,
+  cluster: Surroundings,
   findings: DraftFinding[],
 ): Policy[] | undefined {
   const { object, origin } = located;
@@ -61,7 +61,7 @@ function readWith(
 }
 
 /** Undefined for an object of any other kind. */
-export function readForeignPolicy(located: LocatedObject, cluster: Cluster): ForeignPolicy | undefined {
+export function readForeignPolicy(located: LocatedObject, cluster: Surroundings): ForeignPolicy | undefined {
   const { object } = located;
   const kind = kindOf(object);
   if (!kind) return undefined;
