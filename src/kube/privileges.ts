@@ -1,11 +1,12 @@
-import { listAt, textAt, valueAt } from '../data/values';
+import type { Container, SecurityContext } from '../../imports/k8s';
+import type { PodSpec } from './pod';
 
 export type PodSecurityLevel = 'baseline' | 'restricted';
 
 /** Something that a container may do, and that a locked-down container may not. */
 export interface Privilege {
-  /** The field that decides it: `volumeMounts`, or a key of a `securityContext`. */
-  readonly field: string;
+  /** The field that decides it. */
+  readonly field: keyof SecurityContext | 'volumeMounts';
   /** Completes "The container ...". */
   readonly text: string;
   /** The loosest Pod Security level that forbids it. */
@@ -23,7 +24,7 @@ export const CLOUD_IDENTITIES = [
 
 const BASELINE_CAPABILITIES =
   'AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD SETFCAP SETGID SETPCAP SETUID SYS_CHROOT'.split(' ');
-const BASELINE_SELINUX_TYPES = ['', 'container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t'];
+const BASELINE_SELINUX_TYPES = ['container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t'];
 
 const BASELINE = { forbiddenBy: 'baseline' } as const;
 const RESTRICTED = { forbiddenBy: 'restricted' } as const;
@@ -36,53 +37,49 @@ function capabilityTraits(name: string): Traits {
   return BASELINE_CAPABILITIES.includes(name) ? RESTRICTED : BASELINE;
 }
 
-/** A security setting of a container, or else that of its pod. */
-export function securitySetting(container: unknown, pod: unknown, ...path: string[]): unknown {
-  return valueAt(container, ['securityContext', ...path]) ?? valueAt(pod, ['securityContext', ...path]);
+type SecuredContainer = Pick<Container, 'securityContext' | 'volumeMounts'>;
+type SecuredPod = Partial<Pick<PodSpec, 'securityContext' | 'volumes'>>;
+
+/** A container's security settings, with its pod's where it has none of its own. */
+export function securityOf(container: SecuredContainer, pod: SecuredPod): SecurityContext {
+  return { ...pod.securityContext, ...container.securityContext };
 }
 
-/** The privileges of one container of a pod's spec. Neither needs to have been validated. */
-export function privilegesOf(container: unknown, pod: unknown): Privilege[] {
+/** The privileges of one container of a pod. */
+export function privilegesOf(container: SecuredContainer, pod: SecuredPod = {}): Privilege[] {
   const privileges: Privilege[] = [];
-  const add = (holds: unknown, field: string, text: string, traits?: Traits): void => {
+  const add = (holds: unknown, field: Privilege['field'], text: string, traits?: Traits): void => {
     if (holds) privileges.push({ field, text, ...traits });
   };
-  const setting = (...path: string[]): unknown => securitySetting(container, pod, ...path);
-  const capabilities = (key: string): string[] =>
-    listAt(container, ['securityContext', 'capabilities', key]).filter((name) => typeof name === 'string');
-  const [user, mayBeRoot] = [setting('runAsUser'), setting('runAsNonRoot') !== true];
-  const [seccomp, seLinuxType] = [setting('seccompProfile', 'type'), setting('seLinuxOptions', 'type')];
+  const own = securityOf(container, pod);
+  const { runAsUser, runAsNonRoot, capabilities, seccompProfile, appArmorProfile, seLinuxOptions } = own;
 
-  add(setting('privileged'), 'privileged', 'is privileged', BASELINE);
-  add(user === 0, 'runAsUser', 'runs as root', RESTRICTED);
-  add(user === undefined && mayBeRoot, 'runAsNonRoot', 'may run as root', RESTRICTED);
-  add(setting('runAsGroup') === 0, 'runAsGroup', 'runs in the root group');
-  for (const name of capabilities('add'))
+  add(own.privileged, 'privileged', 'is privileged', BASELINE);
+  add(runAsUser === 0, 'runAsUser', 'runs as root', RESTRICTED);
+  add(runAsUser === undefined && !runAsNonRoot, 'runAsNonRoot', 'may run as root', RESTRICTED);
+  add(own.runAsGroup === 0, 'runAsGroup', 'runs in the root group');
+  for (const name of capabilities?.add ?? [])
     add(true, 'capabilities', `has the capability ${name}`, capabilityTraits(name));
-  add(setting('procMount') === 'Unmasked', 'procMount', 'sees all of /proc', BASELINE);
-  add(seccomp === 'Unconfined', 'seccompProfile', 'runs without a seccomp profile', BASELINE);
-  const appArmor = setting('appArmorProfile', 'type');
-  add(appArmor === 'Unconfined', 'appArmorProfile', 'runs without an AppArmor profile', BASELINE);
-  add(setting('windowsOptions', 'hostProcess'), 'windowsOptions', 'runs as a host process', BASELINE);
-  if (typeof seLinuxType === 'string') {
-    const traits = BASELINE_SELINUX_TYPES.includes(seLinuxType) ? {} : BASELINE;
-    add(true, 'seLinuxOptions', `runs as the SELinux type ${seLinuxType}`, traits);
+  add(own.procMount === 'Unmasked', 'procMount', 'sees all of /proc', BASELINE);
+  add(seccompProfile?.type === 'Unconfined', 'seccompProfile', 'runs without a seccomp profile', BASELINE);
+  add(appArmorProfile?.type === 'Unconfined', 'appArmorProfile', 'runs without an AppArmor profile', BASELINE);
+  add(own.windowsOptions?.hostProcess, 'windowsOptions', 'runs as a host process', BASELINE);
+  if (seLinuxOptions?.type) {
+    const traits = BASELINE_SELINUX_TYPES.includes(seLinuxOptions.type) ? {} : BASELINE;
+    add(true, 'seLinuxOptions', `runs as the SELinux type ${seLinuxOptions.type}`, traits);
   }
-  // Pod Security forbids the volume, whether or not it is mounted.
-  for (const mount of listAt(container, ['volumeMounts'])) {
-    const volume = listAt(pod, ['volumes']).find((each) => textAt(each, ['name']) === textAt(mount, ['name']));
-    const path = textAt(volume, ['hostPath', 'path']);
+  // These have no level: Pod Security forbids the volume itself, whether or not it is mounted.
+  for (const { name, readOnly } of container.volumeMounts ?? []) {
+    const path = pod.volumes?.find((volume) => volume.name === name)?.hostPath?.path;
     if (path === undefined) continue;
     add(true, 'volumeMounts', `can read the node's ${path}`);
-    add(!valueAt(mount, ['readOnly']), 'volumeMounts', `can write to the node's ${path}`);
+    add(!readOnly, 'volumeMounts', `can write to the node's ${path}`);
   }
 
-  add(mayBeRoot, 'runAsNonRoot', 'is not kept from running as root', BY_DEFAULT);
-  const mayEscalate = setting('allowPrivilegeEscalation') !== false;
-  add(mayEscalate, 'allowPrivilegeEscalation', 'may escalate its privileges', BY_DEFAULT);
-  add(!capabilities('drop').includes('ALL'), 'capabilities', 'does not drop all capabilities', BY_DEFAULT);
-  const isWritable = setting('readOnlyRootFilesystem') !== true;
-  add(isWritable, 'readOnlyRootFilesystem', 'can write to its root file system', { isDefault: true });
-  add(seccomp === undefined, 'seccompProfile', 'runs without a seccomp profile', BY_DEFAULT);
+  add(!runAsNonRoot, 'runAsNonRoot', 'is not kept from running as root', BY_DEFAULT);
+  add(own.allowPrivilegeEscalation !== false, 'allowPrivilegeEscalation', 'may escalate its privileges', BY_DEFAULT);
+  add(!capabilities?.drop?.includes('ALL'), 'capabilities', 'does not drop all capabilities', BY_DEFAULT);
+  add(!own.readOnlyRootFilesystem, 'readOnlyRootFilesystem', 'can write to its root file system', { isDefault: true });
+  add(!seccompProfile?.type, 'seccompProfile', 'runs without a seccomp profile', BY_DEFAULT);
   return privileges;
 }

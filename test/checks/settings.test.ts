@@ -1,6 +1,5 @@
 import { describe, expect, it } from 'vitest';
 import { servicePorts } from '../../src/operator/pods';
-import { support } from '../support/render';
 import { findingsOf, including, manifest, testsOf, withInstance } from './findings-of';
 
 const digest = `sha256:${'a'.repeat(64)}`;

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { readPodSpec } from '../../src/kube/pod';
 import { privilegesOf } from '../../src/kube/privileges';
 
 const pod = { securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } } };
@@ -30,7 +31,8 @@ describe("a container's privileges", () => {
   });
 
   it('are those of a plain container where its settings are malformed', () => {
-    const malformed = { securityContext: { capabilities: { add: 'ALL' } }, volumeMounts: 7 };
-    expect(privilegesOf(malformed, null)).toEqual(privilegesOf({}, {}));
+    const malformed = { securityContext: { capabilities: { add: 'ALL' }, runAsUser: null }, volumeMounts: 7 };
+    const read = readPodSpec({ spec: { containers: [malformed] } });
+    expect(privilegesOf(read.containers[0]!, read)).toEqual(privilegesOf({}));
   });
 });

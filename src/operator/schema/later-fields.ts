@@ -2,10 +2,9 @@ import type { Schema } from '../../kube/schema/schema';
 import { CLUSTER_DEFAULTS_KIND, INSTANCE_KIND, SELF_CONFIG_KIND, type OpenClawKind } from '../kinds';
 import type { AddedField, PolicyFeature } from '../releases/changes';
 import { changesUpTo, RELEASES } from '../versions';
-import { clusterDefaultsSpec, clusterDefaultsStatus } from './cluster-defaults';
 import { instanceSpec } from './instance-spec';
 import { instanceStatus } from './instance-status';
-import { selfConfigSpec, selfConfigStatus } from './self-config';
+import { clusterDefaultsSpec, clusterDefaultsStatus, selfConfigSpec, selfConfigStatus } from './other-kinds';
 
 // The schemas of the first built-in release, with the fields that later releases add.
 
@@ -33,7 +32,7 @@ export const POLICY_FIELDS = Object.fromEntries(
 
 type Edit = (parent: Schema, key: string) => Schema;
 
-/** A copy in which the map that holds the last key of a path is edited. The maps on the way are made if need be. */
+/** A copy of a schema with `edit` applied to the parent of the field at `path`. Missing parents are added. */
 function editing(schema: Schema, path: readonly string[], edit: Edit): Schema {
   if (schema.items) return { ...schema, items: editing(schema.items, path, edit) };
   const [key = '', ...rest] = path;

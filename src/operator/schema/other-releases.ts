@@ -1,9 +1,12 @@
 import { annotationsOf, branchesOf, mapChildren, schemaAt, type Schema } from '../../kube/schema/schema';
 
-/** Raw policy rules stay strict: a dropped field there turns a narrow rule into an open one. */
+/**
+ * A schema that lets unknown fields pass, for a release that is newer than the built-in ones.
+ * Raw policy rules stay strict, since a field that the cluster drops there turns a narrow rule into an open one.
+ */
 export function allowingNewerFields(schema: Schema): Schema {
   if (schema.typeName === 'NetworkPolicyEgressRule' || schema.typeName === 'MetricsIngress') return schema;
-  // What no known release has, a newer one may.
+  // `nonFields` is cleared, since a newer release may have a field that no known one has.
   return { ...mapChildren(schema, allowingNewerFields), ...(schema.properties && { mayBeNewer: true, nonFields: {} }) };
 }
 
@@ -38,8 +41,8 @@ function fieldsOf(supplied: Schema, known: Schema): Schema {
 }
 
 /**
- * A supplied CRD's schema, held to the types, formats and required keys of the fields that it shares with the
- * built-in one. All code past validation trusts those.
+ * A supplied CRD's schema, in which each field that is also built in keeps its built-in type, format and required
+ * keys, because the code after validation relies on them.
  */
 export function withKnownFields(supplied: Schema, known: Schema | undefined): Schema {
   if (!known) return supplied;

@@ -5,7 +5,7 @@ import { shortSeries } from '../../../data/findings/wording';
 import { valueAt } from '../../../data/values';
 import { POD_SECURITY_LABEL } from '../../../kube/object';
 import type { PodSpec } from '../../../kube/pod';
-import { privilegesOf, securitySetting, type PodSecurityLevel } from '../../../kube/privileges';
+import { privilegesOf, securityOf, type PodSecurityLevel } from '../../../kube/privileges';
 import { sourcesOf } from '../../../kube/schema/pod/volume';
 import { podOf } from '../../../operator/pod/pod';
 import { fieldRule, instanceRule, type FieldFlag, type Flag, type Rule } from '../../rule';
@@ -26,11 +26,11 @@ const SAFE_DEFAULTS = {
 const RESTRICTED_VOLUMES =
   'configMap csi downwardAPI emptyDir ephemeral image persistentVolumeClaim projected secret'.split(' ');
 
-/** Flags each of these fields by which a spec's security contexts give the agent a privilege. */
+/** Flags the privileges that a spec's security contexts give the agent through any of these fields. */
 function flagGranted({ security }: InstanceSpec, fields: readonly string[], flag: FieldFlag, fix: string): void {
   for (const key of ['podSecurityContext', 'containerSecurityContext'] as const) {
     if (!security?.[key]) continue;
-    for (const { field, text } of privilegesOf({ securityContext: { ...SAFE_DEFAULTS, ...security[key] } }, {})) {
+    for (const { field, text } of privilegesOf({ securityContext: { ...SAFE_DEFAULTS, ...security[key] } })) {
       if (!fields.includes(field)) continue;
       flag(
         [...SECURITY, key, field],
@@ -45,17 +45,14 @@ function flagRefusedByKubelet(pod: PodSpec, flag: Flag): void {
   const inheriting: string[] = [];
   for (const container of pod.containers) {
     const { name, isCustom, path = [], securityContext } = container;
-    if (securitySetting(container, pod, 'runAsUser') !== 0 || !securitySetting(container, pod, 'runAsNonRoot'))
-      continue;
+    const { runAsUser, runAsNonRoot } = securityOf(container, pod);
+    if (runAsUser !== 0 || !runAsNonRoot) continue;
     if (securityContext?.runAsUser === undefined) inheriting.push(name);
     else {
-      const at = [
-        ...(isCustom ? [...path, 'securityContext'] : [...SECURITY, 'containerSecurityContext']),
-        'runAsUser',
-      ];
+      const at = isCustom ? [...path, 'securityContext'] : [...SECURITY, 'containerSecurityContext'];
       flag(
-        at,
-        `${formatPath(at)} is 0 while runAsNonRoot holds, so the kubelet never starts the container ${name}. Use another user, or set runAsNonRoot to false beside it.`,
+        [...at, 'runAsUser'],
+        `${formatPath(at)}.runAsUser is 0 while runAsNonRoot holds, so the kubelet never starts the container ${name}. Use another user, or set runAsNonRoot to false beside it.`,
       );
     }
   }
@@ -135,9 +132,8 @@ export const PRIVILEGE_RULES: readonly Rule[] = [
       const { security, initContainers, sidecars } = instance.spec;
       if (security?.podSecurityContext ?? security?.containerSecurityContext ?? initContainers ?? sidecars)
         flagRefusedByKubelet(podOf(context.workloadOf(instance)), flag);
-      const level = context.cluster.find('Namespace', undefined, instance.namespace)?.metadata.labels?.[
-        POD_SECURITY_LABEL
-      ];
+      const namespace = context.cluster.find('Namespace', undefined, instance.namespace);
+      const level = namespace?.metadata.labels?.[POD_SECURITY_LABEL];
       if (level === 'baseline' || level === 'restricted')
         flagRefusedByLevel(instance, podOf(context.workloadOf(instance)), level, flag);
     },

@@ -37,11 +37,11 @@ const projection = partial<k8s.VolumeProjection>({
 const projected = partial<k8s.ProjectedVolumeSource>(
   { defaultMode: mode, sources: { items: projection } },
   ({ sources = [] }, flag) => {
-    const files = sources.flatMap(
-      ({ secret, configMap, downwardAPI }) => (secret ?? configMap ?? downwardAPI)?.items ?? [],
+    const paths = sources.flatMap(
+      ({ secret, configMap, downwardAPI }) =>
+        (secret ?? configMap ?? downwardAPI)?.items?.map((file) => file.path) ?? [],
     );
-    if (new Set(files.map((file) => file.path)).size < files.length)
-      flag(['sources'], 'puts two files at one path. Rename one.');
+    if (new Set(paths).size < paths.length) flag(['sources'], 'puts two files at one path. Rename one.');
   },
 );
 

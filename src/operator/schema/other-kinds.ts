@@ -1,5 +1,25 @@
-import { choice, freeForm, list, map, object, text, textList } from '../../kube/schema/build';
-import { timestamp } from './instance-status';
+import * as k8s from '../../../imports/k8s-schemas';
+import { choice, freeForm, keyedBy, list, map, object, text, textList } from '../../kube/schema/build';
+import { agentImage, environmentVariables, registry, runtimeDeps } from './containers';
+import { observedGeneration, timestamp } from './instance-status';
+
+// The operator's two small kinds: OpenClawClusterDefaults and OpenClawSelfConfig.
+
+export const clusterDefaultsSpec = object(
+  'Values that the operator gives to every instance that leaves them out.',
+  {
+    registry,
+    image: agentImage,
+    env: environmentVariables("Environment variables. An instance's own of the same name wins."),
+    runtimeDeps,
+  },
+  { typeName: 'ClusterDefaultsSpec' },
+);
+
+export const clusterDefaultsStatus = object('What the operator last saw.', {
+  conditions: list('Conditions.', k8s.Condition, keyedBy('type')),
+  observedGeneration,
+});
 
 const AT_MOST_TEN = { maxItems: 10 };
 
