@@ -12,7 +12,6 @@ import type { Located } from '../data/findings/place';
 import { announce } from '../data/findings/progress';
 import { didYouMean, series } from '../data/findings/wording';
 import { filesOf } from './output/files';
-import { withWaivers } from './output/waivers';
 
 /** An environment as a config has it: a construct of an App, or plain data. */
 export type EnvironmentSource = Environment | Located<unknown>;
@@ -65,7 +64,7 @@ export interface RenderedEnvironment extends BuiltEnvironment {
 export function renderEnvironment(name: string, source: EnvironmentSource, scope: FileScope): RenderedEnvironment {
   const built = buildEnvironment(name, source, scope);
   announce(`${name}: writing YAML`);
-  const files = withWaivers(filesOf(name, built.objects), built.environment, built.objects);
+  const files = filesOf(built.environment, built.objects);
   const check = (output: Omit<OutputFacts, 'files'>): DraftFinding[] => {
     announce(`${name}: running the checks`);
     return runChecks({ ...built, output: { ...output, files } }, built.findings);

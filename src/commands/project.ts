@@ -31,7 +31,7 @@ export interface Project {
 }
 
 export function openProject({ config, out: namedOut, loaded }: ProjectOptions, report: Report): Project {
-  // As from a shell variable that is not set. It would mean the working directory.
+  // An unset shell variable gives this, and it would mean the working directory.
   if (namedOut === '') throw new CommandError('The output folder is given as empty text. Name one, or leave it out.');
   const { file, config: written, findings } = loaded ?? readConfig(findConfig(config));
   findings.forEach(report);

@@ -19,7 +19,7 @@ import { checkPolicy, objectWithSpec, type LocatedObject } from '../kube/validat
 import { DEFINITIONS } from '../operator/crds';
 import { INSTANCE_KIND, isOpenClawKind } from '../operator/kinds';
 import type { Release } from '../operator/release';
-import { apiVersionFault } from './load/manifest-reader';
+import { apiVersionFinding } from './load/manifest-reader';
 
 function scopeOf(object: KubeObject, crds: readonly KubeObject[]): Scope | undefined {
   if (isOpenClawKind(object.kind)) return DEFINITIONS[object.kind].scope;
@@ -103,10 +103,10 @@ export function validateIncluded<T extends LocatedObject>(
   const crds = objects.map(({ object }) => object).filter(isCrd);
   return objects.flatMap((located) => {
     const report = about(qualifiedName(located.object.metadata), outer);
-    const fault = apiVersionFault(located.object);
-    if (fault) report(inputFinding('wrong-api-version', fault.message, located.origin(fault.field)));
+    const wrongVersion = apiVersionFinding(located);
+    if (wrongVersion) report(wrongVersion);
     else if (needsNamespaces) checkScope(located, scopeOf(located.object, crds), report);
-    const object = fault ? undefined : validateContent(located, release, report);
+    const object = wrongVersion ? undefined : validateContent(located, release, report);
     return object ? [{ ...located, object }] : [];
   });
 }

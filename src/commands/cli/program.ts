@@ -8,7 +8,7 @@ import { explainCommand } from './commands/explain';
 import { initCommand } from './commands/init';
 import { reachCommand } from './commands/reach';
 import { synthCommand } from './commands/synth';
-import { COMMAND_NAME, withExamples, withNote } from './examples';
+import { COMMAND_NAME, withExamples, withNote } from './options';
 import { print } from './terminal';
 
 const COMMANDS = [

@@ -1,19 +1,64 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import type { Stats } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { existsSync, type Stats } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type * as Chokidar from 'chokidar';
-import { displayPath } from '../../config/load/files';
+import { displayPath, isInside, MANIFEST_EXTENSION, SCRIPT_EXTENSION } from '../../config/load/files';
 import { findConfig } from '../../config/load/find-config';
 import { load } from '../../config/load/on-demand';
 import { errorMessage } from '../../data/findings/command-error';
 import { OUTPUT_FOLDER } from '../../kube/layout';
 import { note } from './terminal';
-import { WatchedPaths } from './watched-paths';
 
 /** An editor's save is several events. */
 const SETTLE_MS = 100;
+
+const NOT_A_SOURCE = /^\.|^node_modules$|(~|\.sw.|\.log|\.tmp)$/;
+
+function nearestExisting(path: string): string {
+  return existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path));
+}
+
+/**
+ * What `--watch` looks at. All of the config's folder counts, since a script may read any file there.
+ * Outside that folder, it does not see a tsconfig.json, or a file that a script reads with `node:fs`.
+ */
+class WatchedPaths {
+  /** The files and folders that a render has read or looked for. */
+  readonly inputs = new Set<string>();
+
+  constructor(
+    private readonly directory: string,
+    private readonly outputs: readonly string[],
+  ) {}
+
+  /** Only paths that exist, since for any other chokidar says that it is ready before it watches the folder above. */
+  roots(): string[] {
+    const paths = [this.directory, ...this.inputs].filter((path) => !this.outputs.includes(path));
+    return [...new Set(paths.map(nearestExisting))];
+  }
+
+  isIgnored(path: string): boolean {
+    const isInScope = isInside(path, this.directory) || this.isInInput(path);
+    return (!isInScope || this.outputs.includes(path) || NOT_A_SOURCE.test(basename(path))) && !this.holdsInput(path);
+  }
+
+  /** Whether a render reads this path, or may do so now that it is there. */
+  isInput(path: string, isFolder: boolean): boolean {
+    if (this.inputs.has(path)) return true;
+    if (isFolder) return this.isInInput(path) || this.holdsInput(path);
+    return (MANIFEST_EXTENSION.test(path) || SCRIPT_EXTENSION.test(path)) && this.isInInput(path);
+  }
+
+  private isInInput(path: string): boolean {
+    return this.inputs.has(path) || (dirname(path) !== path && this.isInInput(dirname(path)));
+  }
+
+  private holdsInput(folder: string): boolean {
+    return [...this.inputs].some((input) => isInside(input, folder));
+  }
+}
 
 /** Runs this same command, less `--watch`. A process of its own sees changed imports, and cannot take the watcher down. */
 async function render(paths: WatchedPaths): Promise<void> {
@@ -51,30 +96,25 @@ export async function watch(config: string | undefined, out: string | undefined)
   const output = join(directory, OUTPUT_FOLDER);
   const paths = new WatchedPaths(directory, [output, resolve(out ?? output)]);
   let watcher: Chokidar.FSWatcher | undefined;
-  let state: 'idle' | 'busy' | 'stale' = 'idle';
-  let quietUntil = 0;
+  let [changes, quietUntil, wake] = [0, Infinity, (): void => undefined];
 
   function onChange(path: string, isFolder: boolean): void {
     // Any other file that changes along with a render may be its own output, as in `synth --watch > notes.txt`.
-    if ((state !== 'idle' || Date.now() < quietUntil) && !paths.isInput(path, isFolder)) return;
-    if (state === 'idle') void update();
-    else state = 'stale';
+    if (Date.now() < quietUntil && !paths.isInput(path, isFolder)) return;
+    changes++;
+    wake();
   }
 
-  async function update(): Promise<void> {
-    state = 'busy';
+  for (;;) {
+    quietUntil = Infinity;
     await sleep(SETTLE_MS);
-    state = 'busy';
-    const start = Date.now();
+    const [start, changesBefore, previous] = [Date.now(), changes, watcher];
     await render(paths);
-    const previous = watcher;
     watcher = await listen(paths, start, onChange);
     await previous?.close();
-    if ((state as string) === 'stale') return update();
+    if (changes > changesBefore) continue;
     note(`Watching ${displayPath(directory)}/ and the other inputs for changes. Press Ctrl+C to stop.`);
-    [state, quietUntil] = ['idle', Date.now() + 2 * SETTLE_MS];
+    quietUntil = Date.now() + 2 * SETTLE_MS;
+    await new Promise<void>((resolve) => (wake = resolve));
   }
-
-  await update();
-  await new Promise(() => undefined);
 }

@@ -1,7 +1,11 @@
-import type { RenderedObject, Role } from '../../config/model';
-import { groupBy } from '../../data/groups';
+import { allWaivers } from '../../checks/waivers';
+import type { RenderedObject, ResolvedEnvironment, Role } from '../../config/model';
+import { teamAt } from '../../config/teams';
+import { append, groupBy } from '../../data/groups';
 import { compareText } from '../../data/values';
-import { headerFor } from '../../kube/comments';
+import { guardrailComment, headerFor, waiverComment, type WaiverRecord } from '../../kube/comments';
+import { WAIVERS_FILE } from '../../kube/layout';
+import { qualifiedName } from '../../kube/object';
 import { DOCUMENT_SEPARATOR, yamlWriter } from '../../kube/yaml';
 
 /** An instance comes after its policies, so that even a plain `kubectl apply` starts no pod without them. */
@@ -20,17 +24,49 @@ function compareObjects(
   );
 }
 
-/** The text of each file, by its path below the environment's folder, in order. */
-export function filesOf(environment: string, objects: readonly RenderedObject[]): Map<string, string> {
+const subjectOf = ({ object }: RenderedObject): string => qualifiedName(object.metadata);
+
+/** Each waiver, guardrail and exception as a comment, by the file that it is about. A team's stay in its namespaces. */
+function commentsByFile(environment: ResolvedEnvironment, objects: readonly RenderedObject[]): Map<string, string[]> {
+  const comments = new Map<string, string[]>();
+  const [waivers, { guardrails = [] }] = [allWaivers(environment), environment];
+  if (waivers.length + guardrails.length === 0) return comments;
+  const own = objects.filter(({ role }) => role === 'instance' || role === 'included');
+  const [bySubject, byNamespace] = [groupBy(own, subjectOf), groupBy(own, ({ object }) => object.metadata.namespace)];
+  const place = (record: WaiverRecord, namespaces?: readonly string[]): void => {
+    const inScope = ({ object }: RenderedObject): boolean =>
+      namespaces?.includes(object.metadata.namespace ?? '') ?? true;
+    const holders =
+      bySubject.get(record.for ?? '')?.filter(inScope) ?? namespaces?.flatMap((name) => byNamespace.get(name) ?? []);
+    if (!holders) append(comments, WAIVERS_FILE, waiverComment(record));
+    for (const holder of holders ?? [])
+      append(comments, holder.file, waiverComment({ ...record, for: record.for ?? subjectOf(holder) }));
+  };
+  for (const { value, origin } of waivers) {
+    const { rule, instance, object, path, reason } = value;
+    const team = environment.teams?.length ? teamAt(environment, origin()) : undefined;
+    place({ rule, for: object ?? instance, path, reason }, team?.namespaces);
+  }
+  for (const { value } of guardrails) {
+    append(comments, WAIVERS_FILE, guardrailComment(value));
+    for (const { instance, reason } of value.except ?? []) place({ guardrail: value.name, for: instance, reason });
+  }
+  return comments;
+}
+
+/** The text of each file, by its path below the environment's folder, in order. Comments follow the header. */
+export function filesOf(environment: ResolvedEnvironment, objects: readonly RenderedObject[]): Map<string, string> {
   const toYaml = yamlWriter();
-  const groups = [...groupBy(objects, ({ file }) => file)].sort(([a], [b]) => compareText(a, b));
-  return new Map(
-    groups.map(([file, members]) => {
-      const header = headerFor(`${environment}/${file}`);
-      const documents = members
+  const [members, comments] = [groupBy(objects, ({ file }) => file), commentsByFile(environment, objects)];
+  const textOf = (file: string): string =>
+    [
+      headerFor(`${environment.name}/${file}`),
+      ...[...new Set(comments.get(file))].sort(compareText),
+      (members.get(file) ?? [])
         .sort(compareObjects)
-        .flatMap(({ object }, index) => [index === 0 ? header : DOCUMENT_SEPARATOR, toYaml(object)]);
-      return [file, documents.join('')];
-    }),
-  );
+        .map(({ object }) => toYaml(object))
+        .join(DOCUMENT_SEPARATOR),
+    ].join('');
+  const files = new Set([...members.keys(), ...comments.keys()].sort(compareText));
+  return new Map([...files].map((file) => [file, textOf(file)]));
 }

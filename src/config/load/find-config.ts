@@ -43,7 +43,7 @@ interface Sources {
   readonly config?: string | undefined;
 }
 
-/** Whoever reads the file next reports what is wrong with it. */
+/** The file is read again later, and its findings are reported then. */
 const ignore = (): void => undefined;
 
 /** A script, or a document with `environments` and no kind. */

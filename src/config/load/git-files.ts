@@ -73,7 +73,7 @@ export class Revision {
     });
   }
 
-  /** `entered` are the folders that links have led through, one of which a link may lead back to. */
+  /** `entered` are the folders on the way here, so that a link back to one of them is not followed for ever. */
   private entriesAt(path: string, below: string | undefined, entered: readonly string[]): TreeEntry[] {
     const found = this.run(['cat-file', '--batch-check', '--follow-symlinks'], `${this.tree}:${path}\n`).toString();
     const [, id, type] = /^([\da-f]+) (blob|tree) /.exec(found) ?? [];

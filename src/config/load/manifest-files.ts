@@ -20,7 +20,7 @@ export interface ManifestFile {
 /** Files by the rendered environment that they belong to. */
 export interface SortedFiles {
   readonly environments: ReadonlyMap<string, readonly ManifestFile[]>;
-  /** Those of no environment, which go with each. */
+  /** Files that belong to no environment, and so are read with each. */
   readonly common: readonly ManifestFile[];
   /** Whether the environments are folders inside what was named, as in `dist`. */
   readonly isOutputFolder: boolean;

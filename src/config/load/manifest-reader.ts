@@ -19,20 +19,42 @@ import { cleanExports } from './exports';
 import { generatedPathOf, type ManifestFile } from './manifest-files';
 import { readDocuments } from './parse/read';
 
-/** Generous, so that a policy with a field missing is reported and not passed over. A values.yaml has none of this. */
+export const isForKustomize = (value: unknown): boolean =>
+  textAt(value, ['apiVersion'])?.startsWith('kustomize.config.k8s.io/') ?? false;
+
+/** A loose test, so that a policy with a field missing is reported and not passed over. A values.yaml fails it. */
 export function looksLikeManifest(value: unknown): boolean {
   if (isList(value)) return value.some(looksLikeManifest);
-  if (textAt(value, ['apiVersion'])?.startsWith('kustomize.config.k8s.io/')) return false;
+  if (isForKustomize(value)) return false;
   const hasAny = (...keys: string[]): boolean => keys.some((key) => valueAt(value, [key]) !== undefined);
   return hasAny('apiVersion', 'kind') && hasAny('metadata', 'spec', 'items');
 }
 
-/** Such a workload would be missing from every answer. */
-function retiredWorkloadFault({ apiVersion, kind }: KubeObject): ReturnType<typeof apiVersionFault> {
-  if (apiVersion !== 'extensions/v1beta1' || !['Deployment', 'DaemonSet', 'ReplicaSet'].includes(kind))
-    return undefined;
-  return { field: 'apiVersion', message: `${kind} is not served under ${apiVersion}. Write apiVersion: apps/v1.` };
+/** Network plugins that have a kind of their own named NetworkPolicy. */
+const PLUGIN_GROUP = /(^|\.)(projectcalico\.org|antrea\.io|tanzu\.vmware\.com)$/;
+
+function notServed({ object, origin }: LocatedObject, right: string): DraftFinding {
+  const message = `${object.kind} is not served under ${object.apiVersion}. Write apiVersion: ${right}.`;
+  return inputFinding('wrong-api-version', message, origin('apiVersion'));
 }
+
+/** Why an object that looks like a policy or like one of the operator's kinds would not be taken for one. */
+export function apiVersionFinding(located: LocatedObject): DraftFinding | undefined {
+  const { object, origin } = located;
+  const { apiVersion, kind } = object;
+  if (isOpenClawKind(kind)) return apiVersion === API_VERSION ? undefined : notServed(located, API_VERSION);
+  if (isNetworkPolicy(object) || PLUGIN_GROUP.test(groupOf(object))) return undefined;
+  if (kind === 'NetworkPolicy') return notServed(located, POLICY_API_VERSION);
+  const kinds =
+    groupOf(object) === API_GROUP ? OPENCLAW_KINDS : apiVersion === POLICY_API_VERSION ? ['NetworkPolicy'] : [];
+  const meant = closest(kind, kinds);
+  if (!meant) return undefined;
+  return inputFinding('wrong-api-version', `${apiVersion} has no kind ${kind}. Did you mean ${meant}?`, origin('kind'));
+}
+
+/** Such a workload would be missing from every answer. */
+const isRetiredWorkload = ({ apiVersion, kind }: KubeObject): boolean =>
+  apiVersion === 'extensions/v1beta1' && ['Deployment', 'DaemonSet', 'ReplicaSet'].includes(kind);
 
 function isRenderedCrd(file: ManifestFile): boolean {
   return Boolean(generatedPathOf(file)?.includes('/customresourcedefinition.')) && !file.bytes.includes('\n---');
@@ -49,7 +71,7 @@ const skipping = (field: string, schema: Schema): Schema => ({
 const ENVELOPE = skipping('spec', ANY_OBJECT);
 const POLICY_CONTENT = skipping('metadata', POLICY);
 
-/** Under a release past the built-in ones, a field that is not known is a warning. */
+/** Manifests may be for a newer operator than the built-in ones, so a field that is not known is only a warning. */
 const instanceSchema = (crds: readonly KubeObject[]): Schema =>
   skipping('metadata', objectWithSpec(INSTANCE_KIND, describeRelease(NEWEST_KNOWN_VERSION, crds).specs[INSTANCE_KIND]));
 
@@ -66,7 +88,7 @@ function networkContentOf(object: KubeObject): object | undefined {
   return parts.length > 0 ? parts : undefined;
 }
 
-/** Turns files into checked objects. Files with the same bytes are parsed once, which is most of a diff. */
+/** Turns files into checked objects. Files with the same bytes, as most are in a diff, are parsed once. */
 export class ManifestReader {
   /** Files in a folder that hold no Kubernetes object. */
   readonly passedOver = new Set<string>();
@@ -118,21 +140,19 @@ export class ManifestReader {
   private check(located: LocatedObject, suppliedSchema: () => Schema): KubeObject | undefined {
     const { object, origin } = located;
     const report = about(qualifiedName(object.metadata), this.report);
-    const fault = apiVersionFault(object) ?? retiredWorkloadFault(object);
-    if (fault) {
-      report(inputFinding('wrong-api-version', fault.message, origin(fault.field)));
+    const wrongVersion = isRetiredWorkload(object) ? notServed(located, 'apps/v1') : apiVersionFinding(located);
+    if (wrongVersion) {
+      report(wrongVersion);
       return undefined;
     }
     if (isNetworkPolicy(object)) return checkPolicy(located, this.report, POLICY_CONTENT);
     if (!isInstanceObject(object)) return object;
-    // The manifests' own CRD has the last word. It is parsed only for an instance that the built-in one faults.
-    const faults: DraftFinding[] = [];
-    const valid = validate(object, (this.builtInSchema ??= instanceSchema([])), {
-      origin,
-      report: (fault) => faults.push(fault),
-    });
-    return (faults.length === 0 ? valid : validate(object, suppliedSchema(), { origin, report })) as
-      KubeObject | undefined;
+    // The manifests' own CRD has the last word. It is parsed only for an instance that fails the built-in one.
+    this.builtInSchema ??= instanceSchema([]);
+    const findings: DraftFinding[] = [];
+    const valid = validate(object, this.builtInSchema, { origin, report: (finding) => findings.push(finding) });
+    const checked = findings.length === 0 ? valid : validate(object, suppliedSchema(), { origin, report });
+    return checked as KubeObject | undefined;
   }
 
   /** A cluster keeps one object of a name, so two that differ leave the answer open. */
@@ -161,25 +181,4 @@ function withoutOperatorsOwn(objects: readonly LocatedObject[]): readonly Locate
   if (!isExport || !objects.some(({ object }) => isInstanceObject(object))) return objects;
   const kept = new Set(cleanExports(objects, () => undefined).map(({ origin }) => origin));
   return objects.filter(({ origin }) => kept.has(origin));
-}
-
-/** Network plugins that have a kind of their own named NetworkPolicy. */
-const PLUGIN_GROUP = /(^|\.)(projectcalico\.org|antrea\.io|tanzu\.vmware\.com)$/;
-
-/** Why an object that looks like a policy or like one of the operator's kinds would not be taken for one. */
-export function apiVersionFault(object: KubeObject): { field: string; message: string } | undefined {
-  const { apiVersion, kind } = object;
-  const wrongVersion = (right: string): { field: string; message: string } => ({
-    field: 'apiVersion',
-    message: `${kind} is not served under ${apiVersion}. Write apiVersion: ${right}.`,
-  });
-  if (isOpenClawKind(kind)) return apiVersion === API_VERSION ? undefined : wrongVersion(API_VERSION);
-  if (kind === 'NetworkPolicy') {
-    return isNetworkPolicy(object) || PLUGIN_GROUP.test(groupOf(object)) ? undefined : wrongVersion(POLICY_API_VERSION);
-  }
-  const isOurGroup = groupOf(object) === API_GROUP;
-  const meant = isOurGroup
-    ? closest(kind, OPENCLAW_KINDS)
-    : apiVersion === POLICY_API_VERSION && closest(kind, ['NetworkPolicy']);
-  return meant ? { field: 'kind', message: `${apiVersion} has no kind ${kind}. Did you mean ${meant}?` } : undefined;
 }

@@ -6,7 +6,7 @@ import type { Report } from '../../data/findings/finding';
 import { inputFinding } from '../../data/findings/input-rules';
 import { placeOfFile, type Located, type Origin } from '../../data/findings/place';
 import { quote } from '../../data/findings/wording';
-import { compareText, textAt } from '../../data/values';
+import { compareText } from '../../data/values';
 import { objectsIn, objectsOf, type LocatedObject } from '../../kube/validate';
 import {
   dependOn,
@@ -18,16 +18,17 @@ import {
   whereSought,
   type FileScope,
 } from './files';
+import { isForKustomize } from './manifest-reader';
 import { load } from './on-demand';
 import { readDocuments } from './parse/read';
 
 /**
- * The YAML and JSON files that a glob matches, and whatever the search could not look into, which might have held more.
- * Reading one of those says what is wrong with it. tinyglobby itself would pass over them in silence.
+ * The YAML and JSON files that a glob matches, and each folder or link that the search could not enter.
+ * tinyglobby would pass over those in silence, though they may hold manifests. Reading one says what is wrong with it.
  */
 function search(glob: string, cwd: string): string[] {
   const { globSync } = load('tinyglobby') as typeof Glob;
-  const unreadable: string[] = [];
+  const blocked: string[] = [];
   const noting = <Call extends (path: string, options: never) => unknown>(
     call: Call,
     matters: (path: string, code: unknown) => boolean,
@@ -36,7 +37,7 @@ function search(glob: string, cwd: string): string[] {
       try {
         return call(path, options);
       } catch (error) {
-        if (matters(path, errorCode(error)) && !isSkippedName(basename(path))) unreadable.push(resolve(path));
+        if (matters(path, errorCode(error)) && !isSkippedName(basename(path))) blocked.push(resolve(path));
         throw error;
       }
     }) as Call;
@@ -49,7 +50,7 @@ function search(glob: string, cwd: string): string[] {
   };
   const ignore = glob.split('/').includes('node_modules') ? [] : '**/node_modules/**';
   const files = globSync(glob, { cwd, fs, ignore }).map((file) => resolve(cwd, file));
-  return [...files.filter((file) => MANIFEST_EXTENSION.test(file)), ...unreadable];
+  return [...files.filter((file) => MANIFEST_EXTENSION.test(file)), ...blocked];
 }
 
 /** Where a pattern starts: all before the part that has its first wildcard. */
@@ -94,9 +95,6 @@ export function matchingFiles(patterns: readonly string[], scope: FileScope, ori
   return [...wanted].filter((file) => !unwanted.has(file)).sort(compareText);
 }
 
-const isForKustomize = (value: unknown): boolean =>
-  textAt(value, ['apiVersion'])?.startsWith('kustomize.config.k8s.io/') ?? false;
-
 /** An entry of `objects`. A Kustomization needs no name, and being told to add one would mislead. */
 export function objectsInPlace({ value, origin }: Located<unknown>, report: Report): LocatedObject[] {
   if (!isForKustomize(value) || objectsIn(value, origin, () => undefined).length > 0)
@@ -107,20 +105,14 @@ export function objectsInPlace({ value, origin }: Located<unknown>, report: Repo
 }
 
 export function objectsInFile(file: string, origin: Origin, report: Report): LocatedObject[] {
-  const documents = readDocuments(displayPath(file), report);
-  if (documents?.length === 0) {
-    report(
-      inputFinding(
-        'empty-file',
-        `${displayPath(file)} is empty. Export it again, or delete it.`,
-        placeOfFile(displayPath(file)),
-      ),
-    );
-  }
+  const shown = displayPath(file);
+  const documents = readDocuments(shown, report);
+  if (documents?.length === 0)
+    report(inputFinding('empty-file', `${shown} is empty. Export it again, or delete it.`, placeOfFile(shown)));
   const seemsForKustomize = /^kustomization\.ya?ml$/.test(basename(file)) || isForKustomize(documents?.[0]?.value);
   const isKustomization = seemsForKustomize && objectsOf(documents ?? [], () => undefined).length === 0;
   if (!isKustomization) return objectsOf(documents ?? [], report);
-  const message = `${displayPath(file)} is for kustomize, which is not run. Include its output, or add "!**/${basename(file)}".`;
+  const message = `${shown} is for kustomize, which is not run. Include its output, or add "!**/${basename(file)}".`;
   report(inputFinding('invalid-value', message, origin()));
   return [];
 }

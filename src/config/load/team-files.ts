@@ -31,7 +31,7 @@ function agentConfigsIn({ file, value }: Omit<TeamFile, 'scope'>): string[] {
   return named.map((path) => displayPath(resolve(dirname(file), path)));
 }
 
-/** A team's files, which are data and never run. `manifests` are those that its globs match and that only `include` can take. */
+/** A team's files, which are data and never run. `manifests` are the matched files that hold Kubernetes objects. */
 export function readTeamFiles(
   name: string,
   { value: { files: patterns }, origin }: Located<TeamConfig>,
@@ -50,14 +50,8 @@ export function readTeamFiles(
       manifests.push(file);
       continue;
     }
-    if (second)
-      report(
-        inputFinding(
-          'parse-error',
-          "A team's file is one document, and this has two. Join them.",
-          originIn(second.source)(),
-        ),
-      );
+    const message = "A team's file is one document, and this has two. Join them.";
+    if (second) report(inputFinding('parse-error', message, { source: second.source, path: [] }));
     files.push({ file, value: first.value, origin: originIn(first.source) });
   }
   const agentConfigs = new Set(files.flatMap(agentConfigsIn));

@@ -9,7 +9,7 @@ import { compareText } from '../../data/values';
 import { dependOn, displayPath, mayRead, statsAt, type ConfinedScope } from './files';
 import { readText } from './parse/text';
 
-/** What a system or Git leaves in a folder, and so only some checkouts have. */
+/** Files that are no part of a workspace. Only some checkouts have them, so they would make renders differ. */
 const LITTER = new Set(['.DS_Store', '.gitkeep', 'Thumbs.db', 'desktop.ini']);
 
 /** The operator puts a workspace into one ConfigMap. */

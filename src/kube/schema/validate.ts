@@ -41,13 +41,12 @@ const BLANK_KEY =
 const VARIABLE = /\$\{([A-Za-z_][\w.]*)(?![\w.])[^{}]*\}/;
 const LONE_SURROGATE = /\p{Surrogate}/u;
 
-/** Ends the whole validation: a value that holds itself would otherwise be reported along every path into it. */
-class PastLimit extends Error {}
-
 /** Follows a schema through a value. It reports all that is wrong, and copies what is sound. */
 class Validator {
   private readonly path: PathStep[] = [];
   private errors = 0;
+  /** The first limit that a value passed. It is reported once, and not along every path into a value that holds itself. */
+  excess: string | undefined;
 
   constructor(
     private readonly root: Schema,
@@ -188,15 +187,14 @@ class Validator {
 
   /** A copy of a value that has no schema. It may be anything that JSON can hold, nulls included. */
   private checkFreeForm(value: unknown, seen = { values: 0 }): unknown {
+    if (this.excess !== undefined) return INVALID;
     if (!isList(value) && !isData(value)) return this.checkScalar(value);
-    if (this.path.length > LIMITS.depth)
-      throw new PastLimit(`nests more than ${LIMITS.depth} deep, or holds itself. Flatten it.`);
     const keys = Object.keys(value);
+    if (this.path.length > LIMITS.depth)
+      this.excess ??= `nests more than ${LIMITS.depth} deep, or holds itself. Flatten it.`;
     // The file readers have this limit too, but a construct's props do not pass through them.
     if ((seen.values += keys.length) > LIMITS.aliasValues)
-      throw new PastLimit(
-        `expands past ${grouped(LIMITS.aliasValues)} values, more than a cluster stores. Shorten it.`,
-      );
+      this.excess ??= `expands past ${grouped(LIMITS.aliasValues)} values, more than a cluster stores. Shorten it.`;
     const errorsBefore = this.errors;
     const copy: unknown[] | Record<string, unknown> = isList(value) ? [] : {};
     for (const key of keys) {
@@ -252,12 +250,9 @@ class Validator {
  * Keys with nothing after them are left out. Undefined if nothing usable is left.
  */
 export function validate(value: unknown, schema: Schema, context: Validation): unknown {
-  try {
-    const result = new Validator(schema, context).check(value, schema, {});
-    return result === INVALID ? undefined : result;
-  } catch (error) {
-    if (!(error instanceof PastLimit)) throw error;
-    context.report(inputFinding('limit-exceeded', `A value ${error.message}`, context.origin()));
-    return undefined;
-  }
+  const validator = new Validator(schema, context);
+  const result = validator.check(value, schema, {});
+  if (validator.excess === undefined) return result === INVALID ? undefined : result;
+  context.report(inputFinding('limit-exceeded', `A value ${validator.excess}`, context.origin()));
+  return undefined;
 }

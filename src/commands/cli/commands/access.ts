@@ -2,8 +2,8 @@ import { Command } from 'commander';
 import { listAccess } from '../../../query/listing';
 import { listingAsMermaid, listingAsText } from '../../report/listing';
 import { listingAsHtml } from '../../report/page/page';
-import { answering, manifestsFor, wantsJson, withFormats, withManifestFlags, type ManifestFlags } from '../answering';
-import { withExamples, withNote } from '../examples';
+import { formatOf, withExamples, withFormats, withManifestFlags, withNote, type ManifestFlags } from '../options';
+import { answering, manifestsFor } from '../results';
 import { note, paintFor, print, printJson } from '../terminal';
 
 type Flags = ManifestFlags & { readonly namespace?: string };
@@ -12,7 +12,7 @@ function run(paths: string[], flags: Flags): Promise<void> {
   return answering(flags, async () => {
     const { network, environment } = await manifestsFor(paths, flags);
     const listing = listAccess(network, flags.namespace);
-    if (wantsJson(flags)) printJson(listing);
+    if (formatOf(flags) === 'json') printJson(listing);
     else if (flags.format === 'html') {
       const subject = [environment?.name ?? flags.env ?? paths, flags.namespace ?? []].flat().join(', ');
       print(listingAsHtml(listing, network, subject));

@@ -1,19 +1,14 @@
 import { Command } from 'commander';
-import { tally } from '../../report/findings';
 import { check, type CheckOptions } from '../../synth';
 import { configOptions } from '../config';
-import { withExamples } from '../examples';
-import { EXIT_NO } from '../exit';
-import { printFindings, withFindingsFlags, type FindingsFlags } from '../findings-output';
-import { note } from '../terminal';
+import { withExamples, withFindingsFlags, type FormatFlags } from '../options';
+import { printVerdict } from '../results';
 
-type Flags = FindingsFlags & Pick<CheckOptions, 'env' | 'out' | 'strict'>;
+type Flags = FormatFlags & Pick<CheckOptions, 'env' | 'out' | 'strict'>;
 
 async function run(config: string | undefined, flags: Flags): Promise<void> {
   const { ok, findings } = check({ ...flags, ...(await configOptions(config)) });
-  if (!ok) process.exitCode = EXIT_NO;
-  printFindings(findings, flags);
-  note(`${tally(findings)}.`);
+  printVerdict(ok, findings, flags);
 }
 
 export function checkCommand(): Command {

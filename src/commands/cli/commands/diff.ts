@@ -2,12 +2,12 @@ import { Command, Option } from 'commander';
 import { compare, joinChanges, type DiffOptions } from '../../diff';
 import { diffAsText } from '../../report/diff';
 import { diffAsMarkdown } from '../../report/diff-markdown';
-import { answering, noteReading, wantsJson, withFormats, type ManifestFlags } from '../answering';
-import { withExamples, withNote } from '../examples';
 import { EXIT_NO } from '../exit';
+import { formatOf, withExamples, withFormats, withNote, type FormatFlags } from '../options';
+import { answering, noteReading } from '../results';
 import { note, paintFor, print, printJson } from '../terminal';
 
-type Flags = ManifestFlags & DiffOptions & { readonly exitZero?: boolean };
+type Flags = FormatFlags & DiffOptions & { readonly exitZero?: boolean };
 
 function run(oldName: string, newName: string, flags: Flags): Promise<void> {
   return answering(flags, () => {
@@ -16,7 +16,7 @@ function run(oldName: string, newName: string, flags: Flags): Promise<void> {
     for (const name of empty) note(`${name} has no manifests, so it is taken to be empty.`);
     const result = joinChanges(environments, flags);
     if (result.changed && !flags.exitZero) process.exitCode = EXIT_NO;
-    if (wantsJson(flags)) printJson(result);
+    if (formatOf(flags) === 'json') printJson(result);
     else if (flags.format === 'markdown') print(diffAsMarkdown(environments));
     else print(diffAsText(environments, paintFor(process.stdout)));
   });

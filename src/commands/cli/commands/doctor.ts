@@ -1,31 +1,21 @@
 import { Command } from 'commander';
-import { InvalidInput } from '../../../data/findings/command-error';
 import { hasErrors } from '../../../data/findings/finding';
 import { announce } from '../../../data/findings/progress';
 import { doctor, type DoctorOptions } from '../../doctor/doctor';
-import { tally } from '../../report/findings';
-import { endWithoutAnswer, withManifestFlags } from '../answering';
 import { manifestOptions } from '../config';
-import { withExamples, withNote } from '../examples';
-import { EXIT_NO } from '../exit';
-import { printFindings, withFindingsFlags, type FindingsFlags } from '../findings-output';
-import { note } from '../terminal';
+import { withExamples, withFindingsFlags, withManifestFlags, withNote, type FormatFlags } from '../options';
+import { answering, printVerdict } from '../results';
 
-type Flags = FindingsFlags & Pick<DoctorOptions, 'env' | 'config' | 'kubeconfig' | 'context'>;
+type Flags = FormatFlags & Pick<DoctorOptions, 'env' | 'config' | 'kubeconfig' | 'context'>;
 
-async function run(paths: string[], flags: Flags): Promise<void> {
-  const options = await manifestOptions(paths, flags);
-  announce('reading the cluster', true);
-  try {
+function run(paths: string[], flags: Flags): Promise<void> {
+  const examine = async (): Promise<void> => {
+    const options = await manifestOptions(paths, flags);
+    announce('reading the cluster', true);
     const findings = await doctor({ ...flags, ...options });
-    if (hasErrors(findings)) process.exitCode = EXIT_NO;
-    printFindings(findings, flags);
-    note(`${tally(findings)}.`);
-  } catch (error) {
-    if (!(error instanceof InvalidInput)) throw error;
-    printFindings(error.findings, flags);
-    endWithoutAnswer(error);
-  }
+    printVerdict(!hasErrors(findings), findings, flags);
+  };
+  return answering(flags, examine, true);
 }
 
 export function doctorCommand(): Command {

@@ -1,8 +1,8 @@
 import { Command } from 'commander';
 import { explain } from '../../../query/explanation';
 import { explanationAsText } from '../../report/explanation';
-import { answering, manifestsFor, withManifestFlags, type ManifestFlags } from '../answering';
-import { withExamples, withNote } from '../examples';
+import { withExamples, withManifestFlags, withNote, type ManifestFlags } from '../options';
+import { answering, manifestsFor } from '../results';
 import { paintFor, print, printJson } from '../terminal';
 
 function run(name: string, paths: string[], flags: ManifestFlags): Promise<void> {

@@ -10,9 +10,9 @@ import { DEFAULT_ENVIRONMENT, type ConfigChoices } from '../../init/new-config';
 import { installStep } from '../../init/scaffold';
 import { diffAsText } from '../../report/diff';
 import { tally } from '../../report/findings';
-import { COMMAND_NAME, withExamples } from '../examples';
 import { EXIT_NO } from '../exit';
-import { printFindings } from '../findings-output';
+import { COMMAND_NAME, withExamples } from '../options';
+import { printFindings } from '../results';
 import { note, paintFor, print } from '../terminal';
 
 function noteFiles({ files, notices }: InitResult): void {

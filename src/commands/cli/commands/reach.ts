@@ -1,9 +1,9 @@
 import { Command } from 'commander';
 import { reachIn } from '../../queries';
 import { answerAsText } from '../../report/answer';
-import { answering, manifestsFor, withManifestFlags, type ManifestFlags } from '../answering';
-import { withExamples, withNote } from '../examples';
 import { EXIT_NO } from '../exit';
+import { withExamples, withManifestFlags, withNote, type ManifestFlags } from '../options';
+import { answering, manifestsFor } from '../results';
 import { paintFor, print, printJson } from '../terminal';
 
 function run(from: string, to: string, port: string, paths: string[], flags: ManifestFlags): Promise<void> {

@@ -8,13 +8,13 @@ import { CHANGES } from '../../output/plan';
 import { tally } from '../../report/findings';
 import { synth, type SynthOptions, type SynthResult } from '../../synth';
 import { configOptions } from '../config';
-import { withExamples, withNote } from '../examples';
 import { EXIT_NO } from '../exit';
-import { formatOf, printFindings, withFindingsFlags, type FindingsFlags } from '../findings-output';
+import { withExamples, withFindingsFlags, withNote, type FormatFlags } from '../options';
+import { findingsFormat, printFindings } from '../results';
 import { note, print } from '../terminal';
 import { watch } from '../watch';
 
-type Flags = FindingsFlags & Pick<SynthOptions, 'env' | 'out' | 'strict' | 'check'> & { readonly watch?: boolean };
+type Flags = FormatFlags & Pick<SynthOptions, 'env' | 'out' | 'strict' | 'check'> & { readonly watch?: boolean };
 
 function summary(result: SynthResult, isCheck = false): string {
   const out = displayPath(result.out);
@@ -28,9 +28,9 @@ function summary(result: SynthResult, isCheck = false): string {
   return changes === '' ? `${found}${out} is up to date.` : `${found}${out}: ${changes}.`;
 }
 
-/** For people, drift is a list of files and not a finding each. */
+/** As text, drift is a list of files, and not a finding for each. */
 function printResult(result: SynthResult, flags: Flags): void {
-  const listsDrift = flags.check && formatOf(flags) === 'text';
+  const listsDrift = flags.check && findingsFormat(flags) === 'text';
   printFindings(listsDrift ? result.findings.filter(({ rule }) => rule !== 'drift') : result.findings, flags);
   for (const change of listsDrift ? CHANGES : []) {
     print(result[change].map((path) => `${change.padEnd(8)} ${displayPath(resolve(result.out, path))}\n`).join(''));
