@@ -7,8 +7,7 @@ import { placedName } from '../network/model';
 import type { Network } from '../network/network';
 import { isInstanceObject } from '../operator/kinds';
 import { isInstanceWorkload } from '../query/instances';
-import { linksOf, withReadableSelectors, type Link } from '../query/links';
-import { instanceSelector } from '../query/targets';
+import { instanceSelector, linksOf, withReadableSelectors, type Link } from '../query/links';
 import type { Change } from './change';
 
 export interface EnvironmentChanges {

@@ -13,9 +13,9 @@ import type { PortRanges } from '../network/sets/port-set';
 import type { ClusterInstance } from '../operator/instance';
 import type { QueryContext } from './context';
 import { isInstanceWorkload } from './instances';
-import { describeAddresses, describePorts } from './links';
+import { describeAddresses, describePorts, instanceSelector } from './links';
 import { reasonFor, type Reason } from './reasons';
-import { findWorkload, instanceSelector } from './targets';
+import { findWorkload } from './targets';
 
 /** One peer of one rule. */
 export interface ExplainedRule extends Reason {

@@ -2,15 +2,15 @@ import { groupBy } from '../data/groups';
 import { cached } from '../data/memoize';
 import { ADDRESS_BITS, parseAddress, type AddressRange } from '../kube/cidr';
 import type { Connection } from '../network/connections';
-import type { Pod } from '../network/model';
+import { podSetOf, type Pod } from '../network/model';
 import type { Network } from '../network/network';
 import { AddressSet, PUBLIC_ADDRESSES } from '../network/sets/address-set';
 import { LabelSet } from '../network/sets/label-set';
 import { PortSet, type PortRanges } from '../network/sets/port-set';
-import { rolePorts } from '../operator/pods';
+import type { ClusterInstance } from '../operator/instance';
+import { rolePorts, selectorLabels } from '../operator/pods';
 import { BACKUP_JOB_SELECTOR } from '../operator/policy';
 import { isInstanceWorkload } from './instances';
-import { instanceSelector } from './targets';
 
 export interface LinkEnd {
   readonly name: string;
@@ -36,6 +36,10 @@ export function describePorts(ports: PortSet, destination: Pod | undefined, name
   });
   return [...numbers, ...names.map((name) => `the port named ${name}`)].join(', ');
 }
+
+/** The selector by which policies name an instance, as text. */
+export const instanceSelector = ({ namespace, name }: ClusterInstance): string =>
+  String(podSetOf({ namespace, labels: selectorLabels(name) }));
 
 export function linkEnd(network: Network, name: string): LinkEnd {
   const [workload] = network.find(name);

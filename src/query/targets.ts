@@ -11,8 +11,6 @@ import { isPod, podSetOf, type Endpoint, type Service, type Workload } from '../
 import { hasSelector, type Network } from '../network/network';
 import { AddressSet } from '../network/sets/address-set';
 import { HostSet, isClusterName } from '../network/sets/host-set';
-import type { ClusterInstance } from '../operator/instance';
-import { selectorLabels } from '../operator/pods';
 import type { QueryContext } from './context';
 import { misspeltNamespace } from './hints';
 import { isInstanceWorkload } from './instances';
@@ -48,10 +46,6 @@ export interface Target {
 
 const MAX_NAMES_TO_LIST = 5;
 const FORMS = 'Write NAMESPACE/NAME, NAMESPACE, NAMESPACE:key=value, an address, a host or anywhere.';
-
-/** The selector by which policies name an instance, as text. */
-export const instanceSelector = ({ namespace, name }: ClusterInstance): string =>
-  String(podSetOf({ namespace, labels: selectorLabels(name) }));
 
 function parseRange(text: string): AddressRange | undefined {
   const address = parseAddress(text);
