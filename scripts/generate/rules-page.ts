@@ -10,6 +10,8 @@ const idSeries = (ids: readonly string[]): string =>
     'and',
   );
 
+const DROPPED = DROPPED_RULE_IDS.length > 0 ? ` These rules were dropped: ${idSeries(DROPPED_RULE_IDS)}.` : '';
+
 const INTRODUCTION = `# Rules
 
 \`synth\` and \`check\` run every rule on this page offline, except [those of \`doctor\`](#doctor). A finding names its rule,
@@ -47,7 +49,7 @@ A waiver that matches nothing is itself a finding. Errors in the input cannot be
 could make work. Warnings and infos always can.
 
 Where rules were merged, this page gives their former ids. A waiver under a former id lifts nothing, and a guardrail
-that names one is an error. Each finding gives the new id. These rules were dropped: ${idSeries(DROPPED_RULE_IDS) || 'none'}.`;
+that names one is an error. Each finding gives the new id.${DROPPED}`;
 
 type Entry = RuleDescription & Pick<Rule, 'id' | 'waivable' | 'formerly'>;
 

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { rulesPage } from '../../scripts/generate/rules-page';
 import { DROPPED_RULE_IDS, RULES, whyNoRule } from '../../src/checks/rules';
 import { DIAGNOSES } from '../../src/commands/doctor/doctor';
@@ -58,6 +58,15 @@ describe('a waiver', () => {
     const spec = { ...NO_DNS, env: [{ name: 'DB', value: 'postgres://10.1.2.3' }] };
     const waive = [{ rule: 'no-egress', path: 'allowDNS', reason: 'It calls only addresses.' }];
     expect(renderEnv(withInstance(spec, { waive })).of('no-egress')).toMatchObject([{ message: saying('5432') }]);
+  });
+
+  it('of a dropped rule is told so, and is not pointed at a rule with a similar id', () => {
+    const dropped = DROPPED_RULE_IDS as string[];
+    dropped.push('no-regress');
+    onTestFinished(() => void dropped.pop());
+    expect(renderEnv(withInstance({}, waiving('no-regress'))).of('unused-waiver')).toMatchObject([
+      { message: expect.stringMatching(/no-regress was dropped.*Remove it\.$/), path: saying('waive[0].rule') },
+    ]);
   });
 
   it('of a misspelt rule gets a suggestion', () => {
