@@ -24,6 +24,12 @@ const record = new Map([
   ['commands.md', commandsReport()],
 ]);
 
+// The report marks what is exported. A user could not name any other type in it.
+for (const [, name = ''] of record.get('index.api.md')?.matchAll(/^(?:interface|type|class) (\w+)/gm) ?? []) {
+  console.error(`The type ${name} is part of a public signature. Export it from src/api.ts.`);
+  process.exitCode = 1;
+}
+
 if (process.argv.includes('--check')) {
   const read = (file: string): string | undefined =>
     existsSync(join(FOLDER, file)) ? readFileSync(join(FOLDER, file), 'utf8') : undefined;

@@ -1,25 +1,8 @@
-// The public API. Whatever is exported here is kept in every later release.
+// The public API. Every type that it reaches is exported too, which `npm run api` checks.
 
-export type {
-  ArgoCdConfig,
-  ClusterConfig,
-  Config,
-  ConnectionEnd,
-  EgressRule,
-  EnvironmentConfig,
-  Expectation,
-  Guardrail,
-  IngressRule,
-  InstanceConfig,
-  InstanceDefaults,
-  OperatorConfig,
-  Peer,
-  Port,
-  SupplementalPolicyConfig,
-  TeamConfig,
-  Waiver,
-} from '../imports/config';
-export type { ClusterDefaultsSpec, InstanceSpec } from '../imports/openclaw';
+export type * from '../imports/config';
+export type * from '../imports/k8s';
+export type * from '../imports/openclaw';
 export { defineConfig } from './config/define-config';
 export { ArgoCd, type ArgoCdProps } from './constructs/argocd';
 export { findingsOf } from './constructs/recorder';
@@ -32,10 +15,10 @@ export { doctor, type DoctorOptions } from './commands/doctor/doctor';
 export type { Effect, EffectKind } from './plan/effect';
 export { CommandError } from './data/findings/command-error';
 export type { Finding, Severity } from './data/findings/finding';
-export { diff, type DiffOptions, type DiffResult } from './commands/diff';
+export { diff, type DiffOptions, type DiffResult, type DiffEntries } from './commands/diff';
 export { access, explain, reach, type AccessOptions, type QueryOptions } from './commands/queries';
-export type { Answer } from './query/answer';
-export type { Explanation } from './query/explanation';
+export type { Answer, DraftAnswer, Extent, SideAnswer } from './query/answer';
+export type { Explanation, ExplainedRule } from './query/explanation';
 export type { AccessListing } from './query/listing';
 export { render, type RenderOptions, type RenderResult } from './commands/render';
 export {
@@ -46,3 +29,17 @@ export {
   type SynthOptions,
   type SynthResult,
 } from './commands/synth';
+export type { AccessChanges, OpenSide, WorkloadChange } from './network/diff/diff';
+export type { Action } from './network/policy';
+export type { Caveat, CaveatKind } from './network/caveats/caveat';
+export type { ClusterOptions } from './commands/doctor/read-cluster';
+export type { Connection } from './network/connections';
+export type { Direction } from './network/model';
+export type { KubeObject, Labels, Metadata, NetworkPolicy } from './kube/object';
+export type { ManifestSetOptions } from './commands/manifest-set';
+export type { Overrides, PlusPeer, PortText, RawPeer, PortSpan } from './config/written-types';
+export type { PortRanges, Protocol } from './network/sets/port-set';
+export type { PortRole } from './operator/pods';
+export type { ProjectOptions } from './commands/project';
+export type { Reason } from './query/reasons';
+export type { Remedy } from './query/remedy';

@@ -168,11 +168,11 @@ export function compare(oldName: string, newName: string, options: DiffOptions =
   };
 }
 
-type Entries = AccessChanges & { readonly effects: readonly Effect[] };
+export type DiffEntries = AccessChanges & { readonly effects: readonly Effect[] };
 
 /** With several environments, each entry names its own. */
 export type DiffResult = { readonly changed: boolean } & {
-  readonly [Key in keyof Entries]: readonly (Entries[Key][number] & { readonly environment?: string })[];
+  readonly [Key in keyof DiffEntries]: readonly (DiffEntries[Key][number] & { readonly environment?: string })[];
 };
 
 export function joinChanges(results: readonly Review[], { strict = false }: DiffOptions): DiffResult {

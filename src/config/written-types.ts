@@ -4,10 +4,10 @@ import { NAMESPACE_NAME_LABEL } from '../kube/names';
 
 // Types of the config that a schema cannot express. The generated types refer to them.
 
-type Span = `${number}` | `${number}-${number}`;
+export type PortSpan = `${number}` | `${number}-${number}`;
 
 /** `"4317"`, `"53/UDP"` or `"8000-8100"`. */
-export type PortText = Span | `${Span}/${'TCP' | 'UDP' | 'SCTP'}`;
+export type PortText = PortSpan | `${PortSpan}/${'TCP' | 'UDP' | 'SCTP'}`;
 
 /** A peer as Kubernetes writes it. An empty one does not compile. */
 export type RawPeer =

@@ -1,16 +1,21 @@
 // Imports nothing from vitest, so it loads from CommonJS too.
 
-import type { ConnectionEnd } from '../../../imports/config';
+import type { ConnectionEnd, Port } from '../../../imports/config';
 import { answerTo, connectionText, unevaluatedIn, verdictOn } from '../../query/answer';
-import { resolveStrictly, type Question } from '../../query/question';
+import { resolveStrictly } from '../../query/question';
 import { checkedEnd } from '../queries';
 import { answerText } from '../report/answer';
 import { toMatchDist, type DistOptions } from './dist';
 import { contextOf } from './subject';
 
-type ConnectionArguments = [from: ConnectionEnd, to: ConnectionEnd, port: Question['port']];
+export type { DistOptions };
 
-type Matcher = (subject: unknown, ...connection: ConnectionArguments) => { pass: boolean; message: () => string };
+export type ConnectionArguments = [from: ConnectionEnd, to: ConnectionEnd, port: Port | (string & {})];
+
+export type Matcher = (
+  subject: unknown,
+  ...connection: ConnectionArguments
+) => { pass: boolean; message: () => string };
 
 function matcher(wanted: 'allowed' | 'denied'): Matcher {
   return (subject, from, to, port) => {
