@@ -272,6 +272,7 @@ test('a package that is only an ES module can be imported', () => {
 test.each([
   "module.exports = { a: require('./a.cjs').b.a() };",
   "import a from './a.cjs';\nexport = { a: a.b.a() };",
+  "import a = require('./a.cjs');\nexport = { a: a.one };",
   'exports.default = { a: 1 };',
 ])('a config may be CommonJS: %s', (text) => {
   const cycle = {
@@ -302,13 +303,14 @@ describe('a function, which cannot wait,', () => {
     'process.nextTick(() => undefined);',
     'queueMicrotask(() => undefined);',
     "require('node:fs').readFile(__filename, () => undefined);",
+    "require('node:fs').createReadStream(__filename).resume();",
     "import('node:fs');",
   ])('refuses a config that leaves work pending: %s', (start) => {
     expect(after(start)).toMatchObject({ value: undefined, findings: [{ rule: 'unfinished-script' }] });
   });
 
   test.each([
-    "console.log(); process.stdout.write('');",
+    "console.log('printed by a config'); process.stdout.write('');",
     'Promise.resolve(1);',
     'clearTimeout(setTimeout(() => undefined, 10)); setTimeout(() => undefined, 10).unref();',
     "require('node:child_process').execSync('exit 0'); require('node:crypto').randomBytes(1);",
@@ -446,6 +448,21 @@ describe('the command', () => {
       status: 0,
       stderr: 'first\nslow\nlast\n',
     });
+  });
+
+  test('waits for files and packages that import() loads at once, with what they share and a cycle', () => {
+    const files = {
+      'node_modules/slow/package.json': { type: 'module', exports: './index.js' },
+      'node_modules/slow/index.js': "export default await 'p';",
+      'shared.ts': "import p from 'slow';\nexport const prefix = await new Promise((done) => setTimeout(done, 50, p));",
+      'a.ts': "import { prefix } from './shared';\nimport './b';\nexport default `${prefix}a`;",
+      'b.ts': "import { prefix } from './shared';\nimport './a';\nexport default `${prefix}b`;",
+    };
+    const text = `const loaded = await Promise.all(['a', 'b'].map((name) => import(\`./\${name}\`)));
+      console.log(loaded.map((each) => each.default).join());
+      export default { environments: { prod: {} } };`;
+
+    expect(check(text, files)).toMatchObject({ status: 0, stderr: expect.stringMatching(/^pa,pb$/m) });
   });
 
   test('fails on an await that is rejected, or that never ends', () => {

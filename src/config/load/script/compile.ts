@@ -12,7 +12,7 @@ const esbuild = (): typeof Esbuild => load('esbuild') as typeof Esbuild;
 const errorsOf = (failure: unknown): Esbuild.Message[] => (failure as Partial<Esbuild.BuildFailure>).errors ?? [];
 
 const NO_WAITING =
-  'Only the command waits for a top-level await, and only in a file that an import statement names. In a program of your own, import the config and pass it to render().';
+  'Only the command waits for a top-level await, and not in a file that require() loads. In a program of your own, import the config and pass it to render().';
 
 function transform(file: string, text: string, options: Esbuild.TransformOptions = {}): Esbuild.TransformResult {
   try {
@@ -23,7 +23,8 @@ function transform(file: string, text: string, options: Esbuild.TransformOptions
       target: `node${process.versions.node}`,
       charset: 'utf8',
       legalComments: 'none',
-      define: { 'import.meta': '__importMeta' },
+      // esbuild turns `import()` into a call of `require`, so the script's own `require` gets another name.
+      define: { 'import.meta': '__importMeta', require: '__ownRequire' },
       tsconfigRaw: { compilerOptions: { experimentalDecorators: true } },
       // With no template literals, no text spans lines, so a line that starts with `import` or `export` is a statement.
       supported: { ...options.supported, 'template-literal': false, 'dynamic-import': false },

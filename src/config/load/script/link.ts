@@ -9,6 +9,10 @@ export interface Module {
   exports: unknown;
   /** The first two are the user's own files. JSON counts as CommonJS. */
   readonly kind: 'es' | 'commonjs' | 'package';
+  /** Settles when it has run, if that may be later. */
+  running?: unknown;
+  /** The import that it is waiting for. */
+  waitsFor?: Module | undefined;
 }
 
 const MAX_NAMES_TO_LIST = 5;
@@ -21,6 +25,10 @@ const namesOf = ({ exports }: Module): Record<PropertyKey, unknown> => Object(ex
 export function defineGetter(target: unknown, name: string, get: () => unknown): void {
   Object.defineProperty(target, name, { get, enumerable: true });
 }
+
+/** Whether one module is another, or waits for it. If so, the other must not wait in turn. */
+export const leadsTo = (module: Module | undefined, other: Module): boolean =>
+  module !== undefined && (module === other || leadsTo(module.waitsFor, other));
 
 /** For `export * from`. A module's own names win. */
 export function exportAll(module: Module, source: Module): void {
@@ -90,7 +98,7 @@ export class Imports {
   }
 
   /** A script may test a package for a feature, and a function that is handed the namespace may look for any key. */
-  private namespace(from: string, source: Module): object {
+  namespace(from: string, source: Module): object {
     const isWrong = (name: string): boolean =>
       !(name in namesOf(source)) && !PROBED_NAMES.includes(name) && source.kind !== 'package' && this.isCaller(get);
     const get = (_names: object, name: string | symbol): unknown => {

@@ -2,12 +2,14 @@ import { createRequire } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { compileFunction } from 'node:vm';
+import { errorCode } from '../../../data/findings/command-error';
 import type { FilePosition, Position } from '../../../data/findings/place';
+import { cached } from '../../../data/memoize';
 import { dependOn, displayPath } from '../files';
 import { parseJson } from '../parse/json';
 import { decodeText, lineIndex, ParseError, readBytes } from '../parse/text';
 import { compile, resolveImport, sourceMapOf } from './compile';
-import { defineGetter, exportAll, Imports, type Module } from './link';
+import { defineGetter, exportAll, Imports, leadsTo, type Module } from './link';
 import { moduleBody } from './module-body';
 import type { PendingWork } from './pending';
 import { COMPILED, framesOf } from './stack';
@@ -21,12 +23,20 @@ export function offerToScripts(exports: object): void {
   library = exports;
 }
 
-/** A module, and a promise if it is still running. */
-type Started = readonly [module: Module, running?: unknown];
-
 /** Node loads the rest. It cannot load TypeScript, even in a package. */
 const isOwnFile = (file: string): boolean =>
   /\.([cm]?ts|tsx)$/i.test(file) || (/\.([cm]?js|json)$/i.test(file) && !/[\\/]node_modules[\\/]/.test(file));
+
+function loadPackage(file: string, mayAwait: boolean): Module {
+  const module: Module = { exports: undefined, kind: 'package' };
+  try {
+    module.exports = createRequire(__filename)(file);
+  } catch (error) {
+    if (!mayAwait || errorCode(error) !== 'ERR_REQUIRE_ASYNC_MODULE') throw error;
+    module.running = import(pathToFileURL(file).href).then((exports: unknown) => (module.exports = exports));
+  }
+  return module;
+}
 
 /**
  * One run of a config and the files that it imports. Each file is compiled and run by itself, since a bundle would
@@ -40,13 +50,11 @@ export class Modules {
   constructor(private readonly pending: PendingWork) {}
 
   /** Runs a file of the user's own, unless that has begun already. Only with `mayAwait` can it end later. */
-  start(file: string, mayAwait: boolean): Started {
-    const known = this.modules.get(file);
-    if (known) return [known];
-    const codeOrJson = this.read(file, mayAwait);
-    if (typeof codeOrJson === 'string') return this.run(file, codeOrJson, mayAwait);
-    this.modules.set(file, codeOrJson);
-    return [codeOrJson];
+  start(file: string, mayAwait: boolean): Module {
+    return cached(this.modules, file, () => {
+      const codeOrJson = this.read(file, mayAwait);
+      return typeof codeOrJson === 'string' ? this.run(file, codeOrJson, mayAwait) : codeOrJson;
+    });
   }
 
   checkImports(): void {
@@ -77,12 +85,12 @@ export class Modules {
     }
   }
 
-  private run(file: string, code: string, mayAwait: boolean): Started {
+  private run(file: string, code: string, mayAwait: boolean): Module {
     const { body, imports: statements, exports } = moduleBody(code);
     const module: Module = { exports: {}, kind: exports ? 'es' : 'commonjs' };
     const positionAt = (offset: number): FilePosition => this.asWritten(file, lineIndex(code)(offset));
     const imports = new Imports(file, exports, positionAt);
-    const start = (from: string): Started | undefined => this.import(from, file, mayAwait);
+    const start = (from: string): Module | undefined => this.import(from, file, mayAwait);
     this.modules.set(file, module);
     this.imports.push(imports);
 
@@ -92,57 +100,73 @@ export class Modules {
       for (const [name, get] of Object.entries(getters)) defineGetter(module.exports, name, get);
       for (const statement of statements) {
         const { from, offset, exportsAll } = statement;
-        const [source, running] = start(from) ?? [];
+        const source = start(from);
         if (!source)
           throw new ParseError(`Cannot find module '${from}'. Correct the name, or install it.`, positionAt(offset));
-        yield running;
+        module.waitsFor = leadsTo(source, module) ? undefined : source;
+        yield module.waitsFor?.running;
+        module.waitsFor = undefined;
         if (exportsAll) exportAll(module, source);
         else imports.add(statement, source);
       }
     }
 
+    const isStrict = exports !== undefined || /^['"]use strict/m.test(this.texts.get(file) ?? '');
     // Under `with`, each use of an imported name calls its getter, so the name is live, as in an ES module.
     const getters = (exports ?? []).map(({ name, local }) => `[${JSON.stringify(name)}]: () => ${local}`).join();
     const head = [
       `with (__imports) return (${mayAwait ? 'async' : ''} () => {`,
-      exports ? `'use strict';` : '',
+      isStrict ? `'use strict';` : '',
       `for (const running of __link({ ${getters} })) ${mayAwait ? 'await running' : ''};`,
     ];
-    const scope = { ...this.globalsOf(file, module), __imports: imports.getters, __link: link };
+    const scope = { ...this.globalsOf(file, module, imports), __imports: imports.getters, __link: link };
     const options = { filename: file + COMPILED, lineOffset: -1 };
     const run = compileFunction(`${head.join(' ')}\n${body}\n})();`, Object.keys(scope), options);
-    return [module, Reflect.apply(run, undefined, Object.values(scope))];
+    module.running = Reflect.apply(run, undefined, Object.values(scope));
+    return module;
   }
 
   /** Undefined if there is no such module. */
-  private import(from: string, importer: string, mayAwait: boolean): Started | undefined {
-    if (from === PACKAGE_NAME && library) return [{ exports: library, kind: 'package' }];
+  private import(from: string, importer: string, mayAwait: boolean): Module | undefined {
+    if (from === PACKAGE_NAME && library) return { exports: library, kind: 'package' };
     const file = resolveImport(from.startsWith('file:') ? fileURLToPath(from) : from, importer);
     if (file === undefined) {
       // So that `--watch` sees the file when it is made.
       if (from.startsWith('.')) dependOn(resolve(dirname(importer), dirname(from)));
       return undefined;
     }
-    if (isOwnFile(file)) return this.start(file, mayAwait);
-    return [{ exports: this.pending.ignoring((): unknown => createRequire(importer)(file)), kind: 'package' }];
+    return isOwnFile(file) ? this.start(file, mayAwait) : this.pending.ignoring(() => loadPackage(file, mayAwait));
   }
 
   /** A script has what Node gives to either kind of module. */
-  private globalsOf(file: string, module: Module): Record<string, unknown> {
+  private globalsOf(file: string, module: Module, imports: Imports): Record<string, unknown> {
     const folder = dirname(file);
-    const require = (from: string): unknown => {
-      const [imported] = this.import(from, file, false) ?? [];
-      if (!imported) throw Object.assign(new Error(`Cannot find module '${from}'`), { code: 'MODULE_NOT_FOUND' });
-      return imported.exports;
+    const find = (from: string, mayAwait: boolean): Module => {
+      const source = this.import(from, file, mayAwait);
+      if (!source) throw Object.assign(new Error(`Cannot find module '${from}'`), { code: 'MODULE_NOT_FOUND' });
+      return source;
+    };
+    const importLater = (from: string | URL): Pick<Promise<object>, 'then'> => {
+      const source = find(String(from), true);
+      const namespace = Promise.resolve(source.running).then(() => imports.namespace(String(from), source));
+      // esbuild passes on a copy of the result's own properties, which a promise would not survive.
+      return { then: namespace.then.bind(namespace) };
     };
     const urlOf = (from: string): string => pathToFileURL(resolveImport(from, file) ?? resolve(folder, from)).href;
     return {
       module,
       exports: module.exports,
-      require: Object.assign(require, createRequire(file)),
+      require: importLater,
+      __ownRequire: Object.assign((from: string) => find(from, false).exports, createRequire(file)),
       __filename: file,
       __dirname: folder,
-      __importMeta: { url: pathToFileURL(file).href, filename: file, dirname: folder, resolve: urlOf },
+      __importMeta: {
+        url: pathToFileURL(file).href,
+        filename: file,
+        dirname: folder,
+        resolve: urlOf,
+        env: process.env,
+      },
       setInterval: this.pending.setInterval,
     };
   }

@@ -12,8 +12,12 @@ export const PATIENCE_SECONDS = 5;
 /** Node lists these as active once anything has been printed. */
 const PRINTING = /Pipe|TTY|Write|MessagePort/;
 
-/** Printing also queues callbacks, so only those that a script queues itself count. */
-const QUEUED_BY_SCRIPT = new RegExp(`(nextTick|queueMicrotask) .*\\n.*\\${COMPILED}:`);
+/** Printing also queues callbacks, so only those count that a script queues itself, or that start to read a file. */
+const QUEUED_BY_SCRIPT = new RegExp(`(nextTick|queueMicrotask) .*\\n.*\\${COMPILED}:|new ReadStream`);
+
+/** Whether a resource that is being made is work that `activeResources` may not list. */
+const isUnlistedWork = (type: string): boolean =>
+  type === 'FSREQCALLBACK' || (/TickObject|Microtask/.test(type) && QUEUED_BY_SCRIPT.test(new Error().stack ?? ''));
 
 const activeResources = (): string[] => process.getActiveResourcesInfo().filter((type) => !PRINTING.test(type));
 
@@ -58,7 +62,7 @@ export class PendingWork {
     const stopWatchingPromises = promiseHooks.onInit((promise) => this.isIgnoring || promises.push(promise));
     const hook = createHook({
       init: (_id, type) => {
-        if (/TickObject|Microtask/.test(type) && QUEUED_BY_SCRIPT.test(new Error().stack ?? '')) callbacks++;
+        if (!this.isIgnoring && isUnlistedWork(type)) callbacks++;
       },
     }).enable();
     try {

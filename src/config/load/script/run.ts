@@ -20,7 +20,8 @@ const INTERVAL_STOPPED = `An interval of the config was stopped after ${PATIENCE
 /** A script may throw anything, and an AggregateError keeps what it has to say in its parts. */
 function reasonOf(error: unknown): string {
   if (error instanceof AggregateError) return [error.message, ...error.errors.map(reasonOf)].filter(Boolean).join('; ');
-  if (errorCode(error) === 'ERR_REQUIRE_ASYNC_MODULE') return 'a package that it imports has a top-level await';
+  if (errorCode(error) === 'ERR_REQUIRE_ASYNC_MODULE')
+    return 'a package has a top-level await, which only the command can wait for';
   return isData(error) ? (textAt(error, ['message']) ?? inspect(error)) : errorMessage(error);
 }
 
@@ -42,7 +43,7 @@ export class ScriptRun {
   /** For the library's functions, which cannot wait. */
   now(): ParsedDocument | undefined {
     try {
-      const [[module], isWorkLeft] = this.pending.during(() => this.modules.start(this.file, false));
+      const [module, isWorkLeft] = this.pending.during(() => this.modules.start(this.file, false));
       if (!isWorkLeft) return this.documentOf(module);
       this.reportUnfinished(CANNOT_WAIT);
     } catch (error) {
@@ -56,8 +57,8 @@ export class ScriptRun {
   /** For the command, which waits for a top-level await, and then for all that the script did not await. */
   async toTheEnd(): Promise<ParsedDocument | undefined> {
     try {
-      const [module, running] = this.modules.start(this.file, true);
-      const left = await this.pending.finish(running);
+      const module = this.modules.start(this.file, true);
+      const left = await this.pending.finish(module.running);
       if (left === 'intervals') this.reportUnfinished(INTERVAL_STOPPED, 'warning');
       if (left !== 'more') return this.documentOf(module);
       this.reportUnfinished(STILL_RUNNING);
