@@ -303,7 +303,7 @@ describe('a function, which cannot wait,', () => {
     'process.nextTick(() => undefined);',
     'queueMicrotask(() => undefined);',
     "require('node:fs').readFile(__filename, () => undefined);",
-    "require('node:fs').createReadStream(__filename).resume();",
+    "require('node:fs').createReadStream(process.execPath, { end: 0 }).resume();",
     "import('node:fs');",
   ])('refuses a config that leaves work pending: %s', (start) => {
     expect(after(start)).toMatchObject({ value: undefined, findings: [{ rule: 'unfinished-script' }] });
