@@ -20,7 +20,7 @@ export interface AgentConfig extends Located<Data> {
 
 /** The text of a ConfigMap that an instance names as its config: what it holds, or why it holds nothing. */
 export type ConfigText = { readonly name: string; readonly place: Place } & (
-  { readonly config: AgentConfig } | { readonly fault: string }
+  { readonly config: AgentConfig } | { readonly reason: string }
 );
 
 function parse(text: string): { value: unknown; isJson: boolean } {
@@ -36,13 +36,13 @@ function read({ object, origin }: LocatedObject, key: string, text: string): Con
   const [name, place] = [`${key} of the ConfigMap ${object.metadata.name}`, origin('data', key)];
   try {
     const { value, isJson } = parse(text);
-    if (!isData(value)) return { name, place, fault: `is ${describeType(value)}, and must be a map in braces.` };
+    if (!isData(value)) return { name, place, reason: `is ${describeType(value)}, and must be a map in braces.` };
     const nameOf = (path: Path): string => (path.length > 0 ? `In ${name}, ${formatPath(path)}` : name);
     return { name, place, config: { value, origin: () => place, nameOf, isJson } };
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
-    const reason = error.message.replace(/^JSON5: (.*) at (\d+):(\d+)$/s, '$1 at line $2, column $3 of its text');
-    return { name, place, fault: `is not valid JSON: ${reason}. Check the quotes, commas and brackets up to there.` };
+    const cause = error.message.replace(/^JSON5: (.*) at (\d+):(\d+)$/s, '$1 at line $2, column $3 of its text');
+    return { name, place, reason: `is not valid JSON: ${cause}. Check the quotes, commas and brackets up to there.` };
   }
 }
 

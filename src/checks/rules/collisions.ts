@@ -87,7 +87,9 @@ export const COLLISION_RULES: readonly Rule[] = [
       'Two objects have the same API group, kind, namespace and name. The cluster would keep only the one applied last.',
     check({ objects }, report) {
       const seen = new Map<string, RenderedObject>();
-      for (const rendered of objects) {
+      // The user's own objects come last, so that one of them is the copy, whatever the order of the render.
+      const isOwn = ({ role }: RenderedObject): boolean => role === 'included';
+      for (const rendered of [...objects.filter((each) => !isOwn(each)), ...objects.filter(isOwn)]) {
         const { object, origin } = rendered;
         const subject = qualifiedName(object.metadata);
         const key = `${subject} ${object.kind} ${groupOf(object)}`;

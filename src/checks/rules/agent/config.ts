@@ -32,7 +32,7 @@ const configSyntax = instanceRule({
   check(instance, flag, context) {
     const text = configTextOf(instance, context);
     if (!text) return;
-    if ('fault' in text) flag(text.place, `${text.name} ${text.fault}`);
+    if ('reason' in text) flag(text.place, `${text.name} ${text.reason}`);
     else if (!text.config.isJson && instance.spec.config?.mergeMode === 'merge')
       flag(
         text.place,
