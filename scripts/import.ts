@@ -30,7 +30,7 @@ async function main(): Promise<void> {
 
   // These import the schemas above, so they are loaded only now.
   const { chartValues } = await import('../src/operator/chart/values.js');
-  const { specWithEveryField } = await import('../src/operator/schema/later-fields.js');
+  const { specWithEveryField } = await import('../src/operator/release.js');
   const { writtenInstanceSpec } = await import('../src/config/schema/instance.js');
   const { config } = await import('../src/config/schema/environment.js');
   const { toJsonSchema } = await import('./generate/json-schema.js');

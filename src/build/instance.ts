@@ -7,7 +7,7 @@ import { formatPath } from '../data/findings/place';
 import { valueAt, without, withoutEmptyLists, type Data } from '../data/values';
 import { WAVES, withSyncSettings } from '../kube/argocd';
 import { API_VERSION, INSTANCE_KIND, OPERATOR_VERSION_ANNOTATION } from '../operator/kinds';
-import { POLICY_FIELDS } from '../operator/schema/later-fields';
+import { POLICY_FIELDS } from '../operator/release';
 import { baseObject, buildAccessObject, fileOf } from './access-objects';
 import type { BuiltObject, ObjectHeader } from './object';
 import { usesProxy } from './policies/hosts/host-lists';

@@ -8,15 +8,17 @@ import { objectFile, operatorFile } from '../kube/layout';
 import type { KubeObject, NetworkPolicy } from '../kube/object';
 import { writeNetworkPolicy } from '../network/kinds/network-policy';
 import { tcp } from '../network/policy';
-import { metricsPort, operatorSelector, workloadMetadata } from '../operator/chart/installation';
 import { operatorRbac } from '../operator/chart/rbac';
 import {
+  metricsPort,
   metricsService,
   operatorDeployment,
+  operatorSelector,
   serviceMonitor,
   valueBehind,
+  workloadMetadata,
   type ChartPart,
-} from '../operator/chart/workload';
+} from '../operator/chart/templates';
 import { builtInCrds } from '../operator/crds';
 import { API_VERSION, CLUSTER_DEFAULTS_KIND, CLUSTER_DEFAULTS_NAME } from '../operator/kinds';
 import { isBuiltInNamespace, namespaceObject } from './namespaces';

@@ -12,7 +12,7 @@ import type { Located, Origin, Path } from '../data/findings/place';
 import type { Data } from '../data/values';
 import type { KubeObject } from '../kube/object';
 import type { LocatedObject } from '../kube/validate';
-import type { Installation } from '../operator/chart/installation';
+import type { Installation } from '../operator/chart/templates';
 import type { Release } from '../operator/release';
 
 // The config after it is checked and its defaults are applied. Each part keeps the way back to its lines.

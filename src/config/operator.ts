@@ -4,7 +4,7 @@ import type { Report } from '../data/findings/finding';
 import { within, type Located, type Place } from '../data/findings/place';
 import { withoutEmptyLists } from '../data/values';
 import { validate } from '../kube/schema/validate';
-import { CHART_NAME, DEFAULT_NAMESPACE } from '../operator/chart/installation';
+import { CHART_NAME, DEFAULT_NAMESPACE } from '../operator/chart/templates';
 import { chartValues, DEFAULT_VALUES, mergeValues } from '../operator/chart/values';
 import { describeRelease } from '../operator/release';
 import { DEFAULT_VERSION } from '../operator/versions';

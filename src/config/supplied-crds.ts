@@ -7,8 +7,7 @@ import { choice, list, map, object, text, textList } from '../kube/schema/build'
 import type { Schema } from '../kube/schema/schema';
 import { validate } from '../kube/schema/validate';
 import type { LocatedObject } from '../kube/validate';
-import { OPENCLAW_KINDS } from '../operator/crds';
-import { API_VERSION, INSTANCE_KIND } from '../operator/kinds';
+import { API_VERSION, INSTANCE_KIND, OPENCLAW_KINDS } from '../operator/kinds';
 import { specSchemaOf } from '../operator/release';
 import { BUILT_IN_VERSIONS, isBuiltIn, nearestBuiltIn } from '../operator/versions';
 import { withoutServerFields } from './load/exports';

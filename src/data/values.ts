@@ -71,6 +71,9 @@ export function unlessEmpty<T>(list: readonly T[] | undefined): readonly T[] | u
   return list?.length ? list : undefined;
 }
 
+/** Empty text counts as not set, as it does in Go and for Helm's `default`. */
+export const orElse = (value: string | undefined, fallback: string): string => (value?.length ? value : fallback);
+
 /** How a message names the type of a value. */
 export function describeType(value: unknown): string {
   if (value === null || value === undefined) return 'empty';

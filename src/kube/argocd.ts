@@ -17,12 +17,8 @@ export interface SyncSettings {
 }
 
 export function listedOptions(annotation: string | undefined): string[] {
-  return (
-    annotation
-      ?.split(',')
-      .map((option) => option.trim())
-      .filter(Boolean) ?? []
-  );
+  const options = annotation?.split(',') ?? [];
+  return options.map((option) => option.trim()).filter(Boolean);
 }
 
 /** Whether Argo CD leaves an object that has left Git in the cluster, at least until someone confirms. */

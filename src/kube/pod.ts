@@ -1,10 +1,9 @@
-import type { Container, PodSecurityContext, Volume } from '../../imports/k8s';
+import type { Container, PodSecurityContext, SecurityContext, Volume } from '../../imports/k8s';
 import * as schemas from '../../imports/k8s-schemas';
 import type { Path } from '../data/findings/place';
 import { valueAt } from '../data/values';
 import type { Labels } from './object';
-import type { Schema } from './schema/schema';
-import { wellTyped } from './schema/stored';
+import { wellTyped, type Schema } from './schema/schema';
 
 export interface PodContainer extends Container {
   readonly isInit: boolean;
@@ -83,4 +82,87 @@ export function readPodSpec(template: unknown): PodSpec {
       isCustom: true,
     })),
   };
+}
+
+export type PodSecurityLevel = 'baseline' | 'restricted';
+
+/** Something that a container may do, and that a locked-down container may not. */
+export interface Privilege {
+  /** The field that decides it. */
+  readonly field: keyof SecurityContext | 'volumeMounts';
+  /** Completes "The container ...". */
+  readonly text: string;
+  /** The loosest Pod Security level that forbids it. */
+  readonly forbiddenBy?: PodSecurityLevel;
+  /** A container has it unless it gives it up, so it says nothing about a new container. */
+  readonly isDefault?: true;
+}
+
+/** Annotations by which a ServiceAccount becomes an identity in AWS, Google Cloud or Azure. */
+export const CLOUD_IDENTITIES = [
+  'eks.amazonaws.com/role-arn',
+  'iam.gke.io/gcp-service-account',
+  'azure.workload.identity/client-id',
+];
+
+const BASELINE_CAPABILITIES =
+  'AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD SETFCAP SETGID SETPCAP SETUID SYS_CHROOT'.split(' ');
+const BASELINE_SELINUX_TYPES = ['container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t'];
+
+const BASELINE = { forbiddenBy: 'baseline' } as const;
+const RESTRICTED = { forbiddenBy: 'restricted' } as const;
+const BY_DEFAULT = { ...RESTRICTED, isDefault: true } as const;
+
+type Traits = Pick<Privilege, 'forbiddenBy' | 'isDefault'>;
+
+function capabilityTraits(name: string): Traits {
+  if (name === 'NET_BIND_SERVICE') return {};
+  return BASELINE_CAPABILITIES.includes(name) ? RESTRICTED : BASELINE;
+}
+
+type SecuredContainer = Pick<Container, 'securityContext' | 'volumeMounts'>;
+type SecuredPod = Partial<Pick<PodSpec, 'securityContext' | 'volumes'>>;
+
+/** A container's security settings, with its pod's where it has none of its own. */
+export function securityOf(container: SecuredContainer, pod: SecuredPod): SecurityContext {
+  return { ...pod.securityContext, ...container.securityContext };
+}
+
+/** The privileges of one container of a pod. */
+export function privilegesOf(container: SecuredContainer, pod: SecuredPod = {}): Privilege[] {
+  const privileges: Privilege[] = [];
+  const add = (holds: unknown, field: Privilege['field'], text: string, traits?: Traits): void => {
+    if (holds) privileges.push({ field, text, ...traits });
+  };
+  const own = securityOf(container, pod);
+  const { runAsUser, runAsNonRoot, capabilities, seccompProfile, appArmorProfile, seLinuxOptions } = own;
+
+  add(own.privileged, 'privileged', 'is privileged', BASELINE);
+  add(runAsUser === 0, 'runAsUser', 'runs as root', RESTRICTED);
+  add(runAsUser === undefined && !runAsNonRoot, 'runAsNonRoot', 'may run as root', RESTRICTED);
+  add(own.runAsGroup === 0, 'runAsGroup', 'runs in the root group');
+  for (const name of capabilities?.add ?? [])
+    add(true, 'capabilities', `has the capability ${name}`, capabilityTraits(name));
+  add(own.procMount === 'Unmasked', 'procMount', 'sees all of /proc', BASELINE);
+  add(seccompProfile?.type === 'Unconfined', 'seccompProfile', 'runs without a seccomp profile', BASELINE);
+  add(appArmorProfile?.type === 'Unconfined', 'appArmorProfile', 'runs without an AppArmor profile', BASELINE);
+  add(own.windowsOptions?.hostProcess, 'windowsOptions', 'runs as a host process', BASELINE);
+  if (seLinuxOptions?.type) {
+    const traits = BASELINE_SELINUX_TYPES.includes(seLinuxOptions.type) ? {} : BASELINE;
+    add(true, 'seLinuxOptions', `runs as the SELinux type ${seLinuxOptions.type}`, traits);
+  }
+  // These have no level: Pod Security forbids the volume itself, whether or not it is mounted.
+  for (const { name, readOnly } of container.volumeMounts ?? []) {
+    const path = pod.volumes?.find((volume) => volume.name === name)?.hostPath?.path;
+    if (path === undefined) continue;
+    add(true, 'volumeMounts', `can read the node's ${path}`);
+    add(!readOnly, 'volumeMounts', `can write to the node's ${path}`);
+  }
+
+  add(!runAsNonRoot, 'runAsNonRoot', 'is not kept from running as root', BY_DEFAULT);
+  add(own.allowPrivilegeEscalation !== false, 'allowPrivilegeEscalation', 'may escalate its privileges', BY_DEFAULT);
+  add(!capabilities?.drop?.includes('ALL'), 'capabilities', 'does not drop all capabilities', BY_DEFAULT);
+  add(!own.readOnlyRootFilesystem, 'readOnlyRootFilesystem', 'can write to its root file system', { isDefault: true });
+  add(!seccompProfile?.type, 'seccompProfile', 'runs without a seccomp profile', BY_DEFAULT);
+  return privileges;
 }

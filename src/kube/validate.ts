@@ -14,15 +14,6 @@ export interface LocatedObject<T extends KubeObject = KubeObject> {
   readonly origin: Origin;
 }
 
-const OPEN: Schema = { 'x-kubernetes-preserve-unknown-fields': true };
-
-const METADATA_FIELDS = {
-  name: formatted("The object's name. Argo CD cannot track an object without one.", 'pathSegment'),
-  namespace: formatted("The object's namespace.", 'namespace'),
-  labels: labels('Labels.'),
-  annotations: { ...annotations('Annotations.'), variables: 'literal' },
-} satisfies Record<string, Schema>;
-
 /** The other keys of ObjectMeta. They are accepted with any value. */
 const OTHER_METADATA = ['finalizers', 'generateName', ...SERVER_METADATA];
 
@@ -31,10 +22,18 @@ const ENVELOPE_FIELDS = {
   kind: formatted('The kind, such as ConfigMap.', 'kind'),
   metadata: object(
     "The object's name and namespace.",
-    { ...METADATA_FIELDS, ...Object.fromEntries(OTHER_METADATA.map((key) => [key, {}])) },
+    {
+      name: formatted("The object's name. Argo CD cannot track an object without one.", 'pathSegment'),
+      namespace: formatted("The object's namespace.", 'namespace'),
+      labels: labels('Labels.'),
+      annotations: { ...annotations('Annotations.'), variables: 'literal' },
+      ...Object.fromEntries(OTHER_METADATA.map((key) => [key, {}])),
+    },
     { required: ['name'], whenUnknown: 'is not a field of Kubernetes metadata. The cluster would drop it.' },
   ),
 };
+
+const OPEN: Schema = { 'x-kubernetes-preserve-unknown-fields': true };
 
 export const ANY_OBJECT = object('A manifest.', ENVELOPE_FIELDS, { required: Object.keys(ENVELOPE_FIELDS), ...OPEN });
 
@@ -47,7 +46,7 @@ export function objectWithSpec(kind: string, spec: Schema): Schema {
 export const POLICY = objectWithSpec('a NetworkPolicy', k8s.NetworkPolicySpec);
 
 /** How a finding names an object. */
-export function subjectOf(value: unknown): string | undefined {
+function subjectOf(value: unknown): string | undefined {
   const name = textAt(value, ['metadata', 'name']);
   return name && qualifiedName({ name, namespace: textAt(value, ['metadata', 'namespace']) });
 }

@@ -1,6 +1,6 @@
 import type { InstanceSpec } from '../../imports/openclaw';
 import { isData, valueAt, type Data } from '../data/values';
-import type { ConfigAddition, ReleaseChanges } from './releases/changes';
+import type { ReleaseChanges } from './releases/changes';
 
 // What is known about the agent itself, and about what the operator does to its config.
 
@@ -53,14 +53,9 @@ function withDefault(parent: unknown, [key, ...rest]: readonly string[], value: 
 
 /** The config with the keys that a release adds where the user left them out. */
 export function withAdditions(config: Data, spec: InstanceSpec, changes: readonly ReleaseChanges[]): Data {
-  const additions = changes.reduce<readonly ConfigAddition[]>(
-    (earlier, { agentConfig: { adds = [], drops = [] } = {} }) => [
-      ...earlier.filter((addition) => !drops.includes(addition)),
-      ...adds,
-    ],
-    [],
-  );
-  return additions
-    .filter(({ applies }) => applies?.(spec, config) ?? true)
+  const dropped = changes.flatMap(({ agentConfig }) => agentConfig?.drops ?? []);
+  return changes
+    .flatMap(({ agentConfig }) => agentConfig?.adds ?? [])
+    .filter((addition) => !dropped.includes(addition) && (addition.applies?.(spec, config) ?? true))
     .reduce((grown, { path, value }) => withDefault(grown, path, value) as Data, config);
 }

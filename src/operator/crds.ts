@@ -6,11 +6,12 @@ import {
   CLUSTER_DEFAULTS_KIND,
   CRD_VERSION,
   INSTANCE_KIND,
+  OPENCLAW_KINDS,
   PLURALS,
   SELF_CONFIG_KIND,
   type OpenClawKind,
 } from './kinds';
-import { builtInSchema } from './schema/later-fields';
+import { builtInSchema } from './release';
 import { DEFAULT_VERSION } from './versions';
 
 interface Definition {
@@ -44,8 +45,6 @@ export const DEFINITIONS: Readonly<Record<OpenClawKind, Definition>> = {
     columns: { Instance: '.spec.instanceRef', Phase: '.status.phase' },
   },
 };
-
-export const OPENCLAW_KINDS = Object.keys(DEFINITIONS) as readonly OpenClawKind[];
 
 function customResourceDefinition(kind: OpenClawKind, version: string): KubeObject {
   const { description, scope, shortNames, columns } = DEFINITIONS[kind];

@@ -1,14 +1,14 @@
 import type { InstanceSpec } from '../../imports/openclaw';
-import { orElse } from './chart/installation';
 import { RBAC_GROUP } from './kinds';
+import { claimOf, isProvisioned, VOLUMES, type ClaimedVolume } from './volumes';
 
 /** An object that the operator names after an instance. */
-export interface DerivedObject {
+interface DerivedObject {
   readonly group: string;
   readonly kind: string;
   readonly suffix: string;
   /** Whether the operator writes or deletes an object of this name. For a feature that is off, it usually deletes it. */
-  readonly isClaimed: (spec: InstanceSpec) => boolean;
+  readonly isClaimed: (spec: InstanceSpec) => unknown;
   /** The field of the spec that names a user's own object to use in its place. */
   readonly ownField?: string;
 }
@@ -17,11 +17,10 @@ const derived = (
   group: string,
   kind: string,
   suffix = '',
-  isClaimed: (spec: InstanceSpec) => unknown = () => true,
-): DerivedObject => ({ group, kind, suffix, isClaimed: (spec) => Boolean(isClaimed(spec)) });
+  isClaimed: DerivedObject['isClaimed'] = () => true,
+  ownField?: string,
+): DerivedObject => ({ group, kind, suffix, isClaimed, ownField });
 
-export const DATA_SUFFIX = '-data';
-export const BROWSER_DATA_SUFFIX = '-chromium-data';
 export const CONFIG_SUFFIX = '-config';
 export const WORKSPACE_SUFFIX = '-workspace';
 export const GATEWAY_TOKEN_SUFFIX = '-gateway-token';
@@ -31,14 +30,12 @@ export const BASIC_AUTH_SUFFIX = '-basic-auth';
 /** One switch decides on the ServiceAccount, the Role and the RoleBinding. */
 export const createsRole = ({ security }: InstanceSpec): boolean => security?.rbac?.createServiceAccount !== false;
 
-export function makesDataClaim({ storage, availability }: InstanceSpec): boolean {
-  const { enabled = true, existingClaim } = storage?.persistence ?? {};
-  return enabled && !existingClaim && !availability?.autoScaling?.enabled;
+function claim(volume: ClaimedVolume): DerivedObject {
+  const isMade = (spec: InstanceSpec): unknown => isProvisioned(volume, spec) && claimOf(volume, '', spec);
+  return derived('', 'PersistentVolumeClaim', volume.suffix, isMade, `${volume.key}.persistence.existingClaim`);
 }
 
-export function makesBrowserClaim({ chromium }: InstanceSpec): unknown {
-  return chromium?.enabled && chromium.persistence?.enabled && !chromium.persistence.existingClaim;
-}
+const isMonitored = ({ observability }: InstanceSpec): unknown => observability?.metrics?.serviceMonitor?.enabled;
 
 function makesBasicAuth({ networking }: InstanceSpec): unknown {
   const auth = networking?.ingress?.security?.basicAuth;
@@ -57,32 +54,14 @@ export const DERIVED_OBJECTS: readonly DerivedObject[] = [
   derived('gateway.networking.k8s.io', 'HTTPRoute'),
   derived('policy', 'PodDisruptionBudget'),
   derived('autoscaling', 'HorizontalPodAutoscaler'),
-  derived(
-    'monitoring.coreos.com',
-    'ServiceMonitor',
-    '',
-    (spec) => spec.observability?.metrics?.serviceMonitor?.enabled,
-  ),
+  derived('monitoring.coreos.com', 'ServiceMonitor', '', isMonitored),
   derived('monitoring.coreos.com', 'PrometheusRule', '-alerts'),
   ...[CONFIG_SUFFIX, WORKSPACE_SUFFIX, '-dashboard-operator', '-dashboard-instance'].map((suffix) =>
     derived('', 'ConfigMap', suffix),
   ),
-  {
-    ...derived('', 'PersistentVolumeClaim', DATA_SUFFIX, makesDataClaim),
-    ownField: 'storage.persistence.existingClaim',
-  },
-  {
-    ...derived('', 'PersistentVolumeClaim', BROWSER_DATA_SUFFIX, makesBrowserClaim),
-    ownField: 'chromium.persistence.existingClaim',
-  },
-  {
-    ...derived('', 'Secret', GATEWAY_TOKEN_SUFFIX, (spec) => !spec.gateway?.existingSecret),
-    ownField: 'gateway.existingSecret',
-  },
-  {
-    ...derived('', 'Secret', BASIC_AUTH_SUFFIX, makesBasicAuth),
-    ownField: 'networking.ingress.security.basicAuth.existingSecret',
-  },
+  ...VOLUMES.map(claim),
+  derived('', 'Secret', GATEWAY_TOKEN_SUFFIX, (spec) => !spec.gateway?.existingSecret, 'gateway.existingSecret'),
+  derived('', 'Secret', BASIC_AUTH_SUFFIX, makesBasicAuth, 'networking.ingress.security.basicAuth.existingSecret'),
   derived('', 'Secret', TAILSCALE_STATE_SUFFIX, (spec) => spec.tailscale?.enabled),
   derived('', 'Secret', '-s3-credentials'),
   derived('batch', 'Job', '-backup'),
@@ -97,8 +76,3 @@ export const NAME_LIMITS = [
   { path: ['backup', 'schedule'], maxLength: 36, makes: 'the CronJob' },
   { path: ['autoUpdate', 'enabled'], maxLength: 45, makes: 'the Jobs of an update' },
 ] as const;
-
-/** The claim that holds the agent's data, when it persists and does not scale. */
-export function dataClaim(name: string, spec: InstanceSpec): string {
-  return orElse(spec.storage?.persistence?.existingClaim, name + DATA_SUFFIX);
-}

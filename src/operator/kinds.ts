@@ -16,6 +16,8 @@ export const PLURALS = {
 
 export type OpenClawKind = keyof typeof PLURALS;
 
+export const OPENCLAW_KINDS = Object.keys(PLURALS) as readonly OpenClawKind[];
+
 export function isOpenClawKind(kind: string): kind is OpenClawKind {
   return Object.hasOwn(PLURALS, kind);
 }

@@ -39,30 +39,26 @@ export const ROLE_SWITCHES: Readonly<Partial<Record<PortRole, string>>> = {
   chromium: 'spec.chromium.enabled',
 };
 
-const direct = (role: PortRole, port: number, name: string): RolePort => ({
-  role,
-  servicePort: port,
-  podPort: port,
-  name,
-});
+function portOf(role: PortRole, name: string, servicePort: number, podPort = servicePort): RolePort {
+  return { role, servicePort, podPort, name };
+}
 
 /** The ports that the agent itself listens on. */
-export const DIRECT_PORTS = [direct('gateway', 18789, 'gateway'), direct('canvas', 18793, 'canvas')];
-const PROXIED_PORTS: readonly RolePort[] = [
-  { role: 'gateway', servicePort: 18789, podPort: 18790, name: 'gw-proxy' },
-  { role: 'canvas', servicePort: 18793, podPort: 18794, name: 'canvas-proxy' },
-];
-const TERMINAL_PORT = direct('terminal', 7681, 'web-terminal');
-const CHROMIUM_PORT = direct('chromium', 9222, 'cdp');
+export const DIRECT_PORTS = [portOf('gateway', 'gateway', 18789), portOf('canvas', 'canvas', 18793)];
+const PROXIED_PORTS = [portOf('gateway', 'gw-proxy', 18789, 18790), portOf('canvas', 'canvas-proxy', 18793, 18794)];
+const TERMINAL_PORT = portOf('terminal', 'web-terminal', 7681);
+const CHROMIUM_PORT = portOf('chromium', 'cdp', 9222);
 const DEFAULT_METRICS_PORT = 9090;
+
+export const hasMetrics = ({ observability }: InstanceSpec): boolean => observability?.metrics?.enabled !== false;
 
 /** The ports that an instance has under its settings. */
 export function rolePorts(spec: InstanceSpec): RolePort[] {
   const ports = [...(spec.gateway?.enabled === false ? DIRECT_PORTS : PROXIED_PORTS)];
-  const metrics = spec.observability?.metrics;
   if (spec.webTerminal?.enabled) ports.push(TERMINAL_PORT);
   if (spec.chromium?.enabled) ports.push(CHROMIUM_PORT);
-  if (metrics?.enabled !== false) ports.push(direct('metrics', metrics?.port ?? DEFAULT_METRICS_PORT, 'metrics'));
+  if (hasMetrics(spec))
+    ports.push(portOf('metrics', 'metrics', spec.observability?.metrics?.port ?? DEFAULT_METRICS_PORT));
   return ports;
 }
 

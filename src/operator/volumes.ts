@@ -1,7 +1,6 @@
 import type { InstanceSpec } from '../../imports/openclaw';
+import { orElse } from '../data/values';
 import type { Labels } from '../kube/object';
-import { orElse } from './chart/installation';
-import { BROWSER_DATA_SUFFIX, DATA_SUFFIX } from './derived-names';
 
 /** A volume whose claim the operator makes once, and never changes. */
 export interface ClaimedVolume {
@@ -15,7 +14,7 @@ export interface ClaimedVolume {
 export const DATA_VOLUME: ClaimedVolume = {
   key: 'storage',
   holds: "the agent's data",
-  suffix: DATA_SUFFIX,
+  suffix: '-data',
   isOn: ({ storage }) => storage?.persistence?.enabled !== false,
 };
 
@@ -23,7 +22,7 @@ export const DATA_VOLUME: ClaimedVolume = {
 export const BROWSER_VOLUME: ClaimedVolume = {
   key: 'chromium',
   holds: "the browser's profile",
-  suffix: BROWSER_DATA_SUFFIX,
+  suffix: '-chromium-data',
   isOn: ({ chromium }) => chromium?.enabled === true && chromium.persistence?.enabled === true,
 };
 
@@ -32,10 +31,14 @@ export const VOLUMES = [DATA_VOLUME, BROWSER_VOLUME];
 /** Each replica then has a data claim of its own, and `existingClaim` is ignored. */
 export const isScaled = ({ availability }: InstanceSpec): boolean => availability?.autoScaling?.enabled === true;
 
+/** The claim of a volume that is on, in an instance that does not scale. */
+export const claimName = ({ key, suffix }: ClaimedVolume, name: string, spec: InstanceSpec): string =>
+  orElse(spec[key]?.persistence?.existingClaim, name + suffix);
+
 /** The one claim that holds a volume, if there is one. */
 export function claimOf(volume: ClaimedVolume, name: string, spec: InstanceSpec): string | undefined {
   if (!volume.isOn(spec) || (volume === DATA_VOLUME && isScaled(spec))) return undefined;
-  return orElse(spec[volume.key]?.persistence?.existingClaim, name + volume.suffix);
+  return claimName(volume, name, spec);
 }
 
 /** Whether the operator makes the claims for a volume, from the instance's size and class. */

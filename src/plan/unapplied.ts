@@ -5,7 +5,7 @@ import { amountOf } from '../kube/schema/formats';
 import { schemaAt } from '../kube/schema/schema';
 import type { ClusterInstance } from '../operator/instance';
 import { CLUSTER_DEFAULTS_KIND, isInstanceObject } from '../operator/kinds';
-import { settingOf } from '../operator/pod/settings';
+import { settingOf } from '../operator/pod/pod';
 import { BROWSER_VOLUME, claimOf, DATA_VOLUME, isProvisioned } from '../operator/volumes';
 import { workspacesOf, type Workspace } from '../operator/workspaces';
 import { perObject, perOwner, type Change, type ObjectChange, type OwnerChange } from './change';

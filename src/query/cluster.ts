@@ -6,8 +6,7 @@ import { groupBy } from '../data/groups';
 import { cached, oncePer, remembering } from '../data/memoize';
 import { extended, textAt } from '../data/values';
 import { builtInScope, objectKey, qualifiedName, type KubeObject } from '../kube/object';
-import type { Schema } from '../kube/schema/schema';
-import { wellTyped, withDefaults } from '../kube/schema/stored';
+import { wellTyped, withDefaults, type Schema } from '../kube/schema/schema';
 import type { LocatedObject } from '../kube/validate';
 import { readProxies } from '../network/kinds/squid';
 import { identityOf, namespaceOf } from '../network/model';
@@ -28,11 +27,11 @@ import {
   OPERATOR_VERSION_ANNOTATION,
   type OpenClawKind,
 } from '../operator/kinds';
-import { containerPorts, serviceAccountOf, withClusterDefaults } from '../operator/pod/pod';
+import { containerPorts } from '../operator/pod/containers';
+import { serviceAccountOf, withClusterDefaults } from '../operator/pod/pod';
 import { podLabels, selectorLabels, servicePorts } from '../operator/pods';
 import { operatorPolicy } from '../operator/policy';
-import { specSchemaOf } from '../operator/release';
-import { builtInSchema, specWithEveryField } from '../operator/schema/later-fields';
+import { builtInSchema, specSchemaOf, specWithEveryField } from '../operator/release';
 import { DEFAULT_VERSION, featuresOf } from '../operator/versions';
 import { funnelOf } from './funnel';
 

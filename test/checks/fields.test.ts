@@ -4,7 +4,7 @@ import { flag, object, text } from '../../src/kube/schema/build';
 import type { Schema } from '../../src/kube/schema/schema';
 import { fieldTable, patternToRegExp, unusedFields, type FieldTable } from '../../src/operator/fields/field';
 import { INSTANCE_FACTS, INSTANCE_FIELDS } from '../../src/operator/fields/instance';
-import { builtInSchema } from '../../src/operator/schema/later-fields';
+import { builtInSchema } from '../../src/operator/release';
 import { BUILT_IN_VERSIONS } from '../../src/operator/versions';
 import { findingsOf, including, manifest, testsOf, withInstance } from './findings-of';
 
@@ -35,6 +35,15 @@ describe('the table of fields', () => {
   it.each(BUILT_IN_VERSIONS)('has each field of %s', (version) => {
     const fields = fieldsOf(builtInSchema('OpenClawInstance', 'spec', version));
     expect(fields.filter((field) => !paths.includes(field))).toEqual([]);
+  });
+
+  // A new field takes its parent's reader. Look at what the operator does with it before you update the file.
+  it('has a reviewed reader for each field', async () => {
+    const readersIn = (table: FieldTable<any>, prefix = ''): string[] =>
+      Object.entries(table).flatMap(([key, { reader, fields }]) =>
+        fields ? readersIn(fields, `${prefix}${key}.`) : `${prefix}${key}: ${reader}\n`,
+      );
+    await expect(readersIn(INSTANCE_FIELDS).sort().join('')).toMatchFileSnapshot('field-readers.txt');
   });
 
   it('has no fact about a field that no release has', () => {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { API_GROUP, INSTANCE_KIND } from '../../src/operator/kinds';
-import { PHASES } from '../../src/operator/schema/instance-status';
+import { PHASES } from '../../src/operator/schema/first-release';
 import { ROOT } from '../support/command';
 
 const LUA = process.env.LUA ?? 'lua';

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { groupOf } from '../../src/kube/object';
-import { DERIVED_OBJECTS } from '../../src/operator/derived-names';
 import { writeNetworkPolicy } from '../../src/network/kinds/network-policy';
-import { containerPorts } from '../../src/operator/pod/pod';
+import { DERIVED_OBJECTS } from '../../src/operator/derived-names';
+import { containerPorts } from '../../src/operator/pod/containers';
 import { podLabels, servicePorts } from '../../src/operator/pods';
 import { isInstanceWorkload } from '../../src/query/instances';
 import { thirdPartyCrds } from '../cluster/support/cluster';

@@ -1,6 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { readPodSpec } from '../../src/kube/pod';
-import { privilegesOf } from '../../src/kube/privileges';
+import { privilegesOf, readPodSpec } from '../../src/kube/pod';
 
 const pod = { securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } } };
 const locked = { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } };

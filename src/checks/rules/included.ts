@@ -4,8 +4,8 @@ import { isData, textAt, valueAt } from '../../data/values';
 import { builtInScope, groupOf, qualifiedName, type KubeObject } from '../../kube/object';
 import { POLICY_TYPES, readNetworkPolicy } from '../../network/kinds/network-policy';
 import { DIRECTIONS } from '../../network/model';
-import { CHART_NAME } from '../../operator/chart/installation';
 import { isApplication, operatorChartPath } from '../../operator/chart/installed';
+import { CHART_NAME } from '../../operator/chart/templates';
 import { CLUSTER_DEFAULTS_KIND, CLUSTER_DEFAULTS_NAME, SELF_CONFIG_KIND } from '../../operator/kinds';
 import { objectRule, type Rule } from '../rule';
 

@@ -4,10 +4,10 @@ import { textAt } from '../../data/values';
 import { generatedAs } from '../../kube/comments';
 import { ARGOCD_FOLDER } from '../../kube/layout';
 import type { KubeObject } from '../../kube/object';
-import { wellTyped } from '../../kube/schema/stored';
+import { wellTyped } from '../../kube/schema/schema';
 import { DOCUMENT_SEPARATOR, yamlWriter } from '../../kube/yaml';
 import { INSTANCE_KIND, isInstanceObject } from '../../operator/kinds';
-import { specWithEveryField } from '../../operator/schema/later-fields';
+import { specWithEveryField } from '../../operator/release';
 import type { ObjectInFile } from '../../plan/change';
 import type { FolderPlan } from './plan';
 

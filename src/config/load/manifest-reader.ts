@@ -11,8 +11,14 @@ import { validate } from '../../kube/schema/validate';
 import { ANY_OBJECT, checkPolicy, objectsOf, objectWithSpec, POLICY, type LocatedObject } from '../../kube/validate';
 import { identityOf } from '../../network/model';
 import { readParts } from '../../network/read-parts';
-import { OPENCLAW_KINDS } from '../../operator/crds';
-import { API_GROUP, API_VERSION, INSTANCE_KIND, isInstanceObject, isOpenClawKind } from '../../operator/kinds';
+import {
+  API_GROUP,
+  API_VERSION,
+  INSTANCE_KIND,
+  isInstanceObject,
+  isOpenClawKind,
+  OPENCLAW_KINDS,
+} from '../../operator/kinds';
 import { describeRelease } from '../../operator/release';
 import { NEWEST_KNOWN_VERSION } from '../../operator/versions';
 import { cleanExports } from './exports';

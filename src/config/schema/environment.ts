@@ -13,7 +13,7 @@ import {
 } from '../../kube/schema/build';
 import type { Schema } from '../../kube/schema/schema';
 import { CLUSTER_DEFAULTS_KIND } from '../../operator/kinds';
-import { specWithEveryField } from '../../operator/schema/later-fields';
+import { specWithEveryField } from '../../operator/release';
 import { argocd } from './argocd';
 import { cluster } from './cluster';
 import { instance, instanceDefaults, waiverFields } from './instance';

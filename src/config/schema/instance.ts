@@ -12,7 +12,7 @@ import {
 } from '../../kube/schema/build';
 import type { Schema } from '../../kube/schema/schema';
 import { INSTANCE_KIND } from '../../operator/kinds';
-import { specWithEveryField } from '../../operator/schema/later-fields';
+import { specWithEveryField } from '../../operator/release';
 import { egressRule, httpsPeerList, ingressRule, neverEmpty, peerList } from './peers';
 
 export const writtenInstanceSpec: Schema = { ...specWithEveryField(INSTANCE_KIND), typeName: 'InstanceSpec' };

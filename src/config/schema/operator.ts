@@ -1,7 +1,7 @@
 import { series } from '../../data/findings/wording';
 import { deferred, flag, formatted, object, textList, whenAbsent } from '../../kube/schema/build';
 import { allOptional } from '../../kube/schema/schema';
-import { CHART_NAME, DEFAULT_NAMESPACE } from '../../operator/chart/installation';
+import { CHART_NAME, DEFAULT_NAMESPACE } from '../../operator/chart/templates';
 import { chartValues } from '../../operator/chart/values';
 import { BUILT_IN_VERSIONS, DEFAULT_VERSION } from '../../operator/versions';
 

@@ -1,5 +1,3 @@
-import { remembering } from '../../data/memoize';
-
 // Values that Kubernetes writes as text: quantities, durations and cron schedules.
 
 export const QUANTITY = /^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$/;
@@ -7,15 +5,13 @@ export const QUANTITY = /^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-
 const DECIMAL_UNITS = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
 const BINARY_UNITS = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 
-const amountIn = remembering((text): number => {
-  const unit = /[a-z]*$/i.exec(text)?.[0] ?? '';
-  const scale = unit.endsWith('i') ? 1024 ** BINARY_UNITS.indexOf(unit) : 1000 ** (DECIMAL_UNITS.indexOf(unit) - 3);
-  const amount = Number(text.slice(0, text.length - unit.length)) * scale;
-  return Number.isInteger(amount) && amount < 1e14 ? amount : Number(amount.toPrecision(14));
-});
-
 /** A valid quantity as a number, rounded so that `100m` equals `0.1`. */
-export const amountOf = (quantity: string | number): number => amountIn(String(quantity));
+export function amountOf(quantity: string | number): number {
+  const [digits, unit = ''] = String(quantity).split(/([a-z]+)$/i);
+  const scale = unit.endsWith('i') ? 1024 ** BINARY_UNITS.indexOf(unit) : 1000 ** (DECIMAL_UNITS.indexOf(unit) - 3);
+  const amount = Number(digits) * scale;
+  return Number.isInteger(amount) && amount < 1e14 ? amount : Number(amount.toPrecision(14));
+}
 
 const UNIT_SECONDS: Readonly<Record<string, number>> = { ns: 1e-9, us: 1e-6, µs: 1e-6, ms: 1e-3, s: 1, m: 60, h: 3600 };
 
@@ -32,14 +28,7 @@ export function durationSeconds(text: string): number | undefined {
   return parts.reduce((sum, part) => sum + part) * (text.startsWith('-') ? -1 : 1);
 }
 
-interface CronField {
-  readonly name: string;
-  readonly min: number;
-  readonly max: number;
-  readonly words?: readonly string[];
-}
-
-const CRON_FIELDS: readonly CronField[] = [
+const CRON_FIELDS = [
   { name: 'minute', min: 0, max: 59 },
   { name: 'hour', min: 0, max: 23 },
   { name: 'day of the month', min: 1, max: 31 },
@@ -49,7 +38,7 @@ const CRON_FIELDS: readonly CronField[] = [
 
 const CRON_MACRO = /^@(yearly|annually|monthly|weekly|daily|midnight|hourly|every (\d+(\.\d+)?[hms])+)$/;
 
-function isValidRange(range: string, { min, max, words = [] }: CronField): boolean {
+function isValidRange(range: string, { min, max, words = [] }: (typeof CRON_FIELDS)[number]): boolean {
   const match = /^(?:[*?]|(\w+)(?:-(\w+))?)(?:\/0*[1-9]\d*)?$/.exec(range.toLowerCase());
   if (!match) return false;
   const [, from = String(min), to = from] = match;

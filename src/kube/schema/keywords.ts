@@ -1,7 +1,7 @@
-import { counted, didYouMean, quote, series } from '../../data/findings/wording';
-import { oncePer } from '../../data/memoize';
+import { counted, quote, series } from '../../data/findings/wording';
+import { oncePer, remembering } from '../../data/memoize';
 import { describeType, isData, isList, valueAt, type Data } from '../../data/values';
-import { branchesOf, fieldOf, type Schema } from './schema';
+import { branchesOf, fieldOf, hasType, type Schema } from './schema';
 
 // What each keyword of a schema asks of one value. A message follows the value's path, and is undefined if all is well.
 
@@ -18,14 +18,6 @@ const TYPE_WORDS = {
   boolean: 'true or false',
 };
 
-export function hasType(value: unknown, type: Schema['type']): boolean {
-  if (type === 'object') return isData(value);
-  if (type === 'array') return isList(value);
-  if (type === 'integer') return Number.isSafeInteger(value);
-  if (type === 'number') return Number.isFinite(value);
-  return type === undefined || typeof value === type;
-}
-
 function typeFix(value: unknown, types: readonly Schema['type'][]): string {
   const isScalar = typeof value === 'number' || typeof value === 'boolean';
   if (isScalar && types.includes('string')) return ' Put it in quotes.';
@@ -40,12 +32,6 @@ function typeFix(value: unknown, types: readonly Schema['type'][]): string {
 export function typeMessage(value: unknown, types: readonly Schema['type'][]): string {
   const wanted = [...new Set(types)].flatMap((type) => (type ? [TYPE_WORDS[type]] : []));
   return `is ${describeType(value)}, and must be ${series(wanted, 'or')}.${typeFix(value, types)}`;
-}
-
-export function enumMessage(value: unknown, allowed: readonly unknown[], fix?: string): string | undefined {
-  if (allowed.includes(value)) return undefined;
-  const words = allowed.map(String).filter((word) => word !== '');
-  return `is ${quote(String(value))}. ${fix ?? `It must be ${series(words, 'or')}.`}${didYouMean(String(value), words)}`;
 }
 
 export function numberMessage(value: number, { minimum, maximum, format }: Schema): string | undefined {
@@ -69,22 +55,17 @@ export function sizeMessage(size: number, unit: keyof typeof SIZE_KEYWORDS, sche
   return `${size === 0 ? 'is empty' : 'is too short'}. ${schema.emptyFix ?? `It needs at least ${counted(least, unit)}.`}`;
 }
 
-const patterns = new Map<string, RegExp | undefined>();
-
 /** Go syntax that JavaScript accepts too, but with another meaning. */
 const GO_ONLY = /\[:\^?[a-z]+:\]|(?<!\\)(\\\\)*\\([AazpPQ]|x\{)/;
 
 /** Undefined for a pattern in a Go syntax that JavaScript lacks. */
-export function compiledPattern(pattern: string): RegExp | undefined {
-  if (!patterns.has(pattern)) {
-    try {
-      patterns.set(pattern, GO_ONLY.test(pattern) ? undefined : new RegExp(pattern));
-    } catch {
-      patterns.set(pattern, undefined);
-    }
+export const compiledPattern = remembering((pattern): RegExp | undefined => {
+  try {
+    return GO_ONLY.test(pattern) ? undefined : new RegExp(pattern);
+  } catch {
+    return undefined;
   }
-  return patterns.get(pattern);
-}
+});
 
 export function textMessage(value: string, schema: Schema): string | undefined {
   const { minLength, maxLength, pattern } = schema;

@@ -1,16 +1,20 @@
-import type { Path } from '../../data/findings/place';
+import type { Path, PathStep } from '../../data/findings/place';
 import { oncePer } from '../../data/memoize';
+import { isData, isList, valueAt } from '../../data/values';
 import type { ConstraintName } from './constraints';
 
-/** The part of OpenAPI that a CRD uses. */
-export interface OpenApiKeywords<Child> {
+/**
+ * One description of a value, from which its CRD, its TypeScript type, its JSON Schema and its validation follow.
+ * The keywords here are the part of OpenAPI that a CRD uses.
+ */
+export interface Schema extends Annotations {
   readonly type?: 'object' | 'array' | 'string' | 'integer' | 'number' | 'boolean';
   readonly description?: string;
-  readonly properties?: Readonly<Record<string, Child>>;
-  readonly additionalProperties?: Child | boolean;
+  readonly properties?: Readonly<Record<string, Schema>>;
+  readonly additionalProperties?: Schema | boolean;
   readonly required?: readonly string[];
-  readonly items?: Child;
-  readonly anyOf?: readonly Child[];
+  readonly items?: Schema;
+  readonly anyOf?: readonly Schema[];
   readonly enum?: readonly unknown[];
   readonly default?: unknown;
   readonly format?: string;
@@ -82,9 +86,6 @@ export interface Copy {
   readonly onlyIf?: ((spec: never) => unknown) | undefined;
 }
 
-/** One description of a value, from which its CRD, its TypeScript type, its JSON Schema and its validation follow. */
-export interface Schema extends OpenApiKeywords<Schema>, Annotations {}
-
 /** A copy of one node with each of its direct children transformed. */
 export function mapChildren(schema: Schema, transform: (child: Schema, key?: string) => Schema): Schema {
   const { properties, additionalProperties, items, anyOf } = schema;
@@ -151,4 +152,44 @@ export function allOptional(schema: Schema): Schema {
   if (!schema.properties) return schema;
   const { required, typeName, constraint, 'x-kubernetes-validations': rules, ...rest } = schema;
   return mapChildren(rest, allOptional);
+}
+
+export function hasType(value: unknown, type: Schema['type']): boolean {
+  if (type === 'object') return isData(value);
+  if (type === 'array') return isList(value);
+  if (type === 'integer') return Number.isSafeInteger(value);
+  if (type === 'number') return Number.isFinite(value);
+  return type === undefined || typeof value === type;
+}
+
+/** The schema of a value's field or item. */
+export function schemaBelow(schema: Schema, step: PathStep): Schema | undefined {
+  if (typeof step === 'number') return schema.items;
+  const { additionalProperties: others } = schema;
+  return fieldOf(schema, step) ?? (typeof others === 'object' ? others : undefined);
+}
+
+/** The value as the API server stores it. A default applies only below an object that is present. */
+export function withDefaults(value: unknown, schema: Schema | undefined): unknown {
+  if (!schema) return value;
+  if (isList(value)) return value.map((item) => withDefaults(item, schema.items));
+  if (!isData(value)) return value;
+  const keys = new Set([...Object.keys(value), ...Object.keys(schema.properties ?? {})]);
+  return Object.fromEntries(
+    [...keys].flatMap((key) => {
+      const [field, written] = [schemaBelow(schema, key), valueAt(value, [key])];
+      const child = written === undefined ? field?.default : written;
+      return child === undefined ? [] : [[key, withDefaults(child, field)]];
+    }),
+  );
+}
+
+/** Makes unvalidated data safe to read as the schema's type, by leaving out each field and item of another type. */
+export function wellTyped(value: unknown, schema: Schema | undefined): unknown {
+  if (!schema) return value;
+  if (value === null || !hasType(value, schema.type)) return undefined;
+  if (isList(value)) return value.map((item) => wellTyped(item, schema.items)).filter((item) => item !== undefined);
+  if (!isData(value)) return value;
+  const fields = Object.entries(value).map(([key, child]) => [key, wellTyped(child, schemaBelow(schema, key))]);
+  return Object.fromEntries(fields.filter(([, child]) => child !== undefined));
 }

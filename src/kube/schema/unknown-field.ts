@@ -1,6 +1,6 @@
 import { formatPath, type Path } from '../../data/findings/place';
 import { closest, counted, series } from '../../data/findings/wording';
-import { cached, oncePer } from '../../data/memoize';
+import { oncePer, remembering } from '../../data/memoize';
 import { textAt } from '../../data/values';
 import type { Schema } from './schema';
 
@@ -20,11 +20,7 @@ function* placesOf(key: string, schema: Schema, path: string): Generator<string>
 }
 
 /** Cached, since one mistake can repeat in every instance and each search walks the whole schema. */
-const searchesIn = oncePer<Schema, Map<string, string[]>>(() => new Map());
-
-function distinctPlacesOf(key: string, root: Schema): string[] {
-  return cached(searchesIn(root), key, () => [...new Set(placesOf(key, root, ''))]);
-}
+const placesIn = oncePer((root: Schema) => remembering((key) => [...new Set(placesOf(key, root, ''))]));
 
 /**
  * The places nearest to where the key was written, by steps up and then down. A common key such as `path` is a field
@@ -35,7 +31,7 @@ function nearestPlaces(key: string, root: Schema, parent: Path): string[] {
     .replace(/\[\d+\]/g, '[]')
     .split('.')
     .filter(Boolean);
-  const places = distinctPlacesOf(key, root);
+  const places = placesIn(root)(key);
   const distances = places.flatMap((place) => {
     const steps = place.split('.').slice(0, -1);
     const fork = steps.findIndex((step, index) => step !== here[index] && step !== '*');

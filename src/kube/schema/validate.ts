@@ -4,12 +4,10 @@ import { formatPath, type Origin, type Path, type PathStep } from '../../data/fi
 import { grouped } from '../../data/findings/wording';
 import { LIMITS } from '../../data/limits';
 import { describeType, isData, isList, setKey, textAt, type Data } from '../../data/values';
-import { constraintMessage } from './constraints';
+import { constraintMessage, enumMessage } from './constraints';
 import {
   chooseBranch,
   compiledPattern,
-  enumMessage,
-  hasType,
   INVALID,
   numberMessage,
   repeatedItems,
@@ -17,7 +15,7 @@ import {
   textMessage,
   typeMessage,
 } from './keywords';
-import { branchesOf, fieldOf, type Annotations, type Schema, type ValueCheck } from './schema';
+import { branchesOf, fieldOf, hasType, type Annotations, type Schema, type ValueCheck } from './schema';
 import { unknownFieldFix } from './unknown-field';
 
 export interface Validation {

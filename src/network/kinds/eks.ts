@@ -2,7 +2,7 @@ import type { NetworkPolicyPeer, NetworkPolicyPort, NetworkPolicySpec } from '..
 import * as k8s from '../../../imports/k8s-schemas';
 import type { Path } from '../../data/findings/place';
 import { quote } from '../../data/findings/wording';
-import { domainOf } from '../../kube/schema/network-constraints';
+import { domainOf } from '../../kube/schema/constraints';
 import type { Schema } from '../../kube/schema/schema';
 import type { LocatedObject } from '../../kube/validate';
 import type { Policy, PolicyPeer, PolicyRule } from '../policy';

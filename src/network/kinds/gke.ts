@@ -4,7 +4,7 @@ import { within } from '../../data/findings/place';
 import { quote } from '../../data/findings/wording';
 import { unlessEmpty } from '../../data/values';
 import { choice, portNumber } from '../../kube/schema/build';
-import { domainOf } from '../../kube/schema/network-constraints';
+import { domainOf } from '../../kube/schema/constraints';
 import type { LocatedObject } from '../../kube/validate';
 import type { Policy, PolicyRule } from '../policy';
 import { PortSet } from '../sets/port-set';

@@ -4,7 +4,7 @@ import { listAt, textAt, valueAt } from '../../data/values';
 import { parseCidr } from '../../kube/cidr';
 import { isPortNumber } from '../../kube/names';
 import { NAME_LABEL, type KubeObject } from '../../kube/object';
-import { domainOf, isHostName } from '../../kube/schema/network-constraints';
+import { domainOf, isHostName } from '../../kube/schema/constraints';
 import { policyPorts } from '../allowance';
 import { namespaceOf, placedName } from '../model';
 import type { PolicyRule } from '../policy';

@@ -2,8 +2,7 @@ import type { Path } from '../../data/findings/place';
 import { listAt, textAt, valueAt } from '../../data/values';
 import { groupOf, NAME_LABEL, type KubeObject } from '../../kube/object';
 import { podTemplateOf } from '../../network/read-workloads';
-import { CHART_NAME, VERSION_LABEL } from './installation';
-import { CONTAINER_NAME, WATCH_FLAG } from './workload';
+import { CHART_NAME, CONTAINER_NAME, VERSION_LABEL, WATCH_FLAG } from './templates';
 
 // Recognises an operator that was installed by other means: its Deployment, or what Flux or Argo CD installs its chart with.
 

@@ -2,8 +2,8 @@ import { withoutEmpty } from '../../data/values';
 import type { KubeObject, Labels } from '../../kube/object';
 import { RBAC_GROUP } from '../kinds';
 import { changesUpTo } from '../versions';
-import { commonLabels, fullName, serviceAccountName, type Installation } from './installation';
 import * as needs from './permissions';
+import { commonLabels, fullName, serviceAccountName, type Installation } from './templates';
 
 const AGGREGATED_VERBS = { admin: needs.MANAGE, edit: needs.MANAGE, view: needs.READ };
 
@@ -24,9 +24,9 @@ function serviceAccount(installation: Installation): KubeObject {
 }
 
 /** One rule for each resource, so that a diff shows exactly which right comes or goes. */
-const rulesOf = (permissions: readonly needs.Permission[]): object[] =>
-  permissions.flatMap(({ verbs, group, resources }) =>
-    resources.map((resource) => ({ apiGroups: [group], resources: [resource], verbs })),
+const rulesOf = (permissions: readonly needs.RbacRule[]): object[] =>
+  permissions.flatMap(({ verbs, apiGroups, resources }) =>
+    resources.map((resource) => ({ apiGroups, resources: [resource], verbs })),
   );
 
 /** Every role of an installation, under the chart's names. Those that the operator itself uses come with a binding. */
@@ -40,7 +40,7 @@ function rolesAndBindings(installation: Installation): KubeObject[] {
     const metadata = { name: `${fullName(installation)}-${stem}`, ...more, labels };
     objects.push({ apiVersion: `${RBAC_GROUP}/v1`, kind, metadata, ...fields });
   };
-  const grant = (stem: string, permissions: readonly needs.Permission[], namespace?: string, suffix = ''): void => {
+  const grant = (stem: string, permissions: readonly needs.RbacRule[], namespace?: string, suffix = ''): void => {
     const [kind, scope] = namespace === undefined ? ['ClusterRole', {}] : ['Role', { namespace }];
     const roleRef = { apiGroup: RBAC_GROUP, kind, name: `${fullName(installation)}-${stem}-role${suffix}` };
     const subjects = [{ kind: 'ServiceAccount', name: serviceAccountName(installation), namespace: home }];

@@ -3,20 +3,29 @@ import { series } from '../../data/findings/wording';
 import { textAt, valueAt } from '../../data/values';
 import { durationSeconds } from '../../kube/schema/formats';
 import { fieldOf } from '../../kube/schema/schema';
+import { AUTH_MODE_PATH } from '../agent';
 import { createsRole } from '../derived-names';
 import { ingressControllerOf, operatorAnnotations, type IngressController } from '../ingress';
 import type { ClusterInstance } from '../instance';
 import { CLUSTER_DEFAULTS_KIND, INSTANCE_KIND } from '../kinds';
 import { servicePorts } from '../pods';
-import { specWithEveryField } from '../schema/later-fields';
+import { specWithEveryField } from '../release';
 import { RELEASES } from '../versions';
 import { isScaled } from '../volumes';
 import { isSkillPack, skillListsOf } from '../workspaces';
-import { fieldTable, ignored, type Condition, type FieldFacts, type NoEffect, type WrittenField } from './field';
+import {
+  fieldTable,
+  ignored,
+  type Condition,
+  type FieldFacts,
+  type IgnoredFields,
+  type NoEffect,
+  type WrittenField,
+} from './field';
 
 // What the first built-in release does with the fields of an instance. A later release states the same for those that it adds.
 
-type Facts = FieldFacts<ClusterInstance>;
+type Ignored = readonly IgnoredFields<ClusterInstance>[];
 
 const beside =
   (key: string) =>
@@ -31,57 +40,54 @@ const HEADLESS_SHELL = /^((docker\.io\/)?chromedp\/headless-shell)?$/;
 const UPDATABLE_TAG = /^(|latest|v?\d+(\.\d+){0,2}(-[a-z\d-]+(\.[a-z\d-]+)*)?)$/i;
 const PINNED = { rule: 'auto-update-with-digest', fix: 'Remove one of the two.' };
 
-const IMAGES: Facts = {
-  readers: { controller: ['autoUpdate'] },
-  ignored: [
-    ignored('**.tag', beside('digest'), 'beside digest, which decides what runs', {
-      severity: 'info',
-      fix: 'It is fine as a note of the version, if you change the two together.',
-    }),
-    ignored(
-      'image.tag',
-      ({ clusterDefaults }) => clusterDefaults?.image?.digest,
-      "beside the cluster defaults' image.digest, which runs in its place",
-      { fix: 'Give this instance a digest of its own, or remove that one.' },
-    ),
-    ignored(
-      'chromium.image.repository',
-      (_, { value }) => value === SWAPPED_BROWSER,
-      `as ${SWAPPED_BROWSER}: the operator runs chromedp/headless-shell in its place, with the same tag or digest`,
-      { fix: 'Remove the image, or mirror it under another name.' },
-    ),
-    ignored(
-      'chromium.image.tag',
-      (_, { value, parent }) => value === 'latest' && HEADLESS_SHELL.test(textAt(parent, ['repository']) ?? ''),
-      'as latest, which the operator changes to stable',
-      { fix: 'Name a version, or remove it.' },
-    ),
-    ignored('autoUpdate.enabled', ({ spec }) => spec.image?.digest, 'while spec.image.digest pins the image', PINNED),
-    ignored(
-      'autoUpdate.enabled',
-      ({ clusterDefaults }) => clusterDefaults?.image?.digest,
-      "while the cluster defaults' image.digest pins the image",
-      PINNED,
-    ),
-    ignored(
-      'autoUpdate.enabled',
-      ({ spec }) => !UPDATABLE_TAG.test(spec.image?.tag ?? ''),
-      'while spec.image.tag is no version, since the operator cannot tell which release is newer',
-      { fix: 'Use a tag such as 2026.6.1, or turn autoUpdate off.' },
-    ),
-    ignored(
-      'autoUpdate.enabled',
-      ({ spec }) => spec.image?.repository && !/^[^/]*\.[^/]*\//.test(spec.image.repository),
-      "while spec.image.repository does not start with its registry's domain, where the operator looks for releases",
-      { fix: 'Write the repository in full, or turn autoUpdate off.' },
-    ),
-    ignored(
-      'autoUpdate.healthCheckTimeout',
-      ({ spec }) => spec.autoUpdate?.rollbackOnFailure === false,
-      'while rollbackOnFailure is false, since the health of an update is then not checked',
-    ),
-  ],
-};
+const IMAGES: Ignored = [
+  ignored('**.tag', beside('digest'), 'beside digest, which decides what runs', {
+    severity: 'info',
+    fix: 'It is fine as a note of the version, if you change the two together.',
+  }),
+  ignored(
+    'image.tag',
+    ({ clusterDefaults }) => clusterDefaults?.image?.digest,
+    "beside the cluster defaults' image.digest, which runs in its place",
+    { fix: 'Give this instance a digest of its own, or remove that one.' },
+  ),
+  ignored(
+    'chromium.image.repository',
+    (_, { value }) => value === SWAPPED_BROWSER,
+    `as ${SWAPPED_BROWSER}: the operator runs chromedp/headless-shell in its place, with the same tag or digest`,
+    { fix: 'Remove the image, or mirror it under another name.' },
+  ),
+  ignored(
+    'chromium.image.tag',
+    (_, { value, parent }) => value === 'latest' && HEADLESS_SHELL.test(textAt(parent, ['repository']) ?? ''),
+    'as latest, which the operator changes to stable',
+    { fix: 'Name a version, or remove it.' },
+  ),
+  ignored('autoUpdate.enabled', ({ spec }) => spec.image?.digest, 'while spec.image.digest pins the image', PINNED),
+  ignored(
+    'autoUpdate.enabled',
+    ({ clusterDefaults }) => clusterDefaults?.image?.digest,
+    "while the cluster defaults' image.digest pins the image",
+    PINNED,
+  ),
+  ignored(
+    'autoUpdate.enabled',
+    ({ spec }) => !UPDATABLE_TAG.test(spec.image?.tag ?? ''),
+    'while spec.image.tag is no version, since the operator cannot tell which release is newer',
+    { fix: 'Use a tag such as 2026.6.1, or turn autoUpdate off.' },
+  ),
+  ignored(
+    'autoUpdate.enabled',
+    ({ spec }) => spec.image?.repository && !/^[^/]*\.[^/]*\//.test(spec.image.repository),
+    "while spec.image.repository does not start with its registry's domain, where the operator looks for releases",
+    { fix: 'Write the repository in full, or turn autoUpdate off.' },
+  ),
+  ignored(
+    'autoUpdate.healthCheckTimeout',
+    ({ spec }) => spec.autoUpdate?.rollbackOnFailure === false,
+    'while rollbackOnFailure is false, since the health of an update is then not checked',
+  ),
+];
 
 /** Why the operator replaces a file of a workspace with its own, whether the file is inline or in a ConfigMap. */
 export function whyWrittenOver(file: string, isInMain: boolean, spec: InstanceSpec): NoEffect | undefined {
@@ -103,95 +109,71 @@ const hasOwnOrigins = ({ agentConfig }: ClusterInstance): boolean =>
 const ANY_WORKSPACE = '{workspace,workspace.additionalWorkspaces}';
 const NEVER_READ = 'because the operator never reads it';
 
-const AGENT: Facts = {
-  readers: {
-    ConfigMap: [
-      'config.{raw,configMapRef}',
-      `${ANY_WORKSPACE}.{configMapRef,initialFiles}`,
-      'workspace.bootstrap',
-      'gateway.controlUiOrigins',
-      'tailscale.{mode,authSSO}',
-    ],
-    Role: ['selfConfigure.enabled'],
-    controller: ['selfConfigure.allowedActions'],
-    nothing: ['observability.logging'],
-  },
-  // `gateway.enabled` switches only the proxy in front of the gateway.
-  unswitched: ['gateway.{existingSecret,controlUiOrigins}'],
-  ignored: [
-    ignored('config.raw', beside('configMapRef'), 'beside configMapRef, which is read in its place'),
-    ignored(
-      'gateway.controlUiOrigins',
-      hasOwnOrigins,
-      "beside gateway.controlUi.allowedOrigins in the agent's config, to which the operator adds nothing",
-      { fix: 'List every origin in one of the two, and remove the other.' },
-    ),
-    ignored(
-      'gateway.existingSecret',
-      ({ agentConfig }) => textAt(agentConfig, ['gateway', 'auth', 'mode']) === 'trusted-proxy',
-      "while the agent's config sets gateway.auth.mode to trusted-proxy, which takes no token",
-    ),
-    ignored(
-      'tailscale.authSSO',
-      ({ agentConfig }) => valueAt(agentConfig, ['gateway', 'auth', 'allowTailscale']) === false,
-      "while the agent's config sets gateway.auth.allowTailscale to false",
-    ),
-    ignored(
-      'skillPackUpdatePolicy',
-      ({ spec }) =>
-        !skillListsOf(spec).some(([, skills]) => skills.some(isSkillPack)) &&
-        !(spec.selfConfigure?.enabled && spec.selfConfigure.allowedActions?.includes('skills')),
-      'without a skill that starts with pack:',
-    ),
-    [
-      `${ANY_WORKSPACE}.initialFiles.*`,
-      ({ spec }, { path }) => whyWrittenOver(String(path.at(-1)), path[1] === 'initialFiles', spec),
-    ],
-    ignored(
-      'selfConfigure.enabled',
-      ({ spec }) => !spec.selfConfigure?.allowedActions?.length,
-      'without allowedActions, except that the agent gets a token for the API server',
-    ),
-    ignored('observability.logging.level', () => true, NEVER_READ, { fix: "Set logging.level in the agent's config." }),
-    ignored('observability.logging.format', () => true, NEVER_READ, {
-      fix: "Set logging.consoleStyle in the agent's config.",
-    }),
+const AGENT: Ignored = [
+  ignored('config.raw', beside('configMapRef'), 'beside configMapRef, which is read in its place'),
+  ignored(
+    'gateway.controlUiOrigins',
+    hasOwnOrigins,
+    "beside gateway.controlUi.allowedOrigins in the agent's config, to which the operator adds nothing",
+    { fix: 'List every origin in one of the two, and remove the other.' },
+  ),
+  ignored(
+    'gateway.existingSecret',
+    ({ agentConfig }) => textAt(agentConfig, AUTH_MODE_PATH) === 'trusted-proxy',
+    "while the agent's config sets gateway.auth.mode to trusted-proxy, which takes no token",
+  ),
+  ignored(
+    'tailscale.authSSO',
+    ({ agentConfig }) => valueAt(agentConfig, ['gateway', 'auth', 'allowTailscale']) === false,
+    "while the agent's config sets gateway.auth.allowTailscale to false",
+  ),
+  ignored(
+    'skillPackUpdatePolicy',
+    ({ spec }) =>
+      !skillListsOf(spec).some(([, skills]) => skills.some(isSkillPack)) &&
+      !(spec.selfConfigure?.enabled && spec.selfConfigure.allowedActions?.includes('skills')),
+    'without a skill that starts with pack:',
+  ),
+  [
+    `${ANY_WORKSPACE}.initialFiles.*`,
+    ({ spec }, { path }) => whyWrittenOver(String(path.at(-1)), path[1] === 'initialFiles', spec),
   ],
-};
+  ignored(
+    'selfConfigure.enabled',
+    ({ spec }) => !spec.selfConfigure?.allowedActions?.length,
+    'without allowedActions, except that the agent gets a token for the API server',
+  ),
+  ignored('observability.logging.level', () => true, NEVER_READ, { fix: "Set logging.level in the agent's config." }),
+  ignored('observability.logging.format', () => true, NEVER_READ, {
+    fix: "Set logging.consoleStyle in the agent's config.",
+  }),
+];
 
-const POD: Facts = {
-  readers: {
-    ServiceAccount: ['security.rbac.{createServiceAccount,serviceAccountAnnotations}'],
-    Role: ['security.rbac.additionalRules'],
-    PodDisruptionBudget: ['availability.podDisruptionBudget'],
-    HorizontalPodAutoscaler: ['availability.autoScaling'],
-  },
-  ignored: [
-    ignored(
-      'runtimeDeps.{pnpm,python}',
-      ({ clusterDefaults }, { path, value }) => value === false && valueAt(clusterDefaults, path) === true,
-      'as false while the cluster defaults turn it on, since either one is enough',
-      { evenAsDefault: true, fix: 'Move it from the cluster defaults to instanceDefaults, or remove it here.' },
-    ),
-    ignored(
-      'podAnnotations.*',
-      (_, { path }) => /^openclaw\.rocks\/(config|secret)-hash$/.test(String(path.at(-1))),
-      'because the operator sets that annotation itself',
-      { fix: 'To restart the pod, change an annotation of your own.' },
-    ),
-    ignored(
-      'probes.diskReadiness',
-      ({ spec }) => spec.probes?.readiness?.enabled === false,
-      'while probes.readiness.enabled is false, since it is part of that probe',
-    ),
-    ignored(
-      'security.rbac.{serviceAccountAnnotations,additionalRules}',
-      ({ spec }) => !createsRole(spec),
-      'while createServiceAccount is false',
-    ),
-    ignored('tailscale.authKeySecretKey', (_, { parent }) => !parent.authKeySecretRef, 'without authKeySecretRef'),
-  ],
-};
+const POD: Ignored = [
+  ignored(
+    'runtimeDeps.{pnpm,python}',
+    ({ clusterDefaults }, { path, value }) => value === false && valueAt(clusterDefaults, path) === true,
+    'as false while the cluster defaults turn it on, since either one is enough',
+    { evenAsDefault: true, fix: 'Move it from the cluster defaults to instanceDefaults, or remove it here.' },
+  ),
+  ignored(
+    'podAnnotations.*',
+    (_, { path }) => /^openclaw\.rocks\/(config|secret)-hash$/.test(String(path.at(-1))),
+    'because the operator sets that annotation itself',
+    { fix: 'To restart the pod, change an annotation of your own.' },
+  ),
+  ignored(
+    'probes.diskReadiness',
+    ({ spec }) => spec.probes?.readiness?.enabled === false,
+    'while probes.readiness.enabled is false, since it is part of that probe',
+  ),
+  ignored(
+    'security.rbac.{serviceAccountAnnotations,additionalRules}',
+    ({ spec }) => !createsRole(spec),
+    'while createServiceAccount is false',
+  ),
+  ignored('tailscale.authKeySecretKey', (_, { parent }) => !parent.authKeySecretRef, 'without authKeySecretRef'),
+];
 
 const DATA_CLAIM = 'storage.persistence.{size,storageClass,accessModes}';
 const BROWSER_CLAIM = 'chromium.persistence.{size,storageClass}';
@@ -205,40 +187,32 @@ function isOutsideBackupTimeouts(duration: unknown): boolean {
   return seconds < 5 * 60 || seconds > 24 * 3600;
 }
 
-const STORAGE: Facts = {
-  readers: {
-    PersistentVolumeClaim: [DATA_CLAIM, BROWSER_CLAIM],
-    CronJob: ['backup'],
-    Job: ['restoreFrom'],
-    controller: ['storage.persistence.orphan', 'backup.timeout'],
-  },
-  ignored: [
-    ignored(DATA_CLAIM, ({ spec }, { parent }) => parent.existingClaim && !isScaled(spec), OWN_CLAIM),
-    ignored(`{${BROWSER_CLAIM},ollama.storage.sizeLimit}`, beside('existingClaim'), OWN_CLAIM),
-    ignored(
-      'storage.persistence.existingClaim',
-      ({ spec }) => isScaled(spec),
-      'under availability.autoScaling, where each replica starts on an empty claim of its own',
-    ),
-    ignored(
-      'storage.persistence.orphan',
-      ({ spec }, { parent }) => isScaled(spec) || parent.existingClaim,
-      'beside existingClaim or under availability.autoScaling, since those claims always outlive the instance',
-    ),
-    ignored('backup.{schedule,timeout}', isEphemeral, NO_VOLUME),
-    ignored('backup.serviceAccountName', (settings) => isEphemeral(settings) && !settings.spec.restoreFrom, NO_VOLUME),
-    ignored(
-      'backup.{historyLimit,failedHistoryLimit,retentionDays}',
-      ({ spec }) => !spec.backup?.schedule,
-      'without backup.schedule',
-    ),
-    ignored(
-      'backup.timeout',
-      (_, { value }) => isOutsideBackupTimeouts(value),
-      'outside 5m to 24h, where the operator takes the nearer of those two',
-    ),
-  ],
-};
+const STORAGE: Ignored = [
+  ignored(DATA_CLAIM, ({ spec }, { parent }) => parent.existingClaim && !isScaled(spec), OWN_CLAIM),
+  ignored(`{${BROWSER_CLAIM},ollama.storage.sizeLimit}`, beside('existingClaim'), OWN_CLAIM),
+  ignored(
+    'storage.persistence.existingClaim',
+    ({ spec }) => isScaled(spec),
+    'under availability.autoScaling, where each replica starts on an empty claim of its own',
+  ),
+  ignored(
+    'storage.persistence.orphan',
+    ({ spec }, { parent }) => isScaled(spec) || parent.existingClaim,
+    'beside existingClaim or under availability.autoScaling, since those claims always outlive the instance',
+  ),
+  ignored('backup.{schedule,timeout}', isEphemeral, NO_VOLUME),
+  ignored('backup.serviceAccountName', (settings) => isEphemeral(settings) && !settings.spec.restoreFrom, NO_VOLUME),
+  ignored(
+    'backup.{historyLimit,failedHistoryLimit,retentionDays}',
+    ({ spec }) => !spec.backup?.schedule,
+    'without backup.schedule',
+  ),
+  ignored(
+    'backup.timeout',
+    (_, { value }) => isOutsideBackupTimeouts(value),
+    'outside 5m to 24h, where the operator takes the nearer of those two',
+  ),
+];
 
 const INGRESS = 'networking.ingress';
 const INGRESS_OFF = `unless ${INGRESS}.enabled is true`;
@@ -271,63 +245,76 @@ function onlyFor(...controllers: IngressController[]): Condition<ClusterInstance
   };
 }
 
-const NETWORKING: Facts = {
+const NETWORKING: Ignored = [
+  ignored(`${INGRESS}.{hosts,tls}`, (settings) => lacksIngress(settings) && hasOwnOrigins(settings), INGRESS_OFF),
+  ignored(`${INGRESS}.{hosts.paths,tls.secretName}`, lacksIngress, INGRESS_OFF),
+  [`${INGRESS}.annotations.*`, overwrittenAnnotation],
+  [`${INGRESS}.security.{forceHTTPS,basicAuth}`, onlyFor('nginx', 'traefik')],
+  [`${INGRESS}.security.{enableHSTS,rateLimiting}`, onlyFor('nginx')],
+  ignored(
+    `${INGRESS}.security.basicAuth.username`,
+    beside('existingSecret'),
+    'beside existingSecret, which holds the users',
+  ),
+  ignored(
+    `${INGRESS}.security.basicAuth.realm`,
+    ({ spec }) => ingressControllerOf(spec) === 'traefik',
+    'unless className contains nginx, since the Middleware that the operator makes for Traefik has no realm',
+    { rule: PROTECTION_RULE, fix: 'Remove it.' },
+  ),
+  ignored(
+    'networking.httpRoute.enabled',
+    ({ spec }) => !spec.networking?.httpRoute?.parentRefs?.length,
+    'without parentRefs, since no Gateway takes up the route',
+    { fix: 'Name a Gateway there, or turn the route off.' },
+  ),
+  ignored(
+    'observability.metrics.serviceMonitor.enabled',
+    ({ spec }) => !servicePorts(spec).some(({ name }) => name === 'metrics'),
+    "while another port of the Service has the metrics port's number, since it scrapes the one named metrics",
+    { fix: 'Give that port the name metrics, or another number.' },
+  ),
+];
+
+const FIRST_RELEASE: FieldFacts<ClusterInstance> = {
   readers: {
-    NetworkPolicy: ['security.networkPolicy'],
-    Service: ['networking.service'],
-    Ingress: [INGRESS],
-    Secret: [`${INGRESS}.security.basicAuth.username`],
+    ConfigMap: [
+      'config.{raw,configMapRef}',
+      `${ANY_WORKSPACE}.{configMapRef,initialFiles}`,
+      'workspace.bootstrap',
+      'gateway.controlUiOrigins',
+      'tailscale.{mode,authSSO}',
+      'observability.metrics.grafanaDashboard',
+    ],
+    CronJob: ['backup'],
+    HorizontalPodAutoscaler: ['availability.autoScaling'],
     HTTPRoute: ['networking.httpRoute'],
-    ServiceMonitor: ['observability.metrics.serviceMonitor'],
+    Ingress: [INGRESS],
+    Job: ['restoreFrom'],
+    NetworkPolicy: ['security.networkPolicy'],
+    PersistentVolumeClaim: [DATA_CLAIM, BROWSER_CLAIM],
+    PodDisruptionBudget: ['availability.podDisruptionBudget'],
     PrometheusRule: ['observability.metrics.prometheusRule'],
-    ConfigMap: ['observability.metrics.grafanaDashboard'],
+    Role: ['selfConfigure.enabled', 'security.rbac.additionalRules'],
+    Secret: [`${INGRESS}.security.basicAuth.username`],
+    Service: ['networking.service'],
+    ServiceAccount: ['security.rbac.{createServiceAccount,serviceAccountAnnotations}'],
+    ServiceMonitor: ['observability.metrics.serviceMonitor'],
+    controller: ['autoUpdate', 'selfConfigure.allowedActions', 'storage.persistence.orphan', 'backup.timeout'],
+    nothing: ['observability.logging'],
   },
   unswitched: [
+    // `gateway.enabled` switches only the proxy in front of the gateway.
+    'gateway.{existingSecret,controlUiOrigins}',
     // With no Ingress, its host names still become the origins that the control UI allows.
     `${INGRESS}.{hosts,tls}`,
     // Most of their figures come from the operator and from Kubernetes, so they count with metrics off too.
     'observability.metrics.{prometheusRule,grafanaDashboard}',
   ],
-  ignored: [
-    ignored(`${INGRESS}.{hosts,tls}`, (settings) => lacksIngress(settings) && hasOwnOrigins(settings), INGRESS_OFF),
-    ignored(`${INGRESS}.{hosts.paths,tls.secretName}`, lacksIngress, INGRESS_OFF),
-    [`${INGRESS}.annotations.*`, overwrittenAnnotation],
-    [`${INGRESS}.security.{forceHTTPS,basicAuth}`, onlyFor('nginx', 'traefik')],
-    [`${INGRESS}.security.{enableHSTS,rateLimiting}`, onlyFor('nginx')],
-    ignored(
-      `${INGRESS}.security.basicAuth.username`,
-      beside('existingSecret'),
-      'beside existingSecret, which holds the users',
-    ),
-    ignored(
-      `${INGRESS}.security.basicAuth.realm`,
-      ({ spec }) => ingressControllerOf(spec) === 'traefik',
-      'unless className contains nginx, since the Middleware that the operator makes for Traefik has no realm',
-      { rule: PROTECTION_RULE, fix: 'Remove it.' },
-    ),
-    ignored(
-      'networking.httpRoute.enabled',
-      ({ spec }) => !spec.networking?.httpRoute?.parentRefs?.length,
-      'without parentRefs, since no Gateway takes up the route',
-      { fix: 'Name a Gateway there, or turn the route off.' },
-    ),
-    ignored(
-      'observability.metrics.serviceMonitor.enabled',
-      ({ spec }) => !servicePorts(spec).some(({ name }) => name === 'metrics'),
-      "while another port of the Service has the metrics port's number, since it scrapes the one named metrics",
-      { fix: 'Give that port the name metrics, or another number.' },
-    ),
-  ],
+  ignored: [...IMAGES, ...AGENT, ...POD, ...STORAGE, ...NETWORKING],
 };
 
-export const INSTANCE_FACTS: readonly Facts[] = [
-  IMAGES,
-  AGENT,
-  POD,
-  STORAGE,
-  NETWORKING,
-  ...RELEASES.flatMap(({ fields }) => fields ?? []),
-];
+export const INSTANCE_FACTS = [FIRST_RELEASE, ...RELEASES.flatMap(({ fields }) => fields ?? [])];
 
 export const INSTANCE_FIELDS = fieldTable(specWithEveryField(INSTANCE_KIND), ...INSTANCE_FACTS);
 

@@ -1,14 +1,17 @@
 import type { Container, ContainerPort, SecurityContext, VolumeMount } from '../../../imports/k8s';
 import type { InstanceSpec, Resources } from '../../../imports/openclaw';
 import type { Path } from '../../data/findings/place';
-import { orElse } from '../chart/installation';
-import { DIRECT_PORTS, rolePorts, type PortRole, type RolePort } from '../pods';
-import { runsNetbird } from '../releases/0.39.0';
+import { oncePer } from '../../data/memoize';
+import { orElse, textAt, valueAt } from '../../data/values';
+import { keepsRunning, type PodContainer } from '../../kube/pod';
+import { DIRECT_PORTS, hasMetrics, rolePorts, type PortRole, type RolePort } from '../pods';
+import type { Mesh } from '../releases/changes';
+import { meshOf, RELEASES } from '../versions';
 import { isClawHubSkill, isSkillPack, skillListsOf } from '../workspaces';
 
 // The containers that the operator adds to a pod, less their commands, probes and the operator's own variables.
 
-export interface OperatorContainer {
+interface OperatorContainer {
   readonly name: string;
   readonly isInit?: true;
   readonly runsIf?: (spec: InstanceSpec) => unknown;
@@ -68,7 +71,17 @@ const OLLAMA = {
   build: mounting({ ...AS_POD, runAsNonRoot: false, runAsUser: 0 }, mount('ollama-models', '/root/.ollama')),
 } as const;
 
-const MESH_RESOURCES = { requests: ['50m', '64Mi'], limits: ['200m', '256Mi'] } as const;
+const meshSidecar = (mesh: Mesh): OperatorContainer => ({
+  name: mesh.field,
+  runsIf: (spec) => meshOf(spec) === mesh,
+  settings: [mesh.field],
+  resources: { requests: ['50m', '64Mi'], limits: ['200m', '256Mi'] },
+  build: mounting(AS_POD, ...Object.entries(mesh.mounts).map(([name, path]) => mount(name, path))),
+});
+
+/** With either setting, `init-config` runs a script in the agent's image, and not in BusyBox. */
+export const configNeedsNode = ({ config }: InstanceSpec): boolean =>
+  config?.mergeMode === 'merge' || config?.format === 'json5';
 
 export const AGENT_CONTAINER = 'openclaw';
 
@@ -77,12 +90,12 @@ export const OPERATOR_CONTAINERS: readonly OperatorContainer[] = [
   {
     name: 'init-config',
     isInit: true,
-    build: ({ config }) => ({
+    build: (spec) => ({
       securityContext: AS_POD,
       volumeMounts: [
         DATA,
         mount('config', '/config'),
-        ...onlyIf(config?.mergeMode === 'merge' || config?.format === 'json5', mount('init-tmp', '/tmp')),
+        ...onlyIf(configNeedsNode(spec), mount('init-tmp', '/tmp')),
         mount('workspace-init', '/workspace-init'),
       ],
     }),
@@ -100,12 +113,7 @@ export const OPERATOR_CONTAINERS: readonly OperatorContainer[] = [
   installer('python', ({ runtimeDeps }) => runtimeDeps?.python),
   installer('skills', (spec) => skillListsOf(spec).some(([, skills]) => !skills.every(isSkillPack))),
   installer('plugins', ({ plugins }) => plugins?.length, ...inHome('.local', '.cache')),
-  {
-    name: 'init-ollama',
-    isInit: true,
-    runsIf: ({ ollama }) => ollama?.enabled && ollama.models?.length,
-    ...OLLAMA,
-  },
+  { name: 'init-ollama', isInit: true, runsIf: ({ ollama }) => ollama?.enabled && ollama.models?.length, ...OLLAMA },
   {
     name: 'chromium',
     isInit: true,
@@ -160,25 +168,7 @@ export const OPERATOR_CONTAINERS: readonly OperatorContainer[] = [
       mount('gateway-proxy-tmp', '/tmp'),
     ),
   },
-  {
-    name: 'tailscale',
-    runsIf: ({ tailscale }) => tailscale?.enabled,
-    settings: ['tailscale'],
-    resources: MESH_RESOURCES,
-    build: mounting(
-      AS_POD,
-      TAILSCALE_SOCKET,
-      mount('config', '/etc/tailscale/serve/tailscale-serve.json'),
-      mount('tailscale-tmp', '/tmp'),
-    ),
-  },
-  {
-    name: 'netbird',
-    runsIf: runsNetbird,
-    settings: ['netbird'],
-    resources: MESH_RESOURCES,
-    build: mounting(AS_POD, mount('netbird-state', '/tmp/netbird')),
-  },
+  ...RELEASES.flatMap(({ mesh }) => (mesh ? meshSidecar(mesh) : [])),
   {
     name: 'ollama',
     runsIf: ({ ollama }) => ollama?.enabled,
@@ -195,7 +185,7 @@ export const OPERATOR_CONTAINERS: readonly OperatorContainer[] = [
   },
   {
     name: 'otel-collector',
-    runsIf: ({ observability }) => observability?.metrics?.enabled !== false,
+    runsIf: hasMetrics,
     settings: ['observability', 'metrics', 'collector'],
     resources: { requests: ['25m', '32Mi'], limits: ['100m', '128Mi'] },
     ports: portsFor('metrics'),
@@ -204,14 +194,45 @@ export const OPERATOR_CONTAINERS: readonly OperatorContainer[] = [
   },
 ];
 
-/** What the spec asks for, with the operator's amounts for the rest. */
-export function filledResources(
-  defaults: NonNullable<OperatorContainer['resources']>,
-  written: Resources | undefined,
-): Container['resources'] {
-  const filled = (key: keyof Resources): Record<string, string> => ({
-    cpu: orElse(written?.[key]?.cpu, defaults[key][0]),
-    memory: orElse(written?.[key]?.memory, defaults[key][1]),
-  });
-  return { requests: filled('requests'), limits: filled('limits') };
+function built(container: OperatorContainer, spec: InstanceSpec): PodContainer {
+  const { name, isInit = false, settings, resources, ports, hiddenPorts, build } = container;
+  const filled = (key: keyof Resources, [cpu, memory]: readonly [string, string]): Record<string, string> => {
+    const written = settings && valueAt(spec, [...settings, 'resources', key]);
+    return { cpu: orElse(textAt(written, ['cpu']), cpu), memory: orElse(textAt(written, ['memory']), memory) };
+  };
+  return {
+    name,
+    isInit,
+    isCustom: false,
+    path: settings && ['spec', ...settings],
+    ports: ports?.(spec),
+    hiddenPorts,
+    resources: resources && {
+      requests: filled('requests', resources.requests),
+      limits: filled('limits', resources.limits),
+    },
+    ...build(spec),
+  };
+}
+
+const operatorContainers = (spec: InstanceSpec): PodContainer[] =>
+  OPERATOR_CONTAINERS.filter(({ runsIf }) => !runsIf || runsIf(spec)).map((each) => built(each, spec));
+
+/** The operator's containers, which lack their images here, and then the user's own. */
+export const containersOf = oncePer((spec: InstanceSpec): readonly PodContainer[] => {
+  const custom = (key: 'initContainers' | 'sidecars', isInit: boolean): PodContainer[] =>
+    (spec[key] ?? []).map((container, index) => ({ ...container, isInit, isCustom: true, path: ['spec', key, index] }));
+  return [...operatorContainers(spec), ...custom('initContainers', true), ...custom('sidecars', false)];
+});
+
+/** Every port that the running pod declares. */
+export function containerPorts(spec: InstanceSpec): ContainerPort[] {
+  return containersOf(spec).flatMap((container) => (keepsRunning(container) ? (container.ports ?? []) : []));
+}
+
+/** The operator's own volumes, by name. */
+export function operatorVolumes(spec: InstanceSpec): Set<string> {
+  const mounts = operatorContainers({ ...spec, extraVolumeMounts: [] }).flatMap((each) => each.volumeMounts ?? []);
+  // It is there even when every skill is a pack, and no container mounts it.
+  return new Set([...mounts.map(({ name }) => name), ...(skillListsOf(spec).length > 0 ? ['skills-tmp'] : [])]);
 }

@@ -1,62 +1,53 @@
 import type { InstanceSpec } from '../../../imports/openclaw';
-import { orElse } from '../chart/installation';
+import { orElse, textAt } from '../../data/values';
+import { may, type RbacRule } from '../chart/permissions';
 import { CONFIG_SUFFIX, createsRole, GATEWAY_TOKEN_SUFFIX, TAILSCALE_STATE_SUFFIX } from '../derived-names';
 import { API_GROUP, INSTANCE_KIND, PLURALS, SELF_CONFIG_KIND } from '../kinds';
-import { runsNetbird } from '../releases/0.39.0';
+import type { Mesh } from '../releases/changes';
+import { meshOf } from '../versions';
 
 // The Secrets and the Role that the operator gives an instance's pod.
 
 const named = (...names: (string | false | undefined)[]): string[] => names.filter((name): name is string => !!name);
 
-/** The pod restarts when the content of one of these changes. */
-export function watchedSecrets(name: string, { envFrom = [], gateway, tailscale }: InstanceSpec): string[] {
+/** The gateway's token, the Secrets of `envFrom`, and the key of the pod's mesh. */
+function keySecrets(name: string, spec: InstanceSpec, mesh: Mesh | undefined): string[] {
   return named(
-    orElse(gateway?.existingSecret, name + GATEWAY_TOKEN_SUFFIX),
-    ...envFrom.map(({ secretRef }) => secretRef?.name),
-    tailscale?.enabled && tailscale.authKeySecretRef?.name,
+    orElse(spec.gateway?.existingSecret, name + GATEWAY_TOKEN_SUFFIX),
+    ...(spec.envFrom ?? []).map(({ secretRef }) => secretRef?.name),
+    mesh && textAt(spec, [mesh.field, mesh.secretField, 'name']),
   );
 }
 
-const netbirdKey = (spec: InstanceSpec): string[] => named(runsNetbird(spec) && spec.netbird?.setupKeySecretRef?.name);
+/** The pod restarts when the content of one of these changes. */
+export function watchedSecrets(name: string, spec: InstanceSpec): string[] {
+  const mesh = meshOf(spec);
+  return keySecrets(name, spec, mesh?.isSecretWatched ? mesh : undefined);
+}
 
 /** The Secrets that reach the pod by a setting of the spec, and not by a variable or a volume of the user's own. */
 export function secretsInSettings(name: string, spec: InstanceSpec): string[] {
   const { webTerminal, security } = spec;
-  return [
-    ...watchedSecrets(name, spec),
-    ...netbirdKey(spec),
-    ...named(webTerminal?.enabled && webTerminal.credential?.secretRef.name, security?.caBundle?.secretName),
-  ];
+  const login = webTerminal?.enabled && webTerminal.credential?.secretRef.name;
+  return named(...keySecrets(name, spec, meshOf(spec)), login, security?.caBundle?.secretName);
 }
-
-export interface RbacRule {
-  readonly apiGroups: readonly string[];
-  readonly resources: readonly string[];
-  readonly verbs: readonly string[];
-  readonly resourceNames?: readonly string[] | undefined;
-}
-
-const rule = (verbs: string[], group: string, resource: string, resourceNames?: string[]): RbacRule => ({
-  apiGroups: [group],
-  resources: [resource],
-  verbs,
-  resourceNames,
-});
 
 /** The rules of the Role that the operator binds to the pod's account. */
 export function roleRules(name: string, spec: InstanceSpec): RbacRule[] {
   if (!createsRole(spec)) return [];
   const toConfigureItself = [
-    rule(['get'], API_GROUP, PLURALS[INSTANCE_KIND], [name]),
-    rule(['create', 'get', 'list'], API_GROUP, PLURALS[SELF_CONFIG_KIND]),
-    rule(['get'], '', 'secrets', [...watchedSecrets(name, spec), ...netbirdKey(spec)]),
+    { ...may(['get'], API_GROUP, PLURALS[INSTANCE_KIND]), resourceNames: [name] },
+    may(['create', 'get', 'list'], API_GROUP, PLURALS[SELF_CONFIG_KIND]),
+    { ...may(['get'], '', 'secrets'), resourceNames: keySecrets(name, spec, meshOf(spec)) },
   ];
+  const forTailscale = {
+    ...may(['get', 'update', 'patch'], '', 'secrets'),
+    resourceNames: [name + TAILSCALE_STATE_SUFFIX],
+  };
   return [
-    rule(['get', 'watch'], '', 'configmaps', [name + CONFIG_SUFFIX]),
+    { ...may(['get', 'watch'], '', 'configmaps'), resourceNames: [name + CONFIG_SUFFIX] },
     ...(spec.selfConfigure?.enabled ? toConfigureItself : []),
-    ...(spec.tailscale?.enabled
-      ? [rule(['get', 'update', 'patch'], '', 'secrets', [name + TAILSCALE_STATE_SUFFIX])]
-      : []),
+    ...(spec.tailscale?.enabled ? [forTailscale] : []),
     ...(spec.security?.rbac?.additionalRules ?? []),
   ];
 }

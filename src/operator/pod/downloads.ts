@@ -1,13 +1,14 @@
 import type { InstanceSpec } from '../../../imports/openclaw';
 import type { Path } from '../../data/findings/place';
-import { runsNetbird } from '../releases/0.39.0';
+import { textAt } from '../../data/values';
+import { meshOf } from '../versions';
 import { isClawHubSkill, isNpmPackage, isSkillPack, skillListsOf } from '../workspaces';
 
 // What the operator's containers fetch from outside the pod. The agent's own calls follow from its config.
 // Skill packs and autoUpdate are fetched by the operator's pod, images by the node, and backups by Jobs.
 
 /** A service that a container calls over TCP. */
-export interface DownloadSource {
+interface DownloadSource {
   /** As a message names it. */
   readonly name: string;
   /** Empty where only the user can say which host it is. `*.` stands for one label. */
@@ -19,7 +20,7 @@ export interface DownloadSource {
   readonly isMirror?: true;
 }
 
-export interface Download {
+interface Download {
   /** The setting that causes it, in the instance. */
   readonly path: Path;
   readonly container: string;
@@ -30,12 +31,9 @@ export interface Download {
   readonly otherwise: string;
 }
 
-const source = (name: string, hosts: readonly string[], mirrorVariable?: string): DownloadSource => ({
-  name,
-  hosts,
-  port: 443,
-  mirrorVariable,
-});
+function source(name: string, hosts: readonly string[], mirrorVariable?: string): DownloadSource {
+  return { name, hosts, port: 443, mirrorVariable };
+}
 
 const npm = (mirrorVariable = 'NPM_CONFIG_REGISTRY'): DownloadSource => source('the npm registry', [], mirrorVariable);
 const CLAWHUB = 'clawhub.ai';
@@ -47,8 +45,6 @@ const PLUGIN_HUB = source('ClawHub', [CLAWHUB], 'OPENCLAW_CLAWHUB_URL');
 // These hosts are the services' usual ones, and were not seen in a cluster.
 const PYTHON = source('GitHub', ['github.com', '*.githubusercontent.com'], 'UV_PYTHON_INSTALL_MIRROR');
 const OLLAMA = source("Ollama's library", ['registry.ollama.ai', '*.r2.cloudflarestorage.com']);
-const TAILSCALE = [source('Tailscale', ['*.tailscale.com']), source("Let's Encrypt", ['acme-v02.api.letsencrypt.org'])];
-const NETBIRD = source('NetBird', ['*.netbird.io', '*.relay.netbird.io']);
 
 /** The source at a URL that the user gave for it. */
 function servedAt(usual: DownloadSource, text: string | undefined): DownloadSource {
@@ -61,72 +57,7 @@ function servedAt(usual: DownloadSource, text: string | undefined): DownloadSour
 const NO_START = 'the pod never starts';
 const NO_FIRST_START = 'the pod never starts on a new volume';
 
-interface DownloadRow extends Omit<Download, 'path' | 'sources'> {
-  /** Each setting that is on, with what it fetches. */
-  readonly causes: (spec: InstanceSpec) => [Path, readonly DownloadSource[]][];
-}
-
-const onlyIf = (condition: unknown, path: Path, ...sources: DownloadSource[]): [Path, DownloadSource[]][] =>
-  condition ? [[['spec', ...path], sources]] : [];
-
-const DOWNLOADS: readonly DownloadRow[] = [
-  {
-    container: 'init-config',
-    causes: ({ config }) => onlyIf(config?.format === 'json5', ['config', 'format'], npm()),
-    seesEnv: false,
-    otherwise: NO_START,
-  },
-  {
-    container: 'init-pnpm',
-    causes: ({ runtimeDeps }) => onlyIf(runtimeDeps?.pnpm, ['runtimeDeps', 'pnpm'], npm('COREPACK_NPM_REGISTRY')),
-    seesEnv: false,
-    otherwise: NO_FIRST_START,
-  },
-  {
-    container: 'init-python',
-    causes: ({ runtimeDeps }) => onlyIf(runtimeDeps?.python, ['runtimeDeps', 'python'], PYTHON),
-    seesEnv: false,
-    otherwise: NO_FIRST_START,
-  },
-  {
-    // ClawHub's client is itself an npm package.
-    container: 'init-skills',
-    causes: (spec) =>
-      skillListsOf(spec)
-        .filter(([, skills]) => !skills.every(isSkillPack))
-        .map(([path, skills]) => [path, [npm(), ...(skills.some(isClawHubSkill) ? [SKILL_HUB] : [])]]),
-    seesEnv: true,
-    otherwise: NO_START,
-  },
-  {
-    container: 'init-plugins',
-    causes: ({ plugins = [] }) =>
-      onlyIf(plugins.length, ['plugins'], npm(), ...(plugins.every(isNpmPackage) ? [] : [PLUGIN_HUB])),
-    seesEnv: true,
-    otherwise: NO_START,
-  },
-  {
-    container: 'init-ollama',
-    causes: ({ ollama }) => onlyIf(ollama?.enabled && ollama.models?.length, ['ollama', 'models'], OLLAMA),
-    seesEnv: false,
-    otherwise: 'the pod starts without those models',
-  },
-  {
-    container: 'tailscale',
-    causes: ({ tailscale }) => onlyIf(tailscale?.enabled, ['tailscale', 'enabled'], ...TAILSCALE),
-    seesEnv: false,
-    otherwise: 'the pod never joins the tailnet',
-  },
-  {
-    container: 'netbird',
-    causes(spec) {
-      const url = spec.netbird?.managementURL;
-      return onlyIf(runsNetbird(spec), ['netbird', 'enabled'], url ? servedAt(NETBIRD, url) : NETBIRD);
-    },
-    seesEnv: false,
-    otherwise: 'the pod never joins the mesh',
-  },
-];
+const SEE_ENV = ['init-skills', 'init-plugins'];
 
 /** What the pod fetches, with the mirrors that `spec.env` names. Give it the spec `withClusterDefaults`. */
 export function downloadsOf(spec: InstanceSpec): Download[] {
@@ -135,9 +66,28 @@ export function downloadsOf(spec: InstanceSpec): Download[] {
     return variable ? servedAt(usual, variable.value) : usual;
   };
   const downloads: Download[] = [];
-  for (const { causes, container, seesEnv, otherwise } of DOWNLOADS) {
-    for (const [path, sources] of causes(spec))
-      downloads.push({ path, container, seesEnv, otherwise, sources: seesEnv ? sources.map(mirrored) : sources });
+  const add = (container: string, at: Path, usual: DownloadSource[], otherwise = NO_START): void => {
+    const seesEnv = SEE_ENV.includes(container);
+    const sources = seesEnv ? usual.map(mirrored) : usual;
+    downloads.push({ path: ['spec', ...at], container, sources, seesEnv, otherwise });
+  };
+
+  const { config, runtimeDeps, plugins, ollama } = spec;
+  if (config?.format === 'json5') add('init-config', ['config', 'format'], [npm()]);
+  if (runtimeDeps?.pnpm) add('init-pnpm', ['runtimeDeps', 'pnpm'], [npm('COREPACK_NPM_REGISTRY')], NO_FIRST_START);
+  if (runtimeDeps?.python) add('init-python', ['runtimeDeps', 'python'], [PYTHON], NO_FIRST_START);
+  for (const [[, ...at], skills] of skillListsOf(spec)) {
+    // ClawHub's client is itself an npm package.
+    if (!skills.every(isSkillPack)) add('init-skills', at, skills.some(isClawHubSkill) ? [npm(), SKILL_HUB] : [npm()]);
+  }
+  if (plugins?.length) add('init-plugins', ['plugins'], plugins.every(isNpmPackage) ? [npm()] : [npm(), PLUGIN_HUB]);
+  if (ollama?.enabled && ollama.models?.length)
+    add('init-ollama', ['ollama', 'models'], [OLLAMA], 'the pod starts without those models');
+  const mesh = meshOf(spec);
+  if (mesh) {
+    const url = mesh.urlField && textAt(spec, [mesh.field, mesh.urlField]);
+    const usual = Object.entries(mesh.services).map(([name, hosts]) => source(name, hosts));
+    add(mesh.field, [mesh.field, 'enabled'], url ? usual.map((each) => servedAt(each, url)) : usual, mesh.otherwise);
   }
   return downloads;
 }

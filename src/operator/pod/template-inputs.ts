@@ -8,8 +8,7 @@ import type { ClusterInstance } from '../instance';
 import { DATA_VOLUME, isScaled } from '../volumes';
 import { workspacesOf } from '../workspaces';
 import { watchedSecrets } from './credentials';
-import { podOf } from './pod';
-import { imageAt, isBlank, settingOf } from './settings';
+import { imageAt, isBlank, podOf, settingOf } from './pod';
 
 // What the StatefulSet's pod template, and the hashes in it, are made from. The pod restarts when any of it changes.
 

@@ -1,9 +1,7 @@
-import type { InstanceSpec } from '../../../imports/openclaw';
 import { udp } from '../../network/policy';
 import { AUTH_MODE_PATH, getsOperatorToken, TOKEN_PATH } from '../agent';
+import { hasMetrics } from '../pods';
 import type { ConfigAddition, ReleaseChanges, ReleaseRule } from './changes';
-
-export const hasMetrics = ({ observability }: InstanceSpec): boolean => observability?.metrics?.enabled !== false;
 
 const forBrowser = (path: readonly string[], value: unknown): ConfigAddition => ({
   path: ['browser', ...path],
@@ -61,7 +59,21 @@ export const retiredBrowserKeys: ReleaseRule = {
 /** The first built-in release. `schema/`, `fields/` and `chart/` describe the rest of it. */
 export const release: ReleaseChanges = {
   version: '0.38.3',
-  mesh: { name: 'Tailscale', field: 'tailscale', secretField: 'authKeySecretRef', ports: [udp(3478), udp(41641)] },
+  mesh: {
+    name: 'Tailscale',
+    field: 'tailscale',
+    secretField: 'authKeySecretRef',
+    isSecretWatched: true,
+    followsRegistry: true,
+    mounts: {
+      'tailscale-socket': '/var/run/tailscale',
+      config: '/etc/tailscale/serve/tailscale-serve.json',
+      'tailscale-tmp': '/tmp',
+    },
+    services: { Tailscale: ['*.tailscale.com'], "Let's Encrypt": ['acme-v02.api.letsencrypt.org'] },
+    otherwise: 'the pod never joins the tailnet',
+    ports: [udp(3478), udp(41641)],
+  },
   agentConfig: { adds: additions },
   rules: [retiredBrowserKeys],
 };

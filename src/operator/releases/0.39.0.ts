@@ -5,16 +5,16 @@ import { formatPath } from '../../data/findings/place';
 import { quote } from '../../data/findings/wording';
 import { valueAt } from '../../data/values';
 import { choice, described, flag, list, object, text, textList } from '../../kube/schema/build';
-import { DATA_KEY } from '../../kube/schema/pod/build';
+import { DATA_KEY } from '../../kube/schema/partial';
 import { tcp, udp } from '../../network/policy';
 import { may, READ } from '../chart/permissions';
 import { ignored, type FieldFacts, type WrittenField } from '../fields/field';
 import type { ClusterInstance } from '../instance';
 import { INSTANCE_KIND } from '../kinds';
-import { resources, secretReference, sidecarImage } from '../schema/containers';
-import { inPod } from '../schema/copied';
+import { hasMetrics } from '../pods';
+import { inPod, resources, secretReference, sidecarImage } from '../schema/shared-fields';
 import { workspacesOf } from '../workspaces';
-import { hasMetrics, OTEL_SETTINGS, otelBlock } from './0.38.3';
+import { OTEL_SETTINGS, otelBlock } from './0.38.3';
 import type { AddedFields, ReleaseChanges, ReleaseRule } from './changes';
 
 const metricsIngress = object(
@@ -213,6 +213,12 @@ export const release: ReleaseChanges = {
     name: 'NetBird',
     field: 'netbird',
     secretField: 'setupKeySecretRef',
+    isSecretWatched: false,
+    followsRegistry: false,
+    mounts: { 'netbird-state': '/tmp/netbird' },
+    services: { NetBird: ['*.netbird.io', '*.relay.netbird.io'] },
+    urlField: 'managementURL',
+    otherwise: 'the pod never joins the mesh',
     ports: [tcp(33073), tcp(10000), udp(3478), udp(51820)],
     policyFeature: 'netbird',
   },

@@ -2,7 +2,7 @@ import { series } from '../../data/findings/wording';
 import { valueAt } from '../../data/values';
 import { described, flag, object } from '../../kube/schema/build';
 import { CLUSTER_DEFAULTS_KIND, INSTANCE_KIND } from '../kinds';
-import { resources, sidecarImage } from '../schema/containers';
+import { resources, sidecarImage } from '../schema/shared-fields';
 import { BROWSER_PROFILES, retiredBrowserKeys, retiredKeys } from './0.38.3';
 import type { AddedField, AddedFields, ReleaseChanges, ReleaseRule } from './changes';
 

@@ -36,10 +36,22 @@ export interface ConfigAddition {
 /** A private network that the pod joins through a sidecar. */
 export interface Mesh {
   readonly name: string;
-  /** Its map in the spec. */
+  /** Its map in the spec, and the name of its sidecar. */
   readonly field: 'tailscale' | 'netbird';
   /** The key of that map which names the Secret to join with. */
   readonly secretField: string;
+  /** The pod restarts when that Secret changes. */
+  readonly isSecretWatched: boolean;
+  /** Whether the spec's `registry` applies to the sidecar's image. */
+  readonly followsRegistry: boolean;
+  /** Where the sidecar mounts each volume, by the volume's name. */
+  readonly mounts: Readonly<Record<string, string>>;
+  /** The usual hosts of each service that the sidecar calls, by the service's name. They were not seen in a cluster. */
+  readonly services: Readonly<Record<string, readonly string[]>>;
+  /** The key of its map for the URL of a user's own server, which takes their place. */
+  readonly urlField?: string;
+  /** What happens when the sidecar cannot call them. */
+  readonly otherwise: string;
   /** What the operator's policy opens for it, to anywhere. */
   readonly ports: readonly NetworkPolicyPort[];
   /** Left out if every release opens them. */

@@ -5,7 +5,7 @@ import { possiblePorts } from '../../../network/allowance';
 import { namespaceOf } from '../../../network/model';
 import type { Network } from '../../../network/network';
 import { isolates, type Policy } from '../../../network/policy';
-import { operatorSelector } from '../../../operator/chart/installation';
+import { operatorSelector } from '../../../operator/chart/templates';
 import { MANAGED_BY_OPERATOR } from '../../../operator/pods';
 import type { CheckContext } from '../../context';
 import { instanceRule, type Rule } from '../../rule';

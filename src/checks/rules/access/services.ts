@@ -13,7 +13,7 @@ import {
 } from '../../../network/model';
 import type { Network } from '../../../network/network';
 import type { ProtocolPort } from '../../../network/sets/port-set';
-import { containerPorts } from '../../../operator/pod/pod';
+import { containerPorts } from '../../../operator/pod/containers';
 import { applicationPorts, ROLE_SWITCHES, rolePort, rolePorts } from '../../../operator/pods';
 import { declaredInstance, isInstanceWorkload } from '../../../query/instances';
 import type { CheckContext } from '../../context';

@@ -3,7 +3,8 @@ import { formatPath, isWithin, type Path } from '../../../data/findings/place';
 import { closest, didYouMean, series } from '../../../data/findings/wording';
 import { oncePer } from '../../../data/memoize';
 import { isData, valueAt, type Data } from '../../../data/values';
-import { enumMessage, typeMessage } from '../../../kube/schema/keywords';
+import { enumMessage } from '../../../kube/schema/constraints';
+import { typeMessage } from '../../../kube/schema/keywords';
 import type { Schema } from '../../../kube/schema/schema';
 import { unknownFieldFix } from '../../../kube/schema/unknown-field';
 import {

@@ -5,7 +5,7 @@ import { oncePer } from '../../../data/memoize';
 import { textAt } from '../../../data/values';
 import { listed } from '../../../network/policy';
 import { HostSet } from '../../../network/sets/host-set';
-import type { Call } from '../../../operator/calls/call';
+import type { Call } from '../../../operator/calls';
 import { CLUSTER_DEFAULTS_KIND } from '../../../operator/kinds';
 import type { CheckContext } from '../../context';
 import { includedObject } from '../../included';

@@ -3,7 +3,7 @@ import { groupBy } from '../../../data/groups';
 import { oncePer } from '../../../data/memoize';
 import { listAt, textAt } from '../../../data/values';
 import { qualifiedName } from '../../../kube/object';
-import type { Permission } from '../../../operator/chart/permissions';
+import type { RbacRule } from '../../../operator/chart/permissions';
 import { managerPermissions } from '../../../operator/chart/rbac';
 import { createsRole } from '../../../operator/derived-names';
 import { serviceAccountOf } from '../../../operator/pod/pod';
@@ -19,13 +19,10 @@ const RBAC = ['spec', 'security', 'rbac'];
 type RoleRule = Readonly<Record<'apiGroups' | 'resources' | 'verbs', readonly string[]>>;
 
 /** The first thing that a rule grants and the operator may not do itself. */
-function firstNotHeld(
-  { apiGroups, resources, verbs }: RoleRule,
-  permissions: readonly Permission[],
-): string | undefined {
+function firstNotHeld({ apiGroups, resources, verbs }: RoleRule, permissions: readonly RbacRule[]): string | undefined {
   for (const group of apiGroups) {
     for (const resource of resources) {
-      const held = permissions.filter((each) => each.group === group && each.resources.includes(resource));
+      const held = permissions.filter((each) => each.apiGroups.includes(group) && each.resources.includes(resource));
       const verb = verbs.find((wanted) => !held.some((each) => each.verbs.includes(wanted)));
       if (verb !== undefined) return `${quote(verb)} on ${quote(group === '' ? resource : `${resource}.${group}`)}`;
     }

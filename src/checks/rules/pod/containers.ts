@@ -5,8 +5,8 @@ import { didYouMean, quote } from '../../../data/findings/wording';
 import { valueAt } from '../../../data/values';
 import { keepsRunning, type PodContainer } from '../../../kube/pod';
 import { amountOf } from '../../../kube/schema/formats';
-import { AGENT_CONTAINER, OPERATOR_CONTAINERS } from '../../../operator/pod/containers';
-import { containersSetting, operatorVolumes, podOf } from '../../../operator/pod/pod';
+import { AGENT_CONTAINER, containersOf, OPERATOR_CONTAINERS, operatorVolumes } from '../../../operator/pod/containers';
+import { podOf } from '../../../operator/pod/pod';
 import { fieldRule, type Rule } from '../../rule';
 
 // The names, volumes, ports and resources of the containers in an agent's pod.
@@ -145,7 +145,7 @@ export const CONTAINER_RULES: readonly Rule[] = [
     description:
       'A container requests more than its limit, so the cluster refuses the pod. The operator fills in each request and limit that is left out, so a large request alone, or a small limit alone, can do this.',
     check(instance, flag) {
-      for (const { path, resources } of containersSetting(instance.spec, 'resources')) {
+      for (const { path, resources } of containersOf(instance.spec)) {
         for (const [name, request] of Object.entries(resources?.requests ?? {})) {
           const limit = resources?.limits?.[name];
           if (!path || limit === undefined || amountOf(request) <= amountOf(limit)) continue;
@@ -168,7 +168,7 @@ export const CONTAINER_RULES: readonly Rule[] = [
     description:
       "A container's memory limit is below 1Mi, as `512m` and `512` are. The cluster takes it, and the container cannot start.",
     check({ spec }, flag) {
-      for (const { path, resources } of containersSetting(spec, 'resources')) {
+      for (const { path, resources } of containersOf(spec)) {
         const limit = resources?.limits?.memory;
         // Zero means no limit.
         if (!path || limit === undefined || !(amountOf(limit) > 0 && amountOf(limit) < MEBIBYTE)) continue;

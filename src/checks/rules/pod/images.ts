@@ -3,7 +3,7 @@ import { counted, quote } from '../../../data/findings/wording';
 import { oncePer } from '../../../data/memoize';
 import { textAt } from '../../../data/values';
 import { PINNED_SIDECARS } from '../../../operator/admission';
-import { containersSetting } from '../../../operator/pod/pod';
+import { containersOf } from '../../../operator/pod/containers';
 import type { CheckContext } from '../../context';
 import { fieldRule, type Rule } from '../../rule';
 
@@ -46,7 +46,7 @@ const writtenImages = oncePer(({ environment: { instances, operator }, cluster: 
   for (const instance of instances) {
     const located = { value: instance, origin: instance.origin };
     add(located, ['spec', ...uvImage], '', instance.id);
-    for (const { path, isCustom } of containersSetting(instance.spec, 'image', 'repository'))
+    for (const { path, isCustom } of containersOf(instance.spec))
       if (path) add(located, isCustom ? [...path, 'image'] : [...path, 'image', 'repository'], '', instance.id);
   }
   if (operator.install)

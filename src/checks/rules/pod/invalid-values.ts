@@ -4,8 +4,8 @@ import { oncePer } from '../../../data/memoize';
 import type { Schema } from '../../../kube/schema/schema';
 import { validate } from '../../../kube/schema/validate';
 import { CLUSTER_DEFAULTS_KIND, INSTANCE_KIND } from '../../../operator/kinds';
-import { copiedValues } from '../../../operator/schema/copied';
-import { specWithEveryField } from '../../../operator/schema/later-fields';
+import { specWithEveryField } from '../../../operator/release';
+import { copiedValues } from '../../../operator/schema/shared-fields';
 import type { CheckContext } from '../../context';
 import type { Rule, RuleFinding } from '../../rule';
 

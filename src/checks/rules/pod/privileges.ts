@@ -4,9 +4,8 @@ import { formatPath, type Path } from '../../../data/findings/place';
 import { shortSeries } from '../../../data/findings/wording';
 import { valueAt } from '../../../data/values';
 import { POD_SECURITY_LABEL } from '../../../kube/object';
-import type { PodSpec } from '../../../kube/pod';
-import { privilegesOf, securityOf, type PodSecurityLevel } from '../../../kube/privileges';
-import { sourcesOf } from '../../../kube/schema/pod/volume';
+import { privilegesOf, securityOf, type PodSecurityLevel, type PodSpec } from '../../../kube/pod';
+import { sourcesOf } from '../../../kube/schema/pod';
 import { podOf } from '../../../operator/pod/pod';
 import { fieldRule, instanceRule, type FieldFlag, type Flag, type Rule } from '../../rule';
 

@@ -2,8 +2,8 @@ import { textAt } from '../../../data/values';
 import { durationSeconds } from '../../../kube/schema/formats';
 import { schemaAt } from '../../../kube/schema/schema';
 import { AUTO_UPDATE_RANGES, FORCE_PATH } from '../../../operator/admission';
-import { dataClaim } from '../../../operator/derived-names';
 import { instanceSpec } from '../../../operator/schema/instance-spec';
+import { claimName, DATA_VOLUME } from '../../../operator/volumes';
 import { fieldRule, type Rule } from '../../rule';
 
 // Settings that the CRD takes, and that contradict each other or are out of range.
@@ -100,7 +100,7 @@ export const SETTING_RULES: readonly Rule[] = [
         ? ['under autoScaling each replica has a claim of its own instead', 'turn autoscaling off']
         : ['with persistence off the agent has no claim', 'turn persistence on'];
       const message = (job: string, outcome: string, fix = 'Remove it'): string =>
-        `makes ${job} mount the claim ${dataClaim(name, spec)}, and ${cause}, so ${outcome}. ${fix}, or ${otherFix}.`;
+        `makes ${job} mount the claim ${claimName(DATA_VOLUME, name, spec)}, and ${cause}, so ${outcome}. ${fix}, or ${otherFix}.`;
       if (restoreFrom) {
         const outcome = "the restore never reaches the agent's data, and can hold up its pod";
         flag(['spec', 'restoreFrom'], message('a Job', outcome));

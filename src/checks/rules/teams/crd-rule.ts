@@ -1,8 +1,7 @@
 import { formatPath, type Path } from '../../../data/findings/place';
 import { oncePer } from '../../../data/memoize';
 import { isData, isList } from '../../../data/values';
-import type { Schema } from '../../../kube/schema/schema';
-import { schemaBelow } from '../../../kube/schema/stored';
+import { schemaBelow, type Schema } from '../../../kube/schema/schema';
 import { isOpenClawKind } from '../../../operator/kinds';
 import { specSchemaOf } from '../../../operator/release';
 import { compileCel } from '../../cel';

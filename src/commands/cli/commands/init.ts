@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
 import { displayPath } from '../../../config/load/files';
 import { hasErrors } from '../../../data/findings/finding';
-import { CHART_NAME, DEFAULT_NAMESPACE } from '../../../operator/chart/installation';
+import { CHART_NAME, DEFAULT_NAMESPACE } from '../../../operator/chart/templates';
 import { NEWEST_KNOWN_VERSION } from '../../../operator/versions';
 import type { EnvironmentChanges } from '../../../plan/access';
 import { NEEDED_HOSTS, WRITERS } from '../../init/config-text';

@@ -1,7 +1,7 @@
-import { quote, series } from '../../../data/findings/wording';
-import { isDataKey, isLabelKey } from '../../names';
-import { amountOf } from '../formats';
-import type { Schema, ValueCheck } from '../schema';
+import { quote, series } from '../../data/findings/wording';
+import { isDataKey, isLabelKey } from '../names';
+import { amountOf } from './formats';
+import type { Schema, ValueCheck } from './schema';
 
 // Builders for what the API server demands of a built-in kind, beyond the types that a CRD checks.
 // These schemas state no types and leave most fields out, so they are only for values that have been validated.
