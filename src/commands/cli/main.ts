@@ -1,10 +1,11 @@
 import { onInput } from '../../config/load/files';
 import { errorCode } from '../../data/findings/command-error';
-// For scripts, which import the package by name.
 import '../../index';
 import { exit, EXIT_COULD_NOT_RUN, fail } from './exit';
 import { createProgram } from './program';
 import { flushed, reserveStandardOutput, showProgressOnTerminal } from './terminal';
+
+// For scripts, which import the package by name.
 
 async function main(): Promise<void> {
   // Under `--watch`, the parent process listens.

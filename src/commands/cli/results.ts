@@ -2,32 +2,42 @@ import { relativePath } from '../../config/load/files';
 import { InvalidInput } from '../../data/findings/command-error';
 import type { Finding } from '../../data/findings/finding';
 import { shortSeries } from '../../data/findings/wording';
-import { workloadsOfUnknownKinds } from '../../network/read-workloads';
-import { loadManifestSet, type ManifestSet } from '../manifest-set';
+import type { ManifestSet } from '../manifest-set';
 import { findingsAsMarkdown } from '../report/diff-markdown';
 import { findingsAsGitHub, findingsAsText, tally } from '../report/findings';
-import { manifestOptions } from './config';
+import type { Paint } from '../report/style';
+import type { CheckResult } from '../synth';
 import { EXIT_NO } from './exit';
-import { formatOf, type FormatFlags, type ManifestFlags } from './options';
-import { note, paintFor, print, printJson } from './terminal';
+import { note, paintFor, print } from './terminal';
 
 const MAX_TO_NAME = 3;
+
+export interface FormatFlags {
+  readonly json?: boolean;
+  readonly format?: string;
+}
+
+const formatOf = ({ json, format }: FormatFlags): string | undefined => (json ? 'json' : format);
+
+/** As JSON if that is asked for, and otherwise as text. */
+export function printResult(flags: FormatFlags, result: object, asText: (paint: Paint) => string): void {
+  print(formatOf(flags) === 'json' ? `${JSON.stringify(result, null, 2)}\n` : asText(paintFor(process.stdout)));
+}
 
 /** On standard output. In GitHub Actions, they are annotations unless a format is named. */
 export function printFindings(findings: readonly Finding[], flags: FormatFlags): void {
   const format = findingsFormat(flags);
   const inWorkspace = (file: string): string => relativePath(process.env.GITHUB_WORKSPACE ?? '.', file);
-  if (format === 'json') printJson({ findings });
-  else if (format === 'markdown') print(findingsAsMarkdown(findings));
+  if (format === 'markdown') print(findingsAsMarkdown(findings));
   else if (format === 'github') print(findingsAsGitHub(findings, inWorkspace));
-  else print(findingsAsText(findings, paintFor(process.stdout)));
+  else printResult(flags, { findings }, (paint) => findingsAsText(findings, paint));
 }
 
 export const findingsFormat = (flags: FormatFlags): string =>
   formatOf(flags) ?? (process.env.GITHUB_ACTIONS === 'true' ? 'github' : 'text');
 
 /** Ends a command whose result is its findings. */
-export function printVerdict(ok: boolean, findings: readonly Finding[], flags: FormatFlags): void {
+export function printVerdict({ ok, findings }: CheckResult, flags: FormatFlags): void {
   if (!ok) process.exitCode = EXIT_NO;
   printFindings(findings, flags);
   note(`${tally(findings)}.`);
@@ -38,21 +48,17 @@ function noteFindings(findings: readonly Finding[]): void {
 }
 
 /** What came up while reading, on standard error. */
-export function noteReading({ findings, passedOver }: Pick<ManifestSet, 'findings' | 'passedOver'>): void {
+export function noteReading(
+  { findings, passedOver }: Pick<ManifestSet, 'findings' | 'passedOver'>,
+  unknown: string[] = [],
+): void {
   noteFindings(findings);
   if (passedOver.length > 0) note(`Passed over, as not Kubernetes objects: ${shortSeries(passedOver, MAX_TO_NAME)}.`);
-}
-
-export async function manifestsFor(paths: readonly string[], flags: ManifestFlags): Promise<ManifestSet> {
-  const manifests = loadManifestSet(await manifestOptions(paths, flags));
-  noteReading(manifests);
-  const unknown = workloadsOfUnknownKinds(manifests.objects.map(({ object }) => object));
   if (unknown.length > 0) {
     note(
       `Left out, as kinds of workload that are not known: ${shortSeries(unknown, MAX_TO_NAME)}. To ask about their pods, give reach NAMESPACE:key=value.`,
     );
   }
-  return manifests;
 }
 
 /**

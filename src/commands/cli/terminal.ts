@@ -37,10 +37,6 @@ export function print(text: string): void {
   if (text !== '') writeResult(text);
 }
 
-export function printJson(value: unknown): void {
-  print(`${JSON.stringify(value, null, 2)}\n`);
-}
-
 /** One line of anything else, on standard error. */
 export function note(line: string): void {
   clearProgress();
