@@ -32,7 +32,7 @@ export {
 export type { AccessChanges, OpenSide, WorkloadChange } from './network/diff/diff';
 export type { Action } from './network/policy';
 export type { Caveat, CaveatKind } from './network/caveats/caveat';
-export type { ClusterOptions } from './commands/doctor/read-cluster';
+export type { ClusterOptions } from './commands/doctor/snapshot';
 export type { Connection } from './network/connections';
 export type { Direction } from './network/model';
 export type { KubeObject, Labels, Metadata, NetworkPolicy } from './kube/object';

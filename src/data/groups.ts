@@ -10,3 +10,15 @@ export function groupBy<K, V>(items: Iterable<V>, keyOf: (item: V) => K): Map<K,
   for (const item of items) append(groups, keyOf(item), item);
   return groups;
 }
+
+/** For each value of one field, the values that another field has beside it. */
+export function collate<T, K extends keyof T, V extends keyof T>(
+  items: Iterable<T>,
+  by: K,
+  field: V,
+): [T[K], T[V][]][] {
+  return [...groupBy(items, (item) => item[by])].map(([key, group]) => [key, group.map((item) => item[field])]);
+}
+
+/** Each item once, where it first occurs. */
+export const distinct = <T>(items: Iterable<T>): T[] => [...new Set(items)];

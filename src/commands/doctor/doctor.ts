@@ -1,4 +1,5 @@
-import { toFindings, type Finding } from '../../data/findings/finding';
+import { toFindings, type DraftFinding, type Finding } from '../../data/findings/finding';
+import { distinct } from '../../data/groups';
 import { isNetworkPolicy, type KubeObject } from '../../kube/object';
 import { isForeignPolicy } from '../../network/kinds/foreign';
 import { isOfProxy } from '../../network/kinds/squid';
@@ -12,8 +13,7 @@ import { INSTANCE_DIAGNOSES } from './instances';
 import { OPERATOR_DIAGNOSES } from './operator';
 import { POLICY_DIAGNOSES } from './policies';
 import { PROXY_DIAGNOSES } from './proxies';
-import { readCluster, type ClusterOptions } from './read-cluster';
-import type { Snapshot } from './snapshot';
+import { readCluster, type ClusterOptions, type Snapshot } from './snapshot';
 
 export interface DoctorOptions extends ManifestSetOptions, ClusterOptions {}
 
@@ -22,28 +22,26 @@ export const DIAGNOSES = [...OPERATOR_DIAGNOSES, ...INSTANCE_DIAGNOSES, ...POLIC
 
 export function diagnose(committed: Committed, live: Snapshot): Finding[] {
   const examination = new Examination(committed, live);
-  return DIAGNOSES.flatMap(({ id, severity, examine }) =>
-    toFindings(
-      examine(examination).map((finding) => ({ ...finding, rule: id, severity: finding.severity ?? severity })),
-    ),
-  );
+  return DIAGNOSES.flatMap(({ id, severity, examine }) => {
+    const drafts: DraftFinding[] = [];
+    examine(examination, (finding) => drafts.push({ ...finding, rule: id, severity: finding.severity ?? severity }));
+    return toFindings(drafts);
+  });
 }
 
 /** Compares a live cluster with the manifests, through kubectl. It only reads. */
 export async function doctor(options: DoctorOptions = {}): Promise<Finding[]> {
   const committed = loadManifestSet(options);
-  const namespacesOf = (isWanted: (object: KubeObject) => boolean): string[] => [
-    ...new Set(committed.objects.flatMap(({ object }) => (isWanted(object) ? [namespaceOf(object)] : []))),
-  ];
+  const namespacesOf = (isWanted: (object: KubeObject) => boolean): string[] =>
+    distinct(committed.objects.flatMap(({ object }) => (isWanted(object) ? namespaceOf(object) : [])));
   const [operator = committed.environment?.operator.namespace ?? DEFAULT_NAMESPACE] = namespacesOf(isOperator);
+  const needsPolicies = (object: KubeObject): boolean =>
+    isInstanceObject(object) ||
+    isNetworkPolicy(object) ||
+    (isForeignPolicy(object) && object.metadata.namespace !== undefined);
   const live = await readCluster(options, {
     instances: namespacesOf(isInstanceObject),
-    policies: namespacesOf(
-      (object) =>
-        isInstanceObject(object) ||
-        isNetworkPolicy(object) ||
-        (isForeignPolicy(object) && object.metadata.namespace !== undefined),
-    ),
+    policies: namespacesOf(needsPolicies),
     operator: [operator],
     proxies: namespacesOf(isOfProxy),
   });

@@ -1,10 +1,11 @@
 import type { RuleFinding } from '../../checks/rule';
 import type { ResolvedEnvironment } from '../../config/model';
 import type { Severity } from '../../data/findings/finding';
+import type { Path } from '../../data/findings/place';
 import { shortSeries } from '../../data/findings/wording';
 import { groupBy } from '../../data/groups';
 import { listAt, textAt } from '../../data/values';
-import type { KubeObject } from '../../kube/object';
+import { isNetworkPolicy, type KubeObject } from '../../kube/object';
 import type { Schema } from '../../kube/schema/schema';
 import type { LocatedObject } from '../../kube/validate';
 import { isOfProxy } from '../../network/kinds/squid';
@@ -16,7 +17,7 @@ import { isOperator, versionOfOperator, watches } from '../../operator/chart/ins
 import { isInstanceObject, OPERATOR_VERSION_ANNOTATION, type OpenClawKind } from '../../operator/kinds';
 import { specSchemaOf } from '../../operator/release';
 import { plan, type Plan } from '../../plan/plan';
-import type { Snapshot } from './snapshot';
+import { covers, policyResource, type Snapshot } from './snapshot';
 
 /** What the cluster should hold. */
 export interface Committed {
@@ -29,6 +30,18 @@ export interface Committed {
 export interface Pair extends LocatedObject {
   readonly id: string;
   readonly live: KubeObject | undefined;
+  /** Whether it has no namesake, though the place for one was read. */
+  readonly isMissing: boolean;
+}
+
+function wasRead(object: KubeObject, { instances, policies, proxies, foreignPolicies }: Snapshot): boolean {
+  if (isInstanceObject(object)) return covers(instances, namespaceOf(object));
+  if (isNetworkPolicy(object)) return covers(policies, namespaceOf(object));
+  if (isOfProxy(object)) return covers(proxies, namespaceOf(object));
+  return !foreignPolicies.gaps.some(
+    ({ resource, namespace }) =>
+      resource === policyResource(object) && [undefined, object.metadata.namespace].includes(namespace),
+  );
 }
 
 /** The manifests beside the cluster: all that a diagnosis may look at. */
@@ -44,6 +57,8 @@ export class Examination {
   readonly livePolicies: Network;
   /** The cluster's Deployments that run the operator. */
   readonly operators: readonly KubeObject[];
+  /** Those that these manifests render or depend on. A cluster may have one for each team. */
+  readonly relevantOperators: readonly KubeObject[];
   /** The committed one, unless the operator is installed by other means. */
   readonly renderedOperator: LocatedObject | undefined;
   private readonly byObject: ReadonlyMap<KubeObject | undefined, readonly Policy[]>;
@@ -57,12 +72,16 @@ export class Examination {
     const paired = (isWanted: (object: KubeObject) => boolean): Pair[] =>
       committed.objects
         .filter(({ object }) => isWanted(object))
-        .map(({ object, origin }) => ({
-          object,
-          origin,
-          id: placedName(object),
-          live: this.sync.before.counterpart(object),
-        }));
+        .map(({ object, origin }) => {
+          const namesake = this.sync.before.counterpart(object);
+          return {
+            object,
+            origin,
+            id: placedName(object),
+            live: namesake,
+            isMissing: !namesake && wasRead(object, live),
+          };
+        });
     this.instances = paired(isInstanceObject);
     const objects = [...live.policies.objects, ...live.foreignPolicies.objects];
     this.livePolicies = new Network(readParts(objects, { podCidrs: committed.network.parts.podCidrs }));
@@ -73,24 +92,16 @@ export class Examination {
     this.proxies = paired(isOfProxy);
     this.renderedOperator = committed.objects.find(({ object }) => isOperator(object));
     const renderedId = this.renderedOperator && placedName(this.renderedOperator.object);
-    this.operators = live.deployments.objects.filter(
-      (object) => isOperator(object) || placedName(object) === renderedId,
+    const isRendered = (object: KubeObject): boolean => placedName(object) === renderedId;
+    this.operators = live.deployments.objects.filter((object) => isOperator(object) || isRendered(object));
+    this.relevantOperators = this.operators.filter(
+      (each) => isRendered(each) || this.instances.some(({ object }) => watches(each, namespaceOf(object))),
     );
   }
 
   /** What a committed or a live object comes to. Nothing, if it cannot be evaluated. */
   policiesIn(object: KubeObject): readonly Policy[] {
     return this.byObject.get(object) ?? [];
-  }
-
-  /** The operators that these manifests render or depend on. A cluster may have one for each team. */
-  get relevantOperators(): KubeObject[] {
-    const renderedId = this.renderedOperator && placedName(this.renderedOperator.object);
-    return this.operators.filter(
-      (operator) =>
-        placedName(operator) === renderedId ||
-        this.instances.some(({ object }) => watches(operator, namespaceOf(object))),
-    );
   }
 
   /** The release that the manifests were made for, where they say. */
@@ -114,7 +125,25 @@ export interface Diagnosis {
   readonly severity: Severity;
   /** What it finds, in Markdown, for the page of rules. */
   readonly description: string;
-  readonly examine: (examination: Examination) => RuleFinding[];
+  readonly examine: (examination: Examination, report: (finding: RuleFinding) => void) => void;
+}
+
+/** Raises a finding about one object. With a path in the committed object, the finding leads there. */
+export type PairFlag = (message: string, at?: Path) => void;
+
+/** A diagnosis of one object at a time. */
+export function eachOf(
+  kind: 'instances' | 'policies' | 'proxies',
+  examine: (pair: Pair, flag: PairFlag, examination: Examination) => void,
+): Diagnosis['examine'] {
+  return (examination, report) => {
+    for (const pair of examination[kind])
+      examine(
+        pair,
+        (message, at) => report({ subject: pair.id, message, place: at && pair.origin(...at) }),
+        examination,
+      );
+  };
 }
 
 const MAX_NAMED = 5;

@@ -1,15 +1,16 @@
 import type { ClusterDefaultsSpec, InstanceSpec } from '../../../imports/openclaw';
 import { formatPath, isWithin } from '../../data/findings/place';
-import { groupBy } from '../../data/groups';
+import { distinct, groupBy } from '../../data/groups';
+import { oncePer } from '../../data/memoize';
 import { textAt, valueAt } from '../../data/values';
 import type { KubeObject } from '../../kube/object';
 import { schemaAt } from '../../kube/schema/schema';
-import { namespaceOf, placedName } from '../../network/model';
+import { placedName } from '../../network/model';
 import { CLUSTER_DEFAULTS_KIND, INSTANCE_KIND, isInstanceObject } from '../../operator/kinds';
 import { describeRelease, specWithEveryField } from '../../operator/release';
 import { NEWEST_KNOWN_VERSION } from '../../operator/versions';
 import { writeBacks } from '../../operator/write-backs';
-import { failureMessage, someOf, type Diagnosis } from './examination';
+import { eachOf, Examination, failureMessage, someOf, type Diagnosis } from './examination';
 import { covers } from './snapshot';
 import { differingPaths, prunedPaths } from './spec-differences';
 
@@ -17,51 +18,7 @@ import { differingPaths, prunedPaths } from './spec-differences';
 
 const specOf = (instance: KubeObject): InstanceSpec => instance.spec ?? {};
 
-const instanceMissing: Diagnosis = {
-  id: 'instance-missing',
-  severity: 'error',
-  description: 'A committed instance is not in the cluster.',
-  examine: ({ instances, live: snapshot }) =>
-    instances
-      .filter(({ object, live }) => !live && covers(snapshot.instances, namespaceOf(object)))
-      .map(({ id, origin }) => ({
-        subject: id,
-        place: origin(),
-        message:
-          'This instance is committed and is not in the cluster. Sync its Application, and read why if that fails.',
-      })),
-};
-
-const instanceEdited: Diagnosis = {
-  id: 'instance-edited',
-  severity: 'error',
-  description:
-    "An instance's spec differs from the committed one. CRD defaults and what the operator writes back do not count. The finding names fields, and never their values. It also says what a sync would do to the agent's data.",
-  examine(examination) {
-    const installed = examination.installedSchema(INSTANCE_KIND);
-    const schema = installed ?? describeRelease(NEWEST_KNOWN_VERSION).specs[INSTANCE_KIND];
-    const onData = groupBy(examination.sync.effects(['data']), ({ draft }) => draft.about);
-    return examination.instances.flatMap(({ id, object, live, origin }) => {
-      if (!live) return [];
-      const spec = specOf(object);
-      // What the installed CRD lacks has a finding of its own.
-      const excused = [...writeBacks(spec).map(({ path }) => path), ...(installed ? prunedPaths(spec, installed) : [])];
-      const paths = differingPaths(spec, specOf(live), schema)
-        .filter((path) => !excused.some((outer) => isWithin(path, outer)))
-        .map((path) => ['spec', ...path]);
-      if (!paths[0]) return [];
-      const losses = (onData.get(object) ?? [])
-        .filter(({ draft }) => draft.paths?.some((cause) => paths.some((path) => isWithin(cause, path))))
-        .map(({ effect }) => ` If you sync it: ${effect.message}`);
-      // Values are not shown: a live one may be a secret.
-      return {
-        subject: id,
-        place: origin(...paths[0]),
-        message: `The cluster's instance differs at ${someOf(paths.map(formatPath))}: it was edited, is not synced yet, or lost a field to an older CRD. Commit the change, or sync it and remove by hand any field that Git lacks, which a sync leaves.${losses.join('')}`,
-      };
-    });
-  },
-};
+const dataEffects = oncePer(({ sync }: Examination) => groupBy(sync.effects(['data']), ({ draft }) => draft.about));
 
 function causeOf(instance: KubeObject): string | undefined {
   const observed = Number(valueAt(instance, ['status', 'observedGeneration']) ?? 0);
@@ -81,18 +38,6 @@ function fixFor(instance: KubeObject): string {
     : "If this lasts, read the operator's log.";
 }
 
-const instanceNotReconciled: Diagnosis = {
-  id: 'instance-not-reconciled',
-  severity: 'error',
-  description:
-    "An instance's `observedGeneration` lags, or its phase is `Failed`. Right after a sync, that is so until the operator's next pass.",
-  examine: ({ instances }) =>
-    instances.flatMap(({ id, live }) => {
-      const cause = live && causeOf(live);
-      return cause ? { subject: id, message: `${cause}. ${fixFor(live)}` } : [];
-    }),
-};
-
 const SCHEMA = specWithEveryField(CLUSTER_DEFAULTS_KIND);
 const VARIABLE = schemaAt(SCHEMA, ['env'])?.items ?? {};
 
@@ -102,49 +47,80 @@ function changedFields(a: ClusterDefaultsSpec, b: ClusterDefaultsSpec, instance:
     .filter((path) => !valueAt(instance, path))
     .map((path) => path.join('.'));
   const named = ({ env }: ClusterDefaultsSpec, name: string): unknown => env?.find((entry) => entry.name === name);
-  const variables = [...new Set([...(a.env ?? []), ...(b.env ?? [])].map(({ name }) => name))]
+  const variables = distinct([...(a.env ?? []), ...(b.env ?? [])].map(({ name }) => name))
     .filter((name) => !named(instance, name))
     .filter((name) => differingPaths(named(a, name), named(b, name), VARIABLE).length > 0);
   return [...fields, ...variables.map((name) => `env ${name}`)];
 }
 
-const clusterDefaultsDiffer: Diagnosis = {
-  id: 'cluster-defaults-differ',
-  severity: 'warning',
-  description:
-    'The live `OpenClawClusterDefaults` gives an instance other values than the committed one, or than none.',
-  examine({ instances, sync, live: { clusterDefaults } }) {
-    if (!covers(clusterDefaults)) return [];
-    const [written = {}, found = {}] = [sync.next.cluster, sync.before].map(({ defaults }) => defaults?.value);
-    return instances.flatMap(({ id, object, live }) => {
-      const fields = changedFields(written, found, specOf(live ?? object));
-      if (fields.length === 0) return [];
-      return {
-        subject: id,
-        message: `The cluster's ${CLUSTER_DEFAULTS_KIND} is not what is committed, and changes ${someOf(fields)}. Put it under clusterDefaults and sync, or set these on the instance.`,
-      };
-    });
-  },
-};
-
-const instanceLeftGit: Diagnosis = {
-  id: 'instance-left-git',
-  severity: 'info',
-  description: 'An instance that is protected from pruning is in the cluster and not in the manifests.',
-  examine: ({ sync }) =>
-    sync.retained
-      .filter((object) => isInstanceObject(object) && !object.metadata.deletionTimestamp)
-      .map((instance) => ({
-        subject: placedName(instance),
-        message:
-          'Not in these manifests, and still in the cluster because it is protected from pruning. To retire it, delete it with --cascade=background, which keeps its volume, and then its base policy.',
-      })),
-};
-
 export const INSTANCE_DIAGNOSES: readonly Diagnosis[] = [
-  instanceMissing,
-  instanceEdited,
-  instanceNotReconciled,
-  clusterDefaultsDiffer,
-  instanceLeftGit,
+  {
+    id: 'instance-missing',
+    severity: 'error',
+    description: 'A committed instance is not in the cluster.',
+    examine: eachOf('instances', ({ isMissing }, flag) => {
+      if (isMissing)
+        flag(
+          'This instance is committed and is not in the cluster. Sync its Application, and read why if that fails.',
+          [],
+        );
+    }),
+  },
+  {
+    id: 'instance-edited',
+    severity: 'error',
+    description:
+      "An instance's spec differs from the committed one. CRD defaults and what the operator writes back do not count. The finding names fields, and never their values. It also says what a sync would do to the agent's data.",
+    examine: eachOf('instances', ({ object, live }, flag, examination) => {
+      if (!live) return;
+      const installed = examination.installedSchema(INSTANCE_KIND);
+      const schema = installed ?? describeRelease(NEWEST_KNOWN_VERSION).specs[INSTANCE_KIND];
+      const spec = specOf(object);
+      // What the installed CRD lacks has a finding of its own.
+      const excused = [...writeBacks(spec).map(({ path }) => path), ...(installed ? prunedPaths(spec, installed) : [])];
+      const paths = differingPaths(spec, specOf(live), schema)
+        .filter((path) => !excused.some((outer) => isWithin(path, outer)))
+        .map((path) => ['spec', ...path]);
+      if (!paths[0]) return;
+      const losses = (dataEffects(examination).get(object) ?? [])
+        .filter(({ draft }) => draft.paths?.some((cause) => paths.some((path) => isWithin(cause, path))))
+        .map(({ effect }) => ` If you sync it: ${effect.message}`);
+      // Values are not shown: a live one may be a secret.
+      const message = `The cluster's instance differs at ${someOf(paths.map(formatPath))}: it was edited, is not synced yet, or lost a field to an older CRD. Commit the change, or sync it and remove by hand any field that Git lacks, which a sync leaves.${losses.join('')}`;
+      flag(message, paths[0]);
+    }),
+  },
+  {
+    id: 'instance-not-reconciled',
+    severity: 'error',
+    description:
+      "An instance's `observedGeneration` lags, or its phase is `Failed`. Right after a sync, that is so until the operator's next pass.",
+    examine: eachOf('instances', ({ live }, flag) => {
+      const cause = live && causeOf(live);
+      if (cause) flag(`${cause}. ${fixFor(live)}`);
+    }),
+  },
+  {
+    id: 'cluster-defaults-differ',
+    severity: 'warning',
+    description:
+      'The live `OpenClawClusterDefaults` gives an instance other values than the committed one, or than none.',
+    examine: eachOf('instances', ({ object, live }, flag, { sync, live: { clusterDefaults } }) => {
+      const [written = {}, found = {}] = [sync.next.cluster, sync.before].map(({ defaults }) => defaults?.value);
+      const fields = changedFields(written, found, specOf(live ?? object));
+      const message = `The cluster's ${CLUSTER_DEFAULTS_KIND} is not what is committed, and changes ${someOf(fields)}. Put it under clusterDefaults and sync, or set these on the instance.`;
+      if (fields.length > 0 && covers(clusterDefaults)) flag(message);
+    }),
+  },
+  {
+    id: 'instance-left-git',
+    severity: 'info',
+    description: 'An instance that is protected from pruning is in the cluster and not in the manifests.',
+    examine({ sync }, report) {
+      const message =
+        'Not in these manifests, and still in the cluster because it is protected from pruning. To retire it, delete it with --cascade=background, which keeps its volume, and then its base policy.';
+      for (const object of sync.retained.filter(isInstanceObject))
+        if (!object.metadata.deletionTimestamp) report({ subject: placedName(object), message });
+    },
+  },
 ];

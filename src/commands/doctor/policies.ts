@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { RuleFinding } from '../../checks/rule';
 import { originIn } from '../../data/findings/place';
 import { series } from '../../data/findings/wording';
-import { groupOf, isNetworkPolicy, type KubeObject } from '../../kube/object';
+import { isNetworkPolicy, type KubeObject } from '../../kube/object';
 import { foreignName } from '../../network/caveats/caveat';
 import { openingsOf, type Opening } from '../../network/connections';
-import { DIRECTIONS, namespaceOf, type Direction, type Pod, type Workload } from '../../network/model';
+import { DIRECTIONS, type Direction, type Pod, type Workload } from '../../network/model';
 import { Network } from '../../network/network';
 import {
   isolates,
@@ -24,8 +23,8 @@ import { applicationPorts } from '../../operator/pods';
 import { instancePolicy } from '../../operator/policy';
 import { Cluster } from '../../query/cluster';
 import { isInstanceWorkload } from '../../query/instances';
-import { someOf, type Diagnosis, type Examination, type Pair } from './examination';
-import { covers, policyResource, type Snapshot } from './snapshot';
+import { eachOf, someOf, type Diagnosis, type Examination, type Pair, type PairFlag } from './examination';
+import { covers } from './snapshot';
 
 // Whether the policies in the cluster allow what the committed ones do, and no more.
 
@@ -62,29 +61,6 @@ function effectOf(policies: readonly Policy[], { committed: { network }, livePol
   return exposed.length > 0 ? `, so nothing restricts ${someOf(exposed)}` : '';
 }
 
-function wasRead(object: KubeObject, { policies, foreignPolicies }: Snapshot): boolean {
-  if (isNetworkPolicy(object)) return covers(policies, namespaceOf(object));
-  const own = policyResource(groupOf(object), object.kind);
-  return !foreignPolicies.gaps.some(
-    ({ resource, namespace }) =>
-      resource === own && (namespace === undefined || namespace === object.metadata.namespace),
-  );
-}
-
-const policyMissing: Diagnosis = {
-  id: 'policy-missing',
-  severity: 'error',
-  description: 'A committed policy is not in the cluster.',
-  examine: (examination) =>
-    examination.policies
-      .filter(({ object, live }) => !live && wasRead(object, examination.live))
-      .map(({ id, object, origin }) => ({
-        subject: id,
-        place: origin(),
-        message: `This ${object.kind} is committed and is not in the cluster${effectOf(examination.policiesIn(object), examination)}. Sync its Application${isNetworkPolicy(object) ? '' : ', and check that the cluster has that kind'}.`,
-      })),
-};
-
 function selectorChange(written: readonly Policy[], live: readonly Policy[]): string[] {
   const selectsMore = (some: readonly Policy[], others: readonly Policy[]): boolean =>
     others
@@ -116,34 +92,12 @@ function accessChanges(written: readonly Policy[], live: readonly Policy[]): str
   return Object.entries(changes).flatMap(([verb, access]) => (access.length > 0 ? `${verb} ${someOf(access)}` : []));
 }
 
-const policyEdited: Diagnosis = {
-  id: 'policy-edited',
-  severity: 'error',
-  description:
-    "A policy allows more or less than the committed one, lets other names be looked up, or selects other pods. A kind that is not evaluated, such as Calico's, is not compared.",
-  examine: (examination) =>
-    examination.policies.flatMap(({ id, object, live, origin }) => {
-      if (!live || isDeepStrictEqual([object.spec, object.specs], [live.spec, live.specs])) return [];
-      const [before, after] = [examination.policiesIn(object), examination.policiesIn(live)];
-      const changes =
-        after.length > 0
-          ? [...selectorChange(before, after), ...accessChanges(before, after)]
-          : ['has been changed, and cannot be evaluated'];
-      if (changes.length === 0) return [];
-      return {
-        subject: id,
-        place: origin(),
-        message: `In the cluster this ${object.kind} ${series(changes, 'and')}. Sync its Application, or commit the change.`,
-      };
-    }),
-};
-
 const ALLOWLIST = ['spec', 'security', 'networkPolicy', 'allowedIngressNamespaces'];
 const FIX_STALE =
   'Fix any finding above about the operator or this instance, or let policy: static commit the whole policy.';
 
 /** The instance as the operator that runs would see it. */
-function asRunning(live: KubeObject, { operators, renderedVersion }: Examination): ClusterInstance | undefined {
+function asRunning(live: KubeObject, { operators, renderedVersion }: Examination): ClusterInstance {
   const { name, namespace = '' } = live.metadata;
   const operator = operators.find((each) => watches(each, namespace));
   const operatorVersion = (operator && versionOfOperator(operator)) ?? renderedVersion;
@@ -160,13 +114,12 @@ function shutOut(instance: ClusterInstance, policies: readonly Policy[]): string
   });
 }
 
-function staleness({ id: subject, live, origin }: Pair, examination: Examination): RuleFinding[] {
+function checkOperatorPolicy({ live }: Pair, flag: PairFlag, examination: Examination): void {
   const instance = live && asRunning(live, examination);
-  if (!instance?.operatorPolicy || !covers(examination.live.policies, instance.namespace)) return [];
+  if (!instance?.operatorPolicy || !covers(examination.live.policies, instance.namespace)) return;
   const selecting = examination.livePolicies.policiesSelecting(instance);
   const own = selecting.filter(({ metadata }) => metadata.name === instance.name);
-  if (own.length === 0)
-    return [{ subject, message: `The operator has made no NetworkPolicy for its pods. ${FIX_STALE}` }];
+  if (own.length === 0) return flag(`The operator has made no NetworkPolicy for its pods. ${FIX_STALE}`);
 
   const namespaces = shutOut(instance, own);
   if (namespaces.length > 0) {
@@ -174,19 +127,12 @@ function staleness({ id: subject, live, origin }: Pair, examination: Examination
     const effect =
       blocked.length > 0 ? `Traffic from ${someOf(blocked)} is blocked.` : 'Another policy still admits that traffic.';
     const message = `allowedIngressNamespaces lists ${someOf(namespaces)}, which the operator's live NetworkPolicy lacks. ${effect} ${FIX_STALE}`;
-    return [{ subject, message, place: origin(...ALLOWLIST) }];
+    return flag(message, ALLOWLIST);
   }
   const lacking = addedAccess(own, [instance.operatorPolicy], instance);
   const message = `The operator's live NetworkPolicy lacks ${someOf(lacking)}, which release ${instance.operatorVersion} allows for this spec. ${FIX_STALE}`;
-  return lacking.length > 0 ? [{ subject, message }] : [];
+  if (lacking.length > 0) flag(message);
 }
-
-const operatorPolicyStale: Diagnosis = {
-  id: 'operator-policy-stale',
-  severity: 'error',
-  description: "The operator's own policy is absent, or lacks a namespace that the instance lists, or another rule.",
-  examine: (examination) => examination.instances.flatMap((pair) => staleness(pair, examination)),
-};
 
 function fixFor(policy: Policy, workload: Workload): string {
   return isInstanceWorkload(workload) && isPlain(policy) && policy.metadata.name === workload.name
@@ -194,48 +140,69 @@ function fixFor(policy: Policy, workload: Workload): string {
     : 'Delete that policy, or commit what it allows under supplementalPolicies or include.';
 }
 
-const policyWidensAccess: Diagnosis = {
-  id: 'policy-widens-access',
-  severity: 'error',
-  description: "A policy that is not committed adds access on the pod's own side. The other end may still refuse it.",
-  examine({ committed: { network }, policies, livePolicies }) {
-    const committed = new Set(policies.map(({ live }) => live));
-    return network.parts.workloads.flatMap((workload) =>
-      livePolicies.policiesSelecting(workload).flatMap((policy) => {
-        if (committed.has(policy.object)) return [];
-        const reviewed = network.policiesSelecting(workload);
-        const added = addedAccess(reviewed, [...reviewed, policy], workload);
-        if (added.length === 0) return [];
-        return {
-          subject: network.nameOf(workload),
-          message: `The ${isPlain(policy) ? 'NetworkPolicy ' : ''}${nameOfPolicy(policy)} is not committed, and adds ${someOf(added)}. ${fixFor(policy, workload)}`,
-        };
-      }),
-    );
-  },
-};
-
-const policyNotEvaluated: Diagnosis = {
-  id: 'policy-not-evaluated',
-  severity: 'warning',
-  description:
-    'A Cilium, Calico or similar policy that is not committed can apply to these pods. What it denies is not worked out.',
-  examine({ committed: { network }, livePolicies }) {
-    const namespaces = new Set(network.parts.workloads.map(({ namespace }) => namespace));
-    const reviewed = new Set(network.parts.foreignPolicies.map(foreignName));
-    const names = livePolicies.parts.foreignPolicies
-      .filter(({ namespace }) => namespace === undefined || namespaces.has(namespace))
-      .map(foreignName)
-      .filter((name) => !reviewed.has(name));
-    const message = `Not committed, and able to allow or deny more than the manifests show: ${someOf(names)}. Review each by hand, and add it to include if it belongs here.`;
-    return names.length > 0 ? [{ message }] : [];
-  },
-};
-
 export const POLICY_DIAGNOSES: readonly Diagnosis[] = [
-  policyMissing,
-  policyEdited,
-  operatorPolicyStale,
-  policyWidensAccess,
-  policyNotEvaluated,
+  {
+    id: 'policy-missing',
+    severity: 'error',
+    description: 'A committed policy is not in the cluster.',
+    examine: eachOf('policies', ({ object, isMissing }, flag, examination) => {
+      if (!isMissing) return;
+      const message = `This ${object.kind} is committed and is not in the cluster${effectOf(examination.policiesIn(object), examination)}. Sync its Application${isNetworkPolicy(object) ? '' : ', and check that the cluster has that kind'}.`;
+      flag(message, []);
+    }),
+  },
+  {
+    id: 'policy-edited',
+    severity: 'error',
+    description:
+      "A policy allows more or less than the committed one, lets other names be looked up, or selects other pods. A kind that is not evaluated, such as Calico's, is not compared.",
+    examine: eachOf('policies', ({ object, live }, flag, examination) => {
+      if (!live || isDeepStrictEqual([object.spec, object.specs], [live.spec, live.specs])) return;
+      const [before, after] = [examination.policiesIn(object), examination.policiesIn(live)];
+      const changes =
+        after.length > 0
+          ? [...selectorChange(before, after), ...accessChanges(before, after)]
+          : ['has been changed, and cannot be evaluated'];
+      const message = `In the cluster this ${object.kind} ${series(changes, 'and')}. Sync its Application, or commit the change.`;
+      if (changes.length > 0) flag(message, []);
+    }),
+  },
+  {
+    id: 'operator-policy-stale',
+    severity: 'error',
+    description: "The operator's own policy is absent, or lacks a namespace that the instance lists, or another rule.",
+    examine: eachOf('instances', checkOperatorPolicy),
+  },
+  {
+    id: 'policy-widens-access',
+    severity: 'error',
+    description: "A policy that is not committed adds access on the pod's own side. The other end may still refuse it.",
+    examine({ committed: { network }, policies, livePolicies }, report) {
+      const committed = new Set(policies.map(({ live }) => live));
+      for (const workload of network.parts.workloads) {
+        const reviewed = network.policiesSelecting(workload);
+        for (const policy of livePolicies.policiesSelecting(workload).filter(({ object }) => !committed.has(object))) {
+          const added = addedAccess(reviewed, [...reviewed, policy], workload);
+          const message = `The ${isPlain(policy) ? 'NetworkPolicy ' : ''}${nameOfPolicy(policy)} is not committed, and adds ${someOf(added)}. ${fixFor(policy, workload)}`;
+          if (added.length > 0) report({ subject: network.nameOf(workload), message });
+        }
+      }
+    },
+  },
+  {
+    id: 'policy-not-evaluated',
+    severity: 'warning',
+    description:
+      'A Cilium, Calico or similar policy that is not committed can apply to these pods. What it denies is not worked out.',
+    examine({ committed: { network }, livePolicies }, report) {
+      const namespaces = new Set(network.parts.workloads.map(({ namespace }) => namespace));
+      const reviewed = new Set(network.parts.foreignPolicies.map(foreignName));
+      const names = livePolicies.parts.foreignPolicies
+        .filter(({ namespace }) => namespace === undefined || namespaces.has(namespace))
+        .map(foreignName)
+        .filter((name) => !reviewed.has(name));
+      const message = `Not committed, and able to allow or deny more than the manifests show: ${someOf(names)}. Review each by hand, and add it to include if it belongs here.`;
+      if (names.length > 0) report({ message });
+    },
+  },
 ];

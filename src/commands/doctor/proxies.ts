@@ -2,10 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { listAt, textAt, valueAt } from '../../data/values';
 import type { KubeObject } from '../../kube/object';
 import { configMapOf, readSquidConfig, SQUID } from '../../network/kinds/squid';
-import { namespaceOf } from '../../network/model';
 import { podTemplateOf } from '../../network/read-workloads';
-import { failureMessage, someOf, type Diagnosis } from './examination';
-import { covers } from './snapshot';
+import { eachOf, failureMessage, someOf, type Diagnosis } from './examination';
 
 // Whether each agent's proxy runs as it is committed.
 
@@ -44,39 +42,27 @@ const CHANGES: Readonly<Record<string, typeof podChange>> = {
   Service: serviceChange,
 };
 
-const proxyDiffers: Diagnosis = {
-  id: 'proxy-differs',
-  severity: 'error',
-  description: "A part of an agent's proxy is missing, or has another list of hosts, config, image or selector.",
-  examine: ({ proxies, live: snapshot }) =>
-    proxies.flatMap(({ id, object, live, origin }) => {
+export const PROXY_DIAGNOSES: readonly Diagnosis[] = [
+  {
+    id: 'proxy-differs',
+    severity: 'error',
+    description: "A part of an agent's proxy is missing, or has another list of hosts, config, image or selector.",
+    examine: eachOf('proxies', ({ object, live, isMissing }, flag) => {
       const what = `this ${object.kind} of an agent's proxy`;
-      const finding = { subject: id, place: origin() };
-      if (!live) {
-        const message = `The cluster lacks ${what}, so the agent reaches no host. Sync its Application.`;
-        return covers(snapshot.proxies, namespaceOf(object)) ? { ...finding, message } : [];
-      }
-      const change = CHANGES[object.kind]?.(object, live);
-      return change
-        ? { ...finding, message: `In the cluster ${what} ${change}. Sync its Application, or commit the change.` }
-        : [];
+      if (isMissing) flag(`The cluster lacks ${what}, so the agent reaches no host. Sync its Application.`, []);
+      const change = live && CHANGES[object.kind]?.(object, live);
+      if (change) flag(`In the cluster ${what} ${change}. Sync its Application, or commit the change.`, []);
     }),
-};
-
-const proxyNotRunning: Diagnosis = {
-  id: 'proxy-not-running',
-  severity: 'error',
-  description: "An agent's proxy has no available pod.",
-  examine: ({ proxies }) =>
-    proxies.flatMap(({ id, live, origin }) => {
-      if (live?.kind !== 'Deployment' || valueAt(live, ['status', 'availableReplicas'])) return [];
+  },
+  {
+    id: 'proxy-not-running',
+    severity: 'error',
+    description: "An agent's proxy has no available pod.",
+    examine: eachOf('proxies', ({ live }, flag) => {
+      if (live?.kind !== 'Deployment' || valueAt(live, ['status', 'availableReplicas'])) return;
       const failure = failureMessage(live, 'Progressing') ?? failureMessage(live, 'Available');
-      return {
-        subject: id,
-        place: origin(),
-        message: `This proxy has no available pod, so its agent reaches no host.${failure ? ` It says ${failure}.` : ''} Read its pod's events and log, and check cluster.proxy.image.`,
-      };
+      const message = `This proxy has no available pod, so its agent reaches no host.${failure ? ` It says ${failure}.` : ''} Read its pod's events and log, and check cluster.proxy.image.`;
+      flag(message, []);
     }),
-};
-
-export const PROXY_DIAGNOSES: readonly Diagnosis[] = [proxyDiffers, proxyNotRunning];
+  },
+];

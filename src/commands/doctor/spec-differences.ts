@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Path } from '../../data/findings/place';
+import { distinct } from '../../data/groups';
 import { isData, isList, valueAt } from '../../data/values';
 import { amountOf } from '../../kube/schema/formats';
 import { schemaAt, type Schema } from '../../kube/schema/schema';
@@ -44,7 +45,7 @@ export function differingPaths(writtenValue: unknown, liveValue: unknown, schema
   }
   const isSelector = schema['x-kubernetes-map-type'] === 'atomic';
   if (properties && !(isSelector && (written === undefined || live === undefined))) {
-    return [...new Set([written, live].flatMap((map) => Object.keys(map ?? {})))].flatMap((key) =>
+    return distinct([written, live].flatMap((map) => Object.keys(map ?? {}))).flatMap((key) =>
       differingPaths(valueAt(written, [key]), valueAt(live, [key]), entrySchema(schema, key) ?? {}, [...path, key]),
     );
   }
@@ -57,7 +58,7 @@ export function differingPaths(writtenValue: unknown, liveValue: unknown, schema
 /** In a map of the user's own keys, an entry that is false or empty is an entry like any other. */
 function differingEntries(written: unknown, live: unknown, values: Schema | boolean | undefined, path: Path): Path[] {
   if (!isData(written) || !isData(live)) return isDeepStrictEqual(written, live) ? [] : [path];
-  return [...new Set([...Object.keys(written), ...Object.keys(live)])].flatMap((key) => {
+  return distinct([...Object.keys(written), ...Object.keys(live)]).flatMap((key) => {
     const [first, second] = [valueAt(written, [key]), valueAt(live, [key])];
     return typeof values === 'object' && first !== undefined && second !== undefined
       ? differingPaths(first, second, values, [...path, key])
