@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { listAt, textAt, valueAt } from '../data/values';
 import { groupOf, isCrd, isNamespace, POD_SECURITY_LABEL, type KubeObject } from '../kube/object';
-import { isProtected, perObject, type Change, type ObjectChange } from './change';
-import { newAmong, onlyIf, type DraftEffect } from './effect';
+import { isProtected, perObject, perRemoved, type EffectReader, type ObjectChange } from './change';
+import { newAmong, onlyIf, type Outcome } from './effect';
 
 // What the API server does to an object before it stores it: Pod Security, webhooks and admission policies.
 
@@ -74,14 +74,15 @@ function changedObject(change: ObjectChange): string[] {
     : [`A new or changed ${kind} may rewrite objects as they are applied.`];
 }
 
-export function admissionEffects(change: Change): DraftEffect[] {
-  const deleted = change.removed.filter((object) => validates(object) && !isProtected(object));
-  return [
-    ...perObject(change, changedObject),
-    ...deleted.map((about) => ({
-      about,
-      paths: [],
-      message: `The ${about.kind} is deleted, and no longer checks objects.`,
-    })),
-  ];
-}
+const deletedObject = (object: KubeObject): Outcome[] =>
+  onlyIf(validates(object) && !isProtected(object), {
+    paths: [],
+    message: `The ${object.kind} is deleted, and no longer checks objects.`,
+  });
+
+export const ADMISSION: EffectReader = {
+  id: 'admission-changed',
+  kind: 'privilege',
+  fields: /^(spec|webhooks)|pod-security/,
+  reads: [perObject(changedObject), perRemoved(deletedObject)],
+};

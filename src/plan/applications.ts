@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { series, shortSeries } from '../data/findings/wording';
-import { groupBy } from '../data/groups';
+import { collate, distinct } from '../data/groups';
 import { isData, listAt, textAt, valueAt, without } from '../data/values';
 import { applicationFolder } from '../kube/layout';
 import { groupOf, qualifiedName, type KubeObject } from '../kube/object';
 import { identityOf } from '../network/model';
 import { isApplication, sourcePaths } from '../operator/chart/installed';
-import { isProtected, perObject, type Change, type ObjectChange } from './change';
+import { isProtected, perObject, type Change, type EffectReader, type ObjectChange } from './change';
 import { effectsOn, newAmong, onlyIf, type DraftEffect } from './effect';
 
 // Argo CD applies whatever an Application points to, and no diff of these manifests shows what that is.
@@ -61,16 +61,20 @@ function changesToIncluded({ object, earlier }: ObjectChange): string[] {
   );
 }
 
-export function applicationEffects(change: Change): DraftEffect[] {
-  const before = new Map(change.previous.argocd.filter(isApplication).map((each) => [identityOf(each), each]));
-  const usual = [...new Set([...before.values()].flatMap(repositoriesOf))];
+function changesToOwn({ previous, next }: Change): DraftEffect[] {
+  const before = new Map(previous.argocd.filter(isApplication).map((each) => [identityOf(each), each]));
+  const usual = distinct([...before.values()].flatMap(repositoriesOf));
   // A side with no Applications may be just the manifests folder of a render that has some.
-  const own = before.size > 0 ? change.next.argocd.filter(isApplication) : [];
-  return [
-    ...perObject(change, changesToIncluded),
-    ...own.flatMap((each) => effectsOn(each, changesTo(each, before.get(identityOf(each)), usual))),
-  ];
+  const own = before.size > 0 ? next.argocd.filter(isApplication) : [];
+  return own.flatMap((each) => effectsOn(each, changesTo(each, before.get(identityOf(each)), usual)));
 }
+
+export const APPLICATIONS: EffectReader = {
+  id: 'application-changed',
+  kind: 'privilege',
+  fields: /^spec/,
+  reads: [perObject(changesToIncluded), changesToOwn],
+};
 
 /** The lists of an AppProject, by the key of `argocd.retiring` that adds to each. */
 const PROJECT_LISTS = {
@@ -90,7 +94,7 @@ function neededBy(object: KubeObject): Readonly<Record<string, string>> {
 }
 
 /** Argo CD prunes only what its project still allows. */
-export function notPruned({ previous, next, removed }: Change): DraftEffect[] {
+function notPruned({ previous, next, removed }: Change): DraftEffect[] {
   const project = next.argocd.find(isProject);
   if (!project || !previous.argocd.some((each) => isProject(each) && each !== project)) return [];
   // An Application that leaves too deletes its objects before the project changes.
@@ -107,19 +111,18 @@ export function notPruned({ previous, next, removed }: Change): DraftEffect[] {
     const allowed = new Set(listAt(project, ['spec', list]).map(itemOf));
     return pruned.flatMap(({ object }) => {
       const item = neededBy(object)[key];
-      return item === undefined || allowed.has(item) || allowed.has(kindItem('*', '*'))
-        ? []
-        : { object, key, list, item };
+      const isAllowed = item === undefined || allowed.has(item) || allowed.has(kindItem('*', '*'));
+      return isAllowed ? [] : { object, key, list, item };
     });
   });
   const names = new Set(lacking.map(({ object }) => `${object.kind} ${qualifiedName(object.metadata)}`));
-  const settings = [...groupBy(lacking, ({ key }) => key)].map(
-    ([key, group]) => `${key}: [${[...new Set(group.map(({ item }) => item))].join(', ')}]`,
-  );
+  const settings = collate(lacking, 'key', 'item').map(([key, items]) => `${key}: [${distinct(items).join(', ')}]`);
   return onlyIf(names.size > 0, {
     about: project,
-    paths: [...new Set(lacking.map(({ list }) => list))].map((list) => ['spec', list]),
+    paths: distinct(lacking.map(({ list }) => list)).map((list) => ['spec', list]),
     message: `The project no longer allows ${shortSeries([...names], MAX_OBJECTS_TO_NAME)}, so Argo CD may leave that in the cluster.`,
     fix: `Add { ${settings.join(', ')} } to argocd.retiring before you merge, and remove it once this has synced.`,
   });
 }
+
+export const NOT_PRUNED: EffectReader = { id: 'not-pruned', kind: 'other', reads: [notPruned] };

@@ -1,13 +1,66 @@
 import type { Path } from '../data/findings/place';
+import { oncePer } from '../data/memoize';
 import { isData, isList, textAt, valueAt } from '../data/values';
 import { isProtectedFromPruning, SYNC_OPTIONS } from '../kube/argocd';
 import type { GuardrailRecord, WaiverRecord } from '../kube/comments';
 import { ARGOCD_FOLDER } from '../kube/layout';
 import { isNetworkPolicy, type KubeObject } from '../kube/object';
+import { readPodSpec, type PodSpec } from '../kube/pod';
+import { namespaceOf } from '../network/model';
+import { podTemplateOf, readWorkloads, templateOfUnknownKind } from '../network/read-workloads';
+import type { ClusterInstance } from '../operator/instance';
 import { isInstanceObject } from '../operator/kinds';
+import { podOf } from '../operator/pod/pod';
 import { Cluster, type ClusterFacts } from '../query/cluster';
-import { effectsOn, type DraftEffect, type Outcome } from './effect';
-import { onlyHoldsClaims, ownersIn, PodOwner } from './pod-owner';
+import { effectsOn, type DraftEffect, type EffectKind, type Outcome } from './effect';
+
+/** An object that runs pods: an instance or a workload. */
+export class PodOwner {
+  readonly namespace: string;
+  private readPod: PodSpec | undefined;
+
+  constructor(
+    readonly object: KubeObject,
+    private readonly cluster: Cluster,
+  ) {
+    this.namespace = namespaceOf(object);
+  }
+
+  get instance(): ClusterInstance | undefined {
+    return isInstanceObject(this.object) ? this.cluster.instanceOf(this.object) : undefined;
+  }
+
+  get pod(): PodSpec {
+    const { instance } = this;
+    return instance ? podOf(instance) : (this.readPod ??= readPodSpec(templateOf(this.object)));
+  }
+}
+
+export const templateOf = (object: KubeObject): unknown => podTemplateOf(object) ?? templateOfUnknownKind(object);
+
+export const ownersIn = oncePer((cluster: Cluster): ReadonlyMap<KubeObject, PodOwner> => {
+  const owners = [
+    ...cluster.instanceObjects,
+    ...readWorkloads(cluster.objects).flatMap(({ kind, namespace, name }) => cluster.find(kind, namespace, name) ?? []),
+    ...cluster.objects.filter(templateOfUnknownKind),
+  ];
+  return new Map(owners.map((object) => [object, new PodOwner(object, cluster)]));
+});
+
+/** Whether an instance is suspended and sets nothing but its claims, as `movedFrom` leaves the former one. */
+export function onlyHoldsClaims(object: KubeObject): boolean {
+  const hasOnly = (path: string[], ...keys: string[]): boolean => {
+    const map = valueAt(object.spec, path);
+    return Object.entries(isData(map) ? map : {}).every(([key, value]) => value === undefined || keys.includes(key));
+  };
+  return (
+    isInstanceObject(object) &&
+    valueAt(object.spec, ['suspended']) === true &&
+    hasOnly([], 'suspended', 'security', 'storage', 'chromium') &&
+    hasOnly(['security'], 'networkPolicy') &&
+    hasOnly(['chromium'], 'enabled', 'persistence')
+  );
+}
 
 export interface ObjectInFile {
   readonly object: KubeObject;
@@ -111,13 +164,31 @@ export function changeBetween(oldRender: Render, newRender: Render): Change {
   return { previous, next, before, after, objects, removed, retained, owners };
 }
 
-type Read<Part> = (part: Part, change: Change) => readonly (Outcome | string)[];
+/** Says what a change means for one subject. */
+export interface EffectReader {
+  /** Of its effects, unless they have their own. */
+  readonly id: string;
+  readonly kind: EffectKind;
+  /** Matches the paths that it reads, for an effect that does not name its own. */
+  readonly fields?: RegExp;
+  readonly reads: readonly Read[];
+}
 
-export const perOwner = (change: Change, read: Read<OwnerChange>): DraftEffect[] =>
-  change.owners.flatMap((each) => effectsOn(each.owner.object, read(each, change)));
+type Read = (change: Change) => DraftEffect[];
 
-export const perObject = (change: Change, read: Read<ObjectChange>): DraftEffect[] =>
-  change.objects.flatMap((each) => effectsOn(each.object, read(each, change)));
+type ReadPart<Part> = (part: Part, change: Change) => readonly (Outcome | string)[];
+
+export function perOwner(read: ReadPart<OwnerChange>): Read {
+  return (change) => change.owners.flatMap((each) => effectsOn(each.owner.object, read(each, change)));
+}
+
+export function perObject(read: ReadPart<ObjectChange>): Read {
+  return (change) => change.objects.flatMap((each) => effectsOn(each.object, read(each, change)));
+}
+
+export function perRemoved(read: ReadPart<KubeObject>): Read {
+  return (change) => change.removed.flatMap((object) => effectsOn(object, read(object, change)));
+}
 
 const holdsMaps = (value: unknown): value is object => isData(value) || (isList(value) && value.some(isData));
 

@@ -19,9 +19,17 @@ import {
   type ClaimedVolume,
 } from '../operator/volumes';
 import type { Cluster } from '../query/cluster';
-import { perObject, perOwner, type Change, type ObjectChange, type OwnerChange } from './change';
-import { newAmong, onlyIf, type DraftEffect, type Outcome } from './effect';
-import { onlyHoldsClaims, type PodOwner } from './pod-owner';
+import {
+  onlyHoldsClaims,
+  perObject,
+  perOwner,
+  type Change,
+  type EffectReader,
+  type ObjectChange,
+  type OwnerChange,
+  type PodOwner,
+} from './change';
+import { newAmong, onlyIf, type Outcome } from './effect';
 import { restartOf } from './restart';
 
 // What becomes of the data of an object that stays in the manifests, or is new to them.
@@ -34,6 +42,8 @@ export const persistence = ({ key }: ClaimedVolume, field: string): Path => ['sp
 
 export const theClaims = (names: readonly string[]): string =>
   `the claim${names.length > 1 ? 's' : ''} ${series(names, 'and')}`;
+
+const leavesBehind = (claims: string): string => `Leaves ${claims} behind, and starts without that data.`;
 
 /** Whether the StatefulSet makes a claim for each replica. */
 export function hasReplicaClaims({ instance, object }: PodOwner): boolean {
@@ -61,15 +71,11 @@ const claimIndex = oncePer((cluster: Cluster) => {
 export const usersOf = (cluster: Cluster, namespace: string, claim: string | undefined): readonly KubeObject[] =>
   claimIndex(cluster).get(`${namespace}/${claim ?? ''}`) ?? [];
 
-/** The new instance that `movedFrom` puts on a claim of this one. */
-function successorOf(
-  former: ClusterInstance,
-  volume: ClaimedVolume,
-  { before, after }: Change,
-): KubeObject | undefined {
-  if (!onlyHoldsClaims(former.object)) return undefined;
+/** Whether `movedFrom` puts a new instance on a claim of this one. */
+function hasSuccessor(former: ClusterInstance, volume: ClaimedVolume, { before, after }: Change): boolean {
+  if (!onlyHoldsClaims(former.object)) return false;
   const users = usersOf(after, former.namespace, claimOf(volume, former.name, former.spec));
-  return users.find((user) => user !== former.object && !before.counterpart(user));
+  return users.some((user) => user !== former.object && !before.counterpart(user));
 }
 
 function newInstance(instance: ClusterInstance, change: Change): Outcome[] {
@@ -77,7 +83,7 @@ function newInstance(instance: ClusterInstance, change: Change): Outcome[] {
   const claim = claimOf(DATA_VOLUME, name, spec);
   const isShared = (cluster: Cluster): boolean => usersOf(cluster, namespace, claim).some((user) => user !== object);
   const isUnknownFormer =
-    change.before.objects.length > 0 && VOLUMES.some((volume) => successorOf(instance, volume, change));
+    change.before.objects.length > 0 && VOLUMES.some((volume) => hasSuccessor(instance, volume, change));
   return [
     ...onlyIf<Outcome>(isUnknownFormer, {
       id: 'moved-from',
@@ -133,22 +139,20 @@ function changedVolume(
   const [was, is] = [before, now].map(({ name, spec }) => claimOf(volume, name, spec));
   if (!volume.isOn(before.spec) || (was === is && volume.isOn(now.spec))) return [];
   const paths = [decidingField(volume, before, now)];
-  const message = `Leaves ${was ? theClaims([was]) : 'the claims of its replicas'} behind, and starts without that data.`;
+  const message = leavesBehind(was ? theClaims([was]) : 'the claims of its replicas');
   if (volume === BROWSER_VOLUME && is === undefined) {
     // With the browser off, nothing misses the profile. But the operator deletes a claim of its own making.
     if (was !== now.name + volume.suffix || now.spec.chromium?.persistence?.existingClaim)
       return [{ id: 'data-left', paths, message }];
     const fix = 'To keep it, name it in spec.chromium.persistence.existingClaim, or undo the change.';
-    return [
-      { id: 'volume-deleted', paths, message: `The operator deletes the claim ${was}, with ${volume.holds}.`, fix },
-    ];
+    const loss = `The operator deletes the claim ${was}, with ${volume.holds}.`;
+    return [{ id: 'volume-deleted', paths, message: loss, fix }];
   }
   if (!was || !is) return [{ id: 'volume-replaced', paths, message, fix: COPY_FIRST }];
-  if (successorOf(now, volume, change)) {
+  if (hasSuccessor(now, volume, change)) {
     const cause = `${qualifiedName(now)} keeps ${volume.holds} in the claim ${was}, and the instance that is moved from it would get ${is}.`;
-    return [
-      { id: 'moved-from', paths, message: cause, fix: `Set spec.${volume.key}.persistence.existingClaim to ${was}.` },
-    ];
+    const fix = `Set spec.${volume.key}.persistence.existingClaim to ${was}.`;
+    return [{ id: 'moved-from', paths, message: cause, fix }];
   }
   // movedFrom sets existingClaim, so the user may never have written that field.
   const fix = `The claim was ${was} and is now ${is}, by existingClaim or movedFrom. ${COPY_FIRST}`;
@@ -171,7 +175,7 @@ function claimNoLongerReleased({ name, spec: before }: ClusterInstance, { spec: 
 
 function changedStatefulSet(earlier: PodOwner, owner: PodOwner): Outcome[] {
   if (!hasReplicaClaims(owner)) {
-    const message = 'Leaves the claims of its replicas behind, and starts without that data.';
+    const message = leavesBehind('the claims of its replicas');
     const paths = [['spec', 'volumeClaimTemplates']];
     return onlyIf(hasReplicaClaims(earlier), { id: 'volume-replaced', paths, message, fix: COPY_FIRST });
   }
@@ -196,8 +200,7 @@ function unmountedClaims({ owner, baseline }: OwnerChange): Outcome[] {
   const { instance } = baseline;
   const operators = instance ? VOLUMES.flatMap((volume) => claimOf(volume, instance.name, instance.spec) ?? []) : [];
   const left = newAmong(claimsOf(baseline.pod), [...claimsOf(owner.pod), ...operators]);
-  const message = `Leaves ${theClaims(left)} behind, and starts without that data.`;
-  return onlyIf(left.length > 0, { id: 'data-left', message });
+  return onlyIf(left.length > 0, { id: 'data-left', message: leavesBehind(theClaims(left)) });
 }
 
 function changedOwner(each: OwnerChange, change: Change): Outcome[] {
@@ -243,7 +246,8 @@ function changedStorage({ object, earlier }: ObjectChange): Outcome[] {
   ];
 }
 
-export const dataEffects = (change: Change): DraftEffect[] => [
-  ...perOwner(change, changedOwner),
-  ...perObject(change, changedStorage),
-];
+export const DATA: EffectReader = {
+  id: 'data-at-risk',
+  kind: 'data',
+  reads: [perOwner(changedOwner), perObject(changedStorage)],
+};

@@ -1,5 +1,6 @@
 import type { Severity } from '../data/findings/finding';
 import type { Path } from '../data/findings/place';
+import { distinct } from '../data/groups';
 import type { KubeObject } from '../kube/object';
 
 /** Most dangerous first. */
@@ -58,5 +59,5 @@ export const byDanger = (a: Effect, b: Effect): number => EFFECT_KINDS.indexOf(a
 /** The texts that are not among the earlier ones, each once. */
 export function newAmong(now: readonly string[], earlier: readonly string[]): string[] {
   const known = new Set(earlier);
-  return [...new Set(now)].filter((text) => !known.has(text));
+  return distinct(now).filter((text) => !known.has(text));
 }

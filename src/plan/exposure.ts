@@ -1,14 +1,228 @@
+import type { InstanceSpec } from '../../imports/openclaw';
+import type { Path } from '../data/findings/place';
 import { series } from '../data/findings/wording';
-import { groupBy } from '../data/groups';
-import { textAt } from '../data/values';
-import type { Labels } from '../kube/object';
+import { distinct, groupBy } from '../data/groups';
+import { listAt, textAt, textsAt, unlessEmpty, valueAt } from '../data/values';
+import { parseCidr } from '../kube/cidr';
+import { groupOf, type KubeObject, type Labels } from '../kube/object';
 import { namespaceOf } from '../network/model';
 import { labelsAt } from '../network/read-workloads';
+import { AddressSet } from '../network/sets/address-set';
+import { NGINX, operatorAnnotations, TRAEFIK } from '../operator/ingress';
+import { rolePort, servicePorts } from '../operator/pods';
+import { runsNetbird } from '../operator/releases/0.39.0';
 import { idOf } from '../query/cluster';
-import { perObject, perOwner, type Change, type ObjectChange } from './change';
-import type { DraftEffect } from './effect';
-import { endpointsOf, instanceEndpoints, isKept, type ExternalEndpoint } from './external-endpoints';
-import type { PodOwner } from './pod-owner';
+import { perObject, perOwner, type Change, type EffectReader, type ObjectChange, type PodOwner } from './change';
+import { onlyIf, type DraftEffect } from './effect';
+
+/** A way in from outside the cluster. */
+interface ExternalEndpoint {
+  /** What serves it, such as `An Ingress`. */
+  readonly by: string;
+  readonly address: string;
+  /** What protects it, such as `TLS`. */
+  readonly guards?: readonly string[];
+  /** Whether plain HTTP is known to be redirected or not served. */
+  readonly forcesHttps?: boolean;
+  /** The labels of the pods behind it, where it selects them itself. */
+  readonly selector?: Labels;
+  /** The Service behind it, in its own namespace, where it names one. */
+  readonly service?: string | undefined;
+}
+
+/** The texts and numbers at some paths. */
+const shownAt = (value: unknown, ...paths: Path[]): string[] =>
+  paths
+    .map((path) => valueAt(value, path))
+    .flatMap((each) => (typeof each === 'string' || typeof each === 'number' ? String(each) : []));
+
+const leadingTo = (target: readonly string[]): string => (target.length > 0 ? ` (to ${target.join(':')})` : '');
+
+const ANY_HOST = '*';
+
+/** The annotations by which ingress controllers ask for a login, and by which they or a cloud limit who can connect. */
+const LOGIN = /\/(auth-type|auth-url|auth-tls-secret|router\.middlewares)$/;
+const LIMIT = /(source-ranges?|inbound-cidrs)$/;
+
+const LIMIT_TO = 'the limit to ';
+
+function addressesOf(guard: string): AddressSet | undefined {
+  const ranges = guard.slice(LIMIT_TO.length).split(/\s*,\s*| and /);
+  return guard.startsWith(LIMIT_TO) && ranges.every((range) => parseCidr(range))
+    ? AddressSet.ofCidrs(ranges)
+    : undefined;
+}
+
+/** Whether a guard is among some others. A limit is kept by one that is as narrow. */
+function isKept(guard: string, guards: readonly string[]): boolean {
+  const limit = addressesOf(guard);
+  return guards.some((each) => each === guard || (limit && addressesOf(each)?.subtract(limit).isEmpty));
+}
+
+function guardsIn(annotations: Labels): string[] {
+  return Object.entries(annotations).flatMap(([key, value]) => {
+    if (LOGIN.test(key)) return 'a login';
+    if (LIMIT.test(key)) return LIMIT_TO + value;
+    const isInternal = key.includes('internal') ? value !== 'false' : value.toLowerCase() === 'internal';
+    return isInternal ? 'an internal address' : [];
+  });
+}
+
+const annotationsOf = (object: unknown): Labels => labelsAt(object, ['metadata', 'annotations']);
+
+function serviceEndpoints(service: unknown): ExternalEndpoint[] {
+  const [type, annotations] = [textAt(service, ['spec', 'type']), annotationsOf(service)];
+  const ranges = textsAt(service, ['spec', 'loadBalancerSourceRanges']);
+  const guards = [...guardsIn(annotations), ...onlyIf(ranges.length > 0, LIMIT_TO + series(ranges, 'and'))];
+  const ways = [
+    ...onlyIf(type === 'LoadBalancer' || type === 'NodePort', `A ${type} Service`),
+    ...textsAt(service, ['spec', 'externalIPs']).map((address) => `The external address ${address}`),
+    ...onlyIf(annotations['tailscale.com/expose'] === 'true', "Tailscale's operator"),
+  ];
+  const ports = listAt(service, ['spec', 'ports']).flatMap((port) => {
+    const [number, target] = ['port', 'targetPort'].map((key) => shownAt(port, [key])[0]);
+    return `port ${number ?? ''}${target === undefined || target === number ? '' : ` (to ${target})`}`;
+  });
+  const selector = labelsAt(service, ['spec', 'selector']);
+  return ways.flatMap((by) => ports.map((address) => ({ by, address, guards, selector })));
+}
+
+/** Where it has a certificate, nginx redirects unless it is told not to. */
+function forcesHttps(annotations: Labels, nginxHasTls: boolean): boolean {
+  return (
+    annotations[`${NGINX}/force-ssl-redirect`] === 'true' ||
+    annotations[`${TRAEFIK}/router.entrypoints`] === 'websecure' ||
+    (nginxHasTls && annotations[`${NGINX}/ssl-redirect`] !== 'false')
+  );
+}
+
+function ingressEndpoints(ingress: unknown): ExternalEndpoint[] {
+  const annotations = annotationsOf(ingress);
+  const className = textAt(ingress, ['spec', 'ingressClassName']) ?? annotations['kubernetes.io/ingress.class'];
+  const by =
+    annotations['tailscale.com/funnel'] === 'true'
+      ? 'Tailscale Funnel'
+      : `An Ingress${className ? ` of class ${className}` : ''}`;
+  const secured = listAt(ingress, ['spec', 'tls']).flatMap((each) => unlessEmpty(textsAt(each, ['hosts'])) ?? ANY_HOST);
+  const endpoint = (host: string, path: string, backend: unknown): ExternalEndpoint => {
+    const service = valueAt(backend, ['service']);
+    const hasTls = [host, ANY_HOST, host.replace(/^[^.]+/, '*')].some((name) => secured.includes(name));
+    return {
+      by,
+      address: host + path + leadingTo(shownAt(service, ['name'], ['port', 'number'], ['port', 'name'])),
+      service: textAt(service, ['name']),
+      guards: [...onlyIf(hasTls, 'TLS'), ...guardsIn(annotations)],
+      forcesHttps: forcesHttps(annotations, hasTls && /nginx/i.test(className ?? '')),
+    };
+  };
+  const fallback = valueAt(ingress, ['spec', 'defaultBackend']);
+  return [
+    ...listAt(ingress, ['spec', 'rules']).flatMap((rule) =>
+      listAt(rule, ['http', 'paths']).map((path) =>
+        endpoint(textAt(rule, ['host']) ?? ANY_HOST, textAt(path, ['path']) ?? '/', valueAt(path, ['backend'])),
+      ),
+    ),
+    ...(fallback ? [endpoint(ANY_HOST, '/', fallback)] : []),
+  ];
+}
+
+/** A route of the Gateway API. */
+function routeEndpoints(route: unknown): ExternalEndpoint[] {
+  const kind = textAt(route, ['kind']) ?? '';
+  const paths = listAt(route, ['spec', 'rules']).flatMap((rule) =>
+    (unlessEmpty(listAt(rule, ['matches'])) ?? [undefined]).flatMap((match) =>
+      listAt(rule, ['backendRefs']).map((backend) => {
+        const path = (textAt(match, ['path', 'value']) ?? '') + leadingTo(shownAt(backend, ['name'], ['port']));
+        return { path, service: textAt(backend, ['name']) };
+      }),
+    ),
+  );
+  const hosts = unlessEmpty(textsAt(route, ['spec', 'hostnames'])) ?? [ANY_HOST];
+  return listAt(route, ['spec', 'parentRefs']).flatMap((parent) => {
+    const gateway = shownAt(parent, ['namespace'], ['name'], ['sectionName']).join('/');
+    const by = `${kind === 'HTTPRoute' ? 'An' : 'A'} ${kind} on the Gateway ${gateway}`;
+    return hosts.flatMap((host) => paths.map(({ path, service }) => ({ by, address: host + path, service })));
+  });
+}
+
+function gatewayEndpoints(gateway: unknown): ExternalEndpoint[] {
+  const listeners = listAt(gateway, ['spec', 'listeners']);
+  const className = textAt(gateway, ['spec', 'gatewayClassName']);
+  return listeners.map((each) => ({
+    by: `A Gateway${className ? ` of class ${className}` : ''}`,
+    address: [textAt(each, ['hostname']) ?? ANY_HOST, ...shownAt(each, ['port'])].join(':'),
+    guards: ['HTTPS', 'TLS'].includes(textAt(each, ['protocol']) ?? '') ? ['TLS'] : [],
+  }));
+}
+
+function traefikEndpoints(route: unknown): ExternalEndpoint[] {
+  return listAt(route, ['spec', 'routes']).map((each) => ({
+    by: 'A Traefik route',
+    address: textAt(each, ['match']) ?? ANY_HOST,
+    guards: listAt(each, ['middlewares']).map((middleware) => `the middleware ${textAt(middleware, ['name']) ?? ''}`),
+  }));
+}
+
+function openShiftEndpoints(route: unknown): ExternalEndpoint[] {
+  const address = (textAt(route, ['spec', 'host']) ?? 'a generated host') + (textAt(route, ['spec', 'path']) ?? '');
+  return [{ by: 'A Route', address, guards: onlyIf(valueAt(route, ['spec', 'tls']), 'TLS') }];
+}
+
+function istioEndpoints(service: unknown): ExternalEndpoint[] {
+  const hosts = textsAt(service, ['spec', 'hosts']);
+  return textsAt(service, ['spec', 'gateways'])
+    .filter((gateway) => gateway !== 'mesh')
+    .flatMap((gateway) => hosts.map((address) => ({ by: `A VirtualService on the Gateway ${gateway}`, address })));
+}
+
+/** By `group/Kind`. */
+const ENDPOINTS_BY_KIND: readonly [kinds: RegExp, read: (object: unknown) => ExternalEndpoint[]][] = [
+  [/^\/Service$/, serviceEndpoints],
+  [/^networking\.k8s\.io\/Ingress$/, ingressEndpoints],
+  [/^gateway\.networking\.k8s\.io\/\w+Route$/, routeEndpoints],
+  [/^gateway\.networking\.k8s\.io\/Gateway$/, gatewayEndpoints],
+  [/^traefik\.(io|containo\.us)\/IngressRoute/, traefikEndpoints],
+  [/^route\.openshift\.io\/Route$/, openShiftEndpoints],
+  [/^networking\.istio\.io\/VirtualService$/, istioEndpoints],
+];
+
+function endpointsOf(object: KubeObject): ExternalEndpoint[] {
+  return ENDPOINTS_BY_KIND.find(([kinds]) => kinds.test(`${groupOf(object)}/${object.kind}`))?.[1](object) ?? [];
+}
+
+/** Those of the Service, Ingress and HTTPRoute that the operator makes, and of the instance's mesh. */
+function instanceEndpoints(spec: InstanceSpec): ExternalEndpoint[] {
+  const { networking: { service, ingress, httpRoute } = {}, tailscale } = spec;
+  // The gateway's port is the usual one, and is not shown.
+  const unusual = (port: number | undefined): string | undefined =>
+    port === undefined || port === rolePort(spec, 'gateway')?.servicePort ? undefined : `port ${port}`;
+  const annotations = { ...ingress?.annotations };
+  for (const [key, set] of Object.entries(operatorAnnotations(spec))) if (set) annotations[key] = set.value ?? '';
+  const rules = (ingress?.enabled ? (ingress.hosts ?? []) : []).map(({ host, paths }) => {
+    const backends = (unlessEmpty(paths) ?? [{}]).map(({ path, port }) => ({
+      path,
+      backend: { service: { name: unusual(port) } },
+    }));
+    return { host, http: { paths: backends } };
+  });
+  const route = {
+    kind: 'HTTPRoute',
+    spec: { ...httpRoute, rules: [{ backendRefs: [{ name: unusual(httpRoute?.port) }] }] },
+  };
+  const isFunnel = tailscale?.enabled && tailscale.mode === 'funnel';
+  const guards = onlyIf(!tailscale?.authSSO, 'the gateway token');
+  return [
+    ...onlyIf(isFunnel, { by: 'Tailscale Funnel', address: 'its gateway to the internet' }),
+    ...serviceEndpoints({ metadata: service, spec: { type: service?.type, ports: servicePorts(spec) } }),
+    ...ingressEndpoints({
+      metadata: { annotations },
+      spec: { ingressClassName: ingress?.className, tls: ingress?.tls, rules },
+    }),
+    ...(httpRoute?.enabled ? routeEndpoints(route) : []),
+    ...onlyIf(tailscale?.enabled, { by: 'Tailscale', address: 'its gateway to the tailnet', guards }),
+    ...onlyIf(runsNetbird(spec), { by: 'NetBird', address: 'its ports to the mesh' }),
+  ];
+}
 
 function podEndpoints(owner: PodOwner | undefined): ExternalEndpoint[] {
   const hostPorts = (owner?.pod.containers ?? [])
@@ -32,9 +246,9 @@ function widenings(now: readonly ExternalEndpoint[], earlier: readonly ExternalE
   const known = new Map(earlier.map((endpoint) => [keyOf(endpoint), endpoint]));
   const changes = now.flatMap((endpoint) => {
     const { by, address } = endpoint;
-    const [guards, former] = [[...new Set(endpoint.guards)], known.get(keyOf(endpoint))];
+    const [guards, former] = [distinct(endpoint.guards ?? []), known.get(keyOf(endpoint))];
     if (!former) return { by, address, ending: guards.length > 0 ? `, with ${series(guards, 'and')}` : '' };
-    const lost = [...new Set(former.guards)].filter((guard) => !isKept(guard, guards));
+    const lost = distinct(former.guards ?? []).filter((guard) => !isKept(guard, guards));
     const takesHttp = former.forcesHttps && !endpoint.forcesHttps && !lost.includes('TLS');
     const ending =
       otherPods(endpoint.selector, former.selector) +
@@ -43,8 +257,8 @@ function widenings(now: readonly ExternalEndpoint[], earlier: readonly ExternalE
     return ending === '' ? [] : { by, address, ending };
   });
   return [...groupBy(changes, ({ by, ending }) => by + ending).values()].flatMap((group) => {
-    const addresses = series([...new Set(group.map(({ address }) => address))], 'and');
-    return group.slice(0, 1).map(({ by, ending }) => `${by} now serves ${addresses}${ending}.`);
+    const addresses = distinct(group.map(({ address }) => address));
+    return group.slice(0, 1).map(({ by, ending }) => `${by} now serves ${series(addresses, 'and')}${ending}.`);
   });
 }
 
@@ -71,8 +285,14 @@ function throughServices({ after, objects }: Change): DraftEffect[] {
   );
 }
 
-export const exposureEffects = (change: Change): DraftEffect[] => [
-  ...perOwner(change, ({ owner, earlier }) => widenings(podEndpoints(owner), podEndpoints(earlier))),
-  ...perObject(change, ({ object, earlier }) => widenings(endpointsOf(object), earlier ? endpointsOf(earlier) : [])),
-  ...throughServices(change),
-];
+export const EXPOSURE: EffectReader = {
+  id: 'exposed',
+  kind: 'exposure',
+  fields:
+    /networking|tailscale|netbird|hostPort|^metadata\.annotations|^spec\.(type|ports|selector|external|loadBalancer|ingressClass|defaultBackend|rules|routes|tls|host|path|parentRefs|listeners|gateway)/,
+  reads: [
+    perOwner(({ owner, earlier }) => widenings(podEndpoints(owner), podEndpoints(earlier))),
+    perObject(({ object, earlier }) => widenings(endpointsOf(object), earlier ? endpointsOf(earlier) : [])),
+    throughServices,
+  ],
+};

@@ -1,10 +1,9 @@
 import { series } from '../data/findings/wording';
-import { groupBy } from '../data/groups';
+import { collate } from '../data/groups';
 import { AGENT_CONTAINER } from '../operator/pod/containers';
 import { writeBacks } from '../operator/write-backs';
-import { perOwner, type Change, type OwnerChange } from './change';
-import { onlyIf, type DraftEffect } from './effect';
-import type { PodOwner } from './pod-owner';
+import { perOwner, type EffectReader, type OwnerChange, type PodOwner } from './change';
+import { onlyIf } from './effect';
 
 const updatesItself = (owner: PodOwner | undefined): boolean =>
   writeBacks(owner?.instance?.spec ?? {}).some(({ cause }) => cause === 'autoUpdate');
@@ -27,20 +26,21 @@ function changedImages({ owner, earlier, baseline }: OwnerChange): string[] {
     const former = isNew ? undefined : known.get(name);
     return { name, text: former === undefined ? image : `${image}, in place of ${former}` };
   });
-  return [...groupBy(changes, ({ text }) => text)].map(([text, group]) => {
-    const names = series(
-      group.map(({ name }) => name),
-      'and',
-    );
-    return group.length === 1 ? `The container ${names} runs ${text}.` : `The containers ${names} run ${text}.`;
+  return collate(changes, 'text', 'name').map(([text, names]) => {
+    const listed = series(names, 'and');
+    return names.length === 1 ? `The container ${listed} runs ${text}.` : `The containers ${listed} run ${text}.`;
   });
 }
 
-export const imageEffects = (change: Change): DraftEffect[] =>
-  perOwner(change, (each) => [
-    ...changedImages(each),
-    ...onlyIf(
-      updatesItself(each.owner) && !updatesItself(each.baseline),
-      'The operator will move it to newer images by itself, with no review.',
-    ),
-  ]);
+const newAutoUpdate = ({ owner, baseline }: OwnerChange): string[] =>
+  onlyIf(
+    updatesItself(owner) && !updatesItself(baseline),
+    'The operator will move it to newer images by itself, with no review.',
+  );
+
+export const IMAGES: EffectReader = {
+  id: 'image-changed',
+  kind: 'image',
+  fields: /image(\.(repository|tag|digest))?$|registry$|autoUpdate\.enabled|^spec\.\w+\.enabled$/i,
+  reads: [perOwner((each) => [...changedImages(each), ...newAutoUpdate(each)])],
+};

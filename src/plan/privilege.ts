@@ -1,14 +1,21 @@
 import type { InstanceSpec } from '../../imports/openclaw';
 import { series, shortSeries } from '../data/findings/wording';
-import { groupBy } from '../data/groups';
+import { collate } from '../data/groups';
 import { textAt } from '../data/values';
 import { claimsOf, CLOUD_IDENTITIES, keepsRunning, privilegesOf } from '../kube/pod';
 import { createsRole } from '../operator/derived-names';
 import { VOLUMES } from '../operator/volumes';
 import type { Cluster } from '../query/cluster';
-import { perObject, perOwner, type Change, type ObjectChange, type OwnerChange } from './change';
-import { newAmong, onlyIf, type DraftEffect } from './effect';
-import type { PodOwner } from './pod-owner';
+import {
+  perObject,
+  perOwner,
+  type Change,
+  type EffectReader,
+  type ObjectChange,
+  type OwnerChange,
+  type PodOwner,
+} from './change';
+import { newAmong, onlyIf } from './effect';
 
 const MAX_CONTAINERS_TO_NAME = 3;
 
@@ -19,8 +26,7 @@ function containerGains({ owner: { pod }, baseline }: OwnerChange): string[] {
     const has = privilegesOf(container, pod).flatMap(({ text, isDefault }) => (former || !isDefault ? text : []));
     return newAmong(has, had).map((text) => ({ name: container.name, text }));
   });
-  return [...groupBy(gains, ({ text }) => text)].map(([text, group]) => {
-    const names = group.map(({ name }) => name);
+  return collate(gains, 'text', 'name').map(([text, names]) => {
     const containers = `container${names.length > 1 ? 's' : ''} ${shortSeries(names, MAX_CONTAINERS_TO_NAME)}`;
     return `${text.charAt(0).toUpperCase()}${text.slice(1)}, in the ${containers}.`;
   });
@@ -110,7 +116,10 @@ function nodeVolume({ object, earlier }: ObjectChange): string[] {
   );
 }
 
-export const privilegeEffects = (change: Change): DraftEffect[] => [
-  ...perOwner(change, ownerGains),
-  ...perObject(change, nodeVolume),
-];
+export const PRIVILEGE: EffectReader = {
+  id: 'privilege-gained',
+  kind: 'privilege',
+  fields:
+    /securityContext|host|share|runtimeClass|account|volume|claim|annotations|selfConfigure|webTerminal|\]\.name$|(chromium|ollama|tailscale|netbird)\.enabled/i,
+  reads: [perOwner(ownerGains), perObject(nodeVolume)],
+};

@@ -1,25 +1,191 @@
 import { series, shortSeries } from '../data/findings/wording';
-import { groupBy } from '../data/groups';
-import { oncePer } from '../data/memoize';
-import type { KubeObject } from '../kube/object';
-import { createsRole } from '../operator/derived-names';
-import { INSTANCE_KIND } from '../operator/kinds';
+import { append, collate, distinct, groupBy } from '../data/groups';
+import { cached, oncePer } from '../data/memoize';
+import { listAt, textAt, textsAt, unlessEmpty } from '../data/values';
+import { groupOf, type KubeObject } from '../kube/object';
+import { namespaceOf } from '../network/model';
+import { labelsAt } from '../network/read-workloads';
+import { LabelSet } from '../network/sets/label-set';
+import { CONFIG_SUFFIX, createsRole } from '../operator/derived-names';
+import { INSTANCE_KIND, RBAC_GROUP } from '../operator/kinds';
+import { roleRules } from '../operator/pod/credentials';
 import type { Cluster } from '../query/cluster';
-import { perOwner, type Change, type OwnerChange } from './change';
+import { ownersIn, perOwner, type Change, type EffectReader, type OwnerChange, type PodOwner } from './change';
 import { effectsOn, type DraftEffect } from './effect';
-import {
-  accountKeyOf,
-  bindingsIn,
-  grantsGained,
-  grantsGainedBy,
-  grantsOf,
-  permissionsIn,
-  rbacObjects,
-  rulesOf,
-  scopeOf,
-  type Grant,
-  type GrantedVerb,
-} from './permissions';
+
+// Who may do what at the API server, by the roles and bindings in the manifests and those that the operator makes.
+
+/** One verb on one resource. */
+export interface GrantedVerb {
+  readonly verb: string;
+  /** Undefined for a URL outside the API, which `resource` then holds. */
+  readonly group: string | undefined;
+  readonly resource: string;
+  /** Undefined for every object of the resource. */
+  readonly name?: string | undefined;
+}
+
+/** A role, as one binding gives it. */
+export interface Grant {
+  /** Undefined for the whole cluster. */
+  readonly namespace: string | undefined;
+  readonly permissions: readonly GrantedVerb[];
+  /** Its kind and name, if the manifests lack its rules. */
+  readonly unknownRole?: string;
+}
+
+export function permissionsIn(rules: readonly unknown[]): GrantedVerb[] {
+  return rules.flatMap((rule) => {
+    const names = unlessEmpty(textsAt(rule, ['resourceNames'])) ?? [undefined];
+    const targets = [
+      ...textsAt(rule, ['apiGroups']).flatMap((group) =>
+        textsAt(rule, ['resources']).flatMap((resource) => names.map((name) => ({ group, resource, name }))),
+      ),
+      ...textsAt(rule, ['nonResourceURLs']).map((resource) => ({ group: undefined, resource })),
+    ];
+    return targets.flatMap((target) => textsAt(rule, ['verbs']).map((verb) => ({ verb, ...target })));
+  });
+}
+
+function coversResource({ group, resource }: GrantedVerb, wanted: GrantedVerb): boolean {
+  if (group === undefined || wanted.group === undefined) {
+    const isPrefix = resource.endsWith('*') && wanted.resource.startsWith(resource.slice(0, -1));
+    return group === wanted.group && (isPrefix || resource === wanted.resource);
+  }
+  return (
+    ['*', wanted.group].includes(group) &&
+    ['*', wanted.resource, wanted.resource.replace(/^[^/]*\//, '*/')].includes(resource)
+  );
+}
+
+export function covers(held: GrantedVerb, wanted: GrantedVerb): boolean {
+  return (
+    ['*', wanted.verb].includes(held.verb) &&
+    [undefined, wanted.name].includes(held.name) &&
+    coversResource(held, wanted)
+  );
+}
+
+const keyOf = ({ verb, group, resource, name }: GrantedVerb): string => JSON.stringify([verb, group, resource, name]);
+
+/** What the new grants allow and the old ones do not. */
+function grantsGained(now: readonly Grant[], earlier: readonly Grant[]): Grant[] {
+  const scopes = new Map(
+    [...groupBy(earlier, ({ namespace }) => namespace)].map(([namespace, grants]) => {
+      const permissions = new Map(grants.flatMap((grant) => grant.permissions).map((each) => [keyOf(each), each]));
+      return [namespace, { permissions, roles: new Set(grants.map(({ unknownRole }) => unknownRole)) }];
+    }),
+  );
+  return now.flatMap((grant) => {
+    const held = distinct([grant.namespace, undefined]).flatMap((namespace) => scopes.get(namespace) ?? []);
+    if (grant.unknownRole !== undefined) return held.some(({ roles }) => roles.has(grant.unknownRole)) ? [] : grant;
+    const isHeld = (wanted: GrantedVerb): boolean =>
+      held.some(
+        ({ permissions }) =>
+          permissions.has(keyOf(wanted)) || [...permissions.values()].some((each) => covers(each, wanted)),
+      );
+    const permissions = grant.permissions.filter((wanted) => !isHeld(wanted));
+    return permissions.length > 0 ? { ...grant, permissions } : [];
+  });
+}
+
+/** A pod's own namespace is not named, so that a whole fleet gets the same sentence. */
+export function scopeOf(namespaces: readonly (string | undefined)[], own: string | undefined): string {
+  if (namespaces.includes(undefined)) return 'in the whole cluster';
+  const names = namespaces.map((namespace) => (namespace === own ? 'its namespace' : (namespace ?? '')));
+  return `in ${series(names, 'and')}`;
+}
+
+const rbacObjects = (cluster: Cluster, ...kinds: string[]): KubeObject[] =>
+  cluster.ofKind(...kinds).filter((object) => groupOf(object) === RBAC_GROUP);
+
+/** With the rules of the ClusterRoles that it aggregates. */
+function rulesOf(role: KubeObject, cluster: Cluster, seen = new Set([role])): readonly unknown[] {
+  const selectors = listAt(role, ['aggregationRule', 'clusterRoleSelectors']).map((selector) =>
+    LabelSet.of({
+      matchLabels: labelsAt(selector, ['matchLabels']),
+      matchExpressions: listAt(selector, ['matchExpressions']).map((each) => ({
+        key: textAt(each, ['key']) ?? '',
+        operator: textAt(each, ['operator']) ?? '',
+        values: textsAt(each, ['values']),
+      })),
+    }),
+  );
+  if (selectors.length === 0) return listAt(role, ['rules']);
+  return rbacObjects(cluster, 'ClusterRole').flatMap((part) =>
+    !seen.has(part) && selectors.some((selector) => selector.matches(part.metadata.labels ?? {}))
+      ? rulesOf(part, cluster, seen.add(part))
+      : [],
+  );
+}
+
+const ACCOUNT_PREFIX = 'User system:serviceaccount:';
+
+const accountKey = (namespace: string, name: string): string => `ServiceAccount ${namespace}/${name}`;
+
+/** `KIND NAME`. An account that is written as its user name gives the same. */
+function subjectKey(subject: unknown, binding: KubeObject): string {
+  const [kind = '', name = '', namespace] = ['kind', 'name', 'namespace'].map((key) => textAt(subject, [key]));
+  if (kind === 'ServiceAccount') return accountKey(namespace ?? namespaceOf(binding), name);
+  const key = `${kind} ${name}`;
+  return key.startsWith(ACCOUNT_PREFIX) ? `ServiceAccount ${key.slice(ACCOUNT_PREFIX.length).replace(':', '/')}` : key;
+}
+
+const accountKeyOf = (owner: PodOwner): string => accountKey(owner.namespace, owner.pod.serviceAccountName);
+
+interface Bindings {
+  /** By `KIND NAME`. */
+  readonly bySubject: ReadonlyMap<string, readonly Grant[]>;
+  readonly boundRoles: ReadonlySet<KubeObject>;
+  readonly ownersByAccount: ReadonlyMap<string, readonly PodOwner[]>;
+}
+
+const bindingsIn = oncePer((cluster: Cluster): Bindings => {
+  const [bySubject, boundRoles] = [new Map<string, Grant[]>(), new Set<KubeObject>()];
+  const permissionsOf = oncePer((role: KubeObject) => permissionsIn(rulesOf(role, cluster)));
+  for (const binding of rbacObjects(cluster, 'RoleBinding', 'ClusterRoleBinding')) {
+    const namespace = binding.kind === 'RoleBinding' ? namespaceOf(binding) : undefined;
+    const [kind = '', name = ''] = ['kind', 'name'].map((key) => textAt(binding.roleRef, [key]));
+    const role = cluster.find(kind, kind === 'Role' ? namespace : undefined, name);
+    if (role) boundRoles.add(role);
+    const grant = role
+      ? { namespace, permissions: permissionsOf(role) }
+      : { namespace, permissions: [], unknownRole: `${kind} ${name}` };
+    for (const subject of listAt(binding, ['subjects'])) append(bySubject, subjectKey(subject, binding), grant);
+  }
+  return { bySubject, boundRoles, ownersByAccount: groupBy(ownersIn(cluster).values(), accountKeyOf) };
+});
+
+/** The Roles that the operator binds to one account. An agent's right to its own config counts only in a shared account. */
+function operatorGrants(owners: readonly PodOwner[]): Grant[] {
+  return owners.flatMap(({ instance, namespace }) => {
+    if (!instance) return [];
+    const counts = ({ name }: GrantedVerb): boolean => owners.length > 1 || name !== instance.name + CONFIG_SUFFIX;
+    return { namespace, permissions: permissionsIn(roleRules(instance.name, instance.spec)).filter(counts) };
+  });
+}
+
+/** All that a subject may do. An account also has what its groups have. */
+function grantsOf(subject: string, cluster: Cluster): Grant[] {
+  const { bySubject, ownersByAccount } = bindingsIn(cluster);
+  const namespace = /^ServiceAccount (.*)\//.exec(subject)?.[1];
+  const groups = namespace === undefined ? [] : ['authenticated', 'serviceaccounts', `serviceaccounts:${namespace}`];
+  return [
+    ...[subject, ...groups.map((group) => `Group system:${group}`)].flatMap((key) => bySubject.get(key) ?? []),
+    ...operatorGrants(ownersByAccount.get(subject) ?? []),
+  ];
+}
+
+/** A whole fleet may share one account. */
+const gainsByAccounts = oncePer<Change, Map<string, Grant[]>>(() => new Map());
+
+/** What a pod may now do, by a new role or by a new account. */
+export function grantsGainedBy({ owner, earlier }: OwnerChange, change: Change): Grant[] {
+  const [account, former] = [accountKeyOf(owner), earlier && accountKeyOf(earlier)];
+  return cached(gainsByAccounts(change), `${account} ${former ?? ''}`, () =>
+    grantsGained(grantsOf(account, change.after), former === undefined ? [] : grantsOf(former, change.before)),
+  );
+}
 
 const MAX_OBJECTS_TO_NAME = 10;
 
@@ -29,8 +195,6 @@ function resourceOf({ group, resource }: GrantedVerb): string {
   if (resource === '*') return group === '*' ? 'every resource' : `every resource of ${group || 'the core group'}`;
   return group === '' ? resource : resource.replace(/\/|$/, `.${group}$&`);
 }
-
-const distinct = <T>(items: readonly T[]): T[] => [...new Set(items)];
 
 /** `get and list pods and services`, once for each set of verbs. */
 function actionsIn(permissions: readonly GrantedVerb[]): string[] {
@@ -42,8 +206,8 @@ function actionsIn(permissions: readonly GrantedVerb[]): string[] {
     },
   );
   return [...groupBy(targets, ({ action }) => action)].map(([action, group]) => {
-    const resources = [...groupBy(group, ({ resource }) => resource)].map(([resource, objects]) => {
-      const names = objects.flatMap(({ name }) => name ?? []);
+    const resources = collate(group, 'resource', 'name').map(([resource, objects]) => {
+      const names = objects.filter((name) => name !== undefined);
       return names.length < objects.length ? resource : `${resource} named ${shortSeries(names, MAX_OBJECTS_TO_NAME)}`;
     });
     return `${action} ${series(resources, 'and')}`;
@@ -59,10 +223,7 @@ const clausesOf = oncePer((grants: readonly Grant[]): [string, (string | undefin
       ...actionsIn(group.flatMap(({ permissions }) => permissions)),
     ].map((text) => ({ text, namespace }));
   });
-  return [...groupBy(clauses, ({ text }) => text)].map(([text, group]) => [
-    text,
-    group.map(({ namespace }) => namespace),
-  ]);
+  return collate(clauses, 'text', 'namespace');
 });
 
 const sentences = (start: string, grants: readonly Grant[], ownNamespace?: string): string[] =>
@@ -103,20 +264,18 @@ function otherRoles({ before, after }: Change): DraftEffect[] {
     const reachesMore = wholes.some((whole) => !joined(earlier).includes(whole));
     const gained = grantsGained(grantOf(role, after), reachesMore ? [] : grantOf(earlier, before));
     const holder = `Whoever has this ${role.kind}${wholes.length > 0 ? `, or the role ${series(wholes, 'or')},` : ''}`;
-    return effectsOn(
-      role,
-      clausesOf(gained).map(([text]) => `${holder} may now ${text}.`),
-    );
+    return clausesOf(gained).map(([text]) => ({ about: role, message: `${holder} may now ${text}.` }));
   });
 }
 
-export function rbacEffects(change: Change): DraftEffect[] {
-  return [
-    ...perOwner(change, (each) => [
-      ...sentences('May', grantsGainedBy(each, change), each.owner.namespace),
-      ...borrowedAccount(each, change),
-    ]),
-    ...otherSubjects(change),
-    ...otherRoles(change),
-  ];
-}
+const ownerGains = (each: OwnerChange, change: Change): string[] => [
+  ...sentences('May', grantsGainedBy(each, change), each.owner.namespace),
+  ...borrowedAccount(each, change),
+];
+
+export const RBAC: EffectReader = {
+  id: 'permission-gained',
+  kind: 'rbac',
+  fields: /rule|rbac|account|selfConfigure|tailscale\.en/i,
+  reads: [perOwner(ownerGains), otherSubjects, otherRoles],
+};

@@ -1,6 +1,6 @@
 import { policyName } from '../build/policies/base';
 import { series, shortSeries } from '../data/findings/wording';
-import { groupBy } from '../data/groups';
+import { distinct, groupBy } from '../data/groups';
 import { oncePer } from '../data/memoize';
 import { textAt } from '../data/values';
 import { SYNC_OPTIONS } from '../kube/argocd';
@@ -10,10 +10,20 @@ import { claimsOf } from '../kube/pod';
 import type { ClusterInstance } from '../operator/instance';
 import { API_GROUP, INSTANCE_KIND, PLURALS } from '../operator/kinds';
 import { claimOf, claimsDeletedWith, DATA_VOLUME, isProvisioned, isScaled } from '../operator/volumes';
-import { isProtected, type Change, type PartedRender } from './change';
+import {
+  isProtected,
+  onlyHoldsClaims,
+  ownersIn,
+  perObject,
+  perRemoved,
+  type Change,
+  type EffectReader,
+  type ObjectChange,
+  type PartedRender,
+  type PodOwner,
+} from './change';
 import { deletesClaims, hasReplicaClaims, theClaims, usersOf } from './data';
-import { effectsOn, newAmong, onlyIf, type DraftEffect, type Outcome } from './effect';
-import { onlyHoldsClaims, ownersIn, type PodOwner } from './pod-owner';
+import { newAmong, onlyIf, type DraftEffect, type Outcome } from './effect';
 
 // What becomes of data when its object leaves the manifests, or the Application that syncs it.
 
@@ -101,7 +111,7 @@ function withFreshStarts(outcome: Outcome, instance: ClusterInstance, change: Ch
   if (!DATA_VOLUME.isOn(spec) || usersOf(change.next.cluster, namespace, claimOf(DATA_VOLUME, name, spec)).length > 0)
     return outcome;
   // Another backup is how an agent is moved. The same one is left over from its first start.
-  const fresh = [...new Set([undefined, spec.restoreFrom])].flatMap((from) => freshInstances(change).get(from) ?? []);
+  const fresh = distinct([undefined, spec.restoreFrom]).flatMap((from) => freshInstances(change).get(from) ?? []);
   if (fresh.length === 0) return outcome;
   const neighbour = fresh.find((each) => each.namespace === namespace);
   const rename = isScaled(spec)
@@ -116,8 +126,10 @@ function withFreshStarts(outcome: Outcome, instance: ClusterInstance, change: Ch
   };
 }
 
-function removedOwner(owner: PodOwner, change: Change): Outcome[] {
-  const [first, ...rest] = isProtected(owner.object) ? staysWithVolumes(owner) : isDeleted(owner);
+function removal(object: KubeObject, change: Change): Outcome[] {
+  const owner = ownersIn(change.before).get(object);
+  if (!owner) return removedObject(object);
+  const [first, ...rest] = isProtected(object) ? staysWithVolumes(owner) : isDeleted(owner);
   return first ? [owner.instance ? withFreshStarts(first, owner.instance, change) : first, ...rest] : [];
 }
 
@@ -148,22 +160,17 @@ function movesBetweenApplications({ previous, next, before }: Change): DraftEffe
   });
 }
 
-function lostProtection({ objects }: Change): DraftEffect[] {
-  return objects
-    .filter(({ object }) => CONTENTS.has(object.kind) || object.kind === INSTANCE_KIND)
-    .filter(({ object, earlier }) => earlier && isProtected(earlier) && !isProtected(object))
-    .map(({ object }) => ({
-      about: object,
-      id: 'data-at-risk',
-      paths: [['metadata', 'annotations', SYNC_OPTIONS]],
-      message: `The ${object.kind} is no longer protected from pruning, so it is deleted if it leaves Git.`,
-    }));
+function lostProtection({ object, earlier }: ObjectChange): Outcome[] {
+  const holdsData = CONTENTS.has(object.kind) || object.kind === INSTANCE_KIND;
+  return onlyIf(holdsData && earlier && isProtected(earlier) && !isProtected(object), {
+    id: 'data-at-risk',
+    paths: [['metadata', 'annotations', SYNC_OPTIONS]],
+    message: `The ${object.kind} is no longer protected from pruning, so it is deleted if it leaves Git.`,
+  });
 }
 
-export function removalEffects(change: Change): DraftEffect[] {
-  const removals = change.removed.flatMap((about) => {
-    const owner = ownersIn(change.before).get(about);
-    return effectsOn(about, owner ? removedOwner(owner, change) : removedObject(about));
-  });
-  return [...removals, ...movesBetweenApplications(change), ...lostProtection(change)];
-}
+export const REMOVALS: EffectReader = {
+  id: 'data-left',
+  kind: 'data',
+  reads: [perRemoved(removal), movesBetweenApplications, perObject(lostProtection)],
+};

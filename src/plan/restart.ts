@@ -10,9 +10,18 @@ import { withAdditions } from '../operator/agent';
 import type { ClusterInstance } from '../operator/instance';
 import { possibleInputs, templateInputs } from '../operator/pod/template-inputs';
 import { changesUpTo, isBuiltIn } from '../operator/versions';
-import { changedPaths, isProtected, perOwner, type Change, type OwnerChange } from './change';
-import { onlyIf, type DraftEffect, type Outcome } from './effect';
-import { ownersIn, templateOf, type PodOwner } from './pod-owner';
+import {
+  changedPaths,
+  isProtected,
+  ownersIn,
+  perOwner,
+  templateOf,
+  type Change,
+  type EffectReader,
+  type OwnerChange,
+  type PodOwner,
+} from './change';
+import { onlyIf, type Outcome } from './effect';
 
 /** Kinds whose pods end by themselves, and which no change to the template replaces. */
 const RUNS_TO_ITS_END = ['Job', 'CronJob'];
@@ -76,12 +85,19 @@ export const restartOf = oncePer(({ owner, earlier }: OwnerChange): Outcome[] =>
   return message === undefined ? [] : [{ message }];
 });
 
-export function restartEffects(change: Change): DraftEffect[] {
-  const deleted = change.removed.filter((object) => !isProtected(object) && ownersIn(change.before).has(object));
-  const formerKinds = new Map(deleted.map((object) => [placedName(object), object.kind]));
-  return perOwner(change, (each) => {
-    const { object } = each.owner;
-    const kind = each.earlier ? undefined : formerKinds.get(placedName(object));
-    return kind ? [`Its pods are replaced, since its kind changes from ${kind} to ${object.kind}.`] : restartOf(each);
-  });
+const deletedKinds = oncePer(({ removed, before }: Change) => {
+  const deleted = removed.filter((object) => !isProtected(object) && ownersIn(before).has(object));
+  return new Map(deleted.map((object) => [placedName(object), object.kind]));
+});
+
+function replacement({ owner: { object }, earlier }: OwnerChange, change: Change): string[] {
+  const kind = earlier ? undefined : deletedKinds(change).get(placedName(object));
+  return onlyIf(kind, `Its pods are replaced, since its kind changes from ${kind} to ${object.kind}.`);
 }
+
+export const RESTARTS: EffectReader = {
+  id: 'restarted',
+  kind: 'restart',
+  fields: /^spec\.(template|replicas|suspend|\w*ontainers)/,
+  reads: [perOwner((each, change) => [...replacement(each, change), ...restartOf(each)])],
+};

@@ -1,16 +1,23 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Container, KeyToPath, Volume } from '../../imports/k8s';
 import { series, shortSeries } from '../data/findings/wording';
-import { groupBy } from '../data/groups';
+import { collate, distinct } from '../data/groups';
 import { oncePer } from '../data/memoize';
 import { listAt, textAt, unlessEmpty, valueAt } from '../data/values';
 import { groupOf } from '../kube/object';
 import { AGENT_CONTAINER } from '../operator/pod/containers';
 import { secretsInSettings } from '../operator/pod/credentials';
-import { perObject, perOwner, type Change, type ObjectChange, type OwnerChange } from './change';
-import { newAmong, onlyIf, type DraftEffect } from './effect';
-import { covers, grantsGainedBy, scopeOf, type Grant } from './permissions';
-import type { PodOwner } from './pod-owner';
+import {
+  perObject,
+  perOwner,
+  type Change,
+  type EffectReader,
+  type ObjectChange,
+  type OwnerChange,
+  type PodOwner,
+} from './change';
+import { newAmong, onlyIf } from './effect';
+import { covers, grantsGainedBy, scopeOf, type Grant } from './rbac';
 
 const MAX_SECRETS_TO_NAME = 10;
 
@@ -56,15 +63,11 @@ const isAmong = ({ name, key }: SecretUse, uses: readonly SecretUse[]): boolean 
   uses.some((use) => use.name === name && (use.key === undefined || use.key === key));
 
 function newUses(who: string, now: readonly SecretUse[], earlier: readonly SecretUse[]): string[] {
-  return [
-    ...groupBy(
-      now.filter((use) => !isAmong(use, earlier)),
-      ({ name }) => name,
-    ),
-  ].map(([name, uses]) => {
-    const keys = [...new Set(uses.flatMap(({ key }) => key ?? []))];
+  const gained = now.filter((use) => !isAmong(use, earlier));
+  return collate(gained, 'name', 'key').map(([name, used]) => {
+    const keys = distinct(used.filter((key) => key !== undefined));
     const part = `the key${keys.length > 1 ? 's' : ''} ${shortSeries(keys, MAX_SECRETS_TO_NAME)} of `;
-    return `${who} now read ${uses.some(({ key }) => key === undefined) ? '' : part}the Secret ${name}.`;
+    return `${who} now read ${used.includes(undefined) ? '' : part}the Secret ${name}.`;
   });
 }
 
@@ -80,10 +83,7 @@ const readableBy = oncePer((grants: readonly Grant[]) => {
     const names = SECRET_READERS.includes(unknownRole) ? [undefined] : reading.map(({ name }) => name);
     return names.map((name) => ({ namespace, name }));
   });
-  return [...groupBy(readable, ({ namespace }) => namespace)].map(([namespace, group]) => ({
-    namespace,
-    names: [...new Set(group.map(({ name }) => name))],
-  }));
+  return collate(readable, 'namespace', 'name').map(([namespace, names]) => ({ namespace, names: distinct(names) }));
 });
 
 /** A Secret that is handed to the pod whole is reported as that, and not here. */
@@ -94,18 +94,14 @@ function throughApi(grants: readonly Grant[], own: string, uses: readonly Secret
     const what = `the Secret${others.length > 1 ? 's' : ''} ${shortSeries(others, MAX_SECRETS_TO_NAME)}`;
     return others.length > 0 ? { namespace, what } : [];
   });
-  return [...groupBy(reads, ({ what }) => what)].map(
-    ([what, group]) =>
-      `Can now read ${what} ${scopeOf(
-        group.map(({ namespace }) => namespace),
-        own,
-      )}, through the API server.`,
+  return collate(reads, 'what', 'namespace').map(
+    ([what, namespaces]) => `Can now read ${what} ${scopeOf(namespaces, own)}, through the API server.`,
   );
 }
 
 /** The same Secret may be filled from another entry of a store. */
 function newSources({ namespace }: PodOwner, uses: readonly SecretUse[], { before, after }: Change): string[] {
-  return [...new Set(uses.map(({ name }) => name))].flatMap((name) => {
+  return distinct(uses.map(({ name }) => name)).flatMap((name) => {
     const [was, is] = [before, after].map((cluster) => cluster.sourceOfSecret(namespace, name));
     const isSame = ['secretStoreRef', 'data', 'dataFrom'].every((key) =>
       isDeepStrictEqual(valueAt(was, ['spec', key]), valueAt(is, ['spec', key])),
@@ -168,7 +164,9 @@ function newPushes({ object, earlier }: ObjectChange): string[] {
   return [`A new or changed ${object.kind} copies ${what} to ${where}.`];
 }
 
-export const secretEffects = (change: Change): DraftEffect[] => [
-  ...perOwner(change, gainsOf),
-  ...perObject(change, newPushes),
-];
+export const SECRETS: EffectReader = {
+  id: 'secret-gained',
+  kind: 'secret',
+  fields: /secret|rbac|account|volumeMounts|vault/i,
+  reads: [perOwner(gainsOf), perObject(newPushes)],
+};

@@ -8,9 +8,9 @@ import { CLUSTER_DEFAULTS_KIND, isInstanceObject } from '../operator/kinds';
 import { settingOf } from '../operator/pod/pod';
 import { BROWSER_VOLUME, claimOf, DATA_VOLUME, isProvisioned } from '../operator/volumes';
 import { workspacesOf, type Workspace } from '../operator/workspaces';
-import { perObject, perOwner, type Change, type ObjectChange, type OwnerChange } from './change';
+import { perObject, perOwner, type Change, type EffectReader, type ObjectChange, type OwnerChange } from './change';
 import { persistence, usersOf } from './data';
-import { onlyIf, type DraftEffect, type Outcome } from './effect';
+import { onlyIf, type Outcome } from './effect';
 
 // Changes to the manifests that the cluster will not follow.
 
@@ -126,7 +126,8 @@ function emptiedMaps({ object, earlier }: ObjectChange): Outcome[] {
   }));
 }
 
-export const unappliedEffects = (change: Change): DraftEffect[] => [
-  ...perOwner(change, changedInstance),
-  ...perObject(change, emptiedMaps),
-];
+export const UNAPPLIED: EffectReader = {
+  id: 'not-applied',
+  kind: 'other',
+  reads: [perOwner(changedInstance), perObject(emptiedMaps)],
+};

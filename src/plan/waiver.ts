@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { series } from '../data/findings/wording';
 import { textsAt } from '../data/values';
 import { waiverComment, type GuardrailRecord, type WaiverRecord } from '../kube/comments';
-import type { Change } from './change';
+import type { Change, EffectReader } from './change';
 import { effectsOn, newAmong, onlyIf, type DraftEffect } from './effect';
 
 function describe({ rule, guardrail, for: subject, path, reason }: WaiverRecord): string {
@@ -25,7 +25,7 @@ function loosenings(earlier: GuardrailRecord, now: GuardrailRecord | undefined):
   ];
 }
 
-export function waiverEffects({ previous, next }: Change): DraftEffect[] {
+function waiverEffects({ previous, next }: Change): DraftEffect[] {
   const { environment, waivers = [], guardrails = [], cluster } = next;
   // A waiver whose reason or scope has changed is a new one.
   const fresh = new Map(waivers.map((record) => [waiverComment(record), record]));
@@ -38,3 +38,5 @@ export function waiverEffects({ previous, next }: Change): DraftEffect[] {
   const loosened = previous.guardrails?.flatMap((earlier) => loosenings(earlier, byName.get(earlier.name))) ?? [];
   return [...waived, ...effectsOn(environment, loosened)];
 }
+
+export const WAIVERS: EffectReader = { id: 'waived', kind: 'waiver', reads: [waiverEffects] };

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { roleRules } from '../../src/operator/pod/credentials';
 import { podOf } from '../../src/operator/pod/pod';
-import { permissionsIn } from '../../src/plan/permissions';
+import { permissionsIn } from '../../src/plan/rbac';
 import { Cluster } from '../../src/query/cluster';
 import { until } from '../cluster/support/server';
 import { objectsOfCase, RESTART_CASES, SHARED_DEFAULTS } from '../plan/restart-cases';
