@@ -1,7 +1,7 @@
 // The command line: each command's arguments, options and help. What they do is in run.ts.
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { description, name as COMMAND_NAME, version } from '../../../package.json';
-import { CHART_NAME, DEFAULT_NAMESPACE } from '../../operator/chart/installation';
+import { CHART_NAME, DEFAULT_NAMESPACE } from '../../operator/chart/templates';
 import { NEWEST_KNOWN_VERSION } from '../../operator/versions';
 import { WRITERS } from '../init/config-text';
 import { DEFAULT_ENVIRONMENT } from '../init/new-config';
