@@ -6,11 +6,11 @@ import { SYNC_WAVE, WAVES, withSyncSettings } from '../kube/argocd';
 import { instanceFile } from '../kube/layout';
 import { POLICY_API_VERSION, type KubeObject } from '../kube/object';
 import type { LocatedObject } from '../kube/validate';
-import { withSources } from '../network/kinds/back-end';
-import { backEndOf } from '../network/kinds/back-ends';
+import { backEndOf, writeHostPolicy } from '../network/kinds/foreign';
+import { withSources } from '../network/kinds/kind';
 import { writeNetworkPolicy } from '../network/kinds/network-policy';
-import { SQUID } from '../network/kinds/squid';
 import type { Policy } from '../network/policy';
+import { SQUID } from '../network/proxy';
 import { isPolicyEnabled } from '../operator/policy';
 import { outlastsItsPods } from '../operator/volumes';
 import type { BuiltObject, ObjectAddress, ObjectHeader } from './object';
@@ -85,7 +85,8 @@ function hostPolicies(
   const kind = backEndOf(instance.cluster)?.kind;
   if (!kind || !canEnforceHosts(instance)) return [];
   const header = headerOf(kind, policyName(instance.name, `${policy}.hosts`), instance);
-  const content: AccessObject['content'] = (scope) => kind.write({ ...policyIn(scope), metadata: header.metadata });
+  const content: AccessObject['content'] = (scope) =>
+    writeHostPolicy(kind, { ...policyIn(scope), metadata: header.metadata });
   return [{ owner: beside.owner, id: `${beside.id}Hosts`, role: 'hosts', header, content }];
 }
 

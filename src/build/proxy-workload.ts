@@ -8,7 +8,7 @@ import { load } from '../config/load/on-demand';
 import type { ResolvedInstance } from '../config/model';
 import { withoutEmptyLists } from '../data/values';
 import type { KubeObject } from '../kube/object';
-import { SQUID } from '../network/kinds/squid';
+import { SQUID } from '../network/proxy';
 import { proxyMetadata } from './policies/hosts/proxy';
 
 /** It is loaded only for a proxy, and for an instance that is a peer of cdk8s-plus. */

@@ -134,7 +134,7 @@ export interface ForeignPolicy {
   /** Undefined when it can govern any namespace. */
   readonly namespace: string | undefined;
   /** What it says. Undefined if it could not be evaluated, and empty if the plugin discards it. */
-  readonly policies: readonly Policy[] | undefined;
+  readonly policies?: readonly Policy[];
   /** Whether its kind only ever takes access away. */
   readonly onlyDenies: boolean;
   readonly findings: readonly DraftFinding[];

@@ -8,7 +8,6 @@ import { extended, textAt } from '../data/values';
 import { builtInScope, objectKey, qualifiedName, type KubeObject } from '../kube/object';
 import { wellTyped, withDefaults, type Schema } from '../kube/schema/schema';
 import type { LocatedObject } from '../kube/validate';
-import { readProxies } from '../network/kinds/squid';
 import { identityOf, namespaceOf } from '../network/model';
 import { Network } from '../network/network';
 import { nameOfPolicy } from '../network/policy';
@@ -220,6 +219,6 @@ export class Cluster {
         ...instances.flatMap((instance) => [instance.operatorPolicy ?? [], funnelOf(instance)].flat()),
       ],
     });
-    return throughProxies(network, readProxies(this.objects, this.facts.origins));
+    return throughProxies(network, this.objects, (object) => this.originOf(object));
   }
 }

@@ -1,5 +1,5 @@
 import type { PlacedPolicy, ResolvedInstance } from '../../config/model';
-import { hostRulesOf, type HostRule } from '../../network/kinds/back-end';
+import { hostRulesOf, type HostRule } from '../../network/kinds/kind';
 import type { Policy, PolicyRules } from '../../network/policy';
 import {
   applicationIngress,

@@ -9,7 +9,7 @@ import { formatPath, type Origin, type Path } from '../../data/findings/place';
 import { didYouMean, series } from '../../data/findings/wording';
 import { cached, oncePer } from '../../data/memoize';
 import { NAMESPACE_NAME_LABEL } from '../../kube/names';
-import { BACK_END_NAMES, backEndOf } from '../../network/kinds/back-ends';
+import { BACK_END_NAMES, backEndOf } from '../../network/kinds/foreign';
 import { namespacePeer, type HostPeer, type PolicyPeer, type PolicyRule } from '../../network/policy';
 import { selectorLabels } from '../../operator/pods';
 import { clusterPeers } from './cluster';

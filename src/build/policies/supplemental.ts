@@ -4,7 +4,7 @@ import type { PlacedPolicy, ResolvedInstance } from '../../config/model';
 import { inputFinding } from '../../data/findings/input-rules';
 import { formatPath, within, type Path } from '../../data/findings/place';
 import { extended, unlessEmpty } from '../../data/values';
-import { checkHostPorts } from '../../network/kinds/back-ends';
+import { checkHostPorts } from '../../network/kinds/foreign';
 import type { Direction } from '../../network/model';
 import { isHostPeer, listed, type PolicyRule, type PolicyRules } from '../../network/policy';
 import { isPortRole } from '../../operator/pods';

@@ -2,8 +2,8 @@ import { toFindings, type DraftFinding, type Finding } from '../../data/findings
 import { distinct } from '../../data/groups';
 import { isNetworkPolicy, type KubeObject } from '../../kube/object';
 import { isForeignPolicy } from '../../network/kinds/foreign';
-import { isOfProxy } from '../../network/kinds/squid';
 import { namespaceOf } from '../../network/model';
+import { isOfProxy } from '../../network/proxy';
 import { isOperator } from '../../operator/chart/installed';
 import { DEFAULT_NAMESPACE } from '../../operator/chart/templates';
 import { isInstanceObject } from '../../operator/kinds';

@@ -1,7 +1,7 @@
 import * as k8s from '../../../imports/k8s-schemas';
 import { choice, formatted, int32, object, portNumber, textList, whenAbsent } from '../../kube/schema/build';
 import type { Schema } from '../../kube/schema/schema';
-import { BACK_END_NAMES } from '../../network/kinds/back-ends';
+import { BACK_END_NAMES } from '../../network/kinds/foreign';
 import { podLabels } from './peers';
 
 const component = (description: string): Schema =>

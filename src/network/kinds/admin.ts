@@ -1,135 +1,109 @@
-import type { LabelSelector, NetworkPolicyPort } from '../../../imports/k8s';
-import * as k8s from '../../../imports/k8s-schemas';
+import type { NetworkPolicyPort } from '../../../imports/k8s';
 import { within, type Path } from '../../data/findings/place';
-import { choice, formatted, int32, portNumber } from '../../kube/schema/build';
+import { formatted, int32, object, portNumber } from '../../kube/schema/build';
 import type { Schema } from '../../kube/schema/schema';
 import { DIRECTIONS, podAddressesOf, type Direction } from '../model';
 import { cidrPeer, listed, type Policy, type PolicyRule } from '../policy';
 import { AddressSet } from '../sets/address-set';
 import { PROTOCOLS, type Protocol } from '../sets/port-set';
-import { PEERS_KEY } from './network-policy';
 import {
   checkedCidrs,
   checkedHost,
+  choiceOf,
   EVERY_POD,
   fieldsOf,
   listOf,
   NODE_ADDRESSES,
   oneFieldOf,
+  PORT,
+  SELECTOR,
   TEXT,
+  type Accepted,
   type PolicyKind,
   type Reader,
   type ReaderContext,
-} from './reader';
+  type ReadPolicy,
+  type Typed,
+} from './kind';
+import { PEERS_KEY } from './network-policy';
 
 // AdminNetworkPolicy, its baseline and both kinds of ClusterNetworkPolicy. They differ only in their words.
-
-interface AdminPods {
-  readonly namespaces?: LabelSelector;
-  readonly pods?: { readonly namespaceSelector?: LabelSelector; readonly podSelector: LabelSelector };
-}
-
-interface AdminPeer extends AdminPods {
-  readonly networks?: readonly string[];
-  readonly nodes?: LabelSelector;
-  readonly domainNames?: readonly string[];
-}
-
-interface AdminRange {
-  readonly start: number;
-  readonly end: number;
-}
-
-interface AdminPort {
-  readonly portNumber?: NetworkPolicyPort;
-  readonly portRange?: AdminRange & { readonly protocol?: string };
-  readonly namedPort?: string;
-}
-
-type AdminProtocol = Partial<
-  Record<Lowercase<Protocol>, { destinationPort?: { number?: number; range?: AdminRange } }>
-> & {
-  readonly destinationNamedPort?: string;
-};
-
-interface AdminRule {
-  readonly action: string;
-  readonly from?: readonly AdminPeer[];
-  readonly to?: readonly AdminPeer[];
-  readonly ports?: readonly AdminPort[];
-  readonly protocols?: readonly AdminProtocol[];
-}
-
-interface AdminSpec extends Partial<Record<Direction, readonly AdminRule[]>> {
-  readonly tier?: 'Admin' | 'Baseline';
-  readonly priority?: number;
-  readonly subject: AdminPods;
-}
 
 /** What sets one of the kinds apart. */
 interface Dialect extends Pick<PolicyKind, 'apiVersion' | 'kind'> {
   readonly actions: readonly string[];
   /** The key of a rule's ports, where that is not `ports`. */
-  readonly portsKey?: 'protocols';
+  readonly portsKey?: keyof typeof PORTS;
   /** Undefined where `spec.tier` says it. */
   readonly tier?: 'admin' | 'baseline';
   readonly denyMayWin?: true;
 }
 
 const PODS = {
-  namespaces: k8s.LabelSelector,
-  pods: fieldsOf({ namespaceSelector: k8s.LabelSelector, podSelector: k8s.LabelSelector }, 'podSelector'),
+  namespaces: SELECTOR,
+  pods: fieldsOf({ namespaceSelector: SELECTOR, podSelector: SELECTOR }, 'podSelector'),
 };
 const PEERS = {
   ingress: oneFieldOf(PODS),
-  egress: oneFieldOf({ ...PODS, networks: listOf(TEXT, 1), nodes: k8s.LabelSelector, domainNames: listOf(TEXT, 1) }),
+  egress: oneFieldOf({ ...PODS, networks: listOf(TEXT, 1), nodes: SELECTOR, domainNames: listOf(TEXT, 1) }),
 };
-const RANGE = { start: portNumber(''), end: portNumber('') };
-const PROTOCOL = formatted('', 'protocol');
-const DESTINATION = fieldsOf({
-  destinationPort: oneFieldOf({ number: portNumber(''), range: fieldsOf(RANGE, 'start', 'end') }),
-});
+const RANGE = { start: PORT, end: PORT };
+const PROTOCOL: Typed<string> = formatted('', 'protocol');
+const DESTINATION = fieldsOf({ destinationPort: oneFieldOf({ number: PORT, range: fieldsOf(RANGE, 'start', 'end') }) });
 const PORTS = {
   ports: oneFieldOf({
-    portNumber: fieldsOf({ protocol: PROTOCOL, port: portNumber('') }, 'port'),
+    portNumber: fieldsOf({ protocol: PROTOCOL, port: PORT }, 'port'),
     portRange: fieldsOf({ protocol: PROTOCOL, ...RANGE }, 'start', 'end'),
     namedPort: TEXT,
   }),
   protocols: oneFieldOf({ tcp: DESTINATION, udp: DESTINATION, sctp: DESTINATION, destinationNamedPort: TEXT }),
 };
 
-function specSchema(dialect: Dialect): Schema {
-  const { actions, portsKey = 'ports', tier } = dialect;
+type AdminPeer = Accepted<typeof PEERS.egress>;
+
+interface AdminRule extends Partial<Record<'from' | 'to', readonly AdminPeer[]>> {
+  readonly action: string;
+  readonly ports?: readonly Accepted<typeof PORTS.ports>[];
+  readonly protocols?: readonly Accepted<typeof PORTS.protocols>[];
+}
+
+interface AdminSpec extends Partial<Record<Direction, readonly AdminRule[]>> {
+  readonly tier?: 'Admin' | 'Baseline';
+  readonly priority?: number;
+  readonly subject: AdminPeer;
+}
+
+function specSchema({ actions, portsKey = 'ports', tier }: Dialect): Schema {
   const rules = (direction: Direction): Schema => {
-    const fields = { [PEERS_KEY[direction]]: listOf(PEERS[direction], 1), [portsKey]: listOf(PORTS[portsKey], 1) };
-    return listOf(fieldsOf({ name: TEXT, action: choice('', actions), ...fields }, 'action', PEERS_KEY[direction]));
+    const peers = PEERS_KEY[direction];
+    const fields = { [peers]: listOf<unknown>(PEERS[direction], 1), [portsKey]: listOf<unknown>(PORTS[portsKey], 1) };
+    return listOf(object('', { name: TEXT, action: choiceOf(...actions), ...fields }, { required: ['action', peers] }));
   };
   const required = {
     subject: oneFieldOf(PODS),
-    ...(tier === undefined && { tier: choice('', ['Admin', 'Baseline']) }),
+    ...(tier === undefined && { tier: choiceOf('Admin', 'Baseline') }),
     ...(tier !== 'baseline' && { priority: int32('', { minimum: 0, maximum: 1000 }) }),
   };
-  return fieldsOf({ ...required, ingress: rules('ingress'), egress: rules('egress') }, ...Object.keys(required));
+  const fields = { ...required, ingress: rules('ingress'), egress: rules('egress') };
+  return object('', fields, { required: Object.keys(required) });
 }
 
-function selectorsOf({ namespaces, pods }: AdminPods): Pick<Policy, 'namespaceSelector' | 'podSelector'> {
+function selectorsOf({ namespaces, pods }: AdminPeer): Pick<Policy, 'namespaceSelector' | 'podSelector'> {
   return { namespaceSelector: namespaces ?? pods?.namespaceSelector ?? {}, podSelector: pods?.podSelector };
 }
 
 /** These kinds give a port name no protocol, so it matches under each. */
 const named = (port: string): NetworkPolicyPort[] => PROTOCOLS.map((protocol) => ({ protocol, port }));
 
-const spanOf = ({ start, end }: AdminRange): NetworkPolicyPort => ({ port: start, endPort: end });
-
 function portsOf({ ports, protocols }: AdminRule): PolicyRule['ports'] {
   const older = ports?.flatMap(({ portNumber: number, portRange: range, namedPort = '' }) =>
-    range ? { protocol: range.protocol, ...spanOf(range) } : (number ?? named(namedPort)),
+    range ? { protocol: range.protocol, port: range.start, endPort: range.end } : (number ?? named(namedPort)),
   );
   const newer = protocols?.flatMap((entry) => {
     const protocol = PROTOCOLS.find((each) => each.toLowerCase() in entry);
     if (!protocol) return named(entry.destinationNamedPort ?? '');
     const { number, range } = entry[protocol.toLowerCase() as Lowercase<Protocol>]?.destinationPort ?? {};
-    return { protocol, ...(range ? spanOf(range) : { port: number }) };
+    return { protocol, port: range?.start ?? number, endPort: range?.end };
   });
   return older ?? newer ?? 'all';
 }
@@ -174,17 +148,12 @@ function readAdminRule(rule: AdminRule, path: Path, context: ReaderContext): Pol
   };
 }
 
-function readerOf(dialect: Dialect): Reader<{ readonly spec: AdminSpec }> {
-  return {
-    schema: fieldsOf({ spec: specSchema(dialect) }, 'spec'),
-    read({ spec }, context) {
-      const [ingress, egress] = DIRECTIONS.map((direction) =>
-        spec[direction]?.map((rule, index) => readAdminRule(rule, ['spec', direction, index], context)),
-      );
-      const { tier = spec.tier === 'Admin' ? 'admin' : 'baseline', denyMayWin = false } = dialect;
-      return [{ ...selectorsOf(spec.subject), tier, priority: spec.priority ?? 0, denyMayWin, ingress, egress }];
-    },
-  };
+function readSpec(spec: AdminSpec, dialect: Dialect, context: ReaderContext): ReadPolicy {
+  const [ingress, egress] = DIRECTIONS.map((direction) =>
+    spec[direction]?.map((rule, index) => readAdminRule(rule, ['spec', direction, index], context)),
+  );
+  const { tier = spec.tier === 'Admin' ? 'admin' : 'baseline', denyMayWin = false } = dialect;
+  return { ...selectorsOf(spec.subject), tier, priority: spec.priority ?? 0, denyMayWin, ingress, egress };
 }
 
 const [GROUP, ACTIONS] = ['policy.networking.k8s.io', ['Accept', 'Deny', 'Pass']];
@@ -199,5 +168,7 @@ const DIALECTS: readonly Dialect[] = [
 
 export const ADMIN_POLICIES = DIALECTS.map((dialect): PolicyKind => {
   const { apiVersion, kind } = dialect;
-  return { apiVersion, kind, scope: 'cluster', reader: readerOf(dialect) };
+  const schema = fieldsOf({ spec: specSchema(dialect) }, 'spec');
+  const read: Reader['read'] = ({ spec }: { spec: AdminSpec }, context) => [readSpec(spec, dialect, context)];
+  return { apiVersion, kind, scope: 'cluster', reader: { schema, read } };
 });

@@ -15,7 +15,7 @@ import {
   isCheckedCidr,
   NODE_ADDRESSES,
   type ReaderContext,
-} from './reader';
+} from './kind';
 
 // Cilium's peers, read and written. Cilium has one selector for a pod and its namespace, and these keys tell them apart.
 
@@ -31,7 +31,7 @@ const NO_POD: LabelSelectorRequirement = { key: NAMESPACE_NAME_LABEL, operator: 
 
 /** Some peers for certain, and others that only the live cluster could name. */
 interface ReadPeers {
-  readonly known: readonly PolicyPeer[];
+  readonly known?: readonly PolicyPeer[];
   readonly unknown?: readonly PolicyPeer[];
 }
 
@@ -68,15 +68,15 @@ function entityPeers(entity: string): ReadPeers {
   return { known: pods, unknown: NODE_ENTITIES.includes(entity) ? NODE_ADDRESSES : [] };
 }
 
-function endpointPeers(selector: LabelSelector, isClusterwide: boolean): ReadPeers {
+function endpointPeers(selector: LabelSelector, { namespace }: ReaderContext): ReadPeers {
   const requirements = requirementsOf(selector);
   const reserved = requirements.find((each) => each.key.startsWith('reserved:') && !holdFor([each], {}));
   if (reserved) return entityPeers(reserved.key.slice('reserved:'.length));
-  const { namespaceSelector = isClusterwide ? {} : undefined, podSelector } = podsSelectedBy(selector);
+  const { namespaceSelector = namespace === undefined ? {} : undefined, podSelector } = podsSelectedBy(selector);
   const pods = [{ namespaceSelector, podSelector }];
   // A cluster is named `default` unless it is in a mesh, where any other name may be this one's.
   const ofCluster = requirements.filter(({ key }) => key === CLUSTER_KEY);
-  return holdFor(ofCluster, { [CLUSTER_KEY]: 'default' }) ? { known: pods } : { known: [], unknown: pods };
+  return holdFor(ofCluster, { [CLUSTER_KEY]: 'default' }) ? { known: pods } : { unknown: pods };
 }
 
 function cidrSetPeers(set: CiliumCidrSet, path: Path, context: ReaderContext): ReadPeers {
@@ -92,7 +92,7 @@ function cidrSetPeers(set: CiliumCidrSet, path: Path, context: ReaderContext): R
   const cidrs = groups.flatMap((group) => listAt(group, ['spec', 'externalCIDRs']).map(String));
   // A group that is in no manifest may still be in the cluster.
   const isKnown = groups.length > 0 && cidrs.every((each) => parseCidr(each));
-  return isKnown ? { known: blocks(cidrs) } : { known: [], unknown: EVERY_ADDRESS };
+  return isKnown ? { known: blocks(cidrs) } : { unknown: EVERY_ADDRESS };
 }
 
 /** A lone `*` is any name at all. */
@@ -101,31 +101,18 @@ export function hostOf({ matchName, matchPattern = '' }: CiliumName, path: Path,
 }
 
 /** The peers of a rule. `pathOf` gives the path of one of its lists. */
-export function readPeers(
-  peers: Partial<CiliumPeers>,
-  pathOf: (key: keyof CiliumPeers) => Path,
-  isClusterwide: boolean,
-  context: ReaderContext,
-): ReadPeers[] {
-  const {
-    Endpoints = [],
-    Entities = [],
-    CIDR = [],
-    CIDRSet = [],
-    FQDNs = [],
-    Nodes = [],
-    Groups = [],
-    Services = [],
-  } = peers;
+export function readPeers(peers: CiliumPeers, pathOf: (key: string) => Path, context: ReaderContext): ReadPeers[] {
+  const { Endpoints = [], Entities = [], CIDR = [], CIDRSet = [], FQDNs = [] } = peers;
+  const { Nodes = [], Groups = [], Services = [] } = peers;
   return [
-    ...Endpoints.map((selector) => endpointPeers(selector, isClusterwide)),
+    ...Endpoints.map((selector) => endpointPeers(selector, context)),
     ...Entities.map(entityPeers),
     { known: checkedCidrs(CIDR, pathOf('CIDR'), context).map(cidrPeer) },
     ...CIDRSet.map((set, index) => cidrSetPeers(set, [...pathOf('CIDRSet'), index], context)),
     { known: FQDNs.map((name, index) => hostOf(name, [...pathOf('FQDNs'), index], context)) },
-    ...Nodes.map(() => ({ known: [], unknown: NODE_ADDRESSES })),
-    ...Groups.map(() => ({ known: [], unknown: EVERY_ADDRESS })),
-    ...Services.map(() => ({ known: [], unknown: [EVERY_POD, ...EVERY_ADDRESS] })),
+    ...Nodes.map(() => ({ unknown: NODE_ADDRESSES })),
+    ...Groups.map(() => ({ unknown: EVERY_ADDRESS })),
+    ...Services.map(() => ({ unknown: [EVERY_POD, ...EVERY_ADDRESS] })),
   ];
 }
 

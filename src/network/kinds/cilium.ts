@@ -1,15 +1,13 @@
-import type { LabelSelector, NetworkPolicyPort } from '../../../imports/k8s';
+import type { NetworkPolicyPort } from '../../../imports/k8s';
 import { formatPath, within, type Path } from '../../data/findings/place';
 import { quote, series } from '../../data/findings/wording';
 import { unlessEmpty, withoutEmpty, type Data } from '../../data/values';
 import { parseCidr, rangeContains } from '../../kube/cidr';
 import { isPortName } from '../../kube/names';
-import type { LocatedObject } from '../../kube/validate';
 import { compilePorts } from '../allowance';
 import { DIRECTIONS, type Direction } from '../model';
-import { namespacePeer, type Action, type Policy, type PolicyRule } from '../policy';
+import { namespacePeer, type Action, type PolicyRule } from '../policy';
 import { PortSet, PROTOCOLS } from '../sets/port-set';
-import { hostRulesOf, isWildcard, spansOf, withSources, type BackEnd, type HostRule } from './back-end';
 import { hostOf, podsSelectedBy, readPeers, writePeers } from './cilium-peers';
 import {
   CILIUM_PEERS,
@@ -20,8 +18,20 @@ import {
   type CiliumRule,
   type CiliumSpec,
 } from './cilium-schema';
+import {
+  fieldsOf,
+  hostRulesOf,
+  isWildcard,
+  listOf,
+  spansOf,
+  type Accepted,
+  type HostRule,
+  type PolicyKind,
+  type ReaderContext,
+  type ReadPolicy,
+  type WrittenRule,
+} from './kind';
 import { PEERS_KEY } from './network-policy';
-import { fieldsOf, listOf, type PolicyKind, type Reader, type ReaderContext } from './reader';
 
 /** One of the four lists of a spec. */
 interface RuleList {
@@ -35,7 +45,7 @@ const LISTS: readonly RuleList[] = DIRECTIONS.flatMap((direction) => [
   { key: `${direction}Deny`, direction, action: 'deny' },
 ]);
 
-function peersIn(rule: CiliumRule, direction: Direction): Partial<CiliumPeers> {
+function peersIn(rule: CiliumRule, direction: Direction): CiliumPeers {
   const entries = Object.keys(CILIUM_PEERS).map((key) => [key, rule[PEERS_KEY[direction] + key]] as const);
   return Object.fromEntries(entries.filter(([, list]) => list !== undefined));
 }
@@ -87,15 +97,9 @@ function checkSpec(spec: CiliumSpec, path: Path, isClusterwide: boolean): [Path,
 
 function portsOf({ port = '0', endPort = 0, protocol = 'ANY' }: CiliumPort): NetworkPolicyPort[] {
   const number = Number(port);
-  const span = !isNumber(port)
-    ? { port: port.toLowerCase() }
-    : number === 0
-      ? {}
-      : { port: number, endPort: Math.max(number, endPort) };
-  return PROTOCOLS.filter((each) => protocol === 'ANY' || protocol === each).map((each) => ({
-    protocol: each,
-    ...span,
-  }));
+  const numbers = number === 0 ? {} : { port: number, endPort: Math.max(number, endPort) };
+  const span = isNumber(port) ? numbers : { port: port.toLowerCase() };
+  return PROTOCOLS.flatMap((each) => (protocol === 'ANY' || protocol === each ? { protocol: each, ...span } : []));
 }
 
 /** One rule of the model for each entry of `toPorts`, since each has conditions of its own. */
@@ -103,19 +107,18 @@ function readRules(
   rule: CiliumRule,
   { direction, action }: RuleList,
   path: Path,
-  isClusterwide: boolean,
   context: ReaderContext,
 ): PolicyRule[] {
   const written = peersIn(rule, direction);
-  const read = readPeers(written, (key) => [...path, PEERS_KEY[direction] + key], isClusterwide, context);
-  const unknownPeers = read.flatMap(({ unknown = [] }) => unknown);
+  const peers = readPeers(written, (key) => [...path, PEERS_KEY[direction] + key], context);
+  const unknownPeers = peers.flatMap(({ unknown = [] }) => unknown);
   const toPorts = unlessEmpty(rule.toPorts);
   // Ports with no peers mean every peer. An empty list of peers means none, except that an empty toFQDNs is ignored.
   const hasNoPeers = Object.keys(written).every((key) => key === 'FQDNs' && written.FQDNs?.length === 0);
   const common = {
     action,
     name: formatPath(path[0] === 'spec' ? path.slice(1) : path),
-    peers: hasNoPeers && toPorts ? ('anywhere' as const) : read.flatMap(({ known }) => known),
+    peers: hasNoPeers && toPorts ? ('anywhere' as const) : peers.flatMap(({ known = [] }) => known),
     ...(unknownPeers.length > 0 && { unknownPeers }),
     origin: within(context.origin, ...path),
   };
@@ -129,58 +132,33 @@ function readRules(
   }));
 }
 
-function readerOf(
-  isClusterwide: boolean,
-): Reader<{ readonly spec?: CiliumSpec; readonly specs?: readonly CiliumSpec[] }> {
-  return {
-    schema: fieldsOf({ spec: CILIUM_SPEC, specs: listOf(CILIUM_SPEC) }),
-    read({ spec, specs = [] }, context) {
-      const all = [
-        ...(spec ? [{ spec, path: ['spec'] }] : []),
-        ...specs.map((each, index) => ({ spec: each, path: ['specs', index] })),
-      ];
-      const reasons = all.flatMap((each) => checkSpec(each.spec, each.path, isClusterwide));
-      if (all.length === 0) reasons.push([['spec'], 'is missing. Add it']);
-      for (const [path, reason] of reasons) context.report(path, `${reason}, or Cilium discards the whole object.`);
-      if (reasons.length > 0) return [];
-      // A spec with a nodeSelector governs nodes, and no pod.
-      return all.flatMap(({ spec: { endpointSelector, enableDefaultDeny, ...lists }, path }) => {
-        if (!endpointSelector) return [];
-        const [ingress, egress] = DIRECTIONS.map((direction) =>
-          unlessEmpty(
-            LISTS.filter((list) => list.direction === direction).flatMap((list) =>
-              (lists[list.key] ?? []).flatMap((rule, index) =>
-                readRules(rule, list, [...path, list.key, index], isClusterwide, context),
-              ),
-            ),
-          ),
-        );
-        const subject = subjectOf(endpointSelector, isClusterwide ? undefined : context.namespace);
-        return { ...subject, ingress, egress, defaultDeny: enableDefaultDeny, needsLookups: true };
-      });
-    },
-  };
+function readSpec(spec: CiliumSpec, path: Path, context: ReaderContext): ReadPolicy[] {
+  // A spec with a nodeSelector governs nodes, and no pod.
+  if (!spec.endpointSelector) return [];
+  const rulesIn = (list: RuleList): PolicyRule[] =>
+    (spec[list.key] ?? []).flatMap((rule, index) => readRules(rule, list, [...path, list.key, index], context));
+  const [ingress, egress] = DIRECTIONS.map((direction) =>
+    unlessEmpty(LISTS.filter((list) => list.direction === direction).flatMap(rulesIn)),
+  );
+  const { namespaceSelector: written, podSelector } = podsSelectedBy(spec.endpointSelector);
+  // The subject of a namespaced policy never leaves its namespace.
+  const own = context.namespace === undefined ? undefined : namespacePeer(context.namespace).namespaceSelector;
+  const namespaceSelector = own ? written && { ...written, ...own } : (written ?? {});
+  return [{ namespaceSelector, podSelector, ingress, egress, defaultDeny: spec.enableDefaultDeny, needsLookups: true }];
 }
 
-/** The subject of a namespaced policy never leaves its namespace. */
-function subjectOf(
-  selector: LabelSelector,
-  namespace: string | undefined,
-): Pick<Policy, 'namespaceSelector' | 'podSelector'> {
-  const { namespaceSelector, podSelector } = podsSelectedBy(selector);
-  if (namespace === undefined) return { namespaceSelector: namespaceSelector ?? {}, podSelector };
-  return {
-    namespaceSelector: namespaceSelector && { ...namespaceSelector, ...namespacePeer(namespace).namespaceSelector },
-    podSelector,
-  };
+const schema = fieldsOf({ spec: CILIUM_SPEC, specs: listOf(CILIUM_SPEC) });
+
+function read({ spec, specs = [] }: Accepted<typeof schema>, context: ReaderContext): ReadPolicy[] {
+  const all = [
+    ...(spec ? [{ spec, path: ['spec'] }] : []),
+    ...specs.map((each, index) => ({ spec: each, path: ['specs', index] })),
+  ];
+  const reasons = all.flatMap((each) => checkSpec(each.spec, each.path, context.namespace === undefined));
+  if (all.length === 0) reasons.push([['spec'], 'is missing. Add it']);
+  for (const [path, reason] of reasons) context.report(path, `${reason}, or Cilium discards the whole object.`);
+  return reasons.length > 0 ? [] : all.flatMap((each) => readSpec(each.spec, each.path, context));
 }
-
-const TYPE = { apiVersion: 'cilium.io/v2', kind: 'CiliumNetworkPolicy' };
-
-export const CILIUM_POLICIES: readonly PolicyKind[] = [
-  { ...TYPE, scope: 'namespace', reader: readerOf(false) },
-  { ...TYPE, kind: 'CiliumClusterwideNetworkPolicy', scope: 'cluster', reader: readerOf(true) },
-];
 
 const MAX_PORTS_AN_ENTRY = 40;
 
@@ -194,27 +172,28 @@ function toPorts(ports: PortSet, more?: Data): Data {
   return { toPorts: entries };
 }
 
-type WrittenRule = Pick<PolicyRule, 'source' | 'origin'> & { readonly written: Data };
-
 function lookupRules(rule: PolicyRule): WrittenRule[] {
   const { ports, lookups, source, origin } = rule;
   if (!lookups?.length) return [];
   const dns = toPorts(compilePorts(ports).ports, { rules: { dns: lookups.map(matcher) } });
-  return writePeers(rule).map((to) => ({ source, origin, written: { ...to, ...dns } }));
+  return writePeers(rule).map((to) => ({ source, origin, ...to, ...dns }));
 }
 
-const hostRule = ({ hosts, ports, source, origin }: HostRule): WrittenRule => ({
-  source,
-  origin,
-  written: { toFQDNs: hosts.map(matcher), ...toPorts(ports) },
-});
-
-/** Writes the hosts, and the DNS rules from which Cilium learns their addresses. */
-function write(policy: Policy): LocatedObject | undefined {
-  const rules = [...(policy.egress ?? []).flatMap(lookupRules), ...hostRulesOf(policy).map(hostRule)];
-  if (rules.length === 0) return undefined;
-  const spec = { endpointSelector: policy.podSelector, egress: rules.map(({ written }) => written) };
-  return withSources({ ...TYPE, metadata: policy.metadata, spec }, rules, policy.origin);
+function hostRule({ hosts, ports, ...source }: HostRule): WrittenRule {
+  return { ...source, toFQDNs: hosts.map(matcher), ...toPorts(ports) };
 }
 
-export const CILIUM_BACK_END: BackEnd = { kind: { ...TYPE, write }, needsLookups: true };
+const backEnd: PolicyKind['backEnd'] = {
+  name: 'cilium',
+  needsLookups: true,
+  // It writes the hosts, and the DNS rules from which Cilium learns their addresses.
+  write: (policy) => ({
+    endpointSelector: policy.podSelector,
+    egress: [...(policy.egress ?? []).flatMap(lookupRules), ...hostRulesOf(policy).map(hostRule)],
+  }),
+};
+
+export const CILIUM_POLICIES: readonly PolicyKind[] = [
+  { apiVersion: 'cilium.io/v2', kind: 'CiliumNetworkPolicy', scope: 'namespace', reader: { schema, read }, backEnd },
+  { apiVersion: 'cilium.io/v2', kind: 'CiliumClusterwideNetworkPolicy', scope: 'cluster', reader: { schema, read } },
+];

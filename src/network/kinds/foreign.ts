@@ -1,15 +1,19 @@
 import type { DraftFinding, Report } from '../../data/findings/finding';
 import { formatPath } from '../../data/findings/place';
+import { quote } from '../../data/findings/wording';
 import { groupOf, type KubeObject } from '../../kube/object';
 import { validate } from '../../kube/schema/validate';
 import type { LocatedObject } from '../../kube/validate';
+import { compilePorts } from '../allowance';
 import { namespaceOf } from '../model';
-import type { ForeignPolicy, Policy } from '../policy';
+import type { ForeignPolicy, Policy, PolicyRule } from '../policy';
+import { isClusterName } from '../sets/host-set';
+import { PortSet } from '../sets/port-set';
 import { ADMIN_POLICIES } from './admin';
 import { CILIUM_POLICIES } from './cilium';
 import { EKS_POLICY } from './eks';
 import { GKE_POLICY } from './gke';
-import type { PolicyKind, Reader, ReaderContext } from './reader';
+import { withSources, type BackEnd, type PolicyKind, type Reader, type ReaderContext } from './kind';
 
 /** Every kind, other than NetworkPolicy, that is known to allow or deny traffic. Group and kind identify one. */
 export const FOREIGN_KINDS: readonly PolicyKind[] = [
@@ -37,41 +41,83 @@ export const isForeignPolicy = (object: KubeObject): boolean => kindOf(object) !
 const whenUnknown =
   'is not a field that is known here, so the policy is not evaluated, and the cluster may drop the field.';
 
-type Surroundings = Pick<ReaderContext, 'podCidrs' | 'objectsOfKind'>;
-
-/** Adds to `findings`. Undefined if they leave it unclear what the object would do. */
+/** Undefined `policies` means that the findings leave it unclear what the object would do. */
 function readWith(
   reader: Reader,
-  located: LocatedObject,
-  cluster: Surroundings,
-  findings: DraftFinding[],
-): Policy[] | undefined {
-  const { object, origin } = located;
+  object: KubeObject,
+  context: Omit<ReaderContext, 'report'>,
+): Pick<ForeignPolicy, 'policies' | 'findings'> {
+  const { origin } = context;
   const { apiVersion, kind, metadata, status, ...written } = object;
+  const findings: DraftFinding[] = [];
   // An unknown field is only a warning, since the cluster's version of the kind may be newer than this schema.
   const add: Report = (finding) =>
     findings.push(finding.rule === 'unknown-field' ? { ...finding, severity: 'warning' } : finding);
   const body = validate(written, { ...reader.schema, whenUnknown }, { origin, report: add });
-  if (findings.length > 0) return undefined;
+  if (findings.length > 0) return { findings };
   const report: ReaderContext['report'] = (path, message, severity = 'error') =>
     add({ rule: 'invalid-value', severity, message: `${formatPath(path)} ${message}`, place: origin(...path) });
-  const policies = reader.read(body as never, { ...cluster, origin, report, namespace: namespaceOf(object) });
-  if (findings.length > 0 && policies.length > 0) return undefined;
-  return policies.map((policy) => ({ ...policy, metadata, origin, object }));
+  const policies = reader.read(body as never, { ...context, report });
+  if (findings.length > 0 && policies.length > 0) return { findings };
+  return { policies: policies.map((policy) => ({ ...policy, metadata, origin, object })), findings };
 }
 
 /** Undefined for an object of any other kind. */
-export function readForeignPolicy(located: LocatedObject, cluster: Surroundings): ForeignPolicy | undefined {
-  const { object } = located;
+export function readForeignPolicy(
+  object: KubeObject,
+  context: Omit<ReaderContext, 'report' | 'namespace'>,
+): ForeignPolicy | undefined {
   const kind = kindOf(object);
   if (!kind) return undefined;
+  const namespace = kind.scope === 'namespace' ? namespaceOf(object) : undefined;
   const reader = kind.apiVersion === object.apiVersion ? kind.reader : undefined;
-  const findings: DraftFinding[] = [];
-  return {
-    object,
-    namespace: kind.scope === 'namespace' ? namespaceOf(object) : undefined,
-    policies: reader && readWith(reader, located, cluster, findings),
-    onlyDenies: kind.onlyDenies ?? false,
-    findings,
-  };
+  const read = reader ? readWith(reader, object, { ...context, namespace }) : { findings: [] };
+  return { object, namespace, onlyDenies: kind.onlyDenies ?? false, ...read };
+}
+
+/** Each back end, with the kind of policy that it is written as. The proxy has none. */
+const BACK_ENDS: readonly (BackEnd & { readonly kind?: PolicyKind })[] = [
+  ...FOREIGN_KINDS.flatMap((kind) => (kind.backEnd ? { ...kind.backEnd, kind } : [])),
+  {
+    name: 'proxy',
+    checkPorts: (ports) =>
+      ports.subtract(PortSet.every('TCP')).isEmpty
+        ? undefined
+        : 'has more than TCP, which is all that the proxy carries. List ports of TCP.',
+  },
+];
+
+export const BACK_END_NAMES = BACK_ENDS.map(({ name }) => name);
+
+interface HostSettings {
+  readonly hostEgress?: string;
+  readonly domain?: string;
+}
+
+export function backEndOf({ hostEgress, domain }: HostSettings): (typeof BACK_ENDS)[number] | undefined {
+  const backEnd = BACK_ENDS.find(({ name }) => name === hostEgress);
+  if (!backEnd || domain === undefined) return backEnd;
+  // The schema refuses the names of a cluster only under the usual domain.
+  const checkHost = (host: string): string | undefined =>
+    isClusterName(host, domain)
+      ? `is ${quote(host)}, which is a name inside the cluster. Select those pods with namespace and podLabels.`
+      : backEnd.checkHost?.(host);
+  return { ...backEnd, checkHost };
+}
+
+/** Why some ports cannot be opened to a host. */
+export function checkHostPorts(cluster: HostSettings, ports: PolicyRule['ports']): string | undefined {
+  if (compilePorts(ports).namedPorts.length > 0)
+    return "has the name of a container's port, and a host has none. Write the number.";
+  // One at a time, so that two neighbours are not taken for a range.
+  const each = ports === 'all' ? [ports] : ports.map((port) => [port]);
+  return each.map((one) => backEndOf(cluster)?.checkPorts?.(compilePorts(one).ports)).find(Boolean);
+}
+
+/** What `writeNetworkPolicy` leaves out of the same policy, as a back end's kind. Undefined if that is nothing. */
+export function writeHostPolicy({ apiVersion, kind, backEnd }: PolicyKind, policy: Policy): LocatedObject | undefined {
+  const written = backEnd?.write(policy);
+  if (!written?.egress.length) return undefined;
+  const spec = { ...written, egress: written.egress.map(({ source, origin, ...rule }) => rule) };
+  return withSources({ apiVersion, kind, metadata: policy.metadata, spec }, written.egress, policy.origin);
 }

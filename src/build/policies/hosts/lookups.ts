@@ -1,6 +1,6 @@
 import type { ResolvedInstance } from '../../../config/model';
-import { hostRulesOf } from '../../../network/kinds/back-end';
-import { backEndOf } from '../../../network/kinds/back-ends';
+import { backEndOf } from '../../../network/kinds/foreign';
+import { hostRulesOf } from '../../../network/kinds/kind';
 import type { Policy } from '../../../network/policy';
 import { allowsDns, dnsRule } from '../../../operator/policy';
 import { clusterDomain } from '../cluster';

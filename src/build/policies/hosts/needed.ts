@@ -3,7 +3,7 @@ import { agentConfigIn, type AgentConfig, type FindObject } from '../../../confi
 import type { ResolvedInstance } from '../../../config/model';
 import { within, type Located } from '../../../data/findings/place';
 import { isData, valueAt } from '../../../data/values';
-import { backEndOf } from '../../../network/kinds/back-ends';
+import { backEndOf } from '../../../network/kinds/foreign';
 import { listed, tcp, type PolicyRule } from '../../../network/policy';
 import { isClusterName } from '../../../network/sets/host-set';
 import { callsOf, type Call, type Variable } from '../../../operator/calls';

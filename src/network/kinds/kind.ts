@@ -1,0 +1,153 @@
+import type { LabelSelector, NetworkPolicyPeer, NetworkPolicyPort } from '../../../imports/k8s';
+import * as k8s from '../../../imports/k8s-schemas';
+import type { Severity } from '../../data/findings/finding';
+import type { Origin, Path } from '../../data/findings/place';
+import { quote } from '../../data/findings/wording';
+import type { Data } from '../../data/values';
+import { parseCidr } from '../../kube/cidr';
+import type { KubeObject } from '../../kube/object';
+import { choice, list, object, portNumber } from '../../kube/schema/build';
+import type { Schema } from '../../kube/schema/schema';
+import type { LocatedObject } from '../../kube/validate';
+import { compilePorts, policyPorts } from '../allowance';
+import { cidrPeer, isHostPeer, listed, type HostPeer, type Policy, type PolicyRule } from '../policy';
+import { NOT_PUBLIC } from '../sets/address-set';
+import type { PortSet } from '../sets/port-set';
+import { annotatedWith, sourceLines } from './network-policy';
+
+// What the readers and writers of all kinds other than NetworkPolicy share.
+
+/** A kind, other than NetworkPolicy, that allows or denies traffic. */
+export interface PolicyKind extends Pick<KubeObject, 'apiVersion' | 'kind'> {
+  readonly scope: 'namespace' | 'cluster';
+  /** Set if its objects can only take access away. */
+  readonly onlyDenies?: true;
+  /** Reads this API version. An object of another version, or of a kind with no reader, is not evaluated. */
+  readonly reader?: Reader;
+  /** Set if host names can be rendered as this kind. `write` gives what `writeNetworkPolicy` leaves out, as a spec. */
+  readonly backEnd?: BackEnd & { readonly write: (policy: Policy) => Data & { egress: WrittenRule[] } };
+}
+
+/** What enforces host names. */
+export interface BackEnd {
+  /** Its value of `cluster.hostEgress`. */
+  readonly name: string;
+  /** Set if it learns a host's addresses only from a DNS lookup that its own policy lets through. */
+  readonly needsLookups?: true;
+  /** Why it cannot allow exactly this host, in words that follow a path. Undefined if it can. */
+  readonly checkHost?: (host: string) => string | undefined;
+  /** The same, for ports of a host. */
+  readonly checkPorts?: (ports: PortSet) => string | undefined;
+}
+
+/** How an object becomes policies of the model. */
+export interface Reader {
+  /** Describes the object less its apiVersion, kind, metadata and status. */
+  readonly schema: Schema;
+  /** `body` has passed the schema. An empty result means that the plugin discards the object. */
+  readonly read: (body: never, context: ReaderContext) => ReadPolicy[];
+}
+
+export type ReadPolicy = Omit<Policy, 'metadata' | 'origin' | 'object'>;
+
+export interface ReaderContext {
+  readonly origin: Origin;
+  /** Undefined for a cluster-wide kind. */
+  readonly namespace: string | undefined;
+  /** Reports a mistake that the schema cannot see. The message follows the path. It is an error by default. */
+  readonly report: (path: Path, message: string, severity?: Severity) => void;
+  readonly podCidrs: readonly string[] | undefined;
+  /** The objects of a kind among the manifests. */
+  readonly objectsOfKind: (kind: string) => readonly KubeObject[];
+}
+
+// These schemas only validate and never appear in docs, so they have no descriptions.
+
+/** A schema that carries the type of the values that pass it, so that a kind's shape is written only once. */
+export type Typed<T> = Schema & { readonly accepts?: T };
+
+export type Accepted<S> = S extends Typed<infer T> ? T : never;
+
+type Properties = Readonly<Record<string, Schema>>;
+export type Fields<P> = { readonly [Key in keyof P]: Accepted<P[Key]> };
+
+export const fieldsOf = <P extends Properties, Key extends keyof P & string = never>(
+  properties: P,
+  ...required: Key[]
+): Typed<Partial<Fields<P>> & Pick<Fields<P>, Key>> => object('', properties, { required });
+
+export const oneFieldOf = <P extends Properties>(properties: P): Typed<Partial<Fields<P>>> =>
+  object('', properties, { minProperties: 1, maxProperties: 1 });
+
+export const listOf = <T>(items: Typed<T>, minItems?: number): Typed<readonly T[]> => list('', items, { minItems });
+
+export const choiceOf = <const T extends string>(...values: T[]): Typed<T> => choice('', values);
+
+export const TEXT: Typed<string> = { type: 'string' };
+export const PORT: Typed<number> = portNumber('');
+export const SELECTOR: Typed<LabelSelector> = k8s.LabelSelector;
+
+/** Reports a text that is no CIDR. Unlike Kubernetes, the plugins accept one with bits set past its prefix. */
+export function isCheckedCidr(cidr: string, path: Path, { report }: ReaderContext): boolean {
+  const isCidr = parseCidr(cidr) !== undefined;
+  if (!isCidr) report(path, `is ${quote(cidr)}, which is not a CIDR. Write one such as 10.0.0.0/16.`);
+  return isCidr;
+}
+
+export function checkedCidrs(cidrs: readonly string[], path: Path, context: ReaderContext): string[] {
+  return cidrs.filter((cidr, index) => isCheckedCidr(cidr, [...path, index], context));
+}
+
+const HOST_PATTERN = /^[\w*-]+(\.[\w*-]+)*\.?$/;
+
+/** A host as the model has it. With `starIsAnyDepth`, a leading `*.` stands for one label or more. */
+export function checkedHost(name: string, path: Path, { report }: ReaderContext, starIsAnyDepth = false): HostPeer {
+  if (!HOST_PATTERN.test(name))
+    report(
+      path,
+      `is ${quote(name)}, which is not a host name. Write one such as api.example.com, with no scheme or port.`,
+    );
+  return { host: starIsAnyDepth ? name.replace(/^\*\./, '**.') : name };
+}
+
+export const EVERY_POD: NetworkPolicyPeer = { namespaceSelector: {} };
+export const EVERY_ADDRESS = ['0.0.0.0/0', '::/0'].map(cidrPeer);
+
+/** Nodes have addresses that no manifest gives. They are taken to be private ones. */
+export const NODE_ADDRESSES = NOT_PUBLIC.map(cidrPeer);
+
+type RuleSource = Pick<PolicyRule, 'source' | 'origin'>;
+
+/** The fields of a rule as its kind has them, and where it comes from. */
+export type WrittenRule = Data & RuleSource;
+
+export interface HostRule extends RuleSource {
+  readonly hosts: readonly string[];
+  readonly ports: PortSet;
+}
+
+/** The host names of a policy's egress. A rule that matches nothing is left out, since most kinds read an empty list as "all". */
+export function hostRulesOf({ egress = [] }: Pick<Policy, 'egress'>): HostRule[] {
+  return egress.flatMap(({ peers, ports: written, source, origin }) => {
+    const hosts = [...new Set(listed(peers)?.flatMap((peer) => (isHostPeer(peer) ? peer.host : [])))];
+    const { ports } = compilePorts(written);
+    return hosts.length > 0 && !ports.isEmpty ? [{ hosts, ports, source, origin }] : [];
+  });
+}
+
+/** As Kubernetes writes ports. An entry for a whole protocol has no number. */
+export function spansOf(ports: PortSet): (NetworkPolicyPort & { readonly port?: number })[] {
+  return policyPorts(ports).map((span) =>
+    span.port === 1 && span.endPort === 65535 ? { protocol: span.protocol } : span,
+  );
+}
+
+export const isWildcard = (host: string): boolean => host.startsWith('*');
+
+/** Annotates an object with the config field behind each egress rule, and leads `spec.egress[N]` back to rule N. */
+export function withSources(object: KubeObject, rules: readonly RuleSource[], origin: Origin): LocatedObject {
+  return {
+    object: { ...object, metadata: annotatedWith(sourceLines('egress', rules), object.metadata) },
+    origin: (...path) => rules[Number(path[2])]?.origin() ?? origin(),
+  };
+}
