@@ -9,23 +9,25 @@ import { PROTOCOLS, type Protocol } from '../sets/port-set';
 import {
   checkedCidrs,
   checkedHost,
-  choiceOf,
   EVERY_POD,
+  NODE_ADDRESSES,
+  type PolicyKind,
+  type Reader,
+  type ReaderContext,
+  type ReadPolicy,
+} from './kind';
+import { PEERS_KEY } from './network-policy';
+import {
+  choiceOf,
   fieldsOf,
   listOf,
-  NODE_ADDRESSES,
   oneFieldOf,
   PORT,
   SELECTOR,
   TEXT,
   type Accepted,
-  type PolicyKind,
-  type Reader,
-  type ReaderContext,
-  type ReadPolicy,
   type Typed,
-} from './kind';
-import { PEERS_KEY } from './network-policy';
+} from './typed-schema';
 
 // AdminNetworkPolicy, its baseline and both kinds of ClusterNetworkPolicy. They differ only in their words.
 

@@ -2,8 +2,8 @@ import type { LabelSelector } from '../../../imports/k8s';
 import { flag, freeForm, int32, map, object } from '../../kube/schema/build';
 import type { Direction } from '../model';
 import { PROTOCOLS } from '../sets/port-set';
-import { choiceOf, fieldsOf, listOf, oneFieldOf, TEXT, type Accepted, type Fields, type Typed } from './kind';
 import { PEERS_KEY } from './network-policy';
+import { choiceOf, fieldsOf, listOf, oneFieldOf, TEXT, type Accepted, type Fields, type Typed } from './typed-schema';
 
 // The parts of CiliumNetworkPolicy and its cluster-wide kind. The layer 7 fields are not checked.
 

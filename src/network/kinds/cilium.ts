@@ -19,12 +19,9 @@ import {
   type CiliumSpec,
 } from './cilium-schema';
 import {
-  fieldsOf,
   hostRulesOf,
   isWildcard,
-  listOf,
   spansOf,
-  type Accepted,
   type HostRule,
   type PolicyKind,
   type ReaderContext,
@@ -32,6 +29,7 @@ import {
   type WrittenRule,
 } from './kind';
 import { PEERS_KEY } from './network-policy';
+import { fieldsOf, listOf, type Accepted } from './typed-schema';
 
 /** One of the four lists of a spec. */
 interface RuleList {

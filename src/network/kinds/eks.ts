@@ -6,18 +6,9 @@ import { domainOf } from '../../kube/schema/constraints';
 import type { Schema } from '../../kube/schema/schema';
 import type { PolicyPeer, PolicyRule } from '../policy';
 import { PortSet } from '../sets/port-set';
-import {
-  checkedHost,
-  fieldsOf,
-  hostRulesOf,
-  listOf,
-  spansOf,
-  TEXT,
-  type PolicyKind,
-  type ReaderContext,
-  type ReadPolicy,
-} from './kind';
+import { checkedHost, hostRulesOf, spansOf, type PolicyKind, type ReaderContext, type ReadPolicy } from './kind';
 import { rulesInForce } from './network-policy';
+import { fieldsOf, listOf, TEXT } from './typed-schema';
 
 type DomainPeer = NetworkPolicyPeer & { readonly domainNames?: readonly string[] };
 

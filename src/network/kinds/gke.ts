@@ -1,5 +1,4 @@
 import type { NetworkPolicyPort } from '../../../imports/k8s';
-import * as k8s from '../../../imports/k8s-schemas';
 import { within } from '../../data/findings/place';
 import { quote } from '../../data/findings/wording';
 import { unlessEmpty } from '../../data/values';
@@ -8,21 +7,14 @@ import type { PolicyRule } from '../policy';
 import { PortSet } from '../sets/port-set';
 import {
   checkedHost,
-  choiceOf,
-  fieldsOf,
   hostRulesOf,
   isWildcard,
-  listOf,
-  oneFieldOf,
-  PORT,
-  SELECTOR,
   spansOf,
-  TEXT,
-  type Accepted,
   type PolicyKind,
   type ReaderContext,
   type ReadPolicy,
 } from './kind';
+import { choiceOf, fieldsOf, listOf, oneFieldOf, PORT, SELECTOR, TEXT, type Accepted } from './typed-schema';
 
 const match = oneFieldOf({ name: TEXT, pattern: TEXT });
 const port = fieldsOf({ protocol: choiceOf('TCP', 'UDP', 'ALL'), port: PORT });
