@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { listAt, textAt, valueAt } from '../../data/values';
 import type { KubeObject } from '../../kube/object';
-import { configMapOf, readSquidConfig, SQUID } from '../../network/kinds/squid';
+import { configMapOf, readSquidConfig, SQUID } from '../../network/proxy';
 import { podTemplateOf } from '../../network/read-workloads';
 import { eachOf, failureMessage, someOf, type Diagnosis } from './examination';
 

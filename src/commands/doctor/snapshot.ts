@@ -4,7 +4,7 @@ import { CommandError, errorCode, errorMessage } from '../../data/findings/comma
 import { textAt, valueAt } from '../../data/values';
 import { groupOf, NAME_LABEL, type KubeObject } from '../../kube/object';
 import { FOREIGN_KINDS } from '../../network/kinds/foreign';
-import { SQUID } from '../../network/kinds/squid';
+import { SQUID } from '../../network/proxy';
 import { API_GROUP, CLUSTER_DEFAULTS_KIND, INSTANCE_KIND, PLURALS } from '../../operator/kinds';
 
 /** Something that could not be read. */
