@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { renderEnvironment } from '../src/commands/environment';
+import { renderEnvironment } from '../src/commands/project';
 import { config, environment } from '../src/config/schema/environment';
 import { writtenInstanceSpec } from '../src/config/schema/instance';
 import { INPUT_RULES } from '../src/data/findings/input-rules';

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { currentRuleId } from '../checks/rules';
 import { findConfig, nearestConfig } from '../config/load/find-config';
 import { Revision } from '../config/load/git-files';
 import {
@@ -12,17 +13,18 @@ import {
 import { isRenderedWaivers, ManifestReader } from '../config/load/manifest-reader';
 import { CommandError, findingsOrStop } from '../data/findings/command-error';
 import type { DraftFinding, Report } from '../data/findings/finding';
-import { compareText } from '../data/values';
-import { guardrailsIn, waiversIn } from '../kube/comments';
+import { distinct } from '../data/groups';
+import { compareText, textsAt } from '../data/values';
+import { guardrailsIn, waiversIn, type GuardrailRecord } from '../kube/comments';
 import { ARGOCD_FOLDER, OUTPUT_FOLDER } from '../kube/layout';
 import type { AccessChanges } from '../network/diff/diff';
 import { hasChanged } from '../plan/access';
 import type { ObjectInFile, Render } from '../plan/change';
 import { byDanger, type Effect } from '../plan/effect';
 import { plan, type Review } from '../plan/plan';
-import { chooseEnvironment } from './environment';
 import type { ManifestSet } from './manifest-set';
-import { refuseHalfUpdated } from './output/work-folder';
+import { refuseHalfUpdated } from './output/apply';
+import { chooseEnvironment } from './project';
 
 export interface DiffOptions {
   /** The one environment to compare. By default, each in turn. */
@@ -41,14 +43,13 @@ export interface Comparisons extends Pick<ManifestSet, 'findings' | 'passedOver'
   readonly empty: readonly string[];
 }
 
-interface Side extends SortedFiles {
-  readonly name: string;
-  /** Where its files were looked for. */
+interface Found {
+  /** Where the files were looked for. */
   readonly source: string;
   readonly files: readonly ManifestFile[];
 }
 
-type Found = Pick<Side, 'source' | 'files'>;
+type Side = Found & SortedFiles & { readonly name: string };
 
 function usualOutput(config: string | undefined): string {
   const file = config === undefined ? nearestConfig(process.cwd()) : findConfig(config);
@@ -92,11 +93,11 @@ function readSides(oldName: string, newName: string, options: DiffOptions, repor
   [oldName, newName].filter(existsSync).forEach(refuseHalfUpdated);
   const [inOld, inNew] = [named(oldName), named(newName)];
   const part = partOfOutput((inOld ?? inNew)?.files ?? []);
-  const sideOf = (name: string, other: string, found: Found | undefined): Side => {
-    const { source, files } = found ?? committedFiles(name, other, part, options);
-    return { name, source, files, ...sortByEnvironment(files) };
-  };
-  return [sideOf(oldName, newName, inOld), sideOf(newName, oldName, inNew)];
+  const sideOf = (name: string, found: Found): Side => ({ name, ...found, ...sortByEnvironment(found.files) });
+  return [
+    sideOf(oldName, inOld ?? committedFiles(oldName, newName, part, options)),
+    sideOf(newName, inNew ?? committedFiles(newName, oldName, part, options)),
+  ];
 }
 
 const isEmpty = ({ environments, common }: Side): boolean => environments.size === 0 && common.length === 0;
@@ -107,7 +108,7 @@ const isOneCluster = (side: Side): boolean => !isEmpty(side) && !side.isOutputFo
 /** The environment to take from each side, for each comparison. */
 function pairings(sides: readonly [Side, Side], wanted: string | undefined): (string | undefined)[][] {
   const namesOf = ({ environments }: Side): string[] => [...environments.keys()];
-  const names = [...new Set(sides.flatMap(namesOf))].sort(compareText);
+  const names = distinct(sides.flatMap(namesOf)).sort(compareText);
   if (wanted !== undefined) {
     const name = chooseEnvironment(names, wanted, `The comparison of ${sides[0].name} and ${sides[1].name}`);
     return [[name, name]];
@@ -119,6 +120,10 @@ function pairings(sides: readonly [Side, Side], wanted: string | undefined): (st
   const name = namesOf(single)[0] ?? (holder && chooseEnvironment(namesOf(holder), undefined, holder.name));
   return [[name, name]];
 }
+
+/** By current ids, since a rule that took over another still enforces it. */
+const guardrailsOf = ({ bytes }: ManifestFile): GuardrailRecord[] =>
+  guardrailsIn(bytes.toString()).map((record) => ({ ...record, rules: textsAt(record, ['rules']).map(currentRuleId) }));
 
 /** Access gained and lost, and the other effects, between two folders or Git revisions. Throws InvalidInput if either has errors. */
 export function compare(oldName: string, newName: string, options: DiffOptions = {}): Comparisons {
@@ -139,19 +144,17 @@ export function compare(oldName: string, newName: string, options: DiffOptions =
     });
   const renderOf = ({ environments, common, files }: Side, environment: string | undefined): Render => {
     const rendered = environments.get(environment ?? '') ?? [];
-    const forArgocd = files.filter((file) =>
-      generatedPathOf(file)?.startsWith(`${environment ?? ''}/${ARGOCD_FOLDER}/`),
-    );
+    const argocdFolder = `${environment ?? ''}/${ARGOCD_FOLDER}/`;
+    const forArgocd = files.filter((file) => generatedPathOf(file)?.startsWith(argocdFolder));
     return {
       environment,
       objects: [...objectsIn([...rendered, ...common]), ...objectsIn(forArgocd)],
       waivers: rendered.flatMap(({ bytes }) => waiversIn(bytes.toString())),
-      guardrails: rendered.filter(isRenderedWaivers).flatMap(({ bytes }) => guardrailsIn(bytes.toString())),
+      guardrails: rendered.filter(isRenderedWaivers).flatMap(guardrailsOf),
     };
   };
   const pairs = pairings(sides, options.env).map(
-    ([oldEnvironment, newEnvironment]) =>
-      [renderOf(sides[0], oldEnvironment), renderOf(sides[1], newEnvironment)] as const,
+    ([was, is]) => [renderOf(sides[0], was), renderOf(sides[1], is)] as const,
   );
   const findings = findingsOrStop(drafts);
   const plans = pairs.map(([before, after]) => plan(before, after));

@@ -7,9 +7,14 @@ import { series } from '../data/findings/wording';
 import type { LocatedObject } from '../kube/validate';
 import { Cluster } from '../query/cluster';
 import type { QueryContext } from '../query/context';
-import { buildEnvironment, chooseEnvironment } from './environment';
-import { refuseHalfUpdated } from './output/work-folder';
-import { openProject, type ProjectOptions } from './project';
+import { refuseHalfUpdated } from './output/apply';
+import {
+  buildEnvironment,
+  chooseEnvironment,
+  openProject,
+  type EnvironmentSource,
+  type ProjectOptions,
+} from './project';
 
 export interface ManifestSetOptions extends Omit<ProjectOptions, 'out'> {
   /**
@@ -40,12 +45,10 @@ type LoadedObjects = Pick<ManifestSet, 'objects' | 'environment' | 'passedOver'>
 
 /** The rules are not run: a broken expectation is just when someone asks. */
 function fromConfig(options: ManifestSetOptions, report: Report): LoadedObjects {
-  const unreadable: DraftFinding[] = [];
-  const { environments, scope } = openProject(options, (draft) => unreadable.push(draft));
-  findingsOrStop(unreadable);
+  const { environments, scope, findings: early } = openProject(options);
+  findingsOrStop(early);
   const name = chooseEnvironment([...environments.keys()], options.env, 'The config');
-  const source = environments.get(name);
-  if (!source) throw new Error(`The environment ${name} is gone.`);
+  const source = environments.get(name) as EnvironmentSource;
   const { environment, objects, findings } = buildEnvironment(name, source, scope);
   // Its warnings are for `check` to give, which knows the waivers.
   findings.filter(({ severity }) => severity === 'error').forEach(report);

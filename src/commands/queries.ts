@@ -31,22 +31,14 @@ export function checkedEnd(written: ConnectionEnd, label: 'from' | 'to'): Connec
   return validate(written, connectionEnd, { origin: originIn(undefined), report, label: [label] }) as ConnectionEnd;
 }
 
-export function reachIn(
-  context: QueryContext,
-  from: ConnectionEnd,
-  to: ConnectionEnd,
-  port: Port | (string & {}),
-): Answer {
+type AnyPort = Port | (string & {});
+
+export function reachIn(context: QueryContext, from: ConnectionEnd, to: ConnectionEnd, port: AnyPort): Answer {
   return withLines(ask(context, { from: checkedEnd(from, 'from'), to: checkedEnd(to, 'to'), port }));
 }
 
 /** Whether a connection is allowed: by which rules, or what is missing. The ends are written as in `expect`. */
-export function reach(
-  from: ConnectionEnd,
-  to: ConnectionEnd,
-  port: Port | (string & {}),
-  options: QueryOptions = {},
-): Answer {
+export function reach(from: ConnectionEnd, to: ConnectionEnd, port: AnyPort, options: QueryOptions = {}): Answer {
   return reachIn(loadManifestSet(options), from, to, port);
 }
 

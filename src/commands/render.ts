@@ -4,7 +4,7 @@ import type { Config } from '../../imports/config';
 import { hasErrors, toFindings, type DraftFinding, type Finding } from '../data/findings/finding';
 import { originIn } from '../data/findings/place';
 import { OUTPUT_FOLDER } from '../kube/layout';
-import { environmentsOf, renderEnvironment, selectEnvironments } from './environment';
+import { environmentsOf, renderEnvironment, selectEnvironments } from './project';
 
 export interface RenderOptions {
   /**

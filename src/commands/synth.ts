@@ -1,7 +1,6 @@
 import { pathInRepository } from '../config/load/git-files';
 import { hasErrors, toFindings, type DraftFinding, type Finding } from '../data/findings/finding';
-import { renderEnvironment, selectEnvironments } from './environment';
-import { applyPlans, usingOutput } from './output/apply';
+import { applyPlans, refuseHalfUpdated, usingOutput } from './output/apply';
 import {
   driftFindings,
   foreignFindings,
@@ -11,8 +10,7 @@ import {
   type FolderPlan,
 } from './output/plan';
 import { previousRender } from './output/previous-render';
-import { refuseHalfUpdated } from './output/work-folder';
-import { openProject, type ProjectOptions } from './project';
+import { openProject, renderEnvironment, selectEnvironments, type ProjectOptions } from './project';
 
 export interface CheckOptions extends ProjectOptions {
   /**
@@ -49,28 +47,25 @@ export interface SynthResult extends CheckResult {
   readonly removed: readonly string[];
 }
 
-function review(
-  options: CheckOptions,
-  willWrite = false,
-): { out: string; plans: FolderPlan[]; stale: FolderPlan[]; drafts: DraftFinding[] } {
-  const early: DraftFinding[] = [];
-  const { out, scope, environments } = openProject(options, (draft) => early.push(draft));
+interface Inspection extends Record<'current' | 'stale', readonly FolderPlan[]> {
+  readonly out: string;
+  readonly drafts: readonly DraftFinding[];
+}
+
+function inspect(options: CheckOptions, willWrite = false): Inspection {
+  const { out, scope, environments, findings } = openProject(options);
   if (!willWrite) refuseHalfUpdated(out);
   const inRepository = options.out === undefined ? pathInRepository(out) : undefined;
-  const isWhole = options.env === undefined && !hasErrors(early);
+  const isWhole = options.env === undefined && !hasErrors(findings);
   const stale = isWhole ? usingOutput(out, () => planStaleFolders(out, new Set(environments.keys()))) : [];
-  const results = selectEnvironments(environments, options.env).map(([name, written]) => {
+  const current: FolderPlan[] = [];
+  const drafts = selectEnvironments(environments, options.env).flatMap(([name, written]) => {
     const rendered = renderEnvironment(name, written, scope);
     const plan = usingOutput(out, () => planFolder(out, name, rendered.files));
-    const previous = previousRender(rendered.objects, plan, stale);
-    return { plan, drafts: rendered.check({ previous, pathInRepository: inRepository }) };
+    current.push(plan);
+    return rendered.check({ previous: previousRender(rendered.objects, plan, stale), pathInRepository: inRepository });
   });
-  return {
-    out,
-    stale,
-    plans: results.map(({ plan }) => plan),
-    drafts: [...early, ...results.flatMap(({ drafts }) => drafts)],
-  };
+  return { out, current, stale, drafts: [...findings, ...drafts] };
 }
 
 function verdictOn(findings: readonly Finding[], strict = false): CheckResult {
@@ -79,24 +74,22 @@ function verdictOn(findings: readonly Finding[], strict = false): CheckResult {
 
 /** Checks a config on disk, and writes nothing. */
 export function check(options: CheckOptions = {}): CheckResult {
-  return verdictOn(toFindings(review(options).drafts), options.strict);
+  return verdictOn(toFindings(inspect(options).drafts), options.strict);
 }
 
 /** Checks a config on disk and, only if all is well, brings the output folder up to date. */
 export function synth(options: SynthOptions = {}): SynthResult {
-  const { out, plans: current, stale, drafts } = review(options, !options.check);
+  const { out, current, stale, drafts } = inspect(options, !options.check);
   // A config with errors renders only in part, which says nothing about the folder.
-  const isSound = !hasErrors(drafts);
-  const plans = isSound ? [...current, ...stale] : [];
+  const plans = hasErrors(drafts) ? [] : [...current, ...stale];
   const inFolder = [
     ...current.flatMap((plan) => foreignFindings(out, plan)),
     ...(options.check ? plans.flatMap((plan) => driftFindings(out, plan)) : []),
   ];
   const verdict = verdictOn(toFindings([...drafts, ...inFolder]), options.strict);
   if (verdict.ok && !options.check) usingOutput(out, () => applyPlans(out, plans, options.env === undefined));
+  const listed = verdict.ok || options.check ? plans : [];
   const paths = (change: FileChange): string[] =>
-    verdict.ok || options.check
-      ? plans.flatMap((plan) => plan[change].map((path) => `${plan.environment}/${path}`))
-      : [];
+    listed.flatMap((plan) => plan[change].map((path) => `${plan.environment}/${path}`));
   return { ...verdict, out, added: paths('added'), changed: paths('changed'), removed: paths('removed') };
 }

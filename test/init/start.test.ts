@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { engines } from '../../package.json';
-import { workflow, WORKFLOW_FILE } from '../../src/commands/init/workflow';
+import { workflow, WORKFLOW_FILE } from '../../src/commands/init/scaffold';
 import { synth } from '../../src/index';
 import { NEWEST_KNOWN_VERSION } from '../../src/operator/versions';
 import { BIN, readTree, run, tempFolder, writeFiles } from '../support/command';

@@ -4,8 +4,7 @@ import { minVersion } from 'semver';
 import { beforeAll, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { engines } from '../../package.json';
-import { scaffold } from '../../src/commands/init/scaffold';
-import { workflow, WORKFLOW_FILE } from '../../src/commands/init/workflow';
+import { scaffold, workflow, WORKFLOW_FILE } from '../../src/commands/init/scaffold';
 import { readTree, ROOT, tempFolder, writeFiles } from '../support/command';
 import { copyCheckout, expectTestToFollow, INSTALL_TIMEOUT, scratchSpace, shell } from './packing';
 

@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { exports as packageExports } from '../../package.json';
-import { WORKFLOW_FILE } from '../../src/commands/init/workflow';
+import { WORKFLOW_FILE } from '../../src/commands/init/scaffold';
 import { readTree, ROOT } from '../support/command';
 import { copyCheckout, expectTestToFollow, INSTALL_TIMEOUT, pack, scratchSpace, shell } from './packing';
 

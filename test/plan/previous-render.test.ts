@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { renderEnvironment } from '../../src/commands/environment';
 import { planFolder } from '../../src/commands/output/plan';
 import { previousRender } from '../../src/commands/output/previous-render';
+import { renderEnvironment } from '../../src/commands/project';
 import { originIn } from '../../src/data/findings/place';
 import { check, synth } from '../../src/index';
 import { plan } from '../../src/plan/plan';

@@ -143,6 +143,14 @@ describe('a guardrail', () => {
     expect(effects(guarded(before), guarded(after))).toEqual([]);
   });
 
+  it('that names the rule which took over a former one still enforces that', () => {
+    const folder = twoRenders(guarded({ rules: ['seeded-once'] }), guarded({ rules: ['seeded-once'] }));
+    const text = readFileSync(join(folder, 'old/prod/waivers.yaml'), 'utf8');
+    const naming = (id: string) => text.replace('seeded-once', id);
+    writeFiles(folder, { 'old/prod/waivers.yaml': naming('no-dns'), 'new/prod/waivers.yaml': naming('no-egress') });
+    expect(diff(join(folder, 'old'), join(folder, 'new')).effects).toEqual([]);
+  });
+
   it('is recorded with a construct as the peer that it stands for', () => {
     const to = NetworkPolicyIpBlock.ipv4(Testing.chart(), 'Office', '203.0.113.0/24');
     const { files } = renderEnv(guarded({ deny: { to, port: 22 } }));

@@ -5,10 +5,10 @@ import { matchers } from '../../src/commands/testing/vitest';
 import { diff } from '../../src/network/diff/diff';
 import { ask } from '../../src/query/answer';
 import { explain } from '../../src/query/explanation';
-import { networkOf } from '../support/network';
 import { listAccess } from '../../src/query/listing';
 import { findingsOf, including, manifest, testsOf, withInstance } from '../checks/findings-of';
 import { app, pod, policy } from '../network/networks';
+import { networkOf } from '../support/network';
 
 expect.extend(matchers);
 

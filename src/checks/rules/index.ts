@@ -67,11 +67,14 @@ export const DROPPED_RULE_IDS: readonly string[] = [];
 
 const RULE_IDS = [...RULES.map(({ id }) => id), ...Object.keys(INPUT_RULES)];
 
+/** The id of the rule that took over a former one. Any other id is its own. */
+export const currentRuleId = (id: string): string => RULES.find(({ formerly }) => formerly?.includes(id))?.id ?? id;
+
 /** Why a waiver or a guardrail cannot name this id, and what to do. Undefined if it is the id of a rule. */
 export function whyNoRule(id: string): string | undefined {
   if (RULE_IDS.includes(id)) return undefined;
-  const merged = RULES.find(({ formerly }) => formerly?.includes(id));
-  if (merged) return `The rule ${id} is now part of ${merged.id}, which finds more. Write ${merged.id}.`;
+  const merged = currentRuleId(id);
+  if (merged !== id) return `The rule ${id} is now part of ${merged}, which finds more. Write ${merged}.`;
   if (DROPPED_RULE_IDS.includes(id)) return `The rule ${id} was dropped, and no rule took its place. Remove it.`;
   return `There is no rule ${id}.${didYouMean(id, RULE_IDS) || ' Correct the id, or remove it.'}`;
 }

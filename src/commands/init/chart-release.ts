@@ -12,7 +12,7 @@ import {
   type Path,
   type Place,
 } from '../../data/findings/place';
-import { isData, isList, textAt, valueAt } from '../../data/values';
+import { isData, listAt, textAt, valueAt } from '../../data/values';
 import type { KubeObject } from '../../kube/object';
 import type { LocatedObject } from '../../kube/validate';
 import { isHelmRelease, operatorChartPath, sourceOf } from '../../operator/chart/installed';
@@ -75,10 +75,7 @@ export interface ChartRelease {
 const exactVersion = (...texts: (string | undefined)[]): string | undefined =>
   texts.map((text) => /^[=v]?(\d+\.\d+\.\d+)(\+.*)?$/.exec(text ?? '')?.[1]).find(Boolean);
 
-function itemPaths(object: KubeObject, path: Path): Path[] {
-  const items = valueAt(object, path);
-  return isList(items) ? items.map((_, index) => [...path, index]) : [];
-}
+const itemPaths = (object: KubeObject, path: Path): Path[] => listAt(object, path).map((_, index) => [...path, index]);
 
 function valuesAt({ object, origin }: LocatedObject, path: Path): Located<unknown> {
   return { value: valueAt(object, path) ?? {}, origin: within(origin, ...path) };
@@ -103,22 +100,15 @@ function fluxRelease(installer: LocatedObject, chart: Path, all: readonly Locate
   const references = itemPaths(object, ['spec', 'valuesFrom']).map((path) => {
     const text = (key: string): string | undefined => textAt(object, [...path, key]);
     // Values in a Secret are not for Git, so a Secret is never read.
-    const holder = all.find(
-      ({ object: { kind, metadata } }) =>
-        kind === 'ConfigMap' &&
-        text('kind') === kind &&
-        metadata.name === text('name') &&
-        metadata.namespace === namespace,
+    const configMaps = text('kind') === 'ConfigMap' ? all.filter((each) => each.object.kind === 'ConfigMap') : [];
+    const holder = configMaps.find(
+      ({ object: { metadata } }) => metadata.name === text('name') && metadata.namespace === namespace,
     );
     return { path, holder, key: text('valuesKey') ?? 'values.yaml', targetPath: text('targetPath') };
   });
   const values = (report: Report): Located<unknown> => {
-    const unsupported = [
-      ['spec', 'postRenderers'],
-      ['spec', 'commonMetadata'],
-      [...chart, 'spec', 'valuesFiles'],
-    ];
-    refuseAny(installer, unsupported, report);
+    const unsupported = ['postRenderers', 'commonMetadata'].map((key) => ['spec', key]);
+    refuseAny(installer, [...unsupported, [...chart, 'spec', 'valuesFiles']], report);
     const referred = references.flatMap(({ path, holder, key, targetPath }) => {
       const text = textAt(holder?.object, ['data', key]);
       if (!holder || text === undefined) return cannotFollow(installer, path, report);

@@ -19,7 +19,7 @@ import {
   isInstanceObject,
   OPERATOR_VERSION_ANNOTATION,
 } from '../../operator/kinds';
-import { renderEnvironment } from '../environment';
+import { renderEnvironment } from '../project';
 import type { EnvironmentPlan } from './config-text';
 import type { NewFile } from './files';
 

@@ -7,14 +7,12 @@ import type { KubeObject } from '../../kube/object';
 import { identityOf } from '../../network/model';
 import type { EnvironmentChanges } from '../../plan/access';
 import { plan } from '../../plan/plan';
-import { renderEnvironment } from '../environment';
-import { openProject } from '../project';
+import { openProject, renderEnvironment } from '../project';
 import { isInputError } from './convert';
 import { existingText, writeNew, type FileOutcome, type NewFile } from './files';
 import { prefixOf } from './git';
 import { newConfig, type ConfigChoices } from './new-config';
-import { scaffold } from './scaffold';
-import { WORKFLOW_FILE } from './workflow';
+import { scaffold, WORKFLOW_FILE } from './scaffold';
 
 export interface InitResult {
   /** Empty if the inputs could not be used. */
@@ -34,8 +32,9 @@ function assertRoomFor(copies: readonly NewFile[], directory: string): void {
 }
 
 /** Checks the new config as `synth` will, and compares the access that it gives with that of the old manifests. */
-export function review(config: string, before: readonly KubeObject[], report: Report): EnvironmentChanges | undefined {
-  const { environments, scope } = openProject({ config }, report);
+function review(config: string, before: readonly KubeObject[], report: Report): EnvironmentChanges | undefined {
+  const { environments, scope, findings: early } = openProject({ config });
+  early.forEach(report);
   const [only] = environments;
   if (!only) return undefined;
   const rendered = renderEnvironment(...only, scope);

@@ -82,10 +82,8 @@ export function planOperator(
   if (values === undefined && (deployment || !isBuiltIn(version))) {
     const noCrds = `Only ${series(BUILT_IN_VERSIONS, 'and')} are built in, so the config has install: false. To render ${version}, remove that and name its CRD files under operator.crds.`;
     // --release and --namespace are written even so, and a finding then tells the user that they have no effect.
-    return {
-      settings: { version, release, namespace, install: false },
-      notices: [deployment ? KEPT_AS_IT_IS : noCrds],
-    };
+    const settings = { version, release, namespace, install: false };
+    return { settings, notices: [deployment ? KEPT_AS_IT_IS : noCrds] };
   }
   const settings = {
     version,
@@ -98,10 +96,9 @@ export function planOperator(
 
 /** The manifests may be in the project's own folder, so the project's files are left out of the search. */
 function manifestScope(directory: string, valuesFile: string | undefined): FileScope {
-  const own = ['package.json', 'package-lock.json', 'tsconfig.json', OUTPUT_FOLDER].map((name) =>
-    join(directory, name),
-  );
-  return { directory: process.cwd(), excluded: valuesFile === undefined ? own : [...own, resolve(valuesFile)] };
+  const own = ['package.json', 'package-lock.json', 'tsconfig.json', OUTPUT_FOLDER];
+  const values = valuesFile === undefined ? [] : [resolve(valuesFile)];
+  return { directory: process.cwd(), excluded: [...own.map((name) => join(directory, name)), ...values] };
 }
 
 /** Makes a config from the flags and the files that they name. If those cannot be used, it only reports why. */

@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
+import { expect, test } from 'vitest';
 import { devDependencies, engines, name as PACKAGE_NAME, peerDependencies } from '../../../package.json';
 import { series } from '../../data/findings/wording';
 import { textAt, valueAt } from '../../data/values';
+import { inlineText } from '../../kube/yaml';
+import { onlyIf } from '../../plan/effect';
 import { existingText, type NewFile } from './files';
-import { workflow, WORKFLOW_FILE } from './workflow';
 
 const SCRIPTS = { synth: `${PACKAGE_NAME} synth`, check: `${PACKAGE_NAME} synth --check`, test: 'vitest run' };
 /** What the test and the workflow run. */
@@ -28,7 +30,6 @@ const TSCONFIG = {
 };
 
 const SNAPSHOT_TEST = `import { matchers } from '${PACKAGE_NAME}/vitest';
-import { expect, test } from 'vitest';
 
 expect.extend(matchers);
 
@@ -39,12 +40,6 @@ test('dist/ is what the config gives', { timeout: 120_000 }, () => {
 `;
 
 const asJson = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
-
-/** Advice for a file that lacks some text. */
-const unlessItHas =
-  (text: string, advice: string) =>
-  (existing: string): string[] =>
-    existing.includes(text) ? [] : [advice];
 
 function parsed(json: string): unknown {
   try {
@@ -78,10 +73,8 @@ function packageAdvice(existing: string): string[] {
   ];
 }
 
-const ATTRIBUTES = ['/dist/** text eol=lf'];
+const LINE_ENDS = '/dist/** text eol=lf';
 const IGNORED = ['/node_modules/', '/dist/.cdk8s-openclaw-*/'];
-
-const withHeading = (heading: string, lines: readonly string[]): string => `# ${heading}\n${lines.join('\n')}\n`;
 
 function linesToAdd(lines: readonly string[], existing: string): string[] {
   const bare = (line: string): string => line.trim().replace(/^\/|\/$/g, '');
@@ -106,25 +99,24 @@ export function scaffold(prefix: string): NewFile[] {
     {
       path: 'test/render.test.ts',
       text: SNAPSHOT_TEST,
-      advice: unlessItHas('toMatchDist', "To test that dist/ is up to date, add: expect('.').toMatchDist()"),
+      advice: (text) =>
+        onlyIf(!text.includes('toMatchDist'), "To test that dist/ is up to date, add: expect('.').toMatchDist()"),
     },
     {
       path: '.gitattributes',
-      text: withHeading(
-        'Rendered files are compared byte for byte, so Git must not rewrite their line ends.',
-        ATTRIBUTES,
-      ),
-      advice: (existing) => linesToAdd(ATTRIBUTES, existing),
+      text: `# Rendered files are compared byte for byte, so Git must not rewrite their line ends.\n${LINE_ENDS}\n`,
+      advice: (existing) => linesToAdd([LINE_ENDS], existing),
     },
     {
       path: '.gitignore',
-      text: withHeading('dist/ is committed: Argo CD reads it.', IGNORED),
+      text: `# dist/ is committed: Argo CD reads it.\n${IGNORED.join('\n')}\n`,
       advice: gitignoreAdvice,
     },
     {
       path: WORKFLOW_FILE,
       text: workflow(prefix),
-      advice: unlessItHas('synth --check', `Add a step that runs: npx --no -- ${SCRIPTS.check} --strict`),
+      advice: (text) =>
+        onlyIf(!text.includes('synth --check'), `Add a step that runs: npx --no -- ${SCRIPTS.check} --strict`),
     },
   ];
 }
@@ -138,4 +130,44 @@ export function installStep(folder: string): string | undefined {
   // In a workspace, it is installed further up.
   const searched = createRequire(manifest).resolve.paths(PACKAGE_NAME) ?? [];
   return searched.some((modules) => existsSync(join(modules, PACKAGE_NAME))) ? undefined : 'npm install';
+}
+
+export const WORKFLOW_FILE = '.github/workflows/openclaw.yml';
+
+/** The GitHub workflow, for a project at `prefix` in its repository. */
+export function workflow(prefix = ''): string {
+  const defaults = prefix && `    defaults:\n      run:\n        working-directory: ${inlineText(prefix)}\n`;
+  return `name: OpenClaw manifests
+
+on:
+  pull_request:
+  push:
+    branches: [main, master]
+
+permissions:
+  contents: read
+
+jobs:
+  render:
+    runs-on: ubuntu-latest
+${defaults}    steps:
+      - uses: actions/checkout@v4
+        with:
+          # A pull request is checked out as a merge, whose first parent is its base.
+          fetch-depth: 2
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: npm ci
+      - name: Check that dist is what the config gives, with no warning
+        run: npx --no -- cdk8s-openclaw synth --check --strict
+      - name: Check the types
+        run: npx --no -- tsc --noEmit
+      - run: npm test
+      - name: Put the change in access in the summary
+        if: \${{ !cancelled() && github.event_name == 'pull_request' }}
+        # A change in access is for a reviewer to judge. Manifests that cannot be compared fail the job.
+        run: npx --no -- cdk8s-openclaw diff HEAD^1 dist --format markdown --exit-zero >> "$GITHUB_STEP_SUMMARY"
+`;
 }

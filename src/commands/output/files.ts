@@ -1,7 +1,7 @@
 import { allWaivers } from '../../checks/waivers';
 import type { RenderedObject, ResolvedEnvironment, Role } from '../../config/model';
 import { teamAt } from '../../config/teams';
-import { append, groupBy } from '../../data/groups';
+import { append, distinct, groupBy } from '../../data/groups';
 import { compareText } from '../../data/values';
 import { guardrailComment, headerFor, waiverComment, type WaiverRecord } from '../../kube/comments';
 import { WAIVERS_FILE } from '../../kube/layout';
@@ -58,15 +58,11 @@ function commentsByFile(environment: ResolvedEnvironment, objects: readonly Rend
 export function filesOf(environment: ResolvedEnvironment, objects: readonly RenderedObject[]): Map<string, string> {
   const toYaml = yamlWriter();
   const [members, comments] = [groupBy(objects, ({ file }) => file), commentsByFile(environment, objects)];
-  const textOf = (file: string): string =>
-    [
-      headerFor(`${environment.name}/${file}`),
-      ...[...new Set(comments.get(file))].sort(compareText),
-      (members.get(file) ?? [])
-        .sort(compareObjects)
-        .map(({ object }) => toYaml(object))
-        .join(DOCUMENT_SEPARATOR),
-    ].join('');
-  const files = new Set([...members.keys(), ...comments.keys()].sort(compareText));
-  return new Map([...files].map((file) => [file, textOf(file)]));
+  const textOf = (file: string): string => {
+    const documents = (members.get(file) ?? []).sort(compareObjects).map(({ object }) => toYaml(object));
+    const lines = distinct(comments.get(file) ?? []).sort(compareText);
+    return [headerFor(`${environment.name}/${file}`), ...lines, documents.join(DOCUMENT_SEPARATOR)].join('');
+  };
+  const files = distinct([...members.keys(), ...comments.keys()]).sort(compareText);
+  return new Map(files.map((file) => [file, textOf(file)]));
 }

@@ -82,15 +82,7 @@ function classify(plan: FolderPlan, root: string, path: string, entry: Dirent): 
 }
 
 export function planFolder(out: string, environment: string, files: ReadonlyMap<string, string>): FolderPlan {
-  const plan: FolderPlan = {
-    environment,
-    files,
-    added: [],
-    changed: [],
-    removed: [],
-    foreign: [],
-    replacedTexts: [],
-  };
+  const plan: FolderPlan = { environment, files, added: [], changed: [], removed: [], foreign: [], replacedTexts: [] };
   const root = join(out, environment);
   const present = new Set<string>();
   if (isFolder(root)) {
@@ -115,10 +107,6 @@ export function planStaleFolders(out: string, current: ReadonlySet<string>): Fol
     .filter((name) => [MANIFESTS_FOLDER, ARGOCD_FOLDER].some((folder) => isFolder(join(out, name, folder))))
     .map((name) => planFolder(out, name, new Map()))
     .filter(({ removed }) => removed.length > 0);
-}
-
-export function changesAnything({ added, changed, removed }: FolderPlan): boolean {
-  return added.length + changed.length + removed.length > 0;
 }
 
 const shownPath = (out: string, { environment }: FolderPlan, path: string): string =>

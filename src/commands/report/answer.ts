@@ -81,12 +81,9 @@ function remedyBlocks(remedy: Remedy): string[][] {
   const { direction, subject, supplementalPolicy, networkPolicy } = remedy;
   const lines = linesOf(remedy);
   if (!supplementalPolicy) return [[`To allow the ${direction}, add this manifest:`, ...indented(lines)]];
-  const where = placeText(remedy);
+  const where = `${remedy.hasList ? 'the supplementalPolicies of ' : ''}${subject} in ${placeText(remedy) ?? 'the config'}`;
   return [
-    [
-      `To allow the ${direction}, add this to ${remedy.hasList ? 'the supplementalPolicies of ' : ''}${subject} in ${where ?? 'the config'}:`,
-      ...indented(lines),
-    ],
+    [`To allow the ${direction}, add this to ${where}:`, ...indented(lines)],
     networkPolicy ? ['Or, without a config, add this manifest:', ...indented(asYaml(networkPolicy))] : [],
   ];
 }

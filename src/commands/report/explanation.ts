@@ -19,13 +19,9 @@ function headingLines({ name, kind, operatorVersion, policies }: Explanation, pa
     isNetworkPolicy(policy) ? policy.metadata.name : `${policy.kind} ${policy.metadata.name}`,
   );
   const ownName = name.slice(name.lastIndexOf('/') + 1);
-  return [
-    `${paint('bold', printable(name))} (${kind})`,
-    printable(`Policies: ${series(names, 'and') || 'none'}.`),
-    ...(operatorVersion === undefined
-      ? []
-      : [printable(`The policy ${ownName} is in no manifest: operator ${operatorVersion} makes it in the cluster.`)]),
-  ];
+  const made = `The policy ${ownName} is in no manifest: operator ${operatorVersion} makes it in the cluster.`;
+  const lines = [`Policies: ${series(names, 'and') || 'none'}.`, ...(operatorVersion === undefined ? [] : [made])];
+  return [`${paint('bold', printable(name))} (${kind})`, ...lines.map(printable)];
 }
 
 function directionLines(explanation: Explanation, direction: Direction, paint: Paint): string[] {
@@ -40,14 +36,9 @@ function directionLines(explanation: Explanation, direction: Direction, paint: P
   if (rows.length === 0) return [heading, `  ${closed}: its policies have no ${direction} rule that opens a port.`];
   const hasFields = rows.every(({ field }) => field !== undefined);
   const cells = rows.map((row) => {
+    const written = (hasFields ? row.field : placeText(row)) ?? row.field ?? row.rule;
     const policy = row.policy.replace(/\S*\//, '');
-    return [
-      ...(hasActions ? [row.action ?? 'allow'] : []),
-      row.peer,
-      row.ports,
-      policy,
-      (hasFields ? row.field : placeText(row)) ?? row.field ?? row.rule,
-    ];
+    return [...(hasActions ? [row.action ?? 'allow'] : []), row.peer, row.ports, policy, written];
   });
   const columns = [...(hasActions ? ['ACTION'] : []), peer, 'PORTS', 'POLICY', hasFields ? 'FIELD' : 'WRITTEN AT'];
   const order = `  The first row that matches decides, and pass skips the rest of its tier. All else is ${isOpen ? 'allowed' : 'denied'}.`;

@@ -2,7 +2,7 @@ import { decodeText, readBytes } from '../../config/load/parse/text';
 import type { Finding, Severity } from '../../data/findings/finding';
 import { counted } from '../../data/findings/wording';
 import { groupBy } from '../../data/groups';
-import { cached } from '../../data/memoize';
+import { remembering } from '../../data/memoize';
 import { printable, type Colour, type Paint } from './style';
 
 const COLOURS: Readonly<Record<Severity, Colour>> = { error: 'red', warning: 'yellow', info: 'cyan' };
@@ -10,15 +10,6 @@ const COLOURS: Readonly<Record<Severity, Colour>> = { error: 'red', warning: 'ye
 export function location({ file, line, column, path }: Finding): string {
   if (file === undefined) return path ?? '';
   return [file, line, column].filter((part) => part !== undefined).join(':');
-}
-
-function excerptLines({ line, text, column }: Excerpt, paint: Paint): string[] {
-  const gutter = String(line);
-  const pointer = `${' '.repeat(printable(text.slice(0, column - 1)).length)}^`;
-  return [
-    `  ${paint('dim', `${gutter} |`)} ${printable(text)}`,
-    `  ${paint('dim', `${' '.repeat(gutter.length)} |`)} ${pointer}`,
-  ];
 }
 
 /** The cause on one line and the fix on the next. */
@@ -29,13 +20,12 @@ function messageLines(message: string): string[] {
 
 /** Findings for people, each with its source line. */
 export function findingsAsText(findings: readonly Finding[], paint: Paint): string {
-  const excerptOf = excerptReader(findings);
+  const excerptOf = excerptReader(findings, paint);
   const blocks = findings.map((finding) => {
     const { severity, rule, message } = finding;
-    const excerpt = excerptOf(finding);
     const heading =
       `${paint(COLOURS[severity], severity)} ${paint('bold', rule)}  ${printable(location(finding))}`.trimEnd();
-    return `${[heading, ...messageLines(message), ...(excerpt ? excerptLines(excerpt, paint) : [])].join('\n')}\n\n`;
+    return `${[heading, ...messageLines(message), ...excerptOf(finding)].join('\n')}\n\n`;
   });
   return blocks.join('');
 }
@@ -93,13 +83,6 @@ const MAY_HOLD_SECRET =
 const OPENS_SECRET_BLOCK = /^\W*(data|stringData|raw|env)\W*:/;
 const IN_SECRET_BLOCK = /\b(data|stringData|raw|env)\b/;
 
-interface Excerpt {
-  readonly line: number;
-  readonly text: string;
-  /** Counted from 1, in `text`. */
-  readonly column: number;
-}
-
 function linesOf(file: string): string[] {
   try {
     return decodeText(readBytes(file)).split('\n');
@@ -109,24 +92,27 @@ function linesOf(file: string): string[] {
   }
 }
 
-/** Gives the source line of a finding, where it has one that is safe to print. */
-function excerptReader(findings: readonly Finding[]): (finding: Finding) => Excerpt | undefined {
-  const files = new Map<string, string[]>();
-  const firstBlocks = new Map<string, number>();
+/** Gives the source line of a finding and a pointer below it, where it has one that is safe to print. */
+function excerptReader(findings: readonly Finding[], paint: Paint): (finding: Finding) => string[] {
+  const read = remembering((file) => {
+    const lines = linesOf(file);
+    return { lines, firstBlock: lines.findIndex((text) => OPENS_SECRET_BLOCK.test(text)) };
+  });
   const withSecrets = new Set(findings.filter(({ rule }) => rule.includes('secret')).map(({ file }) => file));
   return ({ file, line, column = 1, path = '' }) => {
-    if (file === undefined || line === undefined || withSecrets.has(file)) return undefined;
-    const lines = cached(files, file, () => linesOf(file));
+    if (file === undefined || line === undefined || withSecrets.has(file)) return [];
+    const { lines, firstBlock } = read(file);
     // A syntax error has no path, so any such block that opens above its line may contain it.
-    const firstBlock = (): number =>
-      cached(firstBlocks, file, () => lines.findIndex((text) => OPENS_SECRET_BLOCK.test(text)));
-    if (path ? IN_SECRET_BLOCK.test(path) : firstBlock() >= 0 && firstBlock() < line) return undefined;
-    const whole = lines[line - 1];
-    if (!whole?.trim()) return undefined;
+    if (path ? IN_SECRET_BLOCK.test(path) : firstBlock >= 0 && firstBlock < line) return [];
+    const whole = lines[line - 1] ?? '';
     const start = whole.length > MAX_WIDTH ? Math.max(0, column - 1 - MAX_WIDTH / 2) : 0;
     const surroundings = whole.slice(Math.max(0, start - MAX_WIDTH), start + 2 * MAX_WIDTH);
-    return MAY_HOLD_SECRET.test(surroundings)
-      ? undefined
-      : { line, text: whole.slice(start, start + MAX_WIDTH), column: column - start };
+    if (whole.trim() === '' || MAY_HOLD_SECRET.test(surroundings)) return [];
+    const text = whole.slice(start, start + MAX_WIDTH);
+    const indent = ' '.repeat(printable(text.slice(0, column - start - 1)).length);
+    return [
+      `  ${paint('dim', `${line} |`)} ${printable(text)}`,
+      `  ${paint('dim', `${' '.repeat(String(line).length)} |`)} ${indent}^`,
+    ];
   };
 }

@@ -39,11 +39,8 @@ export function table(heading: readonly string[], rows: readonly (readonly strin
 }
 
 export function linkTable(links: readonly Link[], paint: Paint): string[] {
-  return table(
-    ['FROM', 'TO', 'PORTS'],
-    links.map(({ from, to, ports }) => [from.name, to.name, ports]),
-    paint,
-  );
+  const rows = links.map(({ from, to, ports }) => [from.name, to.name, ports]);
+  return table(['FROM', 'TO', 'PORTS'], rows, paint);
 }
 
 export function caveatLines(caveats: readonly Caveat[], paint: Paint): string[] {

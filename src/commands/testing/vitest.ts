@@ -1,12 +1,76 @@
 // Imports nothing from vitest, so it loads from CommonJS too.
 
+import { Chart, type App } from 'cdk8s';
+import { Construct, type IConstruct } from 'constructs';
 import type { ConnectionEnd, Port } from '../../../imports/config';
+import { sortByEnvironment, type ManifestFile } from '../../config/load/manifest-files';
+import { ManifestReader } from '../../config/load/manifest-reader';
+import { environmentOf, isEnvironment } from '../../constructs/records';
+import { findingsOrStop } from '../../data/findings/command-error';
+import type { DraftFinding, Report } from '../../data/findings/finding';
+import { series } from '../../data/findings/wording';
+import { oncePer } from '../../data/memoize';
+import { isData, isList } from '../../data/values';
 import { answerTo, connectionText, unevaluatedIn, verdictOn } from '../../query/answer';
+import { Cluster } from '../../query/cluster';
+import type { QueryContext } from '../../query/context';
 import { resolveStrictly } from '../../query/question';
+import { loadManifestSet } from '../manifest-set';
 import { checkedEnd } from '../queries';
+import { ENVIRONMENT, render, type RenderResult } from '../render';
 import { answerText } from '../report/answer';
 import { toMatchDist, type DistOptions } from './dist';
-import { contextOf } from './subject';
+
+const fileOf = (path: string, text: string): ManifestFile => ({ path, bytes: Buffer.from(text), below: undefined });
+
+/** Objects go the way of any manifest, so that a misspelt field in a policy fails the test and does not widen it. */
+function contextOfFiles(files: readonly ManifestFile[], environment?: QueryContext['environment']): QueryContext {
+  const drafts: DraftFinding[] = [];
+  const report: Report = (draft) => drafts.push(draft);
+  const objects = new ManifestReader(report).read(files);
+  findingsOrStop(drafts);
+  if (objects.length === 0) throw new Error('There is no Kubernetes object to ask about.');
+  return { network: Cluster.of(objects, environment).network, environment };
+}
+
+function contextOfRender(result: RenderResult & { [ENVIRONMENT]?: QueryContext['environment'] }): QueryContext {
+  const errors = result.findings.filter(({ severity }) => severity === 'error');
+  if (errors.length > 0)
+    throw new Error(['The render failed:', ...errors.map(({ rule, message }) => `${rule}: ${message}`)].join('\n'));
+  const { environments } = sortByEnvironment(Object.entries(result.files).map(([path, text]) => fileOf(path, text)));
+  if (environments.size > 1)
+    throw new Error(
+      `The render has ${series([...environments.keys()], 'and')}. Choose one: give expect() that Environment, or render(config, { env }).`,
+    );
+  return contextOfFiles([...environments.values()].flat(), result[ENVIRONMENT]);
+}
+
+const isRenderResult = (value: unknown): value is RenderResult =>
+  isData(value) && isData(value.files) && isList(value.findings);
+
+const keptContextOf = oncePer(contextOfRender);
+
+/** An App stands for its one Environment, and any other construct for the Environment or chart that it is in. */
+function contextOfConstruct(construct: IConstruct): QueryContext {
+  const { root } = construct.node;
+  const env = environmentOf(construct)?.node.id;
+  if (env !== undefined || (root.node.findAll().some(isEnvironment) && construct === root))
+    return contextOfRender(render(root as App, { env }));
+  const charts = construct === root ? (root as App).charts : [Chart.of(construct)];
+  return contextOf(charts.flatMap((chart): unknown[] => chart.toJson()));
+}
+
+/** What a matcher's subject describes. Only a render is kept for the next question: files, lists and constructs can change. */
+function contextOf(subject: unknown): QueryContext {
+  if (typeof subject === 'string') return loadManifestSet({ paths: [subject] });
+  if (Construct.isConstruct(subject)) return contextOfConstruct(subject);
+  if (isList(subject)) return contextOfFiles([fileOf('objects.json', JSON.stringify(subject, null, 1))]);
+  if (!isRenderResult(subject))
+    throw new Error(
+      'Give expect() an App, an Environment, a chart, the result of render(), a path of manifests, or a list of objects.',
+    );
+  return keptContextOf(subject);
+}
 
 export type { DistOptions };
 
