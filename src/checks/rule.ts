@@ -1,9 +1,93 @@
-import type { RenderedObject, ResolvedEnvironment, ResolvedInstance } from '../config/model';
+import { agentConfigIn, type AgentConfig, type FindObject } from '../config/agent-config';
+import type { RenderedObject, ResolvedEnvironment, ResolvedInstance, Role } from '../config/model';
 import type { DraftFinding, Severity } from '../data/findings/finding';
 import type { RuleDescription } from '../data/findings/input-rules';
 import { formatPath, type Origin, type Path, type Place } from '../data/findings/place';
-import { qualifiedName, type KubeObject } from '../kube/object';
-import type { CheckContext } from './context';
+import { groupBy } from '../data/groups';
+import { cached } from '../data/memoize';
+import { qualifiedName } from '../kube/object';
+import type { Network } from '../network/network';
+import type { ClusterInstance } from '../operator/instance';
+import { INSTANCE_KIND } from '../operator/kinds';
+import type { ObjectInFile } from '../plan/change';
+import { Cluster } from '../query/cluster';
+
+/** What only the command knows, since a library user's app has no output folder of ours. */
+export interface OutputFacts {
+  /** The text of each file, by its path below the environment's folder. */
+  readonly files: ReadonlyMap<string, string>;
+  /** The objects that the output folder holds. It is `objects` itself where no file changes. */
+  readonly previous?: readonly ObjectInFile[] | undefined;
+  /** The output folder from the root of its Git repository, where that is known. */
+  readonly pathInRepository?: string | undefined;
+}
+
+export interface CheckInput {
+  readonly environment: ResolvedEnvironment;
+  readonly objects: readonly RenderedObject[];
+  readonly output?: OutputFacts;
+}
+
+/** All that a rule may look at. What is costly is worked out on first use, and shared. */
+export class CheckContext implements CheckInput {
+  readonly environment: ResolvedEnvironment;
+  readonly objects: readonly RenderedObject[];
+  readonly output: OutputFacts | undefined;
+  /** The cluster once this render is applied. */
+  readonly cluster: Cluster;
+  private readonly byRole: ReadonlyMap<Role, readonly RenderedObject[]>;
+  private readonly byObject: ReadonlyMap<unknown, RenderedObject>;
+  private readonly instancesBy = new Map<string, ReadonlyMap<unknown, readonly ResolvedInstance[]>>();
+
+  constructor(
+    { environment, objects, output }: CheckInput,
+    /** What has been found so far. */
+    readonly findings: readonly DraftFinding[] = [],
+  ) {
+    this.environment = environment;
+    this.objects = objects;
+    this.output = output;
+    this.cluster = Cluster.of(objects, environment);
+    this.byRole = groupBy(objects, ({ role }) => role);
+    this.byObject = new Map(objects.map((rendered) => [rendered.object, rendered]));
+  }
+
+  get network(): Network {
+    return this.cluster.network;
+  }
+
+  ofRole(role: Role): readonly RenderedObject[] {
+    return this.byRole.get(role) ?? [];
+  }
+
+  /** The instances whose config has this value at this key. */
+  instancesWith(key: keyof ResolvedInstance, value: string): readonly ResolvedInstance[] {
+    const index = cached(this.instancesBy, key, () => groupBy(this.environment.instances, (each) => each[key]));
+    return index.get(value) ?? [];
+  }
+
+  /** Undefined for anything but an object of this render. */
+  renderedAs(object: unknown): RenderedObject | undefined {
+    return this.byObject.get(object);
+  }
+
+  /** One of the user's own objects, or the cluster defaults. */
+  readonly findOwn: FindObject = (...name) => {
+    const found = this.renderedAs(this.cluster.find(...name));
+    return found?.role === 'included' || found?.role === 'clusterDefaults' ? found : undefined;
+  };
+
+  agentConfigOf(instance: ResolvedInstance): AgentConfig | undefined {
+    return agentConfigIn(instance, this.findOwn);
+  }
+
+  /** What an instance of the config comes to in the cluster. */
+  workloadOf({ id, namespace, name }: ResolvedInstance): ClusterInstance {
+    const object = this.cluster.find(INSTANCE_KIND, namespace, name);
+    if (!object) throw new Error(`The instance ${id} is not among the rendered objects.`);
+    return this.cluster.instanceOf(object);
+  }
+}
 
 interface RuleHeader extends RuleDescription {
   readonly id: string;
@@ -26,16 +110,16 @@ export interface Rule extends RuleHeader {
 }
 
 /** Raises a finding at a path in what is being checked, or at a place elsewhere. The message gives the cause, then the fix. */
-export type Flag = (at: Path | Place, message: string, severity?: Severity) => void;
+export type Flag<At = Path | Place> = (at: At, message: string, severity?: Severity) => void;
 
 /** The flag for findings about one subject, whose paths `origin` locates. */
 export function flagFor(report: Report, subject: string | undefined, origin: Origin): Flag {
   return (at, message, severity) => report({ subject, place: 'path' in at ? at : origin(...at), message, severity });
 }
 
-export type Check<T> = (checked: T, flag: Flag, context: CheckContext) => void;
+export type Check<T, At = Path | Place> = (checked: T, flag: Flag<At>, context: CheckContext) => void;
 
-type ObjectChoice<T extends KubeObject> = (context: CheckContext) => readonly RenderedObject<T>[];
+type ObjectChoice = (context: CheckContext) => readonly RenderedObject[];
 
 /** A check of one instance at a time. Paths are in the instance's config: `['spec', 'image', 'tag']`. */
 export function eachInstance(check: Check<ResolvedInstance>): Rule['check'] {
@@ -46,10 +130,7 @@ export function eachInstance(check: Check<ResolvedInstance>): Rule['check'] {
 }
 
 /** A check of some of the rendered objects, one at a time. Paths are in the object. */
-export function eachObject<T extends KubeObject>(
-  select: ObjectChoice<T>,
-  check: Check<RenderedObject<T>>,
-): Rule['check'] {
+export function eachObject(select: ObjectChoice, check: Check<RenderedObject>): Rule['check'] {
   return (context, report) => {
     for (const rendered of select(context)) {
       const subject = rendered.instance?.id ?? qualifiedName(rendered.object.metadata);
@@ -69,17 +150,15 @@ export function inTurn(...checks: Rule['check'][]): Rule['check'] {
   return (context, report) => checks.forEach((check) => check(context, report));
 }
 
-export function instanceRule({ check, ...header }: RuleHeader & { readonly check: Check<ResolvedInstance> }): Rule {
-  return { ...header, check: eachInstance(check) };
+/** A rule whose check takes one of something at a time. */
+interface RuleOf<T, At = Path | Place> extends RuleHeader {
+  readonly check: Check<T, At>;
 }
 
-/** Raises a finding whose message starts with its path, so the text given here reads like "is empty. Fill it in." */
-export type FieldFlag = (path: Path, text: string, severity?: Severity) => void;
+export const instanceRule = (rule: RuleOf<ResolvedInstance>): Rule => ({ ...rule, check: eachInstance(rule.check) });
 
-type FieldCheck = (instance: ResolvedInstance, flag: FieldFlag, context: CheckContext) => void;
-
-/** An instance rule whose findings are each about one field. */
-export function fieldRule({ check, ...header }: RuleHeader & { readonly check: FieldCheck }): Rule {
+/** An instance rule whose messages start with their path, so that the text given reads like "is empty. Fill it in." */
+export function fieldRule({ check, ...header }: RuleOf<ResolvedInstance, Path>): Rule {
   return instanceRule({
     ...header,
     check: (instance, flag, context) =>
@@ -87,10 +166,6 @@ export function fieldRule({ check, ...header }: RuleHeader & { readonly check: F
   });
 }
 
-export function objectRule<T extends KubeObject>({
-  select,
-  check,
-  ...header
-}: RuleHeader & { readonly select: ObjectChoice<T>; readonly check: Check<RenderedObject<T>> }): Rule {
+export function objectRule({ select, check, ...header }: RuleOf<RenderedObject> & { select: ObjectChoice }): Rule {
   return { ...header, check: eachObject(select, check) };
 }

@@ -1,10 +1,10 @@
 import type { ResolvedEnvironment } from '../config/model';
 import type { DraftFinding } from '../data/findings/finding';
 import { closest } from '../data/findings/wording';
-import { cached } from '../data/memoize';
-import { CheckContext, type CheckInput } from './context';
+import { remembering } from '../data/memoize';
+import { CheckContext, type CheckInput } from './rule';
 import { RULES, whyNoRule } from './rules';
-import { underGuardrails } from './rules/teams/guardrails';
+import { underGuardrails } from './rules/guardrails';
 import { applyWaivers } from './waivers';
 
 /** Runs every rule, and applies guardrails and waivers to what they find and to what was found `earlier`, on the way in. */
@@ -37,21 +37,10 @@ function unknownRulesInGuardrails({ guardrails = [] }: ResolvedEnvironment): Dra
   );
 }
 
-/** Stands for the subject of an error that may affect every instance, such as one in `instanceDefaults`. */
-const EVERYONE = Symbol('everyone');
-
 /** The subjects that have an error at or below one of the keys, or at a misspelling of one. */
-function subjectsBrokenAt(
-  keys: readonly string[],
-  errors: readonly DraftFinding[],
-  ids: ReadonlySet<string>,
-): Set<unknown> {
+function subjectsBrokenAt(keys: readonly string[], errors: readonly DraftFinding[]): string[] {
   const isKey = (step: string | number): boolean => typeof step === 'string' && closest(step, keys) !== undefined;
-  return new Set(
-    errors
-      .filter(({ place }) => place?.path.some(isKey))
-      .map(({ subject }) => (subject !== undefined && ids.has(subject) ? subject : EVERYONE)),
-  );
+  return errors.filter(({ place }) => place?.path.some(isKey)).map(({ subject = '' }) => subject);
 }
 
 /**
@@ -66,12 +55,13 @@ export function withoutFollowOns(
   const errors = inputFindings.filter(({ severity }) => severity === 'error');
   if (errors.length === 0) return [...findings];
   const ids = new Set(instances.map(({ id }) => id));
-  const brokenByRule = new Map<string, Set<unknown>>();
+  const brokenFor = remembering((rule) => {
+    const subjects = subjectsBrokenAt(RULES.find(({ id }) => id === rule)?.misses ?? [], errors);
+    // An error that is about no one instance, such as one in `instanceDefaults`, may affect them all.
+    return new Set(subjects.every((subject) => ids.has(subject)) ? subjects : [...subjects, ...ids]);
+  });
   return findings.filter(({ rule, severity, subject = '' }) => {
     if (severity === 'error') return true;
-    const broken = cached(brokenByRule, rule, () =>
-      subjectsBrokenAt(RULES.find(({ id }) => id === rule)?.misses ?? [], errors, ids),
-    );
-    return ids.has(subject) ? !broken.has(subject) && !broken.has(EVERYONE) : broken.size === 0;
+    return ids.has(subject) ? !brokenFor(rule).has(subject) : brokenFor(rule).size === 0;
   });
 }

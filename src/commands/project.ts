@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
 import { Construct } from 'constructs';
 import { build, type Build } from '../build/build';
-import type { OutputFacts } from '../checks/context';
+import type { OutputFacts } from '../checks/rule';
 import { runChecks } from '../checks/run';
 import { resolveEnvironment, writtenEnvironments } from '../config/environment';
 import type { FileScope } from '../config/load/files';

@@ -1,4 +1,5 @@
 import type { Path } from './findings/place';
+import { LIMITS } from './limits';
 
 /** A map of parsed data whose shape is not known yet. */
 export type Data = Readonly<Record<string, unknown>>;
@@ -56,6 +57,14 @@ export function listAt(root: unknown, path: Path): readonly unknown[] {
 /** The items of the list at a path that are text. */
 export function textsAt(root: unknown, path: Path): string[] {
   return listAt(root, path).filter((item) => typeof item === 'string');
+}
+
+/** The paths of the outermost values that pass a test, in the order in which they are written. */
+export function pathsWhere(value: unknown, test: (value: unknown, path: Path) => boolean, path: Path = []): Path[] {
+  if (test(value, path)) return [path];
+  if (typeof value !== 'object' || value === null || path.length >= LIMITS.depth) return [];
+  const entries = isList(value) ? [...value.entries()] : Object.entries(value);
+  return entries.flatMap(([step, child]) => pathsWhere(child, test, [...path, step]));
 }
 
 /** A copy without the key at a path, and without the maps that this leaves empty. */

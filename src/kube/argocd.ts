@@ -1,6 +1,8 @@
 import { extended } from '../data/values';
 import type { KubeObject } from './object';
 
+/** The annotations that make an object a hook. */
+export const HOOKS = ['argocd.argoproj.io/hook', 'helm.sh/hook'];
 export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 export const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
 export const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';

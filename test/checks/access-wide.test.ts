@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
-import config from '../fixtures/example/openclaw.config';
-import { CheckContext } from '../../src/checks/context';
+import { CheckContext } from '../../src/checks/rule';
 import { render } from '../../src/index';
+import config from '../fixtures/example/openclaw.config';
 import { from, inNamespace, messagesOf, policy, to, withIncluded } from '../support/policies';
 import { renderEnv, support } from '../support/render';
 

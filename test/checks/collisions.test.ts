@@ -90,8 +90,8 @@ describe('name-too-long', () => {
   accepts('52 with neither feature', withInstance({}, { name: 'a'.repeat(52) }));
 });
 
-describe('operator-name', () => {
-  const { finds, accepts } = testsOf('operator-name');
+describe('invalid-chart-value: operator name', () => {
+  const { finds, accepts } = testsOf('invalid-chart-value');
   const named = (fullnameOverride: string, more = {}) => ({ operator: { values: { fullnameOverride, ...more } } });
   finds('a Service name of 64', named('a'.repeat(56)), 'error', 'fullnameOverride');
   finds('a release that starts with a digit', { operator: { release: '1st' } }, 'error', 'release');
@@ -100,8 +100,8 @@ describe('operator-name', () => {
   accepts('a dot when there is no Service', named('a.b', { metrics: { enabled: false } }));
 });
 
-describe('selector-overridden', () => {
-  const { finds, accepts } = testsOf('selector-overridden');
+describe('invalid-chart-value: selector overridden', () => {
+  const { finds, accepts } = testsOf('invalid-chart-value');
   const labelled = (podLabels: object) => ({ operator: { values: { podLabels } } });
   finds('a changed label', labelled({ 'control-plane': 'other' }), 'error', 'podLabels.control-plane');
   accepts('other labels, and the same value', labelled({ team: 'a', 'control-plane': 'controller-manager' }));

@@ -12,8 +12,8 @@ const newest = (spec: object) => withInstance(spec, {}, { operator: { install: f
 const rbac = (fields: object) => ({ security: { rbac: fields } });
 const secured = (security: object) => withInstance({ security });
 
-describe('invalid-pod', () => {
-  const { finds, accepts } = testsOf('invalid-pod');
+describe('invalid-derived-object: the pod', () => {
+  const { finds, accepts } = testsOf('invalid-derived-object');
   const valueFrom = { fieldRef: { fieldPath: 'status.podIP' } };
   const twice = [{ name: 'A', value: 'a', valueFrom }];
   const readinessProbe = { tcpSocket: { port: 80 } };
@@ -284,8 +284,8 @@ describe('image-name', () => {
   accepts('a tag before a digest', imaged({ repository: 'example.com/agent:1.2', digest }));
 });
 
-describe('former-registry', () => {
-  const { finds, accepts } = testsOf('former-registry');
+describe('image-name: the former registry', () => {
+  const { finds, accepts } = testsOf('image-name');
   const charted = (repository: string) => ({ operator: { values: { image: { repository } } } });
   finds(
     "the operator's image",

@@ -128,8 +128,8 @@ it('gives a workspace whose files overflow its ConfigMap an error', () => {
   expect(errors).toMatchObject([{ rule: 'object-too-large', path: expect.stringMatching(/spec\.workspace$/) }]);
 });
 
-describe('auto-update-timing', () => {
-  const { finds, accepts } = testsOf('auto-update-timing');
+describe('invalid-setting: auto update timing', () => {
+  const { finds, accepts } = testsOf('invalid-setting');
   const timed = (key: string, value: string) => withInstance({ autoUpdate: { enabled: true, [key]: value } });
   for (const value of ['59m', '168h1s', '-2h']) finds(value, timed('checkInterval', value), 'error', 'checkInterval');
   for (const value of ['119s', '31m'])
@@ -147,15 +147,15 @@ describe('auto-update-with-digest', () => {
   accepts('a tag', withInstance({ autoUpdate, image: { tag: '1.2.3' } }));
 });
 
-describe('ca-bundle-source', () => {
-  const { finds, accepts } = testsOf('ca-bundle-source');
+describe('invalid-setting: ca bundle source', () => {
+  const { finds, accepts } = testsOf('invalid-setting');
   finds('two sources', secured({ caBundle: { configMapName: 'a', secretName: 'b' } }), 'error', 'caBundle', 'both');
   finds('no source', secured({ caBundle: { key: 'ca.crt' } }), 'error', 'caBundle', 'nothing');
   accepts('one source', secured({ caBundle: { configMapName: '', secretName: 'b' } }));
 });
 
-describe('config-source', () => {
-  const { finds, accepts } = testsOf('config-source');
+describe('invalid-setting: config source', () => {
+  const { finds, accepts } = testsOf('invalid-setting');
   const json5 = { format: 'json5', configMapRef: { name: 'agent' } };
   finds('json5 with raw', withInstance({ config: { format: 'json5', raw: {} } }), 'error', 'format');
   finds('json5 with merge', withInstance({ config: { ...json5, mergeMode: 'merge' } }), 'error', 'mergeMode');
@@ -163,16 +163,16 @@ describe('config-source', () => {
   accepts('json5 in a ConfigMap', withInstance({ config: json5 }));
 });
 
-describe('force-paths', () => {
-  const { finds, accepts } = testsOf('force-paths');
+describe('invalid-setting: force paths', () => {
+  const { finds, accepts } = testsOf('invalid-setting');
   const forced = (path: string, mergeMode = 'merge') => withInstance({ config: { mergeMode, forcePaths: [path] } });
   finds('paths under overwrite', forced('gateway', 'overwrite'), 'error', 'forcePaths', 'mergeMode');
   for (const path of ['', '.a', 'a.', 'a..b', 'a[0]']) finds(`"${path}"`, forced(path), 'error', 'forcePaths[0]');
   accepts('a dotted path', forced('models.my-provider.base_url'));
 });
 
-describe('autoscaling-conflict', () => {
-  const { finds, accepts } = testsOf('autoscaling-conflict');
+describe('invalid-setting: autoscaling conflict', () => {
+  const { finds, accepts } = testsOf('invalid-setting');
   const scaled = (more: object, suspended = false) =>
     withInstance({ suspended, availability: { autoScaling: { enabled: true, ...more } } });
   finds('a suspended instance', scaled({}, true), 'error', 'suspended');
@@ -267,8 +267,8 @@ describe('no-provider-key', () => {
   accepts('a model server in the pod', without({ ollama: { enabled: true } }));
 });
 
-describe('otlp-endpoint', () => {
-  const { finds, accepts } = testsOf('otlp-endpoint');
+describe('invalid-chart-value: otlp endpoint', () => {
+  const { finds, accepts } = testsOf('invalid-chart-value');
   const sending = (endpoint: string) => ({ operator: { values: { otlp: { enabled: true, endpoint } } } });
   finds('an empty endpoint', sending(''), 'error', 'otlp.endpoint');
   accepts('an endpoint', sending('otel:4317'));

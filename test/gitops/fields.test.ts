@@ -134,7 +134,9 @@ function pairFor({ name, path, schema }: Row): [object, object] {
       : values;
   const afters = fresh.filter((value) => !isDeepStrictEqual(value, was)).map((value) => withValue(before, path, value));
   const sound = checkEach(afters).findIndex((findings) =>
-    findings.every(({ severity, rule }) => rule !== 'invalid-pod' && (severity !== 'error' || rule === 'not-isolated')),
+    findings.every(
+      ({ severity, rule }) => rule !== 'invalid-derived-object' && (severity !== 'error' || rule === 'not-isolated'),
+    ),
   );
   return [before, afters[sound] ?? before];
 }

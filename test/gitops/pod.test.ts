@@ -13,7 +13,6 @@ const SAMPLES = Number(process.env.SAMPLES ?? 200);
 
 /** The rules whose errors say that the cluster refuses something. */
 const REFUSALS = [
-  'invalid-pod',
   'invalid-derived-object',
   'request-above-limit',
   'mount-path-taken',

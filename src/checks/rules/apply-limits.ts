@@ -1,43 +1,28 @@
 import type { InstanceSpec } from '../../../imports/openclaw';
 import { planApplications } from '../../build/argocd/applications';
 import type { RenderedObject, ResolvedOperator } from '../../config/model';
-import { formatPath, type Path, type PathStep } from '../../data/findings/place';
+import { formatPath, type Path } from '../../data/findings/place';
 import { grouped } from '../../data/findings/wording';
-import { isData } from '../../data/values';
+import { isData, pathsWhere, valueAt } from '../../data/values';
 import { ARGOCD_FOLDER, PLATFORM_FOLDER } from '../../kube/layout';
 import { isCrd, type KubeObject } from '../../kube/object';
 import { workspacesOf } from '../../operator/workspaces';
-import type { CheckContext } from '../context';
 import { objectRule, type Rule } from '../rule';
 
 const MAX_ANNOTATION_BYTES = 262_144;
 const MAX_DATA_BYTES = 1_048_576;
 const MAX_ETCD_BYTES = 1_572_864;
-const MAX_BYTES_PER_CHARACTER = 3;
-
-/** Only an object in a large file can be large, which spares serialising the others again. */
-function mayBeLarge({ objects, output }: CheckContext): readonly RenderedObject[] {
-  if (!output) return objects;
-  const large = new Set<string>();
-  output.files.forEach((text, file) => {
-    if (text.length * MAX_BYTES_PER_CHARACTER > MAX_ANNOTATION_BYTES) large.add(file);
-  });
-  return large.size === 0 ? [] : objects.filter(({ file }) => large.has(file));
-}
 
 function textBytes(values: readonly unknown[], encoding?: 'base64'): number {
-  return values.reduce<number>(
-    (sum, text) => sum + (typeof text === 'string' ? Buffer.byteLength(text, encoding) : 0),
-    0,
-  );
+  const texts = values.filter((text) => typeof text === 'string');
+  return texts.reduce((sum, text) => sum + Buffer.byteLength(text, encoding), 0);
 }
 
-/** Finds an object's own annotations, and those that it hands on to pods, a Service or an Ingress. */
-function oversizedAnnotations(value: unknown, path: Path = []): Path[] {
-  if (!isData(value) || path.at(-1) === 'raw') return [];
-  if (!/annotations$/i.test(String(path.at(-1))))
-    return Object.entries(value).flatMap(([key, child]) => oversizedAnnotations(child, [...path, key]));
-  return textBytes(Object.entries(value).flat()) > MAX_ANNOTATION_BYTES ? [path] : [];
+/** Holds for an object's own annotations, and for those that it hands on to pods, a Service or an Ingress. */
+function areOversizedAnnotations(value: unknown, path: Path): boolean {
+  if (!isData(value) || !/annotations$/i.test(String(path.at(-1)))) return false;
+  const isField = path.every((step) => typeof step === 'string' && step !== 'raw');
+  return isField && textBytes(Object.entries(value).flat()) > MAX_ANNOTATION_BYTES;
 }
 
 function dataBytes({ apiVersion, kind, data, binaryData, stringData }: KubeObject): number {
@@ -60,34 +45,18 @@ const MAX_KEY_LENGTH = 1024;
 const ESCAPED_BY_GO = /[<>&\u2028\u2029]/g;
 const LONGEST_ESCAPE = '\\u0000';
 
-function whyNotText(text: string): string | undefined {
-  const code = UNPRINTABLE.exec(text)?.[0].charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
-  return (
-    code &&
-    `holds the character U+${code}, which a server-side apply such as Argo CD's refuses or turns into a space. Remove it: it often comes from text saved in the wrong encoding.`
-  );
-}
+const isTooLong = (key: string): boolean =>
+  (key.length + 1) * LONGEST_ESCAPE.length > MAX_KEY_LENGTH &&
+  Array.from(JSON.stringify(key).replace(ESCAPED_BY_GO, LONGEST_ESCAPE)).length > MAX_KEY_LENGTH;
 
-function whyNotKey(key: string): string | undefined {
-  const isTooLong =
-    (key.length + 1) * LONGEST_ESCAPE.length > MAX_KEY_LENGTH &&
-    Array.from(JSON.stringify(key).replace(ESCAPED_BY_GO, LONGEST_ESCAPE)).length > MAX_KEY_LENGTH;
-  return isTooLong ? "has a key that is too long for a server-side apply such as Argo CD's. Shorten it." : undefined;
-}
-
-function firstUnparsable(value: unknown): { reason: string; path: PathStep[] } | undefined {
-  if (typeof value === 'string') {
-    const reason = whyNotText(value);
-    return reason === undefined ? undefined : { reason, path: [] };
-  }
-  if (typeof value !== 'object' || value === null) return undefined;
-  for (const key in value) {
-    const reason = whyNotKey(key);
-    if (reason !== undefined) return { reason, path: [] };
-    const found = firstUnparsable(key) ?? firstUnparsable((value as Record<string, unknown>)[key]);
-    if (found) return { ...found, path: [Array.isArray(value) ? Number(key) : key, ...found.path] };
-  }
-  return undefined;
+/** Why a server-side apply fails on a value, or on the key that it is under. */
+function whyNotApplied(value: unknown, path: Path): string | undefined {
+  if (isData(value) && Object.keys(value).some(isTooLong))
+    return "has a key that is too long for a server-side apply such as Argo CD's. Shorten it.";
+  const [character] = UNPRINTABLE.exec(`${path.at(-1) ?? ''}${typeof value === 'string' ? value : ''}`) ?? [];
+  if (character === undefined) return undefined;
+  const code = character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
+  return `holds the character U+${code}, which a server-side apply such as Argo CD's refuses or turns into a space. Remove it: it often comes from text saved in the wrong encoding.`;
 }
 
 /** An instance's policies hold only names and addresses, and the built-in CRDs only our own words. */
@@ -116,7 +85,7 @@ export const APPLY_LIMIT_RULES: readonly Rule[] = [
     waivable: false,
     description:
       'An object has over 256 KiB of annotations, is a ConfigMap or Secret with over 1 MiB of data or an instance with that much in `initialFiles`, or is over the 1.5 MiB that etcd stores. Past 256 KiB in all it is a warning, since a client-side `kubectl apply` copies it into an annotation. The rendered Argo CD Applications apply server-side, so there is no warning with `argocd`.',
-    select: mayBeLarge,
+    select: ({ objects }) => objects,
     check({ object, role, instance }, flag, { environment }) {
       const bytes = Buffer.byteLength(JSON.stringify(object));
       if (bytes <= MAX_ANNOTATION_BYTES) return;
@@ -129,7 +98,7 @@ export const APPLY_LIMIT_RULES: readonly Rule[] = [
       }
       const size = `This ${object.kind} has ${grouped(bytes)} bytes`;
       const limit = dataBytes(object) > MAX_DATA_BYTES ? MAX_DATA_BYTES : MAX_ETCD_BYTES;
-      const annotations = oversizedAnnotations(object);
+      const annotations = pathsWhere(object, areOversizedAnnotations);
       for (const path of annotations) {
         flag(
           path,
@@ -157,8 +126,8 @@ export const APPLY_LIMIT_RULES: readonly Rule[] = [
       'A control character, or a key of over 1,022 characters, which a server-side apply refuses or changes.',
     select: ({ objects, environment }) => objects.filter((rendered) => holdsFreeText(rendered, environment.operator)),
     check({ object }, flag) {
-      const found = firstUnparsable(object);
-      if (found) flag(found.path, `${formatPath(found.path)} ${found.reason}`);
+      const [path] = pathsWhere(object, (value, at) => whyNotApplied(value, at) !== undefined);
+      if (path) flag(path, `${formatPath(path)} ${whyNotApplied(valueAt(object, path), path) ?? ''}`);
     },
   }),
   {

@@ -4,64 +4,65 @@ import type { Severity } from '../../data/findings/finding';
 import { formatPath, within, type Origin } from '../../data/findings/place';
 import { quote } from '../../data/findings/wording';
 import { textAt, valueAt } from '../../data/values';
-import { isProtectedFromPruning, listedOptions, SYNC_OPTIONS, SYNC_WAVE } from '../../kube/argocd';
-import { INSTANCE_LABEL, isNamespace, qualifiedName, type KubeObject, type Labels } from '../../kube/object';
+import { HOOKS, isProtectedFromPruning, listedOptions, SYNC_OPTIONS, SYNC_WAVE } from '../../kube/argocd';
+import {
+  INSTANCE_LABEL,
+  isNamespace,
+  isNetworkPolicy,
+  qualifiedName,
+  type KubeObject,
+  type Labels,
+} from '../../kube/object';
 import { readNetworkPolicy } from '../../network/kinds/network-policy';
 import { writeBacks } from '../../operator/write-backs';
 import { isInstanceWorkload } from '../../query/instances';
-import type { CheckContext } from '../context';
-import { eachObject, instanceRule, type Rule } from '../rule';
+import { eachObject, flagFor, instanceRule, inTurn, type Flag, type Rule } from '../rule';
 
 /** The annotations that a user wrote on one object. */
 interface Annotated {
-  readonly subject: string;
   readonly annotations: Labels;
-  readonly origin: Origin;
   /** For an object whose deletion takes an agent's data with it. */
   readonly holdsData: boolean;
   /** Its `prune` key. An included object has none. */
   readonly prune?: boolean;
 }
 
-function* annotatedObjects({ environment }: CheckContext): Generator<Annotated> {
-  for (const { id, annotations, origin, prune = false } of environment.instances) {
-    if (annotations) yield { subject: id, annotations, origin: within(origin, 'annotations'), holdsData: true, prune };
-  }
-  for (const [subject, { annotations, prune = false }] of Object.entries(environment.namespaces ?? {})) {
-    const origin = within(environment.origin, 'namespaces', subject, 'annotations');
-    if (annotations) yield { subject, annotations, origin, holdsData: true, prune };
-  }
-  for (const { object, origin } of environment.included) {
-    const [{ annotations }, subject] = [object.metadata, qualifiedName(object.metadata)];
-    if (annotations)
-      yield { subject, annotations, origin: within(origin, 'metadata', 'annotations'), holdsData: isNamespace(object) };
-  }
+/** A check of one annotated object at a time. Paths are in its annotations. */
+function eachAnnotated(check: (annotated: Annotated, flag: Flag) => void): Rule['check'] {
+  return ({ environment }, report) => {
+    const flagOf = (subject: string, origin: Origin): Flag => flagFor(report, subject, within(origin, 'annotations'));
+    for (const { id, annotations = {}, origin, prune = false } of environment.instances)
+      check({ annotations, holdsData: true, prune }, flagOf(id, origin));
+    for (const [name, { annotations = {}, prune = false }] of Object.entries(environment.namespaces ?? {}))
+      check({ annotations, holdsData: true, prune }, flagOf(name, within(environment.origin, 'namespaces', name)));
+    for (const { object, origin } of environment.included) {
+      const flag = flagOf(qualifiedName(object.metadata), within(origin, 'metadata'));
+      check({ annotations: object.metadata.annotations ?? {}, holdsData: isNamespace(object) }, flag);
+    }
+  };
 }
 
-const HOOKS = ['argocd.argoproj.io/hook', 'helm.sh/hook'];
-
-/** How bad a sync option is on an object that holds data, and the rest of a sentence that says why. */
-function harmOf(option: string, prune: boolean | undefined): [Severity, string] | undefined {
-  if (option === 'Force=true')
-    return ['error', 'lets Argo CD delete the object and create it again, without its data. Remove it.'];
-  if (/PropagationPolicy=foreground$/.test(option))
-    return [
-      'error',
-      "asks for deletion in the foreground, which destroys an agent's volume before its backup. Remove it.",
-    ];
-  if (option === 'Replace=true')
-    return [
-      'warning',
-      'overwrites the whole object at each sync, with its finalizers and all that the cluster wrote. Remove it.',
-    ];
-  // A user's value for an option takes the place of ours, and only these two values protect.
-  if (prune === false && /^(Prune|Delete)=(?!(false|confirm)$)/.test(option))
-    return [
-      'warning',
-      'lifts the protection that prune: false gives, so Argo CD may delete the object. Remove it, or set prune to true.',
-    ];
-  return undefined;
-}
+const checkAnnotations = eachAnnotated(({ annotations, holdsData, prune }, flag) => {
+  if (!holdsData) return;
+  for (const key of HOOKS.filter((each) => (annotations[each] ?? 'Skip') !== 'Skip')) {
+    const message = `${key} makes this a hook, which Argo CD deletes and creates again at each sync, without its data. Remove it, and order it with a sync-wave.`;
+    flag([key], message);
+  }
+  for (const option of listedOptions(annotations[SYNC_OPTIONS])) {
+    const harms = (severity: Severity, harm: string, fix = 'Remove it'): void =>
+      flag([SYNC_OPTIONS], `The sync option ${option} ${harm}. ${fix}.`, severity);
+    if (option === 'Force=true') harms('error', 'lets Argo CD delete the object and create it again, without its data');
+    else if (option.endsWith('PropagationPolicy=foreground'))
+      harms('error', "asks for deletion in the foreground, which destroys an agent's volume before its backup");
+    else if (option === 'Replace=true')
+      harms('warning', 'overwrites the whole object at each sync, with its finalizers and all that the cluster wrote');
+    // A user's value for an option takes the place of ours, and only these two values protect.
+    else if (prune === false && /^(Prune|Delete)=(?!(false|confirm)$)/.test(option)) {
+      const harm = 'lifts the protection that prune: false gives, so Argo CD may delete the object';
+      harms('warning', harm, 'Remove it, or set prune to true');
+    }
+  }
+});
 
 const isKept = ({ metadata }: KubeObject): boolean => isProtectedFromPruning(metadata.annotations?.[SYNC_OPTIONS]);
 
@@ -91,34 +92,18 @@ export const ARGOCD_RULES: readonly Rule[] = [
     severity: 'error',
     description:
       'An annotation on an instance or a Namespace has Argo CD delete it: a hook, `Force=true` or foreground propagation. `Replace=true` is a warning, as are `Prune=true` and `Delete=true` without `prune: true`, and a patch that removes `Prune=false` from any object of ours.',
-    check(context, report) {
-      checkPatches(context, report);
-      for (const { subject, annotations, origin, holdsData, prune } of annotatedObjects(context)) {
-        if (!holdsData) continue;
-        for (const key of HOOKS.filter((each) => (annotations[each] ?? 'Skip') !== 'Skip')) {
-          const message = `${key} makes this a hook, which Argo CD deletes and creates again at each sync, without its data. Remove it, and order it with a sync-wave.`;
-          report({ subject, place: origin(key), message });
-        }
-        for (const option of listedOptions(annotations[SYNC_OPTIONS])) {
-          const [severity, harm] = harmOf(option, prune) ?? [];
-          if (harm)
-            report({ subject, severity, place: origin(SYNC_OPTIONS), message: `The sync option ${option} ${harm}` });
-        }
-      }
-    },
+    check: inTurn(checkPatches, checkAnnotations),
   },
   {
     id: 'invalid-sync-wave',
     severity: 'warning',
     description: 'A sync wave that is not an integer. Argo CD takes it for 0 without a word.',
-    check(context, report) {
-      for (const { subject, annotations, origin } of annotatedObjects(context)) {
-        const wave = textAt(annotations, [SYNC_WAVE]);
-        if (wave === undefined || /^[-+]?\d+$/.test(wave)) continue;
-        const message = `The sync-wave ${quote(wave)} is not an integer, so Argo CD would use wave 0. Write one such as "2".`;
-        report({ subject, place: origin(SYNC_WAVE), message });
-      }
-    },
+    check: eachAnnotated(({ annotations }, flag) => {
+      const wave = textAt(annotations, [SYNC_WAVE]);
+      if (wave === undefined || /^[-+]?\d+$/.test(wave)) return;
+      const message = `The sync-wave ${quote(wave)} is not an integer, so Argo CD would use wave 0. Write one such as "2".`;
+      flag([SYNC_WAVE], message);
+    }),
   },
   {
     id: 'policy-after-instance',
@@ -126,16 +111,12 @@ export const ARGOCD_RULES: readonly Rule[] = [
     description:
       "An included policy's sync wave is not before that of an instance that it selects, so the agent can start without it.",
     check(context, report) {
-      const included = context.policies.filter(({ role }) => role === 'included');
-      if (!context.environment.argocd || included.length === 0) return;
-      const instances = context.objects.filter(({ role }) => role === 'instance');
-      const waves = new Map(instances.map(({ object }) => [qualifiedName(object.metadata), waveOf(object)]));
-      const earliest = [...waves.values()].reduce((a, b) => Math.min(a, b), Infinity);
-      for (const { object: policy, origin } of included.filter(({ object }) => waveOf(object) >= earliest)) {
+      for (const { object: policy, origin } of context.ofRole('included')) {
+        if (!context.environment.argocd || !isNetworkPolicy(policy)) continue;
         const [first] = context.network
           .workloadsSelectedBy(readNetworkPolicy(policy))
           .filter(isInstanceWorkload)
-          .map((pod) => ({ id: qualifiedName(pod), wave: waves.get(qualifiedName(pod)) ?? Infinity }))
+          .map((pod) => ({ id: qualifiedName(pod), wave: waveOf(pod.object) }))
           .sort((a, b) => a.wave - b.wave);
         if (!first || waveOf(policy) < first.wave) continue;
         report({

@@ -6,9 +6,7 @@ import { valueAt } from '../../data/values';
 import { groupOf, qualifiedName } from '../../kube/object';
 import { CONFIG_SUFFIX, DERIVED_OBJECTS, NAME_LIMITS, WORKSPACE_SUFFIX } from '../../operator/derived-names';
 import { declaredInstance } from '../../query/instances';
-import type { CheckContext } from '../context';
-import { includedObject } from '../included';
-import { instanceRule, type Rule, type RuleFinding } from '../rule';
+import { instanceRule, objectRule, type CheckContext, type Rule, type RuleFinding } from '../rule';
 
 function placeText({ origin, role }: RenderedObject): string {
   const place = origin('metadata', 'name');
@@ -33,35 +31,22 @@ const OVERLAPS = DERIVED_OBJECTS.flatMap((long) =>
     .map((short) => ({ long, short, ending: long.suffix.slice(0, long.suffix.length - short.suffix.length) })),
 );
 
-/** The instance whose name, followed by `ending`, is `name`. */
-function instanceBehind(
-  context: CheckContext,
-  namespace: string | undefined,
-  name: string,
-  ending: string,
-): ResolvedInstance | undefined {
-  return name.endsWith(ending)
-    ? declaredInstance(context.environment, namespace, name.slice(0, name.length - ending.length))
-    : undefined;
-}
-
-function clashOfInstance(
-  { id, name, namespace, spec, origin }: ResolvedInstance,
-  context: CheckContext,
-): RuleFinding | undefined {
-  for (const { long, short, ending } of OVERLAPS) {
-    const other = instanceBehind(context, namespace, name, ending);
-    if (!other || !long.isClaimed(other.spec) || !short.isClaimed(spec)) continue;
-    const message = `The operator would use the ${short.kind} ${name}${short.suffix} both for this instance and for ${other.id}. Rename one of them.`;
-    return { subject: id, place: origin('name'), message };
-  }
-  return undefined;
-}
-
-function clashOfObject({ object, origin, role }: RenderedObject, context: CheckContext): RuleFinding | undefined {
+function clashOf({ object, origin, role, instance }: RenderedObject, context: CheckContext): RuleFinding | undefined {
   const { name, namespace } = object.metadata;
+  const instanceBefore = (ending: string): ResolvedInstance | undefined =>
+    name.endsWith(ending)
+      ? declaredInstance(context.environment, namespace, name.slice(0, name.length - ending.length))
+      : undefined;
+  if (role === 'instance' && instance) {
+    for (const { long, short, ending } of OVERLAPS) {
+      const other = instanceBefore(ending);
+      if (!other || !long.isClaimed(other.spec) || !short.isClaimed(instance.spec)) continue;
+      const message = `The operator would use the ${short.kind} ${name}${short.suffix} both for this instance and for ${other.id}. Rename one of them.`;
+      return { subject: instance.id, place: instance.origin('name'), message };
+    }
+  }
   for (const { group, kind, suffix, isClaimed, ownField } of BY_KIND.get(object.kind) ?? []) {
-    const owner = group === groupOf(object) ? instanceBehind(context, namespace, name, suffix) : undefined;
+    const owner = group === groupOf(object) ? instanceBefore(suffix) : undefined;
     if (!owner || !isClaimed(owner.spec)) continue;
     if (role === 'operator') {
       const message = `The operator would replace its own ${kind} ${name} with this instance's. Rename the instance, or move it to another namespace.`;
@@ -113,54 +98,41 @@ export const COLLISION_RULES: readonly Rule[] = [
     description:
       "The operator derives a name from an instance's, such as the NetworkPolicy `NAME`, the Service `NAME-cdp` or the ConfigMap `NAME-config`, and another instance or object has it too. For a feature that is off, the operator deletes what has that name. A Secret or claim that the instance names as its `existingSecret` or `existingClaim` is fine.",
     check(context, report) {
-      for (const rendered of context.objects) {
-        const { role, instance } = rendered;
-        const clash =
-          role === 'instance' && instance ? clashOfInstance(instance, context) : clashOfObject(rendered, context);
-        if (clash) report(clash);
-      }
+      for (const clash of context.objects.flatMap((rendered) => clashOf(rendered, context) ?? [])) report(clash);
     },
   },
-  {
+  instanceRule({
     id: 'service-monitor-deleted',
     severity: 'warning',
     description:
       'From 0.39, the operator deletes a ServiceMonitor that is named as an instance, whoever made it, unless the instance asks for one.',
-    check(context, report) {
-      for (const { id, name, namespace, spec, operator } of context.environment.instances) {
-        if (!operator.release.changes.some(({ deletesServiceMonitor }) => deletesServiceMonitor)) continue;
-        const monitor = includedObject(context, 'ServiceMonitor', namespace, name);
-        // Where the instance asks for one, derived-name reports the clash on every release.
-        if (!monitor || spec.observability?.metrics?.serviceMonitor?.enabled) continue;
-        report({
-          subject: id,
-          place: monitor.origin('metadata', 'name'),
-          message: `Operator ${operator.version} deletes any ServiceMonitor that is named as the instance, so this one would go after each sync. Rename it, or remove it and set spec.observability.metrics.serviceMonitor.enabled.`,
-        });
-      }
+    check({ name, namespace, spec, operator }, flag, context) {
+      if (!operator.release.changes.some(({ deletesServiceMonitor }) => deletesServiceMonitor)) return;
+      const monitor = context.findOwn('ServiceMonitor', namespace, name);
+      // Where the instance asks for one, derived-name reports the clash on every release.
+      if (!monitor || spec.observability?.metrics?.serviceMonitor?.enabled) return;
+      flag(
+        monitor.origin('metadata', 'name'),
+        `Operator ${operator.version} deletes any ServiceMonitor that is named as the instance, so this one would go after each sync. Rename it, or remove it and set spec.observability.metrics.serviceMonitor.enabled.`,
+      );
     },
-  },
-  {
+  }),
+  objectRule({
     id: 'reserved-policy-name',
     severity: 'error',
     waivable: false,
     description:
       "A supplemental policy is named `base` or `metrics`. Those are the instance's own policies, even while its settings render none.",
-    check({ policies }, report) {
-      for (const { object, role, instance, origin } of policies) {
-        const { name } = object.metadata;
-        if (role !== 'supplemental' || !instance) continue;
-        const reserved = RESERVED_POLICIES.find((suffix) => name === policyName(instance.name, suffix));
-        if (!reserved) continue;
-        const place = origin();
-        report({
-          subject: instance.id,
-          place: { ...place, path: [...place.path, 'name'] },
-          message: `A supplemental policy named ${reserved} would be ${name}, which is kept for the instance's own ${reserved} policy. Rename it.`,
-        });
-      }
+    select: (context) => context.ofRole('supplemental'),
+    check({ object: { metadata }, instance, origin }, flag) {
+      const reserved = instance && RESERVED_POLICIES.find((each) => metadata.name === policyName(instance.name, each));
+      if (!reserved) return;
+      flag(
+        { ...origin(), path: [...origin().path, 'name'] },
+        `A supplemental policy named ${reserved} would be ${metadata.name}, which is kept for the instance's own ${reserved} policy. Rename it.`,
+      );
     },
-  },
+  }),
   instanceRule({
     id: 'overwritten-config-map',
     severity: 'warning',

@@ -1,43 +1,32 @@
-import type { RenderedObject, ResolvedInstance } from '../../config/model';
+import type { ResolvedInstance } from '../../config/model';
 import type { Path } from '../../data/findings/place';
 import { groupBy } from '../../data/groups';
 import { oncePer } from '../../data/memoize';
-import type { KubeObject } from '../../kube/object';
 import { constraintMessage } from '../../kube/schema/constraints';
 import { isInstanceObject } from '../../operator/kinds';
 import { isScaled } from '../../operator/volumes';
 import { plan, type PlannedEffect } from '../../plan/plan';
 import { MOVE_BY_BACKUP } from '../../plan/removals';
-import { declaredInstance } from '../../query/instances';
-import type { CheckContext } from '../context';
-import { eachInstance, inTurn, type Rule, type RuleFinding } from '../rule';
+import { eachInstance, inTurn, type CheckContext, type Rule, type RuleFinding } from '../rule';
 
 // The rules that compare this render with the last. The plan decides what happens, and they say where it was written.
 
 const effectsById = oncePer(({ objects, output, cluster: { facts } }: CheckContext) => {
   const previous = output?.previous ?? [];
-  const effects =
+  const planned =
     previous === objects ? [] : plan({ objects: previous, facts }, { objects, facts }).effects(['data', 'other']);
-  return groupBy(effects, ({ effect }) => effect.id);
+  return groupBy(planned, ({ effect }) => effect.id);
 });
-
-const renderedByObject = oncePer(
-  ({ objects }: CheckContext) =>
-    new Map<KubeObject | string, RenderedObject>(objects.map((each) => [each.object, each])),
-);
-const byFormerId = oncePer(({ environment }: CheckContext) => groupBy(environment.instances, (each) => each.movedFrom));
 
 /** `key` is the place in the instance's config, or else in the environment's, where that is not the effect's field. */
 function findingOf({ effect, draft }: PlannedEffect, context: CheckContext, key?: Path): RuleFinding {
   const { about, severity, fix, paths: [path = ['name']] = [] } = draft;
   const finding = { subject: effect.object, severity, message: `${effect.message} ${fix ?? ''}`.trim() };
-  const rendered = renderedByObject(context).get(about);
+  const rendered = context.renderedAs(about);
   if (rendered?.role === 'instance' && rendered.instance) {
     // Nobody wrote the instance that `movedFrom` leaves behind. Its settings are those of the renamed one.
-    const renamed = byFormerId(context)
-      .get(effect.object)
-      ?.find(({ former }) => former);
-    const { id, origin } = renamed ?? rendered.instance;
+    const movers = context.instancesWith('movedFrom', effect.object);
+    const { id, origin } = movers.find(({ former }) => former) ?? rendered.instance;
     return { ...finding, subject: id, place: origin(...(key ?? path)) };
   }
   if (rendered && !key) return { ...finding, place: rendered.origin(...path) };
@@ -45,31 +34,26 @@ function findingOf({ effect, draft }: PlannedEffect, context: CheckContext, key?
   return { ...finding, place: context.environment.origin(...(key ?? (hasLeft ? ['instances'] : []))) };
 }
 
-/** A rule that reports the plan's effects of the same id. */
-function planRule(header: Omit<Rule, 'check'>, key?: Path): Rule {
-  return {
-    ...header,
-    check(context, report) {
-      for (const effect of effectsById(context).get(header.id) ?? []) report(findingOf(effect, context, key));
-    },
+/** Reports the plan's effects of one id. */
+function effects(id: string, key?: Path): Rule['check'] {
+  return (context, report) => {
+    for (const effect of effectsById(context).get(id) ?? []) report(findingOf(effect, context, key));
   };
 }
 
+const planRule = (header: Omit<Rule, 'check'>): Rule => ({ ...header, check: effects(header.id) });
+
 /** Why `movedFrom` cannot work, whatever the last render was. */
-function obstacleToMove(
-  { id, namespace, spec }: ResolvedInstance,
-  from: string,
-  context: CheckContext,
-): string | undefined {
+function obstacleToMove(instance: ResolvedInstance, context: CheckContext): string | undefined {
+  const { id, namespace, spec, movedFrom: from } = instance;
+  if (from === undefined) return undefined;
   if (!from.startsWith(`${namespace}/`)) return `movedFrom names ${from}, in another namespace. ${MOVE_BY_BACKUP}`;
   const name = from.slice(namespace.length + 1);
   const misnamed = constraintMessage('instanceName', name);
   if (misnamed !== undefined) return `The name in movedFrom ${misnamed}`;
-  if (declaredInstance(context.environment, namespace, name))
+  if (context.instancesWith('id', from).length > 0)
     return `movedFrom names ${from}, which is still in the config, so two agents would share one volume. Remove that instance, or this key.`;
-  const other = byFormerId(context)
-    .get(from)
-    ?.find((each) => each.id !== id);
+  const other = context.instancesWith('movedFrom', from).find((each) => each.id !== id);
   if (other)
     return `${other.id} is moved from ${from} too, so two agents would share one volume. Keep movedFrom on one.`;
   if (isScaled(spec))
@@ -78,23 +62,19 @@ function obstacleToMove(
 }
 
 const checkMove = eachInstance((instance, flag, context) => {
-  const obstacle = instance.movedFrom === undefined ? undefined : obstacleToMove(instance, instance.movedFrom, context);
+  const obstacle = obstacleToMove(instance, context);
   if (obstacle !== undefined) flag(['movedFrom'], obstacle);
 });
 
-const movedFrom = planRule(
+export const DATA_RULES: readonly Rule[] = [
   {
     id: 'moved-from',
     severity: 'error',
     waivable: false,
     description:
       '`movedFrom` cannot keep the volume: it names another namespace or an instance that is still configured, two instances name the same one, the instance scales, or the old one used another claim. It is a warning if the last render has no such instance.',
+    check: inTurn(checkMove, effects('moved-from', ['movedFrom'])),
   },
-  ['movedFrom'],
-);
-
-export const DATA_RULES: readonly Rule[] = [
-  { ...movedFrom, check: inTurn(checkMove, (context, report) => movedFrom.check(context, report)) },
   planRule({
     id: 'instance-removed',
     formerly: ['likely-rename'],
@@ -144,16 +124,14 @@ export const DATA_RULES: readonly Rule[] = [
     description:
       '`restoreFrom` is set on an instance that was rendered before. The operator ignores a second restore. Under Argo CD a first one is a race: the Application ignores the field once the root Application has synced, and before that it starts the restore, over the data.',
   }),
-  planRule(
-    {
-      id: 'not-pruned',
-      severity: 'warning',
-      description:
-        'The last object of a kind or of a namespace leaves an Application that stays. The project then no longer allows it, so Argo CD may leave it in the cluster without a word. List it under `argocd.retiring` until it is gone.',
-      misses: ['instances', 'include', 'objects', 'apiVersion'],
-    },
-    ['argocd', 'retiring'],
-  ),
+  {
+    id: 'not-pruned',
+    severity: 'warning',
+    description:
+      'The last object of a kind or of a namespace leaves an Application that stays. The project then no longer allows it, so Argo CD may leave it in the cluster without a word. List it under `argocd.retiring` until it is gone.',
+    misses: ['instances', 'include', 'objects', 'apiVersion'],
+    check: effects('not-pruned', ['argocd', 'retiring']),
+  },
   planRule({
     id: 'emptied-map',
     severity: 'warning',

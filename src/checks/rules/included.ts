@@ -1,7 +1,6 @@
 import type { ArgoCdConfig } from '../../../imports/config';
-import type { Path } from '../../data/findings/place';
 import { isData, textAt, valueAt } from '../../data/values';
-import { builtInScope, groupOf, qualifiedName, type KubeObject } from '../../kube/object';
+import { builtInScope, groupOf, isNetworkPolicy, type KubeObject } from '../../kube/object';
 import { POLICY_TYPES, readNetworkPolicy } from '../../network/kinds/network-policy';
 import { DIRECTIONS } from '../../network/model';
 import { isApplication, operatorChartPath } from '../../operator/chart/installed';
@@ -19,49 +18,42 @@ function isForThisCluster(installer: KubeObject, argocd: ArgoCdConfig | undefine
 
 const isCipherText = (value: unknown): boolean => typeof value === 'string' && value.startsWith('ENC[AES256_GCM,');
 
-function encryptedAt(object: KubeObject): Path | undefined {
-  if (isData(object.sops)) return ['sops'];
-  return ['data', 'stringData']
-    .map((field) => [field])
-    .find((path) => Object.values(valueAt(object, path) ?? {}).some(isCipherText));
+function encryptedKey(object: KubeObject): string | undefined {
+  if (isData(object.sops)) return 'sops';
+  return ['data', 'stringData'].find((key) => Object.values(object[key] ?? {}).some(isCipherText));
 }
 
 export const SOPS_RULE = 'sops-encrypted';
 const KUSTOMIZE_GROUP = 'kustomize.config.k8s.io';
 
 export const INCLUDED_RULES: readonly Rule[] = [
-  {
+  objectRule({
     id: 'second-operator',
     severity: 'warning',
     description:
       "An included Flux `HelmRelease` or Argo CD `Application` installs the operator's chart on a cluster whose operator this environment renders too. The two would overwrite each other's CRDs, and both would reconcile each instance.",
-    check({ objects, environment }, report) {
-      if (!objects.some(({ role }) => role === 'operator')) return;
-      const included = objects.filter(({ role }) => role === 'included');
-      const all = included.map(({ object }) => object);
-      for (const { object, origin } of included) {
-        const path = operatorChartPath(object, all);
-        if (!path || !isForThisCluster(object, environment.argocd)) continue;
-        report({
-          subject: qualifiedName(object.metadata),
-          place: origin(...path),
-          message: `This ${object.kind} installs the chart ${CHART_NAME}, and this environment renders the operator too, so two would fight over the CRDs and each instance. Move its values to operator.values and leave it out, or set operator.install: false.`,
-        });
-      }
+    select: (context) => (context.ofRole('operator').length > 0 ? context.ofRole('included') : []),
+    check({ object }, flag, { environment, cluster }) {
+      const path = operatorChartPath(object, cluster.objects);
+      if (!path || !isForThisCluster(object, environment.argocd)) return;
+      flag(
+        path,
+        `This ${object.kind} installs the chart ${CHART_NAME}, and this environment renders the operator too, so two would fight over the CRDs and each instance. Move its values to operator.values and leave it out, or set operator.install: false.`,
+      );
     },
-  },
+  }),
   objectRule({
     id: SOPS_RULE,
     severity: 'warning',
     description:
       'An included object is encrypted with SOPS. The output is applied as it is, with no plugin, so nothing decrypts it. Under `argocd` it is an error when the object has the `sops` key, which the API server refuses. A `SopsSecret`, which its own operator decrypts in the cluster, is fine.',
-    select: ({ objects }) => objects.filter(({ role, object }) => role === 'included' && object.kind !== 'SopsSecret'),
+    select: (context) => context.ofRole('included').filter(({ object }) => object.kind !== 'SopsSecret'),
     check({ object }, flag, { environment }) {
-      const path = encryptedAt(object);
-      if (!path) return;
-      const isRefused = environment.argocd && path[0] === 'sops' && builtInScope(object);
+      const key = encryptedKey(object);
+      if (!key) return;
+      const isRefused = environment.argocd && key === 'sops' && builtInScope(object);
       flag(
-        path,
+        [key],
         `This ${object.kind} is encrypted with SOPS, and nothing decrypts the output before it is applied. Deliver it by other means, or include a SealedSecret or ExternalSecret in its place.`,
         isRefused ? 'error' : undefined,
       );
@@ -110,8 +102,9 @@ export const INCLUDED_RULES: readonly Rule[] = [
     id: 'ignored-direction',
     severity: 'warning',
     description: 'An included NetworkPolicy has rules for a direction that its `policyTypes` leaves out.',
-    select: ({ policies }) => policies.filter(({ role }) => role === 'included'),
+    select: (context) => context.ofRole('included'),
     check({ object: policy }, flag) {
+      if (!isNetworkPolicy(policy)) return;
       for (const key of DIRECTIONS) {
         if (!policy.spec[key]?.length || readNetworkPolicy(policy)[key]) continue;
         flag(

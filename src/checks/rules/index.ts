@@ -1,55 +1,45 @@
 import { INPUT_RULES } from '../../data/findings/input-rules';
 import { didYouMean } from '../../data/findings/wording';
 import type { Rule } from '../rule';
-import { cannotNarrow } from './access/cannot-narrow';
-import { DEFAULT_DENY_RULES } from './access/default-deny';
+import { EGRESS_RULES } from './access/egress';
 import { expect } from './access/expect';
 import { INEFFECTIVE_RULES } from './access/ineffective';
-import { ingressNotAdmitted } from './access/ingress-not-admitted';
-import { noEgress } from './access/no-egress';
-import { deadEndRule } from './access/services';
+import { ROUTE_RULES } from './access/ingress';
 import { TOO_WIDE_RULES } from './access/too-wide';
 import { CONFIG_RULES } from './agent/config';
 import { GATEWAY_RULES } from './agent/gateway';
-import { LOGIN_RULES } from './agent/login';
 import { APPLY_LIMIT_RULES } from './apply-limits';
 import { ARGOCD_RULES } from './argocd';
 import { CHART_RULES } from './chart';
 import { COLLISION_RULES } from './collisions';
 import { DATA_RULES } from './data';
-import { neededHostUnknown } from './hosts/needed';
-import { PROXY_RULES } from './hosts/proxy';
+import { GUARDRAIL_RULES } from './guardrails';
 import { HOST_SETTING_RULES } from './hosts/settings';
 import { WAY_AROUND_RULES } from './hosts/ways-around';
 import { INCLUDED_RULES } from './included';
 import { NO_EFFECT_RULES } from './no-effect';
-import { ACCOUNT_RULES } from './pod/accounts';
 import { CONTAINER_RULES } from './pod/containers';
 import { IMAGE_RULES } from './pod/images';
 import { INGRESS_RULES } from './pod/ingress';
-import { INVALID_VALUE_RULES } from './pod/invalid-values';
 import { KEY_RULES } from './pod/keys';
 import { PRIVILEGE_RULES } from './pod/privileges';
 import { SETTING_RULES } from './pod/settings';
-import { WORKSPACE_RULES } from './pod/workspace';
 import { RELEASE_RULES } from './releases';
-import { SECRET_RULES } from './secrets/secrets';
-import { crdRule } from './teams/crd-rule';
-import { GUARDRAIL_RULES } from './teams/guardrails';
-import { TEAM_RULES } from './teams/teams';
+import { SECRET_RULES } from './secrets';
+import { TEAM_RULES } from './teams';
 
 /** Every rule, under the heading that docs/reference/rules.md gives it. */
 export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
-  "An instance's settings": [...SETTING_RULES, ...WORKSPACE_RULES, ...KEY_RULES, ...INGRESS_RULES],
-  "An instance's pod": [...INVALID_VALUE_RULES, ...CONTAINER_RULES, ...IMAGE_RULES],
-  'Privileges and accounts': [...PRIVILEGE_RULES, ...ACCOUNT_RULES],
+  "An instance's settings": [...SETTING_RULES, ...KEY_RULES, ...INGRESS_RULES],
+  "An instance's pod": [...CONTAINER_RULES, ...IMAGE_RULES],
+  'Privileges and accounts': PRIVILEGE_RULES,
   "The operator's chart": CHART_RULES,
   'Operator releases': RELEASE_RULES,
-  "The agent's config": [...CONFIG_RULES, ...GATEWAY_RULES, ...LOGIN_RULES],
+  "The agent's config": [...CONFIG_RULES, ...GATEWAY_RULES],
   'Fields with no effect': NO_EFFECT_RULES,
-  'Missing access': [expect, ingressNotAdmitted, deadEndRule, noEgress, ...DEFAULT_DENY_RULES, ...INEFFECTIVE_RULES],
-  'Too much access': [...TOO_WIDE_RULES, cannotNarrow],
-  'Host names': [...HOST_SETTING_RULES, ...WAY_AROUND_RULES, neededHostUnknown, ...PROXY_RULES],
+  'Missing access': [expect, ...ROUTE_RULES, ...EGRESS_RULES, ...INEFFECTIVE_RULES],
+  'Too much access': TOO_WIDE_RULES,
+  'Host names': [...HOST_SETTING_RULES, ...WAY_AROUND_RULES],
   Collisions: COLLISION_RULES,
   'Too large or unreadable to apply': APPLY_LIMIT_RULES,
   'Included objects': INCLUDED_RULES,
@@ -57,7 +47,7 @@ export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
   Data: DATA_RULES,
   'Argo CD': ARGOCD_RULES,
   // These come last, since stale-exception looks at what all other rules found.
-  'Teams and guardrails': [...TEAM_RULES, crdRule, ...GUARDRAIL_RULES],
+  'Teams and guardrails': [...TEAM_RULES, ...GUARDRAIL_RULES],
 };
 
 export const RULES: readonly Rule[] = Object.values(RULE_GROUPS).flat();

@@ -3,14 +3,13 @@ import { narrowedKeys } from '../../build/policies/narrowing';
 import type { ResolvedInstance } from '../../config/model';
 import { formatPath, isWithin, type Path } from '../../data/findings/place';
 import { cached, oncePer } from '../../data/memoize';
-import { isData, valueAt } from '../../data/values';
+import { isData, pathsWhere, valueAt } from '../../data/values';
 import { describeUnused, isChoice, unusedFields, type UnusedField } from '../../operator/fields/field';
 import { CLUSTER_DEFAULTS_FIELDS, INSTANCE_FIELDS } from '../../operator/fields/instance';
 import type { ClusterInstance } from '../../operator/instance';
 import { CLUSTER_DEFAULTS_KIND, INSTANCE_KIND } from '../../operator/kinds';
 import { apiServerUsers, isPolicyEnabled } from '../../operator/policy';
-import type { CheckContext } from '../context';
-import { eachInstance, instanceRule, type Rule } from '../rule';
+import { eachInstance, instanceRule, wholeEnvironment, type CheckContext, type Rule } from '../rule';
 
 // Settings of the config that change nothing. `operator/fields` says when that is so for a field of an instance.
 
@@ -41,19 +40,12 @@ const unusedIn = oncePer((context: CheckContext) =>
 );
 
 /** A rule that reports the rows of the field table which name it. */
-function fieldRule(header: Omit<Rule, 'check'>): Rule {
+function tableRule(header: Omit<Rule, 'check'>): Rule {
   const check = eachInstance((instance, flag, context) => {
-    for (const field of unusedIn(context)(instance)) {
+    for (const field of unusedIn(context)(instance))
       if (field.rule === header.id) flag(field.path, describeUnused(field), field.severity);
-    }
   });
   return { ...header, check };
-}
-
-/** A list is replaced whole, so it is one value. Supplemental policies merge by name, and `waive` has a rule of its own. */
-function valuePaths(value: unknown, path: Path): Path[] {
-  if (!isData(value)) return path[0] === 'supplementalPolicies' || path[0] === 'waive' ? [] : [path];
-  return Object.entries(value).flatMap(([key, child]) => valuePaths(child, [...path, key]));
 }
 
 function inherits(instance: ResolvedInstance, path: Path): boolean {
@@ -97,14 +89,14 @@ export const NO_EFFECT_RULES: readonly Rule[] = [
       }
     },
   },
-  fieldRule({
+  tableRule({
     id: 'ignored-ingress-protection',
     severity: 'warning',
     description:
       'An Ingress asks for a protection that the operator does not apply under its `className`. `basicAuth` and `forceHTTPS` need a class whose name contains nginx or traefik. `enableHSTS`, `rateLimiting` and the `realm` need nginx. Turning off a protection that the class lacks anyway is only an info.',
     misses: ['className'],
   }),
-  fieldRule({
+  tableRule({
     id: 'auto-update-with-digest',
     severity: 'warning',
     description: '`autoUpdate` is on and a digest pins the image, so no update is ever installed.',
@@ -137,7 +129,10 @@ export const NO_EFFECT_RULES: readonly Rule[] = [
         report({ place: origin('instanceDefaults'), message });
         return;
       }
-      for (const path of valuePaths(instanceDefaults.value, [])) {
+      // A list is replaced whole, so it is one value.
+      for (const path of pathsWhere(instanceDefaults.value, (value) => !isData(value))) {
+        // Supplemental policies merge by name, and `waive` has a rule of its own.
+        if (path[0] === 'supplementalPolicies' || path[0] === 'waive') continue;
         const place = instanceDefaults.origin(...path);
         const written = formatPath(place.path);
         if (instances.some((each) => formatPath(each.origin(...path).path) === written)) continue;
@@ -151,31 +146,22 @@ export const NO_EFFECT_RULES: readonly Rule[] = [
     severity: 'warning',
     description:
       'An entry of `namespaces` has labels, annotations or `prune` for a namespace that is not rendered, or has `create: false` for one that nothing uses.',
-    check({ environment }, report) {
-      const { namespaces, included, origin } = environment;
-      if (!namespaces) return;
+    check: wholeEnvironment((environment, flag) => {
       const rendered = new Set(renderedNamespaces(environment));
-      const used = new Set([
-        ...usedNamespaces(environment),
-        ...included.map(({ object }) => object.metadata.namespace),
-      ]);
-      for (const [name, { create, ...settings }] of Object.entries(namespaces)) {
+      const included = environment.included.map(({ object }) => object.metadata.namespace);
+      const used = new Set([...usedNamespaces(environment), ...included]);
+      for (const [name, { create, ...settings }] of Object.entries(environment.namespaces ?? {})) {
         if (rendered.has(name)) continue;
         if (create === false && !used.has(name)) {
-          report({
-            place: origin('namespaces', name, 'create'),
-            message: `namespaces.${name} has no effect, since nothing here is in that namespace. Check the name, or remove it.`,
-          });
+          const message = `namespaces.${name} has no effect, since nothing here is in that namespace. Check the name, or remove it.`;
+          flag(['namespaces', name, 'create'], message);
         }
         for (const [key, value] of Object.entries(settings)) {
-          if (!isChoice(value, undefined)) continue;
-          report({
-            place: origin('namespaces', name, key),
-            message: `namespaces.${name}.${key} has no effect, since that Namespace is not rendered from this entry. Set it where the Namespace is made, or set create to true.`,
-          });
+          const message = `namespaces.${name}.${key} has no effect, since that Namespace is not rendered from this entry. Set it where the Namespace is made, or set create to true.`;
+          if (isChoice(value, undefined)) flag(['namespaces', name, key], message);
         }
       }
-    },
+    }),
   },
   instanceRule({
     id: 'application-without-argocd',

@@ -1,23 +1,44 @@
 import { narrowedKeys } from '../../build/policies/narrowing';
 import type { ResolvedInstance } from '../../config/model';
 import { writtenInstanceSpec } from '../../config/schema/instance';
-import { formatPath } from '../../data/findings/place';
-import { isData, valueAt } from '../../data/values';
-import { schemaAt } from '../../kube/schema/schema';
+import { formatPath, type Path } from '../../data/findings/place';
+import { oncePer } from '../../data/memoize';
+import { isData, isList, valueAt } from '../../data/values';
+import { fieldOf, schemaAt, schemaBelow, type Schema } from '../../kube/schema/schema';
 import { agentVersionOf } from '../../operator/agent';
-import { POLICY_FIELDS } from '../../operator/release';
+import { isOpenClawKind } from '../../operator/kinds';
+import { POLICY_FIELDS, specSchemaOf } from '../../operator/release';
 import type { ReleaseRule } from '../../operator/releases/changes';
 import { compareVersions, DEFAULT_VERSION, isBuiltIn, meshOf, nearestBuiltIn, RELEASES } from '../../operator/versions';
-import { instanceRule, type Rule } from '../rule';
+import { compileCel } from '../cel';
+import { instanceRule, objectRule, type Flag, type Rule } from '../rule';
 import { settingsOf } from './no-effect';
+
+const predicateOf = oncePer(({ rule }: { readonly rule: string }) => compileCel(rule, 'self'));
+
+function checkRules(value: unknown, schema: Schema | undefined, path: Path, flag: Flag): void {
+  if (!schema || value === null) return;
+  for (const validation of schema['x-kubernetes-validations'] ?? []) {
+    const predicate = predicateOf(validation);
+    const result = typeof predicate === 'function' ? predicate(value) : predicate;
+    if (result === false) {
+      flag(
+        path,
+        `${formatPath(path)} breaks a rule of the CRD, so the cluster would refuse it: ${validation.message ?? validation.rule}`,
+      );
+    } else if (result !== true) {
+      const message = `${formatPath(path)} has a rule in the CRD that only the API server can run (${result.reason}). Try it with kubectl apply --dry-run=server.`;
+      flag(path, message, 'warning');
+    }
+  }
+  const entries = isList(value) ? [...value.entries()] : isData(value) ? Object.entries(value) : [];
+  for (const [step, child] of entries) checkRules(child, schemaBelow(schema, step), [...path, step], flag);
+}
 
 const POLICY_ONLY = Object.values(POLICY_FIELDS).filter(({ isPolicyOnly }) => isPolicyOnly);
 
-/** The parts of the spec that `static` renders and then takes out, each with the fields that it knows. */
-const RENDERED_PARTS = [['security', 'networkPolicy'], POLICY_FIELDS.metricsIngress.path].map((path) => ({
-  path,
-  known: new Map(Object.entries(schemaAt(writtenInstanceSpec, path)?.properties ?? {})),
-}));
+/** The parts of the spec that `static` renders and then takes out. */
+const RENDERED_PARTS = [['security', 'networkPolicy'], POLICY_FIELDS.metricsIngress.path];
 
 function holdsFor(rule: ReleaseRule, { operator: { release }, spec }: ResolvedInstance): boolean {
   const { changes } = release;
@@ -98,12 +119,10 @@ export const RELEASE_RULES: readonly Rule[] = [
       'Under `policy: static`, `security.networkPolicy` or `metricsIngress` has a field or value from a newer release, which this package cannot render. It would reach neither the policy nor the operator.',
     check({ policy, spec }, flag) {
       if (policy !== 'static') return;
-      for (const { path, known } of RENDERED_PARTS) {
-        const part = valueAt(spec, path);
-        if (!isData(part)) continue;
-        for (const key in part) {
-          const field = known.get(key);
-          if (field && (field.enum?.includes(part[key]) ?? true)) continue;
+      for (const path of RENDERED_PARTS) {
+        for (const [key, value] of Object.entries(valueAt(spec, path) ?? {})) {
+          const field = fieldOf(schemaAt(writtenInstanceSpec, path), key);
+          if (field && (field.enum?.includes(value) ?? true)) continue;
           const at = ['spec', ...path, key];
           flag(
             at,
@@ -127,6 +146,18 @@ export const RELEASE_RULES: readonly Rule[] = [
         ['spec', mesh.field, mesh.secretField],
         `spec.${mesh.field} names no Secret in ${mesh.secretField}, so its sidecar has no key to join the ${mesh.name} network with. Name one that holds a reusable key: ${mesh.secretField}: {name: NAME}.`,
       );
+    },
+  }),
+  objectRule({
+    id: 'crd-rule',
+    severity: 'error',
+    waivable: false,
+    description:
+      'An object breaks a CEL rule of a CRD in `operator.crds`. It is a warning where the rule cannot be run here, as when it compares with the stored object.',
+    select: ({ objects }) => objects,
+    check({ object }, flag, { environment, cluster }) {
+      const schema = isOpenClawKind(object.kind) && specSchemaOf(environment.operator.suppliedCrds, object.kind);
+      if (schema) checkRules(cluster.stored(object).spec, schema, ['spec'], flag);
     },
   }),
   ...RELEASES.flatMap(({ rules = [] }) => rules.map(releaseRule)),

@@ -1,6 +1,6 @@
 import { isAbsolute } from 'node:path';
 import { SOPS_RULE } from '../../checks/rules/included';
-import { SECRET_RULES } from '../../checks/rules/secrets/secrets';
+import { SECRET_RULES } from '../../checks/rules/secrets';
 import { relativePath } from '../../config/load/files';
 import type { DraftFinding } from '../../data/findings/finding';
 import { INPUT_RULES } from '../../data/findings/input-rules';

@@ -54,6 +54,11 @@ export function within(origin: Origin, ...prefix: PathStep[]): Origin {
   return (...path) => origin(...prefix, ...path);
 }
 
+/** The items of the list at a path, each with its own path. */
+export function withPaths<T>(list: readonly T[] = [], ...path: PathStep[]): [Path, T][] {
+  return list.map((item, index) => [[...path, index], item]);
+}
+
 export function isWithin(path: Path, outer: Path): boolean {
   return outer.every((step, index) => path[index] === step);
 }

@@ -1,6 +1,6 @@
-import type { Container, ContainerPort, SecurityContext, VolumeMount } from '../../../imports/k8s';
+import type { Container, ContainerPort, SecurityContext, Volume, VolumeMount } from '../../../imports/k8s';
 import type { InstanceSpec, Resources } from '../../../imports/openclaw';
-import type { Path } from '../../data/findings/place';
+import { withPaths, type Path } from '../../data/findings/place';
 import { oncePer } from '../../data/memoize';
 import { orElse, textAt, valueAt } from '../../data/values';
 import { keepsRunning, type PodContainer } from '../../kube/pod';
@@ -218,11 +218,19 @@ function built(container: OperatorContainer, spec: InstanceSpec): PodContainer {
 const operatorContainers = (spec: InstanceSpec): PodContainer[] =>
   OPERATOR_CONTAINERS.filter(({ runsIf }) => !runsIf || runsIf(spec)).map((each) => built(each, spec));
 
+/** The containers that a spec adds to the operator's, each with its path in the instance. */
+export const customContainers = (spec: InstanceSpec): [Path, Container][] =>
+  (['initContainers', 'sidecars'] as const).flatMap((key) => withPaths(spec[key], 'spec', key));
+
+export const customVolumes = (spec: InstanceSpec): [Path, Volume][] =>
+  (['sidecarVolumes', 'extraVolumes'] as const).flatMap((key) => withPaths(spec[key], 'spec', key));
+
 /** The operator's containers, which lack their images here, and then the user's own. */
 export const containersOf = oncePer((spec: InstanceSpec): readonly PodContainer[] => {
-  const custom = (key: 'initContainers' | 'sidecars', isInit: boolean): PodContainer[] =>
-    (spec[key] ?? []).map((container, index) => ({ ...container, isInit, isCustom: true, path: ['spec', key, index] }));
-  return [...operatorContainers(spec), ...custom('initContainers', true), ...custom('sidecars', false)];
+  const custom = customContainers(spec).map(([path, container]) => {
+    return { ...container, isInit: path[1] === 'initContainers', isCustom: true, path };
+  });
+  return [...operatorContainers(spec), ...custom];
 });
 
 /** Every port that the running pod declares. */

@@ -2,17 +2,18 @@ import { isDeepStrictEqual } from 'node:util';
 import type { RenderedObject } from '../../../config/model';
 import { oncePer } from '../../../data/memoize';
 import { listAt, valueAt } from '../../../data/values';
-import { isNetworkPolicy, qualifiedName, type NetworkPolicy } from '../../../kube/object';
+import { isNetworkPolicy, qualifiedName } from '../../../kube/object';
 import { readNetworkPolicy, type RawRule } from '../../../network/kinds/network-policy';
 import { DIRECTIONS, type Direction } from '../../../network/model';
 import type { Policy, PolicyRule } from '../../../network/policy';
 import { additionalEgress, instancePolicy, isPolicyEnabled } from '../../../operator/policy';
-import type { CheckContext } from '../../context';
-import { flagFor, type Check, type Rule } from '../../rule';
+import { flagFor, type Check, type CheckContext, type Rule } from '../../rule';
+
+type AuthoredKind = 'included' | 'supplemental' | 'additionalEgress';
 
 /** A policy rule that a user wrote, as opposed to one that follows from an instance's settings. */
 export interface AuthoredRule extends PolicyRule {
-  readonly kind: 'included' | 'supplemental' | 'additionalEgress';
+  readonly kind: AuthoredKind;
   readonly policy: Policy;
   readonly direction: Direction;
   readonly subject: string;
@@ -27,12 +28,7 @@ export const includedPolicies = oncePer(({ environment }: CheckContext): Policy[
   ),
 );
 
-function rulesOf(
-  kind: AuthoredRule['kind'],
-  policy: Policy,
-  subject: string,
-  spec: unknown = policy.object?.spec,
-): AuthoredRule[] {
+function rulesOf(kind: AuthoredKind, policy: Policy, subject: string, spec = policy.object?.spec): AuthoredRule[] {
   return DIRECTIONS.flatMap((direction) =>
     (policy[direction] ?? []).map((rule, index) => {
       const written = valueAt(spec, [direction, index]) as RawRule | undefined;
@@ -42,21 +38,18 @@ function rulesOf(
 }
 
 /** The supplemental rules of a policy that was built here, and any rule patched into it, which counts as included. */
-function ofRendered({ object, origin, role, instance, unedited }: RenderedObject<NetworkPolicy>): AuthoredRule[] {
-  if (role === 'included' || (role !== 'supplemental' && !unedited)) return [];
+function ofRendered({ object, origin, role, instance, unedited }: RenderedObject): AuthoredRule[] {
+  if (role === 'included' || (role !== 'supplemental' && !unedited) || !isNetworkPolicy(object)) return [];
   const isBuilt = ({ direction, written }: AuthoredRule): boolean =>
     !unedited || listAt(unedited, ['spec', direction]).some((built) => isDeepStrictEqual(built, written));
-  return rulesOf('included', readNetworkPolicy(object, origin), instance?.id ?? qualifiedName(object.metadata)).flatMap(
-    (rule): AuthoredRule[] => {
-      if (!isBuilt(rule)) return [rule];
-      return role === 'supplemental' ? [{ ...rule, kind: role }] : [];
-    },
-  );
+  const rules = rulesOf('included', readNetworkPolicy(object, origin), instance?.id ?? qualifiedName(object.metadata));
+  if (role !== 'supplemental') return rules.filter((rule) => !isBuilt(rule));
+  return rules.map((rule) => (isBuilt(rule) ? { ...rule, kind: role } : rule));
 }
 
 const authoredRules = oncePer((context: CheckContext): readonly AuthoredRule[] => [
   ...includedPolicies(context).flatMap((policy) => rulesOf('included', policy, qualifiedName(policy.metadata))),
-  ...context.policies.flatMap(ofRendered),
+  ...context.objects.flatMap(ofRendered),
   ...context.environment.instances.flatMap((instance) => {
     const egress = isPolicyEnabled(instance.spec) ? additionalEgress(instance) : [];
     if (egress.length === 0) return [];

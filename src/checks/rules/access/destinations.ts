@@ -10,7 +10,8 @@ import type { Service } from '../../../network/model';
 import type { Network } from '../../../network/network';
 import { AddressSet } from '../../../network/sets/address-set';
 import { HostSet, isClusterName } from '../../../network/sets/host-set';
-import type { CheckContext } from '../../context';
+import { customContainers } from '../../../operator/pod/containers';
+import type { CheckContext } from '../../rule';
 import { variablesIn, variablesOf } from '../agent/agent-config';
 import { peerSetsOf, podsIn } from './openings';
 
@@ -22,23 +23,17 @@ export interface HostPort {
   readonly port: number;
 }
 
-const DEFAULT_PORTS = new Map(
-  Object.entries({
-    http: 80,
-    ws: 80,
-    https: 443,
-    wss: 443,
-    postgres: 5432,
-    postgresql: 5432,
-    mysql: 3306,
-    redis: 6379,
-    rediss: 6379,
-    mongodb: 27017,
-    amqp: 5672,
-    amqps: 5671,
-    nats: 4222,
-  }),
-);
+const DEFAULT_PORTS: readonly (readonly [scheme: RegExp, port: number])[] = [
+  [/^(http|ws)$/i, 80],
+  [/^(https|wss)$/i, 443],
+  [/^postgres(ql)?$/i, 5432],
+  [/^mysql$/i, 3306],
+  [/^rediss?$/i, 6379],
+  [/^mongodb$/i, 27017],
+  [/^amqp$/i, 5672],
+  [/^amqps$/i, 5671],
+  [/^nats$/i, 4222],
+];
 
 /** It must match the whole text, so that a link inside a prompt does not count. A host with a variable in it does not match. */
 const HOST_PORT = /^(?:([a-z][\w+.:-]*):\/\/(?:[^\s/]*@)?)?([a-z\d][a-z\d.-]*|\[[a-f\d:.]+])(?::(\d+))?([/?#]\S*)?$/i;
@@ -57,7 +52,7 @@ function hostPortIn(key: string, text: string): HostPort | undefined {
   if (scheme === undefined && !NAMES_A_HOST.test(key) && !/\.svc(\.|$)/.test(host)) return undefined;
   // In `user:123/x@host`, what looks like a host and port is part of a password.
   if (number !== undefined && rest?.includes('@')) return undefined;
-  const port = number === undefined ? DEFAULT_PORTS.get(scheme?.toLowerCase() ?? '') : Number(number);
+  const port = number === undefined ? DEFAULT_PORTS.find(([name]) => name.test(scheme ?? ''))?.[1] : Number(number);
   return port === undefined || !isPortNumber(port) || LOOPBACK.test(host) ? undefined : { host, port };
 }
 
@@ -75,10 +70,7 @@ function hostPortsBelow(value: unknown, origin: Origin, key = ''): PlacedHostPor
 /** The endpoints in the agent's config, and in the variables of all the pod's containers, which share its policies. */
 export function hostPortsOf(instance: ResolvedInstance, context: CheckContext): PlacedHostPort[] {
   const { spec, origin } = instance;
-  const others = (['initContainers', 'sidecars'] as const).flatMap(
-    (key) =>
-      spec[key]?.flatMap((value, index) => variablesIn({ value, origin: within(origin, 'spec', key, index) })) ?? [],
-  );
+  const others = customContainers(spec).flatMap(([path, { env }]) => variablesIn(env, within(origin, ...path)));
   return [
     ...hostPortsBelow(spec.config?.raw, within(origin, 'spec', 'config', 'raw')),
     ...[...variablesOf(instance, context), ...others].flatMap(({ value: { name, value }, origin: variable }) =>
@@ -99,12 +91,8 @@ export interface Destination {
 
 function inCluster(network: Network, namespace: string, name: string): Destination {
   const service = network.findService(qualifiedName({ namespace, name }));
-  return {
-    peerSets: [podsIn(namespace, service?.selector)],
-    peer: `{namespace: ${namespace}}`,
-    isInCluster: true,
-    service,
-  };
+  const peerSets = [podsIn(namespace, service?.selector)];
+  return { peerSets, peer: `{namespace: ${namespace}}`, isInCluster: true, service };
 }
 
 /** A name may resolve to any address. The API server's is left out, since a rule that opens it is not meant for that name. */

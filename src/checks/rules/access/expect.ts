@@ -1,12 +1,11 @@
 import { series, shortSeries } from '../../../data/findings/wording';
 import { DIRECTIONS, isPod, isWorkload, type Endpoint } from '../../../network/model';
 import { answerTo, connectionText, unevaluatedIn, verdictOn, VERDICTS, type DraftAnswer } from '../../../query/answer';
-import type { QueryContext } from '../../../query/context';
 import { openOnSide } from '../../../query/flow';
 import { withMoreLabels } from '../../../query/hints';
 import { resolveStrictly, type ResolvedQuestion } from '../../../query/question';
 import { reasonText } from '../../../query/reasons';
-import { wholeEnvironment, type Rule } from '../../rule';
+import { CheckContext, wholeEnvironment, type Rule } from '../../rule';
 
 /** An answer about a set of pods can have a side for each instance of a fleet, so a message names only a few. */
 const MAX_SIDES = 4;
@@ -45,18 +44,12 @@ function whyOpen({ sides, open }: DraftAnswer, { source, destination }: Resolved
 const isBarePod = (end: Endpoint): boolean => isPod(end) && !isWorkload(end) && Object.keys(end.labels).length === 0;
 
 /** Why a denial may prove less than it seems: the namespace is misspelt, or its pods are let in under other labels. */
-function warningsAbout(context: QueryContext, resolved: ResolvedQuestion): string[] {
-  const {
-    source,
-    destination,
-    flows: [flow],
-  } = resolved;
+function warningsAbout({ network }: CheckContext, { source, destination, flows }: ResolvedQuestion): string[] {
+  const [flow] = flows;
   const warnings = [source, destination].flatMap((target) => target.warnings ?? []);
   if (!flow || ![flow.from, flow.to].some(isBarePod)) return warnings;
-  const [side, other] = DIRECTIONS.filter(
-    (direction) => !openOnSide(context.network, flow, direction).equals(flow.ports),
-  );
-  return side && !other ? [...warnings, ...withMoreLabels(context.network, flow, side)] : warnings;
+  const [side, other] = DIRECTIONS.filter((direction) => !openOnSide(network, flow, direction).equals(flow.ports));
+  return side && !other ? [...warnings, ...withMoreLabels(network, flow, side)] : warnings;
 }
 
 export const expect: Rule = {
@@ -67,23 +60,22 @@ export const expect: Rule = {
     'An entry of `expect` does not hold: a promised connection is not wholly allowed, a forbidden one is at least partly open, or an end or port is unknown. It is a warning where something that was not evaluated could overturn the answer, and where a denial holds, but may not say what was meant.',
   check: wholeEnvironment((environment, flag, context) => {
     for (const { value: entry, origin } of environment.expectations) {
-      const asked = { network: context.network, environment };
-      const resolved = resolveStrictly(asked, entry);
+      const resolved = resolveStrictly(context, entry);
       if (resolved instanceof Error) {
         flag(origin(resolved.field), `This expect entry cannot be checked. ${resolved.message}`);
         continue;
       }
-      const verdict = verdictOn(asked.network, resolved);
+      const verdict = verdictOn(context.network, resolved);
       const expected = `${connectionText(verdict)} is expected to be ${entry.allowed ? 'allowed' : 'denied'}`;
       if (verdict.extent !== (entry.allowed ? 'all' : 'none')) {
-        const answer = answerTo(asked, resolved);
+        const answer = answerTo(context, resolved);
         const why = entry.allowed ? whyBroken(answer) : whyOpen(answer, resolved);
         flag(origin(), `${expected}, and is ${VERDICTS[answer.extent]}. ${why}`);
         continue;
       }
-      for (const { message } of unevaluatedIn(asked.network, resolved))
+      for (const { message } of unevaluatedIn(context.network, resolved))
         flag(origin(), `${expected}, and that could not be confirmed. ${message}`, 'warning');
-      for (const why of entry.allowed ? [] : warningsAbout(asked, resolved))
+      for (const why of entry.allowed ? [] : warningsAbout(context, resolved))
         flag(origin(), `${expected}, and is, but only as written. ${why}`, 'warning');
     }
   }),

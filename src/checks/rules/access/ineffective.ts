@@ -1,5 +1,4 @@
 import { didYouMean } from '../../../data/findings/wording';
-import { groupBy } from '../../../data/groups';
 import { cached, oncePer } from '../../../data/memoize';
 import { NAMESPACE_NAME_LABEL } from '../../../kube/names';
 import { INSTANCE_LABEL, NAME_LABEL, qualifiedName } from '../../../kube/object';
@@ -12,58 +11,14 @@ import { listed, selectorOf, selectorPeers } from '../../../network/policy';
 import { portsOfSide } from '../../../network/ports-between';
 import { readParts } from '../../../network/read-parts';
 import { LabelSet } from '../../../network/sets/label-set';
-import { PortSet, protocolOf, type ProtocolPort } from '../../../network/sets/port-set';
+import { PortSet, protocolOf } from '../../../network/sets/port-set';
 import { applicationPorts, isPortRole, rolePorts } from '../../../operator/pods';
 import { isInstanceWorkload } from '../../../query/instances';
-import type { CheckContext } from '../../context';
-import type { Rule } from '../../rule';
+import type { CheckContext, Rule } from '../../rule';
 import { eachAuthoredRule, eachIncludedPolicy, type AuthoredRule } from './authored-rules';
 import { OPENING_KEYS } from './openings';
 
 // Policies and rules that do not open what their author meant to open.
-
-const invalidPolicy: Rule = {
-  id: 'invalid-policy',
-  severity: 'error',
-  description:
-    'A Cilium, admin, GKE or EKS policy that the API server would refuse, or that Cilium would discard. It is a warning for a field that is not known here, or that the plugin would drop. Such a policy is not evaluated.',
-  check(context, report) {
-    if (!context.objects.some(({ object }) => isForeignPolicy(object))) return;
-    for (const { object, findings } of context.network.parts.foreignPolicies) {
-      for (const { rule, ...finding } of findings) report({ ...finding, subject: qualifiedName(object.metadata) });
-    }
-  },
-};
-
-const instancesByNamespace = oncePer(({ environment }: CheckContext) =>
-  groupBy(environment.instances, ({ namespace }) => namespace),
-);
-
-const selectsNothing: Rule = {
-  id: 'selects-nothing',
-  severity: 'warning',
-  description:
-    "An included policy selects no pod of the render, though it is in a namespace of instances or its labels name OpenClaw. An instance's pods have three labels, and users cannot add any.",
-  misses: ['name', 'namespace', 'apiVersion'],
-  check: eachIncludedPolicy((policy, flag, context) => {
-    const selector = selectorOf(policy);
-    const neighbours = instancesByNamespace(context).get(namespaceOf(policy)) ?? [];
-    const namesOpenClaw = [...selector.terms.keys()].some((key) => selector.valuesOf(key)?.includes('openclaw'));
-    if (selector.terms.size === 0 || (neighbours.length === 0 && !namesOpenClaw)) return;
-    if (context.network.workloadsSelectedBy(policy).length > 0) return;
-    const [wanted] = selector.valuesOf(INSTANCE_LABEL) ?? [];
-    const names = neighbours.map(({ name }) => name);
-    const guess = wanted === undefined || names.includes(wanted) ? '' : didYouMean(wanted, names);
-    const fix =
-      neighbours.length === 0
-        ? `No instance is in ${namespaceOf(policy)}: move the policy to the namespace of its instance.`
-        : `Select an instance by ${NAME_LABEL}: openclaw and ${INSTANCE_LABEL}: NAME.${guess}`;
-    flag(
-      ['spec', 'podSelector'],
-      `The podSelector ${String(selector)} matches no instance and no other pod of this render. ${fix} If it is for pods that are deployed elsewhere, waive this.`,
-    );
-  }),
-};
 
 /** Labels that people take for a namespace's name. */
 const NAME_LIKE = /^(kubernetes\.io\/)?(name|namespace|ns)$|^metadata\.name$/;
@@ -72,26 +27,6 @@ const labelsInUse = oncePer(
   ({ parts }: Network) =>
     new Set(parts.namespaces.flatMap(({ labels }) => Object.entries(labels).map((label) => label.join('=')))),
 );
-
-const unsetNamespaceLabel: Rule = {
-  id: 'unset-namespace-label',
-  severity: 'warning',
-  description: `A namespace is selected by a label such as \`name\`, which exists only if someone sets it. Every namespace has \`${NAMESPACE_NAME_LABEL}\`.`,
-  check: eachAuthoredRule((rule, flag, context) => {
-    selectorPeers(rule).forEach(({ namespaceSelector }, index) => {
-      if (!namespaceSelector?.matchExpressions && namespaceSelector?.matchLabels?.[NAMESPACE_NAME_LABEL]) return;
-      const selector = LabelSet.of(namespaceSelector);
-      for (const key of [...selector.terms.keys()].filter((each) => NAME_LIKE.test(each))) {
-        const unset = selector.valuesOf(key)?.find((value) => !labelsInUse(context.network).has(`${key}=${value}`));
-        if (unset === undefined) continue;
-        flag(
-          [PEERS_KEY[rule.direction], index, 'namespaceSelector'],
-          `No Namespace of this render has the label ${key}: ${unset}, and Kubernetes does not set it, so the peer may match nothing. Select by ${NAMESPACE_NAME_LABEL}: ${unset}.`,
-        );
-      }
-    });
-  }),
-};
 
 /** The Service ports that lead to another pod port. Only a rule with one of these numbers needs a closer look. */
 const translatedPorts = oncePer(({ environment }: CheckContext): Set<number> => {
@@ -104,14 +39,18 @@ const translatedPorts = oncePer(({ environment }: CheckContext): Set<number> => 
   return new Set(ports.filter(({ port, targetPort }) => port !== targetPort).map(({ port }) => port));
 });
 
+interface WrittenPort {
+  readonly port: number | string;
+  readonly protocol: string;
+}
+
 /** The pod port that was meant, if the written port is a Service's or the gateway's own, and is right for none of the pods. */
 function portBehind(
   network: Network,
   pods: readonly Workload[],
-  written: number | string,
-  protocol: string,
-): ProtocolPort | null {
-  let meant: ProtocolPort | undefined;
+  { port: written, protocol }: WrittenPort,
+): number | null {
+  let meant: number | undefined;
   for (const pod of pods) {
     const roles = isInstanceWorkload(pod) && protocol === 'TCP' ? rolePorts(pod.spec) : [];
     const role = roles.find(({ role, servicePort }) => written === role || written === servicePort);
@@ -119,24 +58,18 @@ function portBehind(
     const mappings = network.servicesOf(pod).flatMap(({ ports }) => ports.filter((each) => each.protocol === protocol));
     if (role?.podPort === number || mappings.some((each) => podPortOf(each, pod)?.port === number)) return null;
     const mapping = mappings.find(({ port }) => port === number);
-    meant ??= mapping ? podPortOf(mapping, pod) : role && { protocol: 'TCP', port: role.podPort };
+    meant ??= mapping ? podPortOf(mapping, pod)?.port : role?.podPort;
   }
   return meant ?? null;
 }
 
-const meantPortsIn = oncePer<Network, Map<string, ProtocolPort | null>>(() => new Map());
+const meantPortsIn = oncePer<Network, Map<string, number | null>>(() => new Map());
 
 /** `portBehind` for the pods that a rule leads to. It is remembered, since a whole fleet may have the same rule. */
-function portMeantBy(
-  rule: AuthoredRule,
-  port: number | string,
-  protocol: string,
-  network: Network,
-): ProtocolPort | null {
-  const { policy, direction, peers } = rule;
-  const remembered = (key: unknown[], pods: () => Workload[]): ProtocolPort | null =>
-    cached(meantPortsIn(network), [port, protocol, direction, ...key].join(' '), () =>
-      portBehind(network, pods(), port, protocol),
+function portMeantBy(network: Network, { policy, direction, peers }: AuthoredRule, port: WrittenPort): number | null {
+  const remembered = (key: unknown[], pods: () => Workload[]): number | null =>
+    cached(meantPortsIn(network), [port.port, port.protocol, direction, ...key].join(' '), () =>
+      portBehind(network, pods(), port),
     );
   if (direction === 'ingress')
     return remembered([namespaceOf(policy), selectorOf(policy)], () => network.workloadsSelectedBy(policy));
@@ -144,77 +77,124 @@ function portMeantBy(
   return remembered(sets, () => sets.flatMap((set) => network.workloadsIn(set)));
 }
 
-const notThePodPort: Rule = {
-  id: 'not-the-pod-port',
-  severity: 'warning',
-  description:
-    'A rule names a Service port, or the container port `gateway` or `canvas` behind the proxy. Policies see the pod port that the Service sends to.',
-  check: eachAuthoredRule((rule, flag, context) => {
-    listed(rule.ports)?.forEach(({ port, endPort, protocol }, index) => {
-      const isSuspect = typeof port === 'string' ? isPortRole(port) : port && translatedPorts(context).has(port);
-      if (!port || !isSuspect || endPort) return;
-      const meant = portMeantBy(rule, port, protocolOf(protocol) ?? 'TCP', context.network);
-      if (!meant || portsOn(compilePorts(rule.ports), undefined).has(meant)) return;
-      const cause =
-        typeof port === 'string'
-          ? `The port named ${port} is the container's own, behind the proxy`
-          : `Port ${port} is a Service port`;
-      flag(
-        ['ports', index],
-        `${cause}. Policies see the pod port, which is ${meant.port}, so this rule lets nothing useful through. Write ${meant.port}.`,
-      );
-    });
-  }),
-};
-
 /** A rule's ports, less those that not-the-pod-port reports: opening those on the other side would mend nothing. */
 function podPortsOf(network: Network, rule: AuthoredRule, to: Workload): PortSet {
   if (rule.ports === 'all') return PortSet.ALL;
   const ports = rule.ports.filter(
     ({ port, endPort, protocol = 'TCP' }) =>
-      port === undefined || endPort !== undefined || !portBehind(network, [to], port, protocol),
+      port === undefined || endPort !== undefined || !portBehind(network, [to], { port, protocol }),
   );
   return portsOn(compilePorts(ports), to);
 }
 
-const refusedByPeer: Rule = {
-  id: 'refused-by-peer',
-  severity: 'warning',
-  description:
-    "A supplemental rule names another instance, whose own policies refuse the connection. It needs the source's egress and the destination's ingress.",
-  misses: OPENING_KEYS,
-  check: eachAuthoredRule((rule, flag, context) => {
-    const { kind, direction, subject, policy } = rule;
-    if (
-      kind !== 'supplemental' ||
-      !selectorPeers(rule).some(({ podSelector }) => podSelector?.matchLabels?.[INSTANCE_LABEL])
-    )
-      return;
-    const network = context.network;
-    const own = network.find(subject).find(isInstanceWorkload);
-    const others = podSetsIn(compilePeers(rule.peers, namespaceOf(policy)))
-      .filter(({ labels }) => labels.valuesOf(INSTANCE_LABEL))
-      .flatMap((pods) => network.workloadsIn(pods).filter(isInstanceWorkload));
-    for (const other of others) {
-      if (!own || other === own) continue;
-      const [from, to] = oriented(own, direction, other);
-      const wanted = podPortsOf(network, rule, to);
-      const refused = wanted.subtract(portsOfSide(network, from, to, opposite(direction)));
-      // `all` asks for whatever the other side offers.
-      if (refused.isEmpty || (wanted.equals(PortSet.ALL) && !refused.equals(wanted))) continue;
-      const [side, name] = [opposite(direction), network.nameOf(other)];
-      flag(
-        [PEERS_KEY[direction]],
-        `The rule names ${name}, whose own ${side} refuses the connection on ${refused.equals(PortSet.ALL) ? 'every port' : String(refused)}. Give ${name} a supplemental policy with ${side}: [{${PEERS_KEY[side]}: [{instance: ${subject}}], ports: [${String(refused)}]}].`,
-      );
-    }
-  }),
-};
-
 export const INEFFECTIVE_RULES: readonly Rule[] = [
-  invalidPolicy,
-  selectsNothing,
-  unsetNamespaceLabel,
-  notThePodPort,
-  refusedByPeer,
+  {
+    id: 'invalid-policy',
+    severity: 'error',
+    description:
+      'A Cilium, admin, GKE or EKS policy that the API server would refuse, or that Cilium would discard. It is a warning for a field that is not known here, or that the plugin would drop. Such a policy is not evaluated.',
+    check(context, report) {
+      if (!context.objects.some(({ object }) => isForeignPolicy(object))) return;
+      for (const { object, findings } of context.network.parts.foreignPolicies) {
+        for (const { rule, ...finding } of findings) report({ ...finding, subject: qualifiedName(object.metadata) });
+      }
+    },
+  },
+  {
+    id: 'selects-nothing',
+    severity: 'warning',
+    description:
+      "An included policy selects no pod of the render, though it is in a namespace of instances or its labels name OpenClaw. An instance's pods have three labels, and users cannot add any.",
+    misses: ['name', 'namespace', 'apiVersion'],
+    check: eachIncludedPolicy((policy, flag, context) => {
+      const selector = selectorOf(policy);
+      const neighbours = context.instancesWith('namespace', namespaceOf(policy));
+      const namesOpenClaw = [...selector.terms.keys()].some((key) => selector.valuesOf(key)?.includes('openclaw'));
+      if (selector.terms.size === 0 || (neighbours.length === 0 && !namesOpenClaw)) return;
+      if (context.network.workloadsSelectedBy(policy).length > 0) return;
+      const [wanted] = selector.valuesOf(INSTANCE_LABEL) ?? [];
+      const names = neighbours.map(({ name }) => name);
+      const guess = wanted === undefined || names.includes(wanted) ? '' : didYouMean(wanted, names);
+      const fix =
+        neighbours.length === 0
+          ? `No instance is in ${namespaceOf(policy)}: move the policy to the namespace of its instance.`
+          : `Select an instance by ${NAME_LABEL}: openclaw and ${INSTANCE_LABEL}: NAME.${guess}`;
+      flag(
+        ['spec', 'podSelector'],
+        `The podSelector ${String(selector)} matches no instance and no other pod of this render. ${fix} If it is for pods that are deployed elsewhere, waive this.`,
+      );
+    }),
+  },
+  {
+    id: 'unset-namespace-label',
+    severity: 'warning',
+    description: `A namespace is selected by a label such as \`name\`, which exists only if someone sets it. Every namespace has \`${NAMESPACE_NAME_LABEL}\`.`,
+    check: eachAuthoredRule((rule, flag, context) => {
+      selectorPeers(rule).forEach(({ namespaceSelector }, index) => {
+        if (!namespaceSelector?.matchExpressions && namespaceSelector?.matchLabels?.[NAMESPACE_NAME_LABEL]) return;
+        const selector = LabelSet.of(namespaceSelector);
+        for (const key of [...selector.terms.keys()].filter((each) => NAME_LIKE.test(each))) {
+          const unset = selector.valuesOf(key)?.find((value) => !labelsInUse(context.network).has(`${key}=${value}`));
+          if (unset === undefined) continue;
+          flag(
+            [PEERS_KEY[rule.direction], index, 'namespaceSelector'],
+            `No Namespace of this render has the label ${key}: ${unset}, and Kubernetes does not set it, so the peer may match nothing. Select by ${NAMESPACE_NAME_LABEL}: ${unset}.`,
+          );
+        }
+      });
+    }),
+  },
+  {
+    id: 'not-the-pod-port',
+    severity: 'warning',
+    description:
+      'A rule names a Service port, or the container port `gateway` or `canvas` behind the proxy. Policies see the pod port that the Service sends to.',
+    check: eachAuthoredRule((rule, flag, context) => {
+      listed(rule.ports)?.forEach(({ port, endPort, protocol: written }, index) => {
+        const isSuspect = typeof port === 'string' ? isPortRole(port) : port && translatedPorts(context).has(port);
+        if (!port || !isSuspect || endPort) return;
+        const protocol = protocolOf(written) ?? 'TCP';
+        const meant = portMeantBy(context.network, rule, { port, protocol });
+        if (!meant || portsOn(compilePorts(rule.ports), undefined).has({ protocol, port: meant })) return;
+        const cause =
+          typeof port === 'string'
+            ? `The port named ${port} is the container's own, behind the proxy`
+            : `Port ${port} is a Service port`;
+        flag(
+          ['ports', index],
+          `${cause}. Policies see the pod port, which is ${meant}, so this rule lets nothing useful through. Write ${meant}.`,
+        );
+      });
+    }),
+  },
+  {
+    id: 'refused-by-peer',
+    severity: 'warning',
+    description:
+      "A supplemental rule names another instance, whose own policies refuse the connection. It needs the source's egress and the destination's ingress.",
+    misses: OPENING_KEYS,
+    check: eachAuthoredRule((rule, flag, context) => {
+      const { kind, direction, subject, policy } = rule;
+      const namesInstance = selectorPeers(rule).some(({ podSelector }) => podSelector?.matchLabels?.[INSTANCE_LABEL]);
+      if (kind !== 'supplemental' || !namesInstance) return;
+      const network = context.network;
+      const own = network.find(subject).find(isInstanceWorkload);
+      const others = podSetsIn(compilePeers(rule.peers, namespaceOf(policy)))
+        .filter(({ labels }) => labels.valuesOf(INSTANCE_LABEL))
+        .flatMap((pods) => network.workloadsIn(pods).filter(isInstanceWorkload));
+      for (const other of others) {
+        if (!own || other === own) continue;
+        const [from, to] = oriented(own, direction, other);
+        const wanted = podPortsOf(network, rule, to);
+        const refused = wanted.subtract(portsOfSide(network, from, to, opposite(direction)));
+        // `all` asks for whatever the other side offers.
+        if (refused.isEmpty || (wanted.equals(PortSet.ALL) && !refused.equals(wanted))) continue;
+        const [side, name] = [opposite(direction), network.nameOf(other)];
+        flag(
+          [PEERS_KEY[direction]],
+          `The rule names ${name}, whose own ${side} refuses the connection on ${refused.equals(PortSet.ALL) ? 'every port' : String(refused)}. Give ${name} a supplemental policy with ${side}: [{${PEERS_KEY[side]}: [{instance: ${subject}}], ports: [${String(refused)}]}].`,
+        );
+      }
+    }),
+  },
 ];

@@ -13,8 +13,7 @@ import { AddressSet } from '../../../network/sets/address-set';
 import { HostSet } from '../../../network/sets/host-set';
 import { PodSet } from '../../../network/sets/pod-set';
 import type { ProtocolPort } from '../../../network/sets/port-set';
-import type { CheckContext } from '../../context';
-import { eachInstance, type Rule } from '../../rule';
+import { eachInstance, type CheckContext, type Rule } from '../../rule';
 
 /** The config keys that give an instance access, for a rule's `misses`. */
 export const OPENING_KEYS = ['networkPolicy', 'metricsIngress', 'supplementalPolicies', 'from', 'to', 'ports'];
@@ -35,14 +34,9 @@ function couldMeet(network: Network, peer: PeerSet, peerSet: PeerSet): boolean {
   if (peer instanceof AddressSet) return peerSet instanceof AddressSet && peer.overlaps(peerSet);
   if (peer instanceof HostSet) return peerSet instanceof HostSet && peer.covers(peerSet);
   if (!(peerSet instanceof PodSet)) return false;
-  return peer
-    .intersect(peerSet)
-    .some(
-      ({ namespace, namespaces }) =>
-        namespace === undefined ||
-        !network.declares(namespace) ||
-        namespaces.matches(network.labelsOfNamespace(namespace)),
-    );
+  const mayExist = ({ namespace, namespaces }: PodSet): boolean =>
+    namespace === undefined || !network.declares(namespace) || namespaces.matches(network.labelsOfNamespace(namespace));
+  return peer.intersect(peerSet).some(mayExist);
 }
 
 /** A port that a pod's own policies must open to a peer. */
@@ -77,9 +71,9 @@ export function unmet(needs: Iterable<Need>, context: CheckContext): [Path | Pla
   });
 }
 
-/** One row of a table of needs: what some of an instance's settings need open. */
-export type NeedsOf = (instance: ResolvedInstance, context: CheckContext) => Iterable<Need>;
+type NeedsOf = (instance: ResolvedInstance, context: CheckContext) => Iterable<Need>;
 
+/** A check of each instance against a table, in which a row gives what some of its settings need open. */
 export function instanceNeeds(table: readonly NeedsOf[]): Rule['check'] {
   return eachInstance((instance, flag, context) => {
     for (const needsOf of table) for (const finding of unmet(needsOf(instance, context), context)) flag(...finding);
@@ -89,13 +83,10 @@ export function instanceNeeds(table: readonly NeedsOf[]): Rule['check'] {
 function isOpen(network: Network, { pod, direction, peer, port }: Opening): boolean {
   if (!isList(peer)) return portsOfSide(network, ...oriented<Endpoint>(pod, direction, peer), direction).has(port);
   const known = direction === 'ingress' ? admittedTo(network, pod) : network.allowancesOf(pod, direction);
-  const unknown = network
-    .rulesOver(pod, direction)
-    .flatMap(({ rule, policy, ...ports }) =>
-      rule.unknownPeers && allows(rule)
-        ? { ...ports, peers: compilePeers(rule.unknownPeers, namespaceOf(policy)) }
-        : [],
-    );
+  const unknown = network.rulesOver(pod, direction).flatMap(({ rule, policy, ...ports }) => {
+    if (!rule.unknownPeers || !allows(rule)) return [];
+    return { ...ports, peers: compilePeers(rule.unknownPeers, namespaceOf(policy)) };
+  });
   return regionsOf([...known, ...unknown], direction, pod).some(
     (region) => region.ports.has(port) && peer.some((peerSet) => couldMeet(network, region.peer, peerSet)),
   );

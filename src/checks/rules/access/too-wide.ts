@@ -1,80 +1,41 @@
+import { policyName } from '../../../build/policies/base';
 import type { ResolvedInstance } from '../../../config/model';
 import type { Path } from '../../../data/findings/place';
 import { series, shortSeries } from '../../../data/findings/wording';
 import { oncePer } from '../../../data/memoize';
 import { listAt, textAt, valueAt } from '../../../data/values';
-import { portsOn, type PeerSet } from '../../../network/allowance';
+import { qualifiedName } from '../../../kube/object';
+import { compilePorts, compileRule, portsOn, type PeerSet } from '../../../network/allowance';
 import { PEERS_KEY } from '../../../network/kinds/network-policy';
 import { DIRECTIONS, namespaceOf, type Direction } from '../../../network/model';
-import { selectorPeers } from '../../../network/policy';
+import type { Network } from '../../../network/network';
+import { listed, selectorOf, selectorPeers, type Policy } from '../../../network/policy';
+import { regionsOf, subtractRegions, type Region } from '../../../network/region';
 import { AddressSet } from '../../../network/sets/address-set';
 import { LabelSet } from '../../../network/sets/label-set';
 import { PodSet } from '../../../network/sets/pod-set';
+import { PortSet } from '../../../network/sets/port-set';
+import type { ClusterInstance } from '../../../operator/instance';
 import { applicationPorts, rolePort } from '../../../operator/pods';
 import { isPolicyEnabled } from '../../../operator/policy';
+import { isInstanceWorkload } from '../../../query/instances';
 import { describeAddresses } from '../../../query/links';
-import type { CheckContext } from '../../context';
-import { eachInstance, instanceRule, inTurn, type Rule } from '../../rule';
-import { eachAuthoredRule } from './authored-rules';
+import { eachInstance, instanceRule, inTurn, type CheckContext, type Rule } from '../../rule';
+import { eachAuthoredRule, eachIncludedPolicy, type AuthoredRule } from './authored-rules';
 import { admittedTo, tcpPort } from './openings';
 
 // Access that is wider than its author is likely to have meant.
 
+const POLICY = ['spec', 'security', 'networkPolicy'];
+
 /** The instances whose base policy is in the render as it was built. */
-const withIntactBase = oncePer(
-  ({ policies }: CheckContext) =>
-    new Set(
-      policies.flatMap(({ role, unedited, instance }) => (role === 'base' && !unedited ? (instance?.id ?? []) : [])),
-    ),
-);
+const withIntactBase = oncePer((context: CheckContext) => {
+  const intact = context.ofRole('base').filter(({ unedited }) => !unedited);
+  return new Set(intact.map(({ instance }) => instance?.id));
+});
 
 export const hasIntactBase = ({ id }: ResolvedInstance, context: CheckContext): boolean =>
   withIntactBase(context).has(id);
-
-const notIsolated = instanceRule({
-  id: 'not-isolated',
-  severity: 'error',
-  description:
-    '`networkPolicy.enabled` is false, or a construct removed or patched the base policy, and the other policies of the render do not isolate the instance in both directions. Waive it if a policy from elsewhere does.',
-  check(instance, flag, context) {
-    if (hasIntactBase(instance, context)) return;
-    const open = DIRECTIONS.filter((direction) => !context.network.isIsolated(context.workloadOf(instance), direction));
-    if (open.length === 0) return;
-    if (isPolicyEnabled(instance.spec)) {
-      flag(
-        [],
-        `The base policy was removed or patched, and no other policy here isolates the agent's ${series(open, 'or')}, so all of it is allowed. Undo that change, or waive not-isolated with the reason.`,
-      );
-      return;
-    }
-    flag(
-      ['spec', 'security', 'networkPolicy', 'enabled'],
-      `spec.security.networkPolicy.enabled is false, and no other policy here isolates the agent's ${series(open, 'or')}, so all of it is allowed. An export of a static instance has this value too. Remove it to get the base policy, or waive not-isolated with the reason.`,
-    );
-  },
-});
-
-const emptyListAllowsAll: Rule = {
-  id: 'empty-list-allows-all',
-  severity: 'warning',
-  description:
-    'In an included policy or in `additionalEgress`, `from: []`, `to: []`, `ports: []` and a rule with nothing in it all mean "everything".',
-  misses: ['from', 'to', 'ports'],
-  check: eachAuthoredRule(({ kind, written, direction }, flag) => {
-    if (kind === 'supplemental' || !written) return;
-    const key = PEERS_KEY[direction];
-    const everyone = direction === 'ingress' ? 'every source' : 'every destination';
-    const fix = 'or remove the whole rule to allow nothing';
-    if (written[key]?.length === 0)
-      flag([key], `${key}: [] means ${everyone}, in the cluster and outside it. List the peers, ${fix}.`);
-    if (written.ports?.length === 0)
-      flag(['ports'], `ports: [] means every port and protocol. List the ports, ${fix}.`);
-    if (!written[key] && !written.ports)
-      flag([], `An empty ${direction} rule allows ${everyone} on every port. Give it "${key}" and "ports", ${fix}.`);
-  }),
-};
-
-const POLICY = ['spec', 'security', 'networkPolicy'];
 
 /** An instance's lists of CIDRs or of peers. */
 const LISTS: readonly (readonly [Path, Direction])[] = [
@@ -118,115 +79,230 @@ const checkPeers = eachAuthoredRule((rule, flag) => {
   });
 });
 
-const everyAddress: Rule = {
-  id: 'every-address',
-  severity: 'warning',
-  description:
-    '`0.0.0.0/0` or `::/0` in an allowlist or a peer. With exceptions, it is reported only for egress that still reaches the cloud metadata address.',
-  check: inTurn(checkLists, checkPeers),
-};
-
-const strayDash: Rule = {
-  id: 'stray-dash',
-  severity: 'warning',
-  description:
-    "A namespace and a pod selector are separate peers, so either is enough, and no pod of the policy's own namespace has those labels. One peer with both was probably meant.",
-  check: eachAuthoredRule((rule, flag, context) => {
-    const peers = selectorPeers(rule);
-    peers.forEach(({ podSelector, namespaceSelector }, index) => {
-      const neighbour = peers[index - 1] ?? (peers.length === 2 ? peers[1] : undefined);
-      if (!podSelector || namespaceSelector || !neighbour?.namespaceSelector || neighbour.podSelector) return;
-      const labels = LabelSet.of(podSelector);
-      const local = PodSet.inNamespace(namespaceOf(rule.policy), labels);
-      if (labels.terms.size === 0 || context.network.workloadsIn(local).length > 0) return;
-      const [namespaces, pods] =
-        rule.kind === 'supplemental' ? ['namespace', 'podLabels'] : ['namespaceSelector', 'podSelector'];
-      flag(
-        [PEERS_KEY[rule.direction], index],
-        `The ${namespaces} and the ${pods} are two peers, so the rule takes in every pod of that namespace, and ${String(labels)} only in the policy's own. To require both, put them in one list item: remove the dash between them.`,
-      );
-    });
-  }),
-};
-
 const MAX_NAMED = 3;
 
-const terminalWithoutLogin = instanceRule({
-  id: 'terminal-without-login',
-  severity: 'warning',
-  description:
-    "A writable web terminal has no `credential`, and a policy admits others to it, so they get a shell on the agent's data. It is a notice where only the instance's own namespace is admitted, and the render has no other pod there.",
-  misses: ['credential', 'readOnly'],
-  check(instance, flag, context) {
-    const { webTerminal } = instance.spec;
-    const terminal = !webTerminal?.credential && !webTerminal?.readOnly && rolePort(instance.spec, 'terminal');
-    if (!terminal) return;
-    const [network, pod] = [context.network, context.workloadOf(instance)];
-    const peers = admittedTo(network, pod)
-      .filter((rule) => portsOn(rule, pod).has(tcpPort(terminal.podPort)))
-      .flatMap((rule) => rule.peers);
-    if (peers.length === 0) return;
-    const isItself = (peer: PeerSet): boolean =>
-      peer instanceof PodSet &&
-      peer.namespace === pod.namespace &&
-      network.workloadsIn(peer).every((each) => each === pod);
-    const names = peers.map((peer) =>
-      peer instanceof AddressSet
-        ? describeAddresses(peer)
-        : peer === PodSet.ALL
-          ? 'any pod'
-          : `pods in ${String(peer)}`,
-    );
-    flag(
-      ['spec', 'webTerminal'],
-      `The web terminal has no login, and is open to ${shortSeries([...new Set(names)], MAX_NAMED)}: they get a shell on the agent's data. Set spec.webTerminal.credential to a Secret with a username and a password.`,
-      peers.every(isItself) ? 'info' : 'warning',
-    );
-  },
+function peerText(peer: PeerSet): string {
+  if (peer instanceof AddressSet) return describeAddresses(peer);
+  return peer === PodSet.ALL ? 'any pod' : `pods in ${String(peer)}`;
+}
+
+const FIXES: Readonly<Record<Direction, string>> = {
+  ingress: 'To narrow, use allowSameNamespaceIngress: false, the allowlists or metricsIngress, with policy: static.',
+  egress:
+    "To narrow, use the instance's egress.https or egress.dns, or shorten allowedEgressCIDRs, with policy: static.",
+};
+
+const DNS = PortSet.of('TCP', 53).union(PortSet.of('UDP', 53));
+
+/** What an instance's own settings allow: its base and metrics policies, and the operator's. */
+function ownRegions(network: Network, pod: ClusterInstance, direction: Direction): Region[] {
+  const names = [pod.name, policyName(pod.name, 'base'), policyName(pod.name, 'metrics')];
+  const own = network.policiesSelecting(pod, direction).filter(({ metadata }) => names.includes(metadata.name));
+  return regionsOf(network.rulesOf(own, direction), direction, pod);
+}
+
+/** The ports of a rule that adds nothing, because the instance opens them to more peers already. */
+function narrowedPorts(network: Network, pod: ClusterInstance, rule: AuthoredRule): PortSet {
+  const { policy, direction } = rule;
+  const own = ownRegions(network, pod, direction);
+  const regions = regionsOf([compileRule(rule, namespaceOf(policy))], direction, pod);
+  const isInside = (region: Region, wider: Region): boolean =>
+    subtractRegions([region], [wider]).length === 0 &&
+    subtractRegions([{ ...region, peer: wider.peer }], regions).length > 0;
+  const addsNothing = regions.every((region) => own.some((wider) => isInside(region, wider)));
+  return addsNothing ? PortSet.unionOf(regions.map(({ ports }) => ports)) : PortSet.NONE;
+}
+
+const namesAddresses = (rule: AuthoredRule): boolean => selectorPeers(rule).some(({ ipBlock }) => ipBlock);
+
+/** Whether a policy selects pods that have no labels. It may exclude some pods, but it is not aimed at an instance. */
+const isNamespaceWide = (policy: Policy): boolean => selectorOf(policy).matches({});
+
+/** A default deny that leaves DNS open is written for pods that have no policy of their own. */
+const isDefaultDenyWithDns = (policy: Policy): boolean =>
+  isNamespaceWide(policy) && (policy.egress?.some(({ ports }) => compilePorts(ports).ports.overlaps(DNS)) ?? false);
+
+/** Whether a rule could be an attempt to narrow. An instance's own egress reaches pods on little but ports 443 and 53. */
+function mayNarrow(rule: AuthoredRule): boolean {
+  if (rule.kind === 'additionalEgress' || isNamespaceWide(rule.policy)) return false;
+  const isUsual = listed(rule.ports)?.every(({ port }) => port === 443 || port === 53) ?? false;
+  return rule.direction === 'ingress' || isUsual || namesAddresses(rule);
+}
+
+const checkRules = eachAuthoredRule((rule, flag, context) => {
+  if (!mayNarrow(rule)) return;
+  const { policy, direction, kind } = rule;
+  const pods = context.network.workloadsSelectedBy(policy);
+  let ports = PortSet.NONE;
+  // If any selected pod gains something from the rule, the rule is of use.
+  for (const pod of pods) {
+    ports = isInstanceWorkload(pod) ? narrowedPorts(context.network, pod, rule) : PortSet.NONE;
+    if (ports.isEmpty) return;
+  }
+  // People add DNS to any egress policy out of habit.
+  if (ports.isEmpty || (ports.subtract(DNS).isEmpty && policy[direction]?.length !== 1)) return;
+  const name = kind === 'included' ? policy.metadata.name : policy.metadata.name.replace(/^[^.]*\./, '');
+  flag(
+    [],
+    `This rule of ${name} adds nothing, and policies cannot narrow one another: the instance's own ${direction} keeps ${String(ports)} open to more than the rule lists. ${FIXES[direction]}`,
+    kind === 'supplemental' && (direction === 'ingress' || !namesAddresses(rule)) ? 'info' : 'warning',
+  );
 });
 
-const metricsExposed = instanceRule({
-  id: 'metrics-exposed',
-  severity: 'warning',
-  description:
-    'A custom Service port targets the metrics port, which has no authentication. That makes it an application port, open to every allowlist whatever `metricsIngress` says.',
-  check({ spec }, flag) {
-    const metrics = spec.networking?.service?.ports && rolePort(spec, 'metrics');
-    if (!metrics) return;
-    applicationPorts(spec).forEach(({ name, protocol, targetPort }, index) => {
-      if (protocol !== 'TCP' || targetPort !== metrics.podPort) return;
-      flag(
-        ['spec', 'networking', 'service', 'ports', index],
-        `The Service port ${name} targets the metrics port ${targetPort}, so all who may reach the application may read the metrics, which have no authentication. Remove it, and admit scrapers with spec.networking.metricsIngress.`,
-      );
-    });
-  },
-});
-
-const allowlistsGrantMetrics = instanceRule({
-  id: 'allowlists-grant-metrics',
-  severity: 'info',
-  description: "Before 0.39, the operator's own policy opens the metrics port to the ingress allowlists too.",
-  check({ spec, policy, operator }, flag) {
-    if (policy !== 'operator' || operator.release.features.metricsIngress || !isPolicyEnabled(spec)) return;
-    const metrics = rolePort(spec, 'metrics');
-    const list = (['allowedIngressNamespaces', 'allowedIngressCIDRs'] as const).find(
-      (key) => spec.security?.networkPolicy?.[key]?.length,
-    );
-    if (!metrics || !list) return;
+const checkDenials = eachIncludedPolicy((policy, flag, context) => {
+  if (isDefaultDenyWithDns(policy)) return;
+  for (const direction of DIRECTIONS.filter((each) => policy[each]?.length === 0)) {
+    const pods = context.network.workloadsSelectedBy(policy).filter(isInstanceWorkload);
+    const pod = pods.find((each) => ownRegions(context.network, each, direction).length > 0);
+    if (!pod) continue;
+    const ports = PortSet.unionOf(ownRegions(context.network, pod, direction).map((region) => region.ports));
     flag(
-      ['spec', 'security', 'networkPolicy', list],
-      `Operator ${operator.version} also opens the metrics port ${metrics.podPort} to ${list}. To keep the two apart, use policy: static.`,
+      ['spec', direction],
+      `${policy.metadata.name} allows no ${direction}, but policies only add: ${qualifiedName(pod)} keeps what its own policy opens, on ${String(ports)}. ${FIXES[direction]}`,
+      isNamespaceWide(policy) ? 'info' : 'warning',
     );
-  },
+  }
 });
 
 export const TOO_WIDE_RULES: readonly Rule[] = [
-  notIsolated,
-  emptyListAllowsAll,
-  everyAddress,
-  strayDash,
-  terminalWithoutLogin,
-  metricsExposed,
-  allowlistsGrantMetrics,
+  instanceRule({
+    id: 'not-isolated',
+    severity: 'error',
+    description:
+      '`networkPolicy.enabled` is false, or a construct removed or patched the base policy, and the other policies of the render do not isolate the instance in both directions. Waive it if a policy from elsewhere does.',
+    check(instance, flag, context) {
+      if (hasIntactBase(instance, context)) return;
+      const open = DIRECTIONS.filter(
+        (direction) => !context.network.isIsolated(context.workloadOf(instance), direction),
+      );
+      if (open.length === 0) return;
+      const effect = `no other policy here isolates the agent's ${series(open, 'or')}, so all of it is allowed`;
+      const waive = 'or waive not-isolated with the reason';
+      if (isPolicyEnabled(instance.spec)) {
+        flag([], `The base policy was removed or patched, and ${effect}. Undo that change, ${waive}.`);
+        return;
+      }
+      flag(
+        [...POLICY, 'enabled'],
+        `spec.security.networkPolicy.enabled is false, and ${effect}. An export of a static instance has this value too. Remove it to get the base policy, ${waive}.`,
+      );
+    },
+  }),
+  {
+    id: 'empty-list-allows-all',
+    severity: 'warning',
+    description:
+      'In an included policy or in `additionalEgress`, `from: []`, `to: []`, `ports: []` and a rule with nothing in it all mean "everything".',
+    misses: ['from', 'to', 'ports'],
+    check: eachAuthoredRule(({ kind, written, direction }, flag) => {
+      if (kind === 'supplemental' || !written) return;
+      const key = PEERS_KEY[direction];
+      const everyone = direction === 'ingress' ? 'every source' : 'every destination';
+      const fix = 'or remove the whole rule to allow nothing';
+      if (written[key]?.length === 0)
+        flag([key], `${key}: [] means ${everyone}, in the cluster and outside it. List the peers, ${fix}.`);
+      if (written.ports?.length === 0)
+        flag(['ports'], `ports: [] means every port and protocol. List the ports, ${fix}.`);
+      if (!written[key] && !written.ports)
+        flag([], `An empty ${direction} rule allows ${everyone} on every port. Give it "${key}" and "ports", ${fix}.`);
+    }),
+  },
+  {
+    id: 'every-address',
+    severity: 'warning',
+    description:
+      '`0.0.0.0/0` or `::/0` in an allowlist or a peer. With exceptions, it is reported only for egress that still reaches the cloud metadata address.',
+    check: inTurn(checkLists, checkPeers),
+  },
+  {
+    id: 'stray-dash',
+    severity: 'warning',
+    description:
+      "A namespace and a pod selector are separate peers, so either is enough, and no pod of the policy's own namespace has those labels. One peer with both was probably meant.",
+    check: eachAuthoredRule((rule, flag, context) => {
+      const peers = selectorPeers(rule);
+      peers.forEach(({ podSelector, namespaceSelector }, index) => {
+        const neighbour = peers[index - 1] ?? (peers.length === 2 ? peers[1] : undefined);
+        if (!podSelector || namespaceSelector || !neighbour?.namespaceSelector || neighbour.podSelector) return;
+        const labels = LabelSet.of(podSelector);
+        const local = PodSet.inNamespace(namespaceOf(rule.policy), labels);
+        if (labels.terms.size === 0 || context.network.workloadsIn(local).length > 0) return;
+        const [namespaces, pods] =
+          rule.kind === 'supplemental' ? ['namespace', 'podLabels'] : ['namespaceSelector', 'podSelector'];
+        flag(
+          [PEERS_KEY[rule.direction], index],
+          `The ${namespaces} and the ${pods} are two peers, so the rule takes in every pod of that namespace, and ${String(labels)} only in the policy's own. To require both, put them in one list item: remove the dash between them.`,
+        );
+      });
+    }),
+  },
+  instanceRule({
+    id: 'terminal-without-login',
+    severity: 'warning',
+    description:
+      "A writable web terminal has no `credential`, and a policy admits others to it, so they get a shell on the agent's data. It is a notice where only the instance's own namespace is admitted, and the render has no other pod there.",
+    misses: ['credential', 'readOnly'],
+    check(instance, flag, context) {
+      const { webTerminal } = instance.spec;
+      const terminal = !webTerminal?.credential && !webTerminal?.readOnly && rolePort(instance.spec, 'terminal');
+      if (!terminal) return;
+      const [network, pod] = [context.network, context.workloadOf(instance)];
+      const peers = admittedTo(network, pod)
+        .filter((rule) => portsOn(rule, pod).has(tcpPort(terminal.podPort)))
+        .flatMap((rule) => rule.peers);
+      if (peers.length === 0) return;
+      const isItself = (peer: PeerSet): boolean =>
+        peer instanceof PodSet &&
+        peer.namespace === pod.namespace &&
+        network.workloadsIn(peer).every((each) => each === pod);
+      const names = peers.map(peerText);
+      flag(
+        ['spec', 'webTerminal'],
+        `The web terminal has no login, and is open to ${shortSeries([...new Set(names)], MAX_NAMED)}: they get a shell on the agent's data. Set spec.webTerminal.credential to a Secret with a username and a password.`,
+        peers.every(isItself) ? 'info' : 'warning',
+      );
+    },
+  }),
+  instanceRule({
+    id: 'metrics-exposed',
+    severity: 'warning',
+    description:
+      'A custom Service port targets the metrics port, which has no authentication. That makes it an application port, open to every allowlist whatever `metricsIngress` says.',
+    check({ spec }, flag) {
+      const metrics = spec.networking?.service?.ports && rolePort(spec, 'metrics');
+      if (!metrics) return;
+      applicationPorts(spec).forEach(({ name, protocol, targetPort }, index) => {
+        if (protocol !== 'TCP' || targetPort !== metrics.podPort) return;
+        flag(
+          ['spec', 'networking', 'service', 'ports', index],
+          `The Service port ${name} targets the metrics port ${targetPort}, so all who may reach the application may read the metrics, which have no authentication. Remove it, and admit scrapers with spec.networking.metricsIngress.`,
+        );
+      });
+    },
+  }),
+  instanceRule({
+    id: 'allowlists-grant-metrics',
+    severity: 'info',
+    description: "Before 0.39, the operator's own policy opens the metrics port to the ingress allowlists too.",
+    check({ spec, policy, operator }, flag) {
+      if (policy !== 'operator' || operator.release.features.metricsIngress || !isPolicyEnabled(spec)) return;
+      const metrics = rolePort(spec, 'metrics');
+      const list = (['allowedIngressNamespaces', 'allowedIngressCIDRs'] as const).find(
+        (key) => spec.security?.networkPolicy?.[key]?.length,
+      );
+      if (!metrics || !list) return;
+      flag(
+        [...POLICY, list],
+        `Operator ${operator.version} also opens the metrics port ${metrics.podPort} to ${list}. To keep the two apart, use policy: static.`,
+      );
+    },
+  }),
+  {
+    id: 'cannot-narrow',
+    severity: 'warning',
+    description:
+      "An added policy denies, or lists fewer peers than the instance's own policy allows. Policies only add, so the wider access stays. It is a notice for a namespace-wide default deny, unless that leaves DNS open, and for a supplemental rule for ingress or towards pods.",
+    misses: ['supplementalPolicies'],
+    check: inTurn(checkRules, checkDenials),
+  },
 ];

@@ -1,3 +1,4 @@
+import { configTextIn } from '../../../config/agent-config';
 import { errorMessage } from '../../../data/findings/command-error';
 import { formatPath, isWithin, type Path } from '../../../data/findings/place';
 import { closest, didYouMean, series } from '../../../data/findings/wording';
@@ -18,43 +19,11 @@ import {
 } from '../../../operator/agent';
 import { compareVersions } from '../../../operator/versions';
 import { instanceRule, type Rule } from '../../rule';
-import { agentConfigOf, agentRule, configTextOf, mayComeFromElsewhere, type Agent } from './agent-config';
-import { BIND_PATH, RETIRED_BINDS } from './gateway';
-import { isTokenReplaced } from './login';
+import { agentRule, mayComeFromElsewhere, type Agent } from './agent-config';
+import { BIND_PATH, isTokenReplaced, RETIRED_BINDS } from './gateway';
 import { schemaMismatches, type Mismatch } from './schema-mismatches';
 
 // Whether the agent can parse its config, and whether that fits the agent's schema.
-
-const configSyntax = instanceRule({
-  id: 'agent-config-syntax',
-  severity: 'error',
-  description:
-    "The ConfigMap that `config.configMapRef` names is in the render, and its text is neither JSON nor JSON5, or needs JSON5 under `mergeMode: merge`. The agent's pod cannot start.",
-  check(instance, flag, context) {
-    const text = configTextOf(instance, context);
-    if (!text) return;
-    if ('reason' in text) flag(text.place, `${text.name} ${text.reason}`);
-    else if (!text.config.isJson && instance.spec.config?.mergeMode === 'merge')
-      flag(
-        text.place,
-        `${text.name} is JSON5, and mergeMode: merge reads only JSON. Remove its comments and trailing commas, and put its keys in double quotes.`,
-      );
-  },
-});
-
-const uncheckedConfig = instanceRule({
-  id: 'unchecked-agent-config',
-  severity: 'info',
-  description: 'An instance has an `agentSchema`, and its config is in a ConfigMap that is not in the render.',
-  check(instance, flag, context) {
-    if (instance.agentSchema === undefined || configTextOf(instance, context) || agentConfigOf(instance, context))
-      return;
-    flag(
-      ['spec', 'config', 'configMapRef'],
-      "The agent's config is not in this render, so agentSchema checks nothing. Add its ConfigMap to include.",
-    );
-  },
-});
 
 /** The agent still takes this older form of `agents.entries`, which its schema leaves out. */
 const AGENT_LIST = ['agents', 'list'];
@@ -114,12 +83,9 @@ function checkAdditions(mismatches: readonly Mismatch[], { instance, flagAt }: A
   const version = agentVersionOf(instance.spec);
   // Up to this version, the rules about the operator's release report these more exactly.
   if (version !== undefined && compareVersions(version, NEWEST_TRIED_AGENT) <= 0) return;
-  const pathsOf = (isMissing: boolean): string =>
-    series(
-      mismatches.filter(({ kind }) => (kind === 'missing') === isMissing).map(({ path }) => formatPath(path)),
-      'and',
-    );
-  const [missing, refused, place] = [pathsOf(true), pathsOf(false), ['agentSchema']];
+  const pathsOf = (isMissing: boolean): string[] =>
+    mismatches.filter(({ kind }) => (kind === 'missing') === isMissing).map(({ path }) => formatPath(path));
+  const [missing, refused, place] = [series(pathsOf(true), 'and'), series(pathsOf(false), 'and'), ['agentSchema']];
   const operator = `Operator ${instance.operator.version}`;
   if (missing) {
     flagAt(place, `${operator} adds settings without ${missing}, which this agent requires. Set each in its config.`);
@@ -129,37 +95,6 @@ function checkAdditions(mismatches: readonly Mismatch[], { instance, flagAt }: A
     flagAt(place, message, 'info');
   }
 }
-
-const configSchema = agentRule({
-  id: 'agent-config',
-  severity: 'error',
-  description:
-    "The agent's config, in `raw` or in a ConfigMap of the render, does not fit the schema that `agentSchema` names, so the agent exits as it starts. A key that is missing is a warning where it may come from the volume or an included file. Waive it for a retired key that the agent migrates.",
-  check(agent) {
-    const { instance, config, flag, flagAt } = agent;
-    const schema = instance.configSchema && withAgentList(instance.configSchema);
-    if (!schema) return;
-    const { spec, operator } = instance;
-    const complete = config.isJson ? withAdditions(config.value, spec, operator.release.changes) : config.value;
-    let mismatches: Mismatch[];
-    try {
-      mismatches = schemaMismatches(schema, complete).filter((mismatch) => !isLeftOut(mismatch, agent));
-    } catch (error) {
-      flagAt(['agentSchema'], `The schema is broken: ${errorMessage(error)}. Export it again.`);
-      return;
-    }
-    const holderOf = ({ kind, path }: Mismatch): Path => (kind === 'missing' ? path.slice(0, -1) : path);
-    const isWritten = (mismatch: Mismatch): boolean => valueAt(config.value, holderOf(mismatch)) !== undefined;
-    for (const mismatch of mismatches.filter(isWritten)) {
-      const isUnsure = mismatch.kind === 'missing' && mayComeFromElsewhere(agent, mismatch.path);
-      flag(mismatch.path, wordsFor(mismatch, schema), isUnsure ? 'warning' : 'error');
-    }
-    checkAdditions(
-      mismatches.filter((mismatch) => !isWritten(mismatch)),
-      agent,
-    );
-  },
-});
 
 const keysAt = (root: unknown, path: readonly string[]): string[] => {
   const map = valueAt(root, path);
@@ -194,19 +129,76 @@ function checkProviders(agent: Agent, plugins: readonly string[]): void {
   }
 }
 
-const unknownIntegration = agentRule({
-  id: 'unknown-integration',
-  severity: 'warning',
-  description:
-    'The schema that `agentSchema` names passes two things that the agent refuses: a channel that no plugin brings, and a model provider of your own without `baseUrl` and `models`. The second is an info, since the schema does not say which providers the agent knows by name.',
-  check(agent) {
-    const schema = agent.instance.configSchema;
-    if (!schema) return;
-    // A schema that is closed here has reported them already.
-    if (valueAt(schema, ['properties', 'channels', 'additionalProperties']) === true)
-      checkChannels(agent, keysAt(schema, ['properties', 'channels', 'properties']));
-    checkProviders(agent, keysAt(schema, ['properties', 'plugins', 'properties', 'entries', 'properties']));
-  },
-});
-
-export const CONFIG_RULES: readonly Rule[] = [configSyntax, configSchema, uncheckedConfig, unknownIntegration];
+export const CONFIG_RULES: readonly Rule[] = [
+  instanceRule({
+    id: 'agent-config-syntax',
+    severity: 'error',
+    description:
+      "The ConfigMap that `config.configMapRef` names is in the render, and its text is neither JSON nor JSON5, or needs JSON5 under `mergeMode: merge`. The agent's pod cannot start.",
+    check(instance, flag, context) {
+      const text = configTextIn(instance, context.findOwn);
+      if (!text) return;
+      if ('reason' in text) flag(text.place, `${text.name} ${text.reason}`);
+      else if (!text.config.isJson && instance.spec.config?.mergeMode === 'merge')
+        flag(
+          text.place,
+          `${text.name} is JSON5, and mergeMode: merge reads only JSON. Remove its comments and trailing commas, and put its keys in double quotes.`,
+        );
+    },
+  }),
+  agentRule({
+    id: 'agent-config',
+    severity: 'error',
+    description:
+      "The agent's config, in `raw` or in a ConfigMap of the render, does not fit the schema that `agentSchema` names, so the agent exits as it starts. A key that is missing is a warning where it may come from the volume or an included file. Waive it for a retired key that the agent migrates.",
+    check(agent) {
+      const { instance, config, flag, flagAt } = agent;
+      const schema = instance.configSchema && withAgentList(instance.configSchema);
+      if (!schema) return;
+      const { spec, operator } = instance;
+      const complete = config.isJson ? withAdditions(config.value, spec, operator.release.changes) : config.value;
+      let mismatches: Mismatch[];
+      try {
+        mismatches = schemaMismatches(schema, complete).filter((mismatch) => !isLeftOut(mismatch, agent));
+      } catch (error) {
+        flagAt(['agentSchema'], `The schema is broken: ${errorMessage(error)}. Export it again.`);
+        return;
+      }
+      const holderOf = ({ kind, path }: Mismatch): Path => (kind === 'missing' ? path.slice(0, -1) : path);
+      const isWritten = (mismatch: Mismatch): boolean => valueAt(config.value, holderOf(mismatch)) !== undefined;
+      const added = mismatches.filter((mismatch) => !isWritten(mismatch));
+      for (const mismatch of mismatches.filter(isWritten)) {
+        const isUnsure = mismatch.kind === 'missing' && mayComeFromElsewhere(agent, mismatch.path);
+        flag(mismatch.path, wordsFor(mismatch, schema), isUnsure ? 'warning' : 'error');
+      }
+      checkAdditions(added, agent);
+    },
+  }),
+  instanceRule({
+    id: 'unchecked-agent-config',
+    severity: 'info',
+    description: 'An instance has an `agentSchema`, and its config is in a ConfigMap that is not in the render.',
+    check(instance, flag, context) {
+      const { agentSchema, spec } = instance;
+      if (agentSchema === undefined || !spec.config?.configMapRef || configTextIn(instance, context.findOwn)) return;
+      flag(
+        ['spec', 'config', 'configMapRef'],
+        "The agent's config is not in this render, so agentSchema checks nothing. Add its ConfigMap to include.",
+      );
+    },
+  }),
+  agentRule({
+    id: 'unknown-integration',
+    severity: 'warning',
+    description:
+      'The schema that `agentSchema` names passes two things that the agent refuses: a channel that no plugin brings, and a model provider of your own without `baseUrl` and `models`. The second is an info, since the schema does not say which providers the agent knows by name.',
+    check(agent) {
+      const schema = agent.instance.configSchema;
+      if (!schema) return;
+      // A schema that is closed here has reported them already.
+      if (valueAt(schema, ['properties', 'channels', 'additionalProperties']) === true)
+        checkChannels(agent, keysAt(schema, ['properties', 'channels', 'properties']));
+      checkProviders(agent, keysAt(schema, ['properties', 'plugins', 'properties', 'entries', 'properties']));
+    },
+  }),
+];

@@ -1,10 +1,27 @@
-import { enforcesHosts, hostSupplementals, httpsListsHosts } from '../../../build/policies/hosts/host-lists';
+import {
+  canEnforceHosts,
+  enforcesHosts,
+  hostSupplementals,
+  httpsListsHosts,
+  usesProxy,
+} from '../../../build/policies/hosts/host-lists';
+import { asksForNeeded, canCarry, instanceCalls } from '../../../build/policies/hosts/needed';
+import { isNoProxyVariable, isProxyVariable, proxyUrl } from '../../../build/policies/hosts/proxy';
 import { narrowedKeys } from '../../../build/policies/narrowing';
 import type { ResolvedInstance } from '../../../config/model';
+import { series } from '../../../data/findings/wording';
+import { groupBy } from '../../../data/groups';
+import { oncePer } from '../../../data/memoize';
+import { listAt, textAt, valueAt } from '../../../data/values';
+import { hostSetsIn } from '../../../network/allowance';
+import { HostSet, isPrivateHost } from '../../../network/sets/host-set';
+import { PortSet } from '../../../network/sets/port-set';
+import type { Call } from '../../../operator/calls';
+import { customContainers } from '../../../operator/pod/containers';
 import { allowsDns, isPolicyEnabled } from '../../../operator/policy';
-import { eachInstance, inTurn, wholeEnvironment, type Rule } from '../../rule';
+import { eachInstance, instanceRule, inTurn, wholeEnvironment, type CheckContext, type Rule } from '../../rule';
 
-// Settings under which a list of hosts does not work, or is not used.
+// Settings under which a list of hosts does not work, is not used, or lacks a host.
 
 const HOST_EGRESS = ['cluster', 'hostEgress'];
 
@@ -35,51 +52,172 @@ const checkInstances = eachInstance((instance, flag) => {
   if (message) flag(place, message);
 });
 
-const hostsNotEnforced: Rule = {
-  id: 'hosts-not-enforced',
-  severity: 'error',
-  waivable: false,
-  description:
-    'An instance names hosts, and a setting keeps them from working: `policy: operator`, `networkPolicy.enabled: false`, `allowDNS: false`, or under the proxy no `cluster.proxy.image`, or an `egress.https` that is `anywhere` or `public`.',
-  check: inTurn(checkProxyImage, checkInstances),
-};
+/** What each instance's settings call, as `needed` sees it. */
+export const callsIn = oncePer(({ findOwn }: CheckContext) =>
+  oncePer((instance: ResolvedInstance) => instanceCalls(instance, findOwn)),
+);
 
-const eksDns: Rule = {
-  id: 'eks-dns',
-  severity: 'warning',
-  description:
-    'EKS enforces hosts only on Auto Mode nodes, where CoreDNS runs on the node and no pod selector finds it. `dns: cluster` then needs its address in `cluster.dns`.',
-  misses: ['dns'],
-  check: wholeEnvironment(({ cluster, instances }, flag) => {
-    if (cluster.hostEgress !== 'eks' || (cluster.dns?.cidr ?? cluster.dns?.cidrs)) return;
-    if (!instances.some((instance) => instance.egress?.dns === 'cluster' && enforcesHosts(instance))) return;
-    flag(
-      HOST_EGRESS,
-      "On EKS Auto Mode CoreDNS runs on the node, so dns: cluster selects no pod that answers, and no name resolves. Set cluster.dns to the tenth address of the cluster's Service range, such as {cidr: 10.100.0.10/32}.",
-    );
-  }),
-};
+export const inCaseOfFailure = ({ otherwise }: Call): string => (otherwise === undefined ? '' : `, so ${otherwise}`);
 
-const unusedHostEgress: Rule = {
-  id: 'unused-host-egress',
-  severity: 'warning',
-  description:
-    '`cluster.proxy` is set under another `hostEgress`, where nothing reads it. It is a notice if `cluster.hostEgress` is set and no instance names a host, since by itself it limits nothing.',
-  misses: ['hostEgress', 'egress', 'supplementalPolicies'],
-  check: wholeEnvironment(({ cluster, instances }, flag) => {
-    if (cluster.proxy && cluster.hostEgress !== 'proxy')
+/** Whether the list has an entry that no known call accounts for, and which may therefore be the unknown host. */
+function hasSpareEntry(instance: ResolvedInstance, calls: readonly Call[]): boolean {
+  const known = calls.flatMap(({ hosts }) => hosts.map((host) => HostSet.of(host)));
+  return listAt(instance, ['egress', 'https']).some((peer) => {
+    const host = textAt(peer, ['host']);
+    return host === undefined ? peer !== 'needed' : !known.some((each) => HostSet.of(host).covers(each));
+  });
+}
+
+function messageFor({ setting, service, howToTell, otherwise }: Call, mayBeListed: boolean): string {
+  const fix = mayBeListed ? 'Check that egress.https has it' : 'Add it to egress.https as {host: NAME}';
+  return `For ${setting} the pod calls ${service}, and the render cannot tell at which host.${otherwise === undefined ? '' : ` Without it ${otherwise}.`} ${fix}${howToTell === undefined ? '' : `, or ${howToTell}`}.`;
+}
+
+const PLAIN_HTTP = PortSet.of('TCP', 80);
+
+/** Why the proxy will not pass on a host that it lists. */
+function whyNotPassedOn(host: HostSet, ports: PortSet): string | undefined {
+  if (ports.overlaps(PLAIN_HTTP))
+    return 'is open on port 80, and the proxy only makes tunnels, which a client of plain HTTP does not ask for. Use HTTPS.';
+  return isPrivateHost(host)
+    ? 'is a private name, and the proxy refuses private addresses. Open its range with a cidr peer, and put the name in NO_PROXY in spec.env.'
+    : undefined;
+}
+
+export const HOST_SETTING_RULES: readonly Rule[] = [
+  {
+    id: 'hosts-not-enforced',
+    severity: 'error',
+    waivable: false,
+    description:
+      'An instance names hosts, and a setting keeps them from working: `policy: operator`, `networkPolicy.enabled: false`, `allowDNS: false`, or under the proxy no `cluster.proxy.image`, or an `egress.https` that is `anywhere` or `public`.',
+    check: inTurn(checkProxyImage, checkInstances),
+  },
+  {
+    id: 'eks-dns',
+    severity: 'warning',
+    description:
+      'EKS enforces hosts only on Auto Mode nodes, where CoreDNS runs on the node and no pod selector finds it. `dns: cluster` then needs its address in `cluster.dns`.',
+    misses: ['dns'],
+    check: wholeEnvironment(({ cluster, instances }, flag) => {
+      if (cluster.hostEgress !== 'eks' || (cluster.dns?.cidr ?? cluster.dns?.cidrs)) return;
+      if (!instances.some((instance) => instance.egress?.dns === 'cluster' && enforcesHosts(instance))) return;
       flag(
-        ['cluster', 'proxy'],
-        'cluster.proxy has no effect unless cluster.hostEgress is proxy. Set that, or remove it.',
+        HOST_EGRESS,
+        "On EKS Auto Mode CoreDNS runs on the node, so dns: cluster selects no pod that answers, and no name resolves. Set cluster.dns to the tenth address of the cluster's Service range, such as {cidr: 10.100.0.10/32}.",
       );
-    if (!cluster.hostEgress || instances.some((each) => httpsListsHosts(each) || hostSupplementals(each).length > 0))
-      return;
-    flag(
-      HOST_EGRESS,
-      'No instance names a host, so cluster.hostEgress limits nothing. Give each egress: {dns: cluster, https: [needed]}.',
-      'info',
-    );
+    }),
+  },
+  {
+    id: 'unused-host-egress',
+    severity: 'warning',
+    description:
+      '`cluster.proxy` is set under another `hostEgress`, where nothing reads it. It is a notice if `cluster.hostEgress` is set and no instance names a host, since by itself it limits nothing.',
+    misses: ['hostEgress', 'egress', 'supplementalPolicies'],
+    check: wholeEnvironment(({ cluster, instances }, flag) => {
+      if (cluster.proxy && cluster.hostEgress !== 'proxy')
+        flag(
+          ['cluster', 'proxy'],
+          'cluster.proxy has no effect unless cluster.hostEgress is proxy. Set that, or remove it.',
+        );
+      if (!cluster.hostEgress || instances.some((each) => httpsListsHosts(each) || hostSupplementals(each).length > 0))
+        return;
+      flag(
+        HOST_EGRESS,
+        'No instance names a host, so cluster.hostEgress limits nothing. Give each egress: {dns: cluster, https: [needed]}.',
+        'info',
+      );
+    }),
+  },
+  instanceRule({
+    id: 'needed-host-unknown',
+    severity: 'warning',
+    description:
+      "A setting calls a host that the render cannot know, so `needed` leaves it out: your package registry or mirror, a browser's sites, a provider that only a Secret names, or a config outside the render. It is a notice once the list has an entry of yours that could be that host. A notice also says that backups are not limited.",
+    misses: ['egress', 'env', 'config'],
+    check(instance, flag, context) {
+      if (!canEnforceHosts(instance) || !httpsListsHosts(instance)) return;
+      const calls = callsIn(context)(instance);
+      const mayBeListed = hasSpareEntry(instance, calls);
+      if (mayBeListed && !asksForNeeded(instance)) return;
+      for (const call of calls.filter((each) => each.hosts.length === 0 && canCarry(instance, each)))
+        flag(call.place, messageFor(call, mayBeListed), mayBeListed ? 'info' : 'warning');
+      const backup = instance.spec.backup?.schedule ? 'backup' : instance.spec.restoreFrom && 'restoreFrom';
+      if (!backup || !asksForNeeded(instance)) return;
+      const message = `For spec.${backup} the operator runs Jobs in pods of their own, so needed gives the agent no host of the storage, and the list does not limit those Jobs.`;
+      flag(['spec', backup], message, 'info');
+    },
   }),
-};
+  instanceRule({
+    id: 'ignores-proxy',
+    severity: 'warning',
+    description:
+      'Under `hostEgress: proxy`, a feature does not use `HTTPS_PROXY`, so it reaches no host. Discord, Matrix, Chromium and the fetch tool each have a setting for it. IRC, plain HTTP, the meshes, `runtimeDeps`, `config.format: json5` and the pull of Ollama models have none, and the proxy refuses a private name. It is a notice for a container of your own.',
+    misses: ['config', 'extraArgs'],
+    check(instance, flag, context) {
+      if (!usesProxy(instance)) return;
+      const url = proxyUrl(instance);
+      const direct = callsIn(context)(instance).filter(({ neverProxied, proxyFix }) => neverProxied ?? proxyFix);
+      for (const [setting, group] of groupBy(direct, (each) => each.setting)) {
+        const [call] = group;
+        if (!call) continue;
+        const services = group.map(({ service }) => service);
+        const calls = `For ${setting} the pod calls ${series(services, 'and')}`;
+        const message = call.neverProxied
+          ? `${calls}, and ${call.neverProxied}. That call cannot use the proxy${inCaseOfFailure(call)}. Open its addresses with a cidr peer and waive this, or use another cluster.hostEgress.`
+          : `${calls} without regard to HTTPS_PROXY, and is refused. ${call.proxyFix?.(url) ?? ''}`;
+        flag(call.place, message);
+      }
+      for (const [path, { name, env }] of customContainers(instance.spec)) {
+        if (env?.some(isProxyVariable)) continue;
+        const message = `The container ${name} does not get spec.env, so it reaches no host. If it needs one, give it HTTPS_PROXY=${url}.`;
+        flag(path, message, 'info');
+      }
+      const rules = context.network.rulesAllowing(context.workloadOf(instance), 'egress');
+      for (const { peers, ports, rule } of rules.filter(({ policy }) => policy.tier === 'bypass')) {
+        for (const host of hostSetsIn(peers)) {
+          const why = whyNotPassedOn(host, ports);
+          if (why) flag(rule.origin(), `${String(host)} ${why}`);
+        }
+      }
+    },
+  }),
+  instanceRule({
+    id: 'proxy-variable',
+    severity: 'warning',
+    description:
+      "Under `hostEgress: proxy` the render sets `HTTPS_PROXY`, and adds to your `NO_PROXY`. Another proxy in `spec.env` or `proxy.proxyUrl` is an error, since the agent would then not use its own. It is a warning if the cluster defaults' values are overridden, or if `egress.https` has a range and nothing is in `NO_PROXY`.",
+    check(instance, flag, context) {
+      if (!usesProxy(instance)) return;
+      const { env = [] } = instance.spec;
+      const url = proxyUrl(instance);
+      const ownFix = `sends the agent past the proxy that enforces its hosts, at ${url}. Remove it, or use another cluster.hostEgress.`;
+      env.forEach((variable, index) => {
+        if (isProxyVariable(variable) && variable.value !== url)
+          flag(['spec', 'env', index], `${variable.name} ${ownFix}`, 'error');
+      });
+      const configured = textAt(context.agentConfigOf(instance)?.value, ['proxy', 'proxyUrl']);
+      if (configured !== undefined && configured !== url)
+        flag(['spec', 'config', 'raw', 'proxy', 'proxyUrl'], `proxy.proxyUrl in the agent's config ${ownFix}`, 'error');
 
-export const HOST_SETTING_RULES: readonly Rule[] = [hostsNotEnforced, eksDns, unusedHostEgress];
+      const hasNoProxy = env.some(isNoProxyVariable);
+      for (const variable of context.cluster.defaults?.value.env ?? []) {
+        if (!isProxyVariable(variable) && (hasNoProxy || !isNoProxyVariable(variable))) continue;
+        const fix = isProxyVariable(variable)
+          ? 'Waive this, or remove it there.'
+          : 'Repeat it in spec.env, where it is kept.';
+        flag(
+          ['egress', 'https'],
+          `The instance is pointed at its own proxy, so ${variable.name} of the cluster defaults does not apply to it. ${fix}`,
+        );
+      }
+      const peers = listAt(instance, ['egress', 'https']);
+      const range = peers.findIndex((peer) => valueAt(peer, ['cidr']) ?? valueAt(peer, ['ipBlock']));
+      if (range < 0 || hasNoProxy) return;
+      flag(
+        ['egress', 'https', range],
+        'This range is open to the pod itself, but the agent sends all HTTPS to its proxy, which passes on only the hosts. List the names in that range as NO_PROXY in spec.env.',
+      );
+    },
+  }),
+];

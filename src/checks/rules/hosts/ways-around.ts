@@ -21,12 +21,6 @@ import { tcpPort } from '../access/openings';
 
 // Ways around a list of hosts, by which data can leave all the same.
 
-/** The fix for a rule that follows from a setting, by the setting that the policy names as the rule's source. */
-const FIXES: readonly (readonly [source: RegExp, fix: string])[] = [
-  [/\.allowDNS$/, 'Set egress.dns to cluster.'],
-  [/^(every instance|egress\.https)$/, 'Set egress.https to a list of hosts, such as [needed].'],
-];
-
 const API_SERVER = PortSet.of('TCP', 6443);
 const HTTPS = PortSet.of('TCP', 443);
 
@@ -39,57 +33,13 @@ const opensInternet = ({ peers }: CompiledRule): boolean =>
 
 function fixFor({ policy, name, ports }: CompiledRule, { spec }: ResolvedInstance): string {
   const source = sourceOf(policy, name) ?? '';
-  const known = FIXES.find(([pattern]) => pattern.test(source))?.[1];
-  if (known) return known;
+  if (source.endsWith('.allowDNS')) return 'Set egress.dns to cluster.';
+  if (source === 'every instance' || source === 'egress.https')
+    return 'Set egress.https to a list of hosts, such as [needed].';
   if (!/^spec\.\w+\.enabled/.test(source)) return 'Narrow that rule, or remove it.';
   if (ports.equals(API_SERVER)) return 'Set egress.apiServer to cluster.';
   return `A mesh needs that. Limit what it carries in ${spec.tailscale?.enabled ? "Tailscale's" : "NetBird's"} own policy, and waive this.`;
 }
-
-const hostListBypassed = instanceRule({
-  id: 'host-list-bypassed',
-  severity: 'error',
-  description:
-    'An instance names hosts, and another rule lets it reach the whole internet. On a port of the list, that makes the list pointless, and is an error if `egress.https` is meant to limit it. On any other port, DNS included, it is a warning: data leaves there just as well. So is a policy that could not be evaluated.',
-  check(instance, flag, context) {
-    if (!enforcesHosts(instance)) return;
-    const [network, pod] = [context.network, context.workloadOf(instance)];
-    const rules = network.rulesAllowing(pod, 'egress');
-    const isLimited = isLimitedToHosts(instance);
-    const hostPorts = PortSet.unionOf(
-      rules.filter((each) => hostSetsIn(each.peers).length > 0 && !opensInternet(each)).map(({ ports }) => ports),
-    );
-    // Keyed by the written rule, since a deny can cut one rule into several parts.
-    const wide = new Map(
-      [...jointInternet(network.allowancesOf(pod, 'egress')), ...rules.filter(opensInternet)].map((each) => [
-        each.rule,
-        each,
-      ]),
-    );
-    for (const each of wide.values()) {
-      const undone = each.ports.intersect(isLimited ? hostPorts.union(HTTPS) : hostPorts);
-      if (each.ports.isEmpty || (undone.isEmpty && !isLimited)) continue;
-      const opens = `${ruleText(each)}${opensInternet(each) ? '' : ', with others,'} lets the agent reach the whole internet`;
-      const effect = undone.isEmpty
-        ? `${opens} on ${String(each.ports)}, which is a way around its list of hosts.`
-        : `${opens} on ${String(undone)}, so its list of hosts limits nothing there.`;
-      flag(
-        each.rule.origin(),
-        `${effect} ${fixFor(each, instance)}`,
-        isLimited && !undone.isEmpty ? 'error' : 'warning',
-      );
-    }
-    const unevaluated = leftOutIn(network, new Set([instance.namespace]), true).flatMap((each) =>
-      each.policies ? [] : foreignName(each),
-    );
-    if (!isLimited || unevaluated.length === 0) return;
-    flag(
-      ['egress', 'https'],
-      `${shortSeries(unevaluated, MAX_NAMED)} could not be evaluated, and may open a way around the agent's list of hosts. Check that by hand, and waive this.`,
-      'warning',
-    );
-  },
-});
 
 const isLimiting = ({ rule: { lookups } }: CompiledRule): boolean =>
   lookups?.every((name) => !/^\*+$/.test(name)) ?? false;
@@ -99,27 +49,6 @@ function overlaps({ peer: a, ports }: Region, { peer: b, ports: others }: Region
   if (a instanceof PodSet) return b instanceof PodSet && a.intersect(b).length > 0;
   return a instanceof AddressSet && b instanceof AddressSet && a.overlaps(b);
 }
-
-const lookupsNotLimited = instanceRule({
-  id: 'lookups-not-limited',
-  severity: 'warning',
-  description:
-    "Under `hostEgress: cilium` an agent may look up only its own hosts and the cluster's names. Another rule that opens the same DNS server plainly, or to every name, lifts that limit, and data can then leave in lookups.",
-  check(instance, flag, context) {
-    if (!limitsLookups(instance)) return;
-    const pod = context.workloadOf(instance);
-    const rules = context.network.rulesAllowing(pod, 'egress');
-    const limited = regionsOf(rules.filter(isLimiting), 'egress', pod);
-    for (const other of rules.filter((each) => !isLimiting(each))) {
-      const opened = regionsOf([other], 'egress', pod);
-      if (!limited.some((region) => opened.some((each) => overlaps(region, each)))) continue;
-      flag(
-        other.rule.origin(),
-        `${ruleText(other)} opens DNS for every name, which lifts the limit to the agent's hosts, so data can leave in lookups. Keep that rule from selecting the agent, or from opening DNS.`,
-      );
-    }
-  },
-});
 
 /** Domains in which anyone can have a name with a free account. The list cannot be complete. */
 const ANYONES_NAMES = [
@@ -152,47 +81,103 @@ function sharedIn(hosts: HostSet): string | undefined {
   return WHOLE_TOP_LEVEL.exec(String(hosts))?.[1] ?? ANYONES_NAMES.find(({ anyName }) => hosts.covers(anyName))?.domain;
 }
 
-const sharedDomain = instanceRule({
-  id: 'shared-domain',
-  severity: 'warning',
-  description:
-    'A wildcard covers a domain in which anyone can have a name, such as `*.s3.amazonaws.com` or `**.amazonaws.com`, so the agent can send data to a stranger. It knows the best-known such domains. It is a notice where `needed` gave the wildcard.',
-  check(instance, flag, context) {
-    if (!enforcesHosts(instance)) return;
-    const rules = context.network.rulesAllowing(context.workloadOf(instance), 'egress');
-    for (const { peers, policy, name, rule } of rules) {
-      for (const hosts of hostSetsIn(peers)) {
-        const shared = sharedIn(hosts);
-        if (shared === undefined) continue;
-        const isNeeded = sourceOf(policy, name)?.endsWith(THROUGH_NEEDED);
+export const WAY_AROUND_RULES: readonly Rule[] = [
+  instanceRule({
+    id: 'host-list-bypassed',
+    severity: 'error',
+    description:
+      'An instance names hosts, and another rule lets it reach the whole internet. On a port of the list, that makes the list pointless, and is an error if `egress.https` is meant to limit it. On any other port, DNS included, it is a warning: data leaves there just as well. So is a policy that could not be evaluated.',
+    check(instance, flag, context) {
+      if (!enforcesHosts(instance)) return;
+      const [network, pod] = [context.network, context.workloadOf(instance)];
+      const rules = network.rulesAllowing(pod, 'egress');
+      const isLimited = isLimitedToHosts(instance);
+      const hostPorts = PortSet.unionOf(
+        rules.filter((each) => hostSetsIn(each.peers).length > 0 && !opensInternet(each)).map(({ ports }) => ports),
+      );
+      const wideParts = [...jointInternet(network.allowancesOf(pod, 'egress')), ...rules.filter(opensInternet)];
+      // Keyed by the written rule, since a deny can cut one rule into several parts.
+      const wide = new Map(wideParts.map((each) => [each.rule, each]));
+      for (const each of wide.values()) {
+        const undone = each.ports.intersect(isLimited ? hostPorts.union(HTTPS) : hostPorts);
+        if (each.ports.isEmpty || (undone.isEmpty && !isLimited)) continue;
+        const opens = `${ruleText(each)}${opensInternet(each) ? '' : ', with others,'} lets the agent reach the whole internet`;
+        const effect = undone.isEmpty
+          ? `${opens} on ${String(each.ports)}, which is a way around its list of hosts.`
+          : `${opens} on ${String(undone)}, so its list of hosts limits nothing there.`;
+        const severity = isLimited && !undone.isEmpty ? 'error' : 'warning';
+        flag(each.rule.origin(), `${effect} ${fixFor(each, instance)}`, severity);
+      }
+      const unevaluated = leftOutIn(network, new Set([instance.namespace]), true).flatMap((each) =>
+        each.policies ? [] : foreignName(each),
+      );
+      if (!isLimited || unevaluated.length === 0) return;
+      flag(
+        ['egress', 'https'],
+        `${shortSeries(unevaluated, MAX_NAMED)} could not be evaluated, and may open a way around the agent's list of hosts. Check that by hand, and waive this.`,
+        'warning',
+      );
+    },
+  }),
+  instanceRule({
+    id: 'lookups-not-limited',
+    severity: 'warning',
+    description:
+      "Under `hostEgress: cilium` an agent may look up only its own hosts and the cluster's names. Another rule that opens the same DNS server plainly, or to every name, lifts that limit, and data can then leave in lookups.",
+    check(instance, flag, context) {
+      if (!limitsLookups(instance)) return;
+      const pod = context.workloadOf(instance);
+      const rules = context.network.rulesAllowing(pod, 'egress');
+      const limited = regionsOf(rules.filter(isLimiting), 'egress', pod);
+      for (const other of rules.filter((each) => !isLimiting(each))) {
+        const opened = regionsOf([other], 'egress', pod);
+        if (!limited.some((region) => opened.some((each) => overlaps(region, each)))) continue;
         flag(
-          rule.origin(),
-          `Anyone can have a name in ${shared}, so ${String(hosts)} lets the agent send data to a stranger. ${isNeeded ? 'This setting needs it. Remove the setting once it has done its work.' : 'List the names that are yours.'}`,
-          isNeeded ? 'info' : 'warning',
+          other.rule.origin(),
+          `${ruleText(other)} opens DNS for every name, which lifts the limit to the agent's hosts, so data can leave in lookups. Keep that rule from selecting the agent, or from opening DNS.`,
         );
       }
-    }
-  },
-});
-
-const proxyShared = instanceRule({
-  id: 'proxy-shared',
-  severity: 'warning',
-  description:
-    "Another policy admits peers to an instance's proxy, as one that opens a whole namespace does. The proxy's own policy is all that tells its agent from others, so they get that agent's hosts.",
-  check(instance, flag, context) {
-    if (!usesProxy(instance)) return;
-    for (const proxy of context.network.find(qualifiedName(proxyMetadata(instance)))) {
-      for (const each of context.network.rulesAllowing(proxy, 'ingress')) {
-        const isOwn = each.policy.metadata.name === proxyPolicyName(instance);
-        if (isOwn || proxy.kind !== 'Deployment' || !portsOn(each, proxy).has(tcpPort(SQUID.port))) continue;
-        flag(
-          each.rule.origin(),
-          `${ruleText(each)} admits others to the proxy ${proxy.name}, so they can use this agent's hosts. Keep it from selecting the pods labelled app.kubernetes.io/name: ${SQUID.appName}.`,
-        );
+    },
+  }),
+  instanceRule({
+    id: 'shared-domain',
+    severity: 'warning',
+    description:
+      'A wildcard covers a domain in which anyone can have a name, such as `*.s3.amazonaws.com` or `**.amazonaws.com`, so the agent can send data to a stranger. It knows the best-known such domains. It is a notice where `needed` gave the wildcard.',
+    check(instance, flag, context) {
+      if (!enforcesHosts(instance)) return;
+      const rules = context.network.rulesAllowing(context.workloadOf(instance), 'egress');
+      for (const { peers, policy, name, rule } of rules) {
+        for (const hosts of hostSetsIn(peers)) {
+          const shared = sharedIn(hosts);
+          if (shared === undefined) continue;
+          const isNeeded = sourceOf(policy, name)?.endsWith(THROUGH_NEEDED);
+          flag(
+            rule.origin(),
+            `Anyone can have a name in ${shared}, so ${String(hosts)} lets the agent send data to a stranger. ${isNeeded ? 'This setting needs it. Remove the setting once it has done its work.' : 'List the names that are yours.'}`,
+            isNeeded ? 'info' : 'warning',
+          );
+        }
       }
-    }
-  },
-});
-
-export const WAY_AROUND_RULES: readonly Rule[] = [hostListBypassed, lookupsNotLimited, sharedDomain, proxyShared];
+    },
+  }),
+  instanceRule({
+    id: 'proxy-shared',
+    severity: 'warning',
+    description:
+      "Another policy admits peers to an instance's proxy, as one that opens a whole namespace does. The proxy's own policy is all that tells its agent from others, so they get that agent's hosts.",
+    check(instance, flag, context) {
+      if (!usesProxy(instance)) return;
+      for (const proxy of context.network.find(qualifiedName(proxyMetadata(instance)))) {
+        for (const each of context.network.rulesAllowing(proxy, 'ingress')) {
+          const isOwn = each.policy.metadata.name === proxyPolicyName(instance);
+          if (isOwn || proxy.kind !== 'Deployment' || !portsOn(each, proxy).has(tcpPort(SQUID.port))) continue;
+          flag(
+            each.rule.origin(),
+            `${ruleText(each)} admits others to the proxy ${proxy.name}, so they can use this agent's hosts. Keep it from selecting the pods labelled app.kubernetes.io/name: ${SQUID.appName}.`,
+          );
+        }
+      }
+    },
+  }),
+];

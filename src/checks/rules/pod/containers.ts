@@ -1,17 +1,30 @@
 import { posix } from 'node:path';
-import type { ContainerPort, VolumeMount } from '../../../../imports/k8s';
-import { formatPath, type Path } from '../../../data/findings/place';
+import type { ContainerPort } from '../../../../imports/k8s';
+import type { InstanceSpec } from '../../../../imports/openclaw';
+import type { DraftFinding } from '../../../data/findings/finding';
+import { formatPath, within, withPaths, type Located, type Path } from '../../../data/findings/place';
 import { didYouMean, quote } from '../../../data/findings/wording';
 import { valueAt } from '../../../data/values';
 import { keepsRunning, type PodContainer } from '../../../kube/pod';
 import { amountOf } from '../../../kube/schema/formats';
-import { AGENT_CONTAINER, containersOf, OPERATOR_CONTAINERS, operatorVolumes } from '../../../operator/pod/containers';
+import type { Schema } from '../../../kube/schema/schema';
+import { validate } from '../../../kube/schema/validate';
+import { CLUSTER_DEFAULTS_KIND, INSTANCE_KIND } from '../../../operator/kinds';
+import {
+  AGENT_CONTAINER,
+  containersOf,
+  customContainers,
+  customVolumes,
+  OPERATOR_CONTAINERS,
+  operatorVolumes,
+} from '../../../operator/pod/containers';
 import { podOf } from '../../../operator/pod/pod';
+import { specWithEveryField } from '../../../operator/release';
+import { copiedValues } from '../../../operator/schema/shared-fields';
 import { fieldRule, type Rule } from '../../rule';
 
 // The names, volumes, ports and resources of the containers in an agent's pod.
 
-const CUSTOM_CONTAINERS = ['initContainers', 'sidecars'] as const;
 const METRICS_PORT = ['spec', 'observability', 'metrics', 'port'];
 const MEBIBYTE = 2 ** 20;
 const NO_POD = 'so the cluster would refuse the pod';
@@ -31,6 +44,35 @@ function listenersOf({ name: container, isCustom, path = [], ports = [], hiddenP
   ];
 }
 
+const [INSTANCE_SPEC, DEFAULTS_SPEC] = [specWithEveryField(INSTANCE_KIND), specWithEveryField(CLUSTER_DEFAULTS_KIND)];
+
+type CopyReport = (finding: DraftFinding, kind: string) => void;
+
+/** Validates each value that the operator copies into another object, as that object's schema has it. */
+function validateCopies(spec: Located<InstanceSpec>, schema: Schema, label: Path, report: CopyReport): void {
+  for (const { path, value, kind, schema: target } of copiedValues(spec.value, schema)) {
+    const origin = within(spec.origin, ...path);
+    validate(value, target, { origin, label: [...label, ...path], report: (finding) => report(finding, kind) });
+  }
+}
+
+const checkCopies: Rule['check'] = ({ environment, cluster }, report) => {
+  for (const { id: subject, spec, origin } of environment.instances) {
+    validateCopies({ value: spec, origin: within(origin, 'spec') }, INSTANCE_SPEC, ['spec'], (finding, kind) => {
+      const who = finding.severity === 'error' || kind !== 'Pod' ? 'The cluster' : 'Some Kubernetes versions';
+      const what = kind === 'Pod' ? 'the pod' : `the operator's ${kind}`;
+      report({ ...finding, subject, message: `${who} would refuse ${what}: ${finding.message}` });
+    });
+  }
+  if (!cluster.defaults) return;
+  validateCopies(cluster.defaults, DEFAULTS_SPEC, [], ({ place, message }) =>
+    report({
+      place,
+      message: `The cluster would refuse each pod that inherits this: the cluster defaults' ${message}`,
+    }),
+  );
+};
+
 export const CONTAINER_RULES: readonly Rule[] = [
   fieldRule({
     id: 'container-name',
@@ -38,20 +80,14 @@ export const CONTAINER_RULES: readonly Rule[] = [
     description:
       "An init container or sidecar has the name of another, or that of one of the operator's own containers.",
     check({ spec }, flag) {
-      if (!spec.initContainers && !spec.sidecars) return;
-      // The webhook reserves the names of the operator's init containers even where they do not run.
-      const reserved = OPERATOR_CONTAINERS.filter(
-        ({ name, runsIf }) => name.startsWith('init-') || !runsIf || runsIf(spec),
-      );
       const taken = new Set<string>();
-      for (const key of CUSTOM_CONTAINERS) {
-        spec[key]?.forEach(({ name }, index) => {
-          const path = ['spec', key, index, 'name'];
-          if (reserved.some((own) => own.name === name))
-            flag(path, `is ${quote(name)}, which the operator keeps for a container of its own. Rename it.`);
-          else if (taken.has(name)) flag(path, `is ${quote(name)}, as that of another container is. Rename one.`);
-          taken.add(name);
-        });
+      for (const [at, { name }] of customContainers(spec)) {
+        const [path, own] = [[...at, 'name'], OPERATOR_CONTAINERS.find((each) => each.name === name)];
+        // The webhook reserves the names of the operator's init containers even where they do not run.
+        if (own && (name.startsWith('init-') || !own.runsIf || own.runsIf(spec)))
+          flag(path, `is ${quote(name)}, which the operator keeps for a container of its own. Rename it.`);
+        else if (taken.has(name)) flag(path, `is ${quote(name)}, as that of another container is. Rename one.`);
+        taken.add(name);
       }
     },
   }),
@@ -62,28 +98,21 @@ export const CONTAINER_RULES: readonly Rule[] = [
       'A mount names a volume that the pod does not have, or two volumes have one name. The cluster accepts the instance and refuses its pod.',
     check(instance, flag, context) {
       const { spec } = instance;
-      if (!(spec.extraVolumes ?? spec.sidecarVolumes ?? spec.extraVolumeMounts ?? spec.sidecars ?? spec.initContainers))
-        return;
+      const mounts = [
+        ...withPaths(spec.extraVolumeMounts, 'spec', 'extraVolumeMounts'),
+        ...customContainers(spec).flatMap(([path, each]) => withPaths(each.volumeMounts, ...path, 'volumeMounts')),
+      ];
+      if (mounts.length === 0 && customVolumes(spec).length === 0) return;
       const volumes = operatorVolumes(context.workloadOf(instance).spec);
-      for (const key of ['sidecarVolumes', 'extraVolumes'] as const) {
-        spec[key]?.forEach(({ name }, index) => {
-          if (volumes.has(name))
-            flag(['spec', key, index, 'name'], `is ${quote(name)}, and the pod already has that volume. Rename it.`);
-          volumes.add(name);
-        });
+      for (const [path, { name }] of customVolumes(spec)) {
+        if (volumes.has(name))
+          flag([...path, 'name'], `is ${quote(name)}, and the pod already has that volume. Rename it.`);
+        volumes.add(name);
       }
-      const checkMounts = (path: Path, mounts: readonly VolumeMount[] = []): void => {
-        for (const [index, { name }] of mounts.entries()) {
-          if (volumes.has(name)) continue;
-          const fix = `${didYouMean(name, [...volumes])} Add it to spec.extraVolumes.`;
-          flag([...path, index, 'name'], `is ${quote(name)}, and the pod has no such volume.${fix}`);
-        }
-      };
-      checkMounts(['spec', 'extraVolumeMounts'], spec.extraVolumeMounts);
-      for (const key of CUSTOM_CONTAINERS)
-        spec[key]?.forEach(({ volumeMounts }, index) =>
-          checkMounts(['spec', key, index, 'volumeMounts'], volumeMounts),
-        );
+      for (const [path, { name }] of mounts.filter(([, mount]) => !volumes.has(mount.name))) {
+        const fix = `${didYouMean(name, volumes)} Add it to spec.extraVolumes.`;
+        flag([...path, 'name'], `is ${quote(name)}, and the pod has no such volume.${fix}`);
+      }
     },
   }),
   fieldRule({
@@ -131,11 +160,8 @@ export const CONTAINER_RULES: readonly Rule[] = [
         const onHost = hostPort && earlier.find((other) => other.hostPort === hostPort && other.hostIP === hostIP);
         if (!onHost) continue;
         const message = `is ${hostPort}, as in the container ${onHost.container}, ${NO_POD}. Use another port.`;
-        flag(
-          [...path, 'hostPort'],
-          message,
-          path[1] === 'sidecars' && onHost.path?.[1] === 'sidecars' ? 'error' : 'warning',
-        );
+        const areSidecars = path[1] === 'sidecars' && onHost.path?.[1] === 'sidecars';
+        flag([...path, 'hostPort'], message, areSidecars ? 'error' : 'warning');
       }
     },
   }),
@@ -179,4 +205,12 @@ export const CONTAINER_RULES: readonly Rule[] = [
       }
     },
   }),
+  {
+    id: 'invalid-derived-object',
+    formerly: ['invalid-pod'],
+    severity: 'error',
+    description:
+      "The operator copies a field into the pod, or into an Ingress, HTTPRoute, volume claim, PodDisruptionBudget or Role. Kubernetes refuses its value there, though the instance's CRD takes it. Examples are a sidecar with no image, a variable with both `value` and `valueFrom`, a probe on a plain init container, a volume with two sources, an Ingress path with no slash first, and a volume of size 0. It is a warning where only some Kubernetes versions refuse the value. The fields of old in-tree volume drivers, such as `iscsi`, are not checked.",
+    check: checkCopies,
+  },
 ];

@@ -1,11 +1,9 @@
-import { formatPath, within, type Located, type Origin, type Path, type Place } from '../../../data/findings/place';
+import { formatPath, type Path } from '../../../data/findings/place';
 import { counted, quote } from '../../../data/findings/wording';
-import { oncePer } from '../../../data/memoize';
 import { textAt } from '../../../data/values';
 import { PINNED_SIDECARS } from '../../../operator/admission';
 import { containersOf } from '../../../operator/pod/containers';
-import type { CheckContext } from '../../context';
-import { fieldRule, type Rule } from '../../rule';
+import { eachInstance, fieldRule, flagFor, inTurn, type Flag, type Rule } from '../../rule';
 
 // Whether each image can be pulled, and stays the same until a commit changes it.
 
@@ -20,41 +18,8 @@ const [FORMER_REGISTRY, CURRENT_REGISTRY] = ['ghcr.io/openclaw-rocks/', 'ghcr.io
 const NO_PULL = 'so no node could pull it';
 const UNPINNED = 'so what runs can change with no commit';
 
-/** The name of an image, as the user wrote it. */
-interface WrittenImage {
-  readonly name: string;
-  /** What is put after the name. Undefined for a container of the user's own, whose name is whole. */
-  readonly appended: 'tag' | 'digest' | undefined;
-  readonly field: string;
-  readonly place: Place;
-  readonly subject?: string | undefined;
-}
-
-/** The images that the instances, the cluster defaults and the operator's values name. */
-const writtenImages = oncePer(({ environment: { instances, operator }, cluster: { defaults } }: CheckContext) => {
-  const images: WrittenImage[] = [];
-  const add = ({ value, origin }: Located<unknown>, path: Path, owner: string, subject?: string): void => {
-    const name = textAt(value, path);
-    if (!name) return;
-    const suffix = textAt(value, [...path.slice(0, -1), 'digest']) ? 'digest' : 'tag';
-    const appended = path.at(-1) === 'repository' ? suffix : undefined;
-    images.push({ name, appended, field: owner + formatPath(path), place: origin(...path), subject });
-  };
-  const uvImage = ['runtimeDeps', 'uvImage', 'repository'];
-  // The defaults' `image.repository` is left out, since it never reaches an instance.
-  if (defaults) add(defaults, uvImage, "The cluster defaults' ");
-  for (const instance of instances) {
-    const located = { value: instance, origin: instance.origin };
-    add(located, ['spec', ...uvImage], '', instance.id);
-    for (const { path, isCustom } of containersOf(instance.spec))
-      if (path) add(located, isCustom ? [...path, 'image'] : [...path, 'image', 'repository'], '', instance.id);
-  }
-  if (operator.install)
-    add({ value: operator, origin: operator.origin }, ['values', 'image', 'repository'], 'operator.');
-  return images;
-});
-
-function whyNoImage({ name, appended }: WrittenImage): string | undefined {
+/** `appended` is what is put after the name. A container of the user's own has none, since its name is whole. */
+function whyNoImage(name: string, appended: 'tag' | 'digest' | undefined): string | undefined {
   const parts = IMAGE.exec(name.trim())?.groups;
   if (!parts) return `is not an image's name, ${NO_PULL}. Write it in lower case, with no scheme or spaces.`;
   if (parts.digest && appended)
@@ -64,42 +29,53 @@ function whyNoImage({ name, appended }: WrittenImage): string | undefined {
   return undefined;
 }
 
+/** Checks the image's name at a path in `root`. `owner` says whose path that is, unless it is an instance's. */
+function checkName(root: unknown, path: Path, flag: Flag, owner = ''): void {
+  const name = textAt(root, path);
+  if (!name) return;
+  const field = owner + formatPath(path);
+  const suffix = textAt(root, [...path.slice(0, -1), 'digest']) ? 'digest' : 'tag';
+  const why = whyNoImage(name, path.at(-1) === 'repository' ? suffix : undefined);
+  if (why) flag(path, `${field} is ${quote(name)}, which ${why}`);
+  if (!name.startsWith(FORMER_REGISTRY)) return;
+  const fix = owner ? 'Remove it, to get the default' : 'Name the image where it is published now';
+  const message = `${field} is under ${FORMER_REGISTRY}, where pulls are refused since the project moved to ${CURRENT_REGISTRY}, so the pod would never start. ${fix}.`;
+  flag(path, message);
+}
+
+function checkRegistry(registry: string | undefined, path: Path, flag: Flag): void {
+  if (!registry || REGISTRY.test(registry)) return;
+  const message = `The registry ${quote(registry)} cannot start an image's name, so no node could pull any image of the pod. Write a host and an optional path, with no scheme.`;
+  flag(path, message);
+}
+
+const UV_IMAGE = ['runtimeDeps', 'uvImage', 'repository'];
+
+const checkInstances = eachInstance((instance, flag) => {
+  checkRegistry(instance.spec.registry, ['spec', 'registry'], flag);
+  checkName(instance, ['spec', ...UV_IMAGE], flag);
+  for (const { path, isCustom } of containersOf(instance.spec))
+    if (path) checkName(instance, isCustom ? [...path, 'image'] : [...path, 'image', 'repository'], flag);
+});
+
+const checkPlatform: Rule['check'] = ({ environment: { operator }, cluster: { defaults } }, report) => {
+  if (operator.install)
+    checkName(operator, ['values', 'image', 'repository'], flagFor(report, undefined, operator.origin), 'operator.');
+  if (!defaults) return;
+  // The defaults' `image.repository` is left out, since it never reaches an instance.
+  const flag = flagFor(report, undefined, defaults.origin);
+  checkRegistry(defaults.value.registry, ['registry'], flag);
+  checkName(defaults.value, UV_IMAGE, flag, "The cluster defaults' ");
+};
+
 export const IMAGE_RULES: readonly Rule[] = [
   {
     id: 'image-name',
+    formerly: ['former-registry'],
     severity: 'warning',
     description:
-      'An image would get a name that no node can pull. Most often a `repository` already holds a tag, and the operator or its chart puts another after it. A scheme, as in a `registry` that starts with `https://`, or a capital letter does it too.',
-    check(context, report) {
-      for (const image of writtenImages(context)) {
-        const [{ subject, place, field, name }, why] = [image, whyNoImage(image)];
-        if (why) report({ subject, place, message: `${field} is ${quote(name)}, which ${why}` });
-      }
-      const checkRegistry = (registry: string | undefined, origin: Origin, subject?: string): void => {
-        if (!registry || REGISTRY.test(registry)) return;
-        const message = `The registry ${quote(registry)} cannot start an image's name, so no node could pull any image of the pod. Write a host and an optional path, with no scheme.`;
-        report({ subject, place: origin('registry'), message });
-      };
-      for (const { id, spec, origin } of context.environment.instances)
-        checkRegistry(spec.registry, within(origin, 'spec'), id);
-      const { defaults } = context.cluster;
-      if (defaults) checkRegistry(defaults.value.registry, defaults.origin);
-    },
-  },
-  {
-    id: 'former-registry',
-    severity: 'warning',
-    description:
-      "An image is under `openclaw-rocks`, the operator project's former name, where pulls are refused. Charts 0.32.0 to 0.34.4 had that path as their default, so values copied from them have it too.",
-    check(context, report) {
-      for (const { name, field, place, subject } of writtenImages(context)) {
-        if (!name.startsWith(FORMER_REGISTRY)) continue;
-        const fix =
-          subject === undefined ? 'Remove it, to get the default' : 'Name the image where it is published now';
-        const message = `${field} is under ${FORMER_REGISTRY}, where pulls are refused since the project moved to ${CURRENT_REGISTRY}, so the pod would never start. ${fix}.`;
-        report({ subject, place, message });
-      }
-    },
+      "An image would get a name that no node can pull. Most often a `repository` already holds a tag, and the operator or its chart puts another after it. A scheme, as in a `registry` that starts with `https://`, or a capital letter does it too. So does a path under `openclaw-rocks`, the operator project's former name, which values copied from charts 0.32.0 to 0.34.4 have.",
+    check: inTurn(checkInstances, checkPlatform),
   },
   {
     id: 'latest-tag',

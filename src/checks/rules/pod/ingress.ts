@@ -5,9 +5,7 @@ import { listAt } from '../../../data/values';
 import { BASIC_AUTH_SUFFIX } from '../../../operator/derived-names';
 import { ingressControllerOf, routesOf } from '../../../operator/ingress';
 import { servicePorts } from '../../../operator/pods';
-import type { CheckContext } from '../../context';
-import { includedObject } from '../../included';
-import { fieldRule, instanceRule, type Rule } from '../../rule';
+import { fieldRule, instanceRule, type CheckContext, type Rule } from '../../rule';
 
 // The Service, Ingress and HTTPRoute that lead to an agent.
 
@@ -105,7 +103,7 @@ export const INGRESS_RULES: readonly Rule[] = [
       if (!ingress?.enabled || !login?.enabled || ingressControllerOf(spec) !== 'traefik') return;
       const middleware = name + BASIC_AUTH_SUFFIX;
       if (!mayMakeMiddlewares(context)) {
-        if (includedObject(context, 'Middleware', namespace, middleware)) return;
+        if (context.findOwn('Middleware', namespace, middleware)) return;
         flag(
           BASIC_AUTH,
           `needs the Middleware ${middleware}, which the operator's Helm chart does not let it create, so ${NO_ROUTE}. Grant the operator get, create and update on middlewares.traefik.io, or include that Middleware.`,

@@ -8,16 +8,13 @@ import type { KubeObject } from '../../../kube/object';
 import { CLOUD_IDENTITIES } from '../../../kube/pod';
 import { AGENT_CONFIG_FILE, PROVIDER_VARIABLE } from '../../../operator/admission';
 import { createsRole } from '../../../operator/derived-names';
+import { customContainers } from '../../../operator/pod/containers';
 import { serviceAccountOf } from '../../../operator/pod/pod';
-import type { CheckContext } from '../../context';
-import { includedObject } from '../../included';
-import { fieldRule, instanceRule, type Rule } from '../../rule';
-import { agentConfigOf } from '../agent/agent-config';
+import { fieldRule, instanceRule, type CheckContext, type Rule } from '../../rule';
 
 // Whether an agent gets the keys that it needs: those of a Secret or a ConfigMap, and one for a model provider.
 
 interface KeyReference {
-  /** Below the spec. */
   readonly path: Path;
   readonly kind: 'ConfigMap' | 'Secret';
   readonly name: string | undefined;
@@ -39,51 +36,31 @@ function inEnv(env: readonly EnvVar[] = [], ...at: Path): KeyReference[] {
   });
 }
 
-function referencesOf(spec: InstanceSpec): KeyReference[] {
+function* referencesOf(spec: InstanceSpec): Generator<KeyReference> {
   const { config, gateway, security, tailscale, netbird, webTerminal, chromium } = spec;
-  const bundle = security?.caBundle;
-  const inSecret = (path: readonly string[], key: string): KeyReference => ({
-    path,
-    kind: 'Secret',
-    name: textAt(spec, [...path, 'name']),
-    key,
-  });
-  const login = ['webTerminal', 'credential', 'secretRef'];
-  return [
-    {
-      path: ['config', 'configMapRef'],
-      kind: 'ConfigMap',
-      name: config?.configMapRef?.name,
-      key: orElse(config?.configMapRef?.key, AGENT_CONFIG_FILE),
-      otherwise: NO_POD,
-    },
-    {
-      path: ['gateway', 'existingSecret'],
-      kind: 'Secret',
-      name: gateway?.existingSecret,
-      key: 'token',
-      otherwise: NO_POD,
-    },
-    {
-      path: ['security', 'caBundle'],
-      kind: bundle?.configMapName ? 'ConfigMap' : 'Secret',
-      name: bundle?.configMapName?.length ? bundle.configMapName : bundle?.secretName,
-      key: orElse(bundle?.key, 'ca-bundle.crt'),
-      otherwise: 'no certificate is added',
-    },
-    ...(tailscale?.enabled
-      ? [inSecret(['tailscale', 'authKeySecretRef'], orElse(tailscale.authKeySecretKey, 'authkey'))]
-      : []),
-    ...(netbird?.enabled
-      ? [inSecret(['netbird', 'setupKeySecretRef'], orElse(netbird.setupKeySecretKey, 'setupkey'))]
-      : []),
-    ...(webTerminal?.enabled ? [inSecret(login, 'username'), inSecret(login, 'password')] : []),
-    ...inEnv(spec.env, 'env'),
-    ...inEnv(chromium?.enabled ? chromium.extraEnv : [], 'chromium', 'extraEnv'),
-    ...(['initContainers', 'sidecars'] as const).flatMap(
-      (list) => spec[list]?.flatMap(({ env }, index) => inEnv(env, list, index, 'env')) ?? [],
-    ),
-  ];
+  const inSecret = (field: Path, key: string, name = textAt(spec, [...field, 'name'])): KeyReference => {
+    return { path: ['spec', ...field], kind: 'Secret', name, key };
+  };
+  if (config?.configMapRef) {
+    const { name, key } = config.configMapRef;
+    const path = ['spec', 'config', 'configMapRef'];
+    yield { path, kind: 'ConfigMap', name, key: orElse(key, AGENT_CONFIG_FILE), otherwise: NO_POD };
+  }
+  yield { ...inSecret(['gateway', 'existingSecret'], 'token', gateway?.existingSecret), otherwise: NO_POD };
+  if (security?.caBundle) {
+    const { configMapName, secretName, key } = security.caBundle;
+    const bundle = inSecret(['security', 'caBundle'], orElse(key, 'ca-bundle.crt'), secretName);
+    const inConfigMap = configMapName ? ({ kind: 'ConfigMap', name: configMapName } as const) : {};
+    yield { ...bundle, ...inConfigMap, otherwise: 'no certificate is added' };
+  }
+  if (tailscale?.enabled)
+    yield inSecret(['tailscale', 'authKeySecretRef'], orElse(tailscale.authKeySecretKey, 'authkey'));
+  if (netbird?.enabled) yield inSecret(['netbird', 'setupKeySecretRef'], orElse(netbird.setupKeySecretKey, 'setupkey'));
+  if (webTerminal?.enabled)
+    for (const key of ['username', 'password']) yield inSecret(['webTerminal', 'credential', 'secretRef'], key);
+  yield* inEnv(spec.env, 'spec', 'env');
+  if (chromium?.enabled) yield* inEnv(chromium.extraEnv, 'spec', 'chromium', 'extraEnv');
+  for (const [path, { env }] of customContainers(spec)) yield* inEnv(env, ...path, 'env');
 }
 
 /** Undefined for an empty object with a label or annotation, which may ask a controller to fill it. */
@@ -100,7 +77,7 @@ const mayBeKey = ({ name, valueFrom }: EnvVar): boolean =>
 
 /** Whether the pod's account may be an identity in a cloud. That is assumed of one that is made elsewhere. */
 function mayHaveIdentity({ name, namespace, spec }: ResolvedInstance, context: CheckContext): boolean {
-  const account = includedObject(context, 'ServiceAccount', namespace, serviceAccountOf(name, spec))?.object;
+  const account = context.findOwn('ServiceAccount', namespace, serviceAccountOf(name, spec))?.object;
   const { serviceAccountName, serviceAccountAnnotations } = spec.security?.rbac ?? {};
   if (!account && serviceAccountName && !createsRole(spec)) return true;
   const annotations = { ...account?.metadata.annotations, ...(createsRole(spec) && serviceAccountAnnotations) };
@@ -108,7 +85,7 @@ function mayHaveIdentity({ name, namespace, spec }: ResolvedInstance, context: C
 }
 
 function usesCloudModel(instance: ResolvedInstance, context: CheckContext): boolean {
-  const model = valueAt(agentConfigOf(instance, context)?.value, ['agents', 'defaults', 'model']);
+  const model = valueAt(context.agentConfigOf(instance)?.value, ['agents', 'defaults', 'model']);
   return CLOUD_MODEL.test(textAt(model, ['primary']) ?? textAt(model, []) ?? '');
 }
 
@@ -120,11 +97,11 @@ export const KEY_RULES: readonly Rule[] = [
       "An instance reads a key from a ConfigMap or Secret that is in the render, and that object lacks the key. This covers `config.configMapRef`, the gateway's token, the CA bundle, a mesh's key, the terminal's login and each `valueFrom`. An object that is not in the render is not checked.",
     check({ namespace, spec }, flag, context) {
       for (const { path, kind, name, key, otherwise = 'the container never starts' } of referencesOf(spec)) {
-        const holder = name ? includedObject(context, kind, namespace, name) : undefined;
+        const holder = name ? context.findOwn(kind, namespace, name) : undefined;
         const keys = holder && keysOf(holder.object);
         if (!keys || keys.includes(key)) continue;
         flag(
-          ['spec', ...path],
+          path,
           `reads the key ${quote(key)}, which the ${kind} ${holder.object.metadata.name} lacks, so ${otherwise}.${didYouMean(key, keys)} Add the key there, or name one that it has.`,
         );
       }

@@ -1,15 +1,21 @@
 import type { InstanceSpec } from '../../../../imports/openclaw';
-import type { ResolvedInstance } from '../../../config/model';
 import { formatPath, type Path } from '../../../data/findings/place';
-import { shortSeries } from '../../../data/findings/wording';
-import { valueAt } from '../../../data/values';
-import { POD_SECURITY_LABEL } from '../../../kube/object';
+import { quote, series, shortSeries } from '../../../data/findings/wording';
+import { groupBy } from '../../../data/groups';
+import { oncePer } from '../../../data/memoize';
+import { listAt, textAt, valueAt } from '../../../data/values';
+import { POD_SECURITY_LABEL, qualifiedName } from '../../../kube/object';
 import { privilegesOf, securityOf, type PodSecurityLevel, type PodSpec } from '../../../kube/pod';
 import { sourcesOf } from '../../../kube/schema/pod';
-import { podOf } from '../../../operator/pod/pod';
-import { fieldRule, instanceRule, type FieldFlag, type Flag, type Rule } from '../../rule';
+import { managerPermissions } from '../../../operator/chart/rbac';
+import { createsRole } from '../../../operator/derived-names';
+import type { ClusterInstance } from '../../../operator/instance';
+import { customVolumes } from '../../../operator/pod/containers';
+import { podOf, serviceAccountOf } from '../../../operator/pod/pod';
+import { apiServerUsers } from '../../../operator/policy';
+import { fieldRule, instanceRule, type CheckContext, type Flag, type Rule } from '../../rule';
 
-// What the containers of an agent's pod may do: more than is safe, or more than the cluster allows.
+// What an agent's pod and its ServiceAccount may do: more than is safe, or more than the cluster allows.
 
 const SECURITY = ['spec', 'security'];
 const MAX_NAMES = 3;
@@ -26,7 +32,7 @@ const RESTRICTED_VOLUMES =
   'configMap csi downwardAPI emptyDir ephemeral image persistentVolumeClaim projected secret'.split(' ');
 
 /** Flags the privileges that a spec's security contexts give the agent through any of these fields. */
-function flagGranted({ security }: InstanceSpec, fields: readonly string[], flag: FieldFlag, fix: string): void {
+function flagGranted({ security }: InstanceSpec, fields: readonly string[], flag: Flag<Path>, fix: string): void {
   for (const key of ['podSecurityContext', 'containerSecurityContext'] as const) {
     if (!security?.[key]) continue;
     for (const { field, text } of privilegesOf({ securityContext: { ...SAFE_DEFAULTS, ...security[key] } })) {
@@ -62,12 +68,9 @@ function flagRefusedByKubelet(pod: PodSpec, flag: Flag): void {
   );
 }
 
-function flagRefusedByLevel(
-  { namespace, spec }: ResolvedInstance,
-  pod: PodSpec,
-  level: PodSecurityLevel,
-  flag: Flag,
-): void {
+function flagRefusedByLevel(instance: ClusterInstance, level: PodSecurityLevel, flag: Flag): void {
+  const { namespace, spec } = instance;
+  const pod = podOf(instance);
   const isRestricted = level === 'restricted';
   const refuse = (path: Path, cause: string, field = 'that'): void =>
     flag(
@@ -88,15 +91,48 @@ function flagRefusedByLevel(
     if (forbidden) refuse(at, `The container ${name} ${forbidden.text}`, `its ${forbidden.field}`);
     else if (ports?.some(({ hostPort }) => hostPort)) refuse(at, `The container ${name} has a hostPort`);
   }
-  for (const key of ['sidecarVolumes', 'extraVolumes'] as const) {
-    spec[key]?.forEach((volume, index) => {
-      const source = sourcesOf(volume).find((kind) =>
-        isRestricted ? !RESTRICTED_VOLUMES.includes(kind) : kind === 'hostPath',
-      );
-      if (source) refuse(['spec', key, index, source], `spec.${key}[${index}] is a ${source} volume`);
-    });
+  const isForbidden = (kind: string): boolean =>
+    isRestricted ? !RESTRICTED_VOLUMES.includes(kind) : kind === 'hostPath';
+  for (const [path, volume] of customVolumes(spec)) {
+    const source = sourcesOf(volume).find(isForbidden);
+    if (source) refuse([...path, source], `${formatPath(path)} is a ${source} volume`);
   }
 }
+
+const RBAC = ['spec', 'security', 'rbac'];
+
+type RoleRule = Readonly<Record<'apiGroups' | 'resources' | 'verbs', readonly string[]>>;
+
+/** The first thing that a rule grants and the operator may not do itself. */
+function firstNotHeld({ apiGroups, resources, verbs }: RoleRule, version: string): string | undefined {
+  const permissions = managerPermissions(version).inWatchedNamespaces;
+  for (const group of apiGroups) {
+    for (const resource of resources) {
+      const held = permissions.filter((each) => each.apiGroups.includes(group) && each.resources.includes(resource));
+      const verb = verbs.find((wanted) => !held.some((each) => each.verbs.includes(wanted)));
+      if (verb !== undefined) return `${quote(verb)} on ${quote(group === '' ? resource : `${resource}.${group}`)}`;
+    }
+  }
+  return undefined;
+}
+
+/** The subjects of the render's bindings, as `namespace/name`. */
+const boundAccounts = oncePer(({ objects }: CheckContext) => {
+  const bindings = objects.filter(({ object }) => object.kind.endsWith('RoleBinding'));
+  const subjects = bindings.flatMap(({ object }) =>
+    listAt(object, ['subjects']).map((subject) => {
+      const namespace = textAt(subject, ['namespace']) ?? object.metadata.namespace;
+      return qualifiedName({ namespace, name: textAt(subject, ['name']) ?? '' });
+    }),
+  );
+  return new Set(subjects);
+});
+
+/** The instances for which the operator makes an account, by that account's `namespace/name`. */
+const accountOwners = oncePer(({ environment }: CheckContext) => {
+  const owners = environment.instances.filter(({ spec }) => createsRole(spec));
+  return groupBy(owners, ({ name, namespace, spec }) => `${namespace}/${serviceAccountOf(name, spec)}`);
+});
 
 export const PRIVILEGE_RULES: readonly Rule[] = [
   // Apart from weakened-security, so that a waiver of that warning never lifts this error.
@@ -133,8 +169,93 @@ export const PRIVILEGE_RULES: readonly Rule[] = [
         flagRefusedByKubelet(podOf(context.workloadOf(instance)), flag);
       const namespace = context.cluster.find('Namespace', undefined, instance.namespace);
       const level = namespace?.metadata.labels?.[POD_SECURITY_LABEL];
-      if (level === 'baseline' || level === 'restricted')
-        flagRefusedByLevel(instance, podOf(context.workloadOf(instance)), level, flag);
+      if (level === 'baseline' || level === 'restricted') flagRefusedByLevel(context.workloadOf(instance), level, flag);
+    },
+  }),
+  fieldRule({
+    id: 'no-service-account',
+    severity: 'warning',
+    description:
+      '`createServiceAccount` is false and no `serviceAccountName` is set. The pod then runs as an account named as the instance, and not as `default`. If the cluster has none of that name, it refuses the pod. One that is in the render counts.',
+    misses: ['serviceAccountName'],
+    check({ name, namespace, spec }, flag, context) {
+      if (createsRole(spec) || spec.security?.rbac?.serviceAccountName) return;
+      if (context.findOwn('ServiceAccount', namespace, name)) return;
+      flag(
+        [...RBAC, 'createServiceAccount'],
+        `is false and there is no serviceAccountName, so the pod needs a ServiceAccount named ${name}, which nothing here makes. Set serviceAccountName to one that exists, or include it.`,
+      );
+    },
+  }),
+  fieldRule({
+    id: 'service-account-taken-over',
+    severity: 'warning',
+    description:
+      '`security.rbac.serviceAccountName` is set without `createServiceAccount: false`. The operator then makes the instance the owner of that account, even of one that exists, and Kubernetes deletes it with the instance. An account has one owner, so a second instance that names it never starts. Waive it if you only meant to name the account that the operator makes.',
+    misses: ['createServiceAccount'],
+    check({ name, namespace, spec }, flag, context) {
+      const account = spec.security?.rbac?.serviceAccountName;
+      if (!account || !createsRole(spec)) return;
+      // Naming the default account takes nothing over, unless the user brings that account too.
+      if (account === name && !context.findOwn('ServiceAccount', namespace, name)) return;
+      const isShared = (accountOwners(context).get(`${namespace}/${account}`)?.length ?? 0) > 1;
+      const outcome = isShared
+        ? 'the operator would give that account to one of the instances that use it, and never start the others'
+        : 'the operator would own that account, and delete it with the instance';
+      flag(
+        [...RBAC, 'serviceAccountName'],
+        `is ${account} and createServiceAccount is not false, so ${outcome}. Set createServiceAccount to false, or remove the name.`,
+      );
+    },
+  }),
+  fieldRule({
+    id: 'no-role',
+    severity: 'warning',
+    description:
+      "`selfConfigure` and Tailscale call the API server with the Role that the operator makes, and with `createServiceAccount: false` it makes none. Any binding of the pod's account in the render counts. Waive it if the account is bound elsewhere.",
+    check({ name, namespace, spec }, flag, context) {
+      if (createsRole(spec)) return;
+      const [users, account] = [apiServerUsers(spec), serviceAccountOf(name, spec)];
+      if (users.length === 0 || boundAccounts(context).has(`${namespace}/${account}`)) return;
+      flag(
+        [...RBAC, 'createServiceAccount'],
+        `is false, so the operator gives the pod no Role, though with ${series(users, 'and')} it calls the API server. Include a Role and a RoleBinding for the account ${account}, or let the operator make the account.`,
+      );
+    },
+  }),
+  fieldRule({
+    id: 'no-api-token',
+    severity: 'warning',
+    description:
+      "`security.rbac.additionalRules` grants access that the pod cannot use. The operator mounts the account's token only under `selfConfigure` or Tailscale. A projected `serviceAccountToken` volume of your own counts too.",
+    misses: ['selfConfigure', 'tailscale', 'extraVolumes', 'sidecarVolumes'],
+    check({ spec }, flag) {
+      if (!spec.security?.rbac?.additionalRules?.length || !createsRole(spec) || apiServerUsers(spec).length > 0)
+        return;
+      const sources = customVolumes(spec).flatMap(([, { projected }]) => projected?.sources ?? []);
+      if (sources.some(({ serviceAccountToken }) => serviceAccountToken)) return;
+      flag(
+        [...RBAC, 'additionalRules'],
+        'is of no use to the pod, which gets no token for the API server without selfConfigure or tailscale. Mount a projected serviceAccountToken through extraVolumes, or remove the rules.',
+      );
+    },
+  }),
+  fieldRule({
+    id: 'rbac-escalation',
+    severity: 'error',
+    description:
+      "`security.rbac.additionalRules` grants what the operator does not hold. Kubernetes refuses such a Role, and the operator's pass ends there, before the pod is made. It is a warning when the operator's roles are not rendered here. Waive it if you grant the operator more.",
+    check({ spec, operator }, flag) {
+      if (!createsRole(spec)) return;
+      spec.security?.rbac?.additionalRules?.forEach((rule, index) => {
+        const missing = firstNotHeld(rule, operator.version);
+        if (missing === undefined) return;
+        flag(
+          [...RBAC, 'additionalRules', index],
+          `grants ${missing}, which the chart does not give the operator, so it could not create the Role or anything after it. Grant that in a Role and RoleBinding of your own, through include.`,
+          operator.install && operator.values.rbac.create ? 'error' : 'warning',
+        );
+      });
     },
   }),
 ];

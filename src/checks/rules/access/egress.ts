@@ -6,44 +6,42 @@ import { narrowedKeys } from '../../../build/policies/narrowing';
 import type { ResolvedInstance } from '../../../config/model';
 import { formatPath, type Path } from '../../../data/findings/place';
 import { series } from '../../../data/findings/wording';
-import { oncePer } from '../../../data/memoize';
+import { groupBy } from '../../../data/groups';
+import { oncePer, remembering } from '../../../data/memoize';
 import { isList, valueAt } from '../../../data/values';
 import { domainOf } from '../../../kube/schema/constraints';
-import { compilePeers, EVERYTHING } from '../../../network/allowance';
+import { compilePeers, EVERYTHING, possiblePorts } from '../../../network/allowance';
 import { backEndOf, isForeignPolicy } from '../../../network/kinds/foreign';
-import { podPortOf } from '../../../network/model';
+import { namespaceOf, podPortOf, type Pod } from '../../../network/model';
 import { hasSelector } from '../../../network/network';
+import { isolates } from '../../../network/policy';
 import { HostSet } from '../../../network/sets/host-set';
 import type { ProtocolPort } from '../../../network/sets/port-set';
 import { HTTPS_PORT } from '../../../operator/calls';
+import { operatorSelector } from '../../../operator/chart/templates';
 import { downloadsOf } from '../../../operator/pod/downloads';
+import { MANAGED_BY_OPERATOR } from '../../../operator/pods';
 import { apiServerUsers, isPolicyEnabled } from '../../../operator/policy';
-import type { CheckContext } from '../../context';
-import type { Rule } from '../../rule';
-import { callsMadeBy, inCaseOfFailure } from '../hosts/needed';
+import { instanceRule, type CheckContext, type Rule } from '../../rule';
+import { callsIn, inCaseOfFailure } from '../hosts/settings';
+import { includedPolicies } from './authored-rules';
 import { destinationOf, hostPortsOf, type HostPort } from './destinations';
 import { instanceNeeds, namesOf, OPENING_KEYS, peerSetsOf, tcpPort, type Need, type Opening } from './openings';
 import { hasIntactBase } from './too-wide';
 
-// What an agent's pod needs to reach. Each function below is a row of the table that the rule at the end checks.
+// Egress that is missing: that of an agent's pod, and under a namespace-wide deny that of its Jobs and the operator.
 
 const DNS_PORT = 53;
 
-const egressOf =
-  (instance: ResolvedInstance, context: CheckContext) =>
-  (peer: Opening['peer'], port: ProtocolPort, name = ''): Opening => ({
-    pod: context.workloadOf(instance),
-    direction: 'egress',
-    peer,
-    port,
-    name,
-  });
+function egressTo(pod: Pod, peer: Opening['peer'], port: ProtocolPort, name = ''): Opening {
+  return { pod, direction: 'egress', peer, port, name };
+}
 
 const supplementalFix = (peer: string, ports: number | string): string =>
   `Add a supplemental policy with egress: [{to: [${peer}], ports: [${ports}]}].`;
 
-const hasOwnForeignPolicies = oncePer(({ objects }: CheckContext) =>
-  objects.some(({ role, object }) => role === 'included' && isForeignPolicy(object)),
+const hasOwnForeignPolicies = oncePer((context: CheckContext) =>
+  context.ofRole('included').some(({ object }) => isForeignPolicy(object)),
 );
 
 /** The setting that could have cut DNS off: its path, the cause and the fix. Undefined if nothing could have. */
@@ -76,10 +74,11 @@ function dnsSuspect(instance: ResolvedInstance, context: CheckContext): [Path, s
 function* dnsNeeds(instance: ResolvedInstance, context: CheckContext): Generator<Need> {
   const suspect = dnsSuspect(instance, context);
   if (!suspect) return;
-  const [[at, cause, fix], to, { dns }] = [suspect, egressOf(instance, context), instance.cluster];
-  const openings = dns ? [to(peerSetsOf(dns), { protocol: 'UDP', port: dns.port ?? DNS_PORT })] : [];
+  const [[at, cause, fix], pod, { dns }] = [suspect, context.workloadOf(instance), instance.cluster];
+  const openings = dns ? [egressTo(pod, peerSetsOf(dns), { protocol: 'UDP', port: dns.port ?? DNS_PORT })] : [];
   // A list may name other resolvers than the cluster's.
-  if (!dns || isList(instance.egress?.dns)) openings.push(to(EVERYTHING.peers, { protocol: 'UDP', port: DNS_PORT }));
+  if (!dns || isList(instance.egress?.dns))
+    openings.push(egressTo(pod, EVERYTHING.peers, { protocol: 'UDP', port: DNS_PORT }));
   yield { at, openings, isOneEnough: true, explain: () => `${cause}, so the agent can resolve no name. ${fix}` };
 }
 
@@ -87,20 +86,20 @@ function* apiServerNeeds(instance: ResolvedInstance, context: CheckContext): Gen
   const { spec, egress, cluster, policy } = instance;
   const users = apiServerUsers(spec);
   if (users.length === 0 || !isPolicyEnabled(spec)) return;
-  const [to, calls] = [egressOf(instance, context), `With ${series(users, 'and')} the pod calls the API server`];
+  const [pod, calls] = [context.workloadOf(instance), `With ${series(users, 'and')} the pod calls the API server`];
   if (cluster.apiServer?.port !== undefined) {
     const { port } = cluster.apiServer;
     const fix = policy === 'static' ? 'Set egress.apiServer to cluster.' : supplementalFix('apiServer', port);
     yield {
       at: ['egress', 'apiServer'],
-      openings: [to(peerSetsOf(cluster.apiServer), tcpPort(port))],
+      openings: [egressTo(pod, peerSetsOf(cluster.apiServer), tcpPort(port))],
       explain: () => `${calls}, and no policy lets it out to cluster.apiServer on port ${port}. ${fix}`,
     };
   } else if (!cluster.apiServer && policy === 'static' && narrowedKeys(egress).includes('https')) {
     yield {
       at: ['egress', 'https'],
       // Its address is not known, so no rule can be shown to reach it.
-      openings: [to([], tcpPort(HTTPS_PORT))],
+      openings: [egressTo(pod, [], tcpPort(HTTPS_PORT))],
       explain: () =>
         `${calls}, which egress.https may cut off if it listens on 443. Set cluster.apiServer to its endpoints, which "kubectl get endpointslices -n default" lists.`,
     };
@@ -127,7 +126,7 @@ function* urlNeeds(instance: ResolvedInstance, context: CheckContext): Generator
     const port = mapping ? podPortOf(mapping, pod ?? { namespace: '', labels: {} }) : tcpPort(call.port);
     if (!port || pod === source) continue;
 
-    const out = egressOf(instance, context)(pod ?? peerSets, port);
+    const out = egressTo(source, pod ?? peerSets, port);
     yield {
       at: call.place,
       openings: pod ? [out, { pod, direction: 'ingress', peer: source, port }] : [out],
@@ -149,17 +148,17 @@ const internetOf = oncePer(({ environment }: CheckContext) => compilePeers(publi
 /** What the operator's containers fetch. Where `egress.https` lists hosts, `hostNeeds` covers that by name. */
 function* downloadNeeds(instance: ResolvedInstance, context: CheckContext): Generator<Need> {
   if (httpsListsHosts(instance)) return;
-  const spec = context.workloadOf(instance).spec;
-  for (const { path, container, sources, seesEnv, otherwise } of downloadsOf(spec)) {
+  const pod = context.workloadOf(instance);
+  for (const { path, container, sources, seesEnv, otherwise } of downloadsOf(pod.spec)) {
     // A proxy or a mirror in spec.env is a URL that the user wrote, which `urlNeeds` covers.
-    if (seesEnv && spec.env?.some(isProxyVariable)) continue;
+    if (seesEnv && pod.spec.env?.some(isProxyVariable)) continue;
     const fetched = sources.filter(({ isMirror }) => !(seesEnv && isMirror));
     yield {
       at: path,
       openings: fetched.map(({ name, hosts: [host], port, isMirror }) => {
         const mirror =
           isMirror && host ? destinationOf(context.network, { host, port }, instance.namespace) : undefined;
-        return egressOf(instance, context)(mirror?.peerSets ?? internetOf(context), tcpPort(port), name);
+        return egressTo(pod, mirror?.peerSets ?? internetOf(context), tcpPort(port), name);
       }),
       explain(closed) {
         const [names, port = HTTPS_PORT] = [namesOf(closed), closed[0]?.port.port];
@@ -195,24 +194,43 @@ function hostFix(instance: ResolvedInstance, missing: readonly string[], port: n
 /** The hosts that providers, channels, tools and downloads imply, where `egress.https` lists hosts. */
 function* hostNeeds(instance: ResolvedInstance, context: CheckContext): Generator<Need> {
   if (!canEnforceHosts(instance) || !httpsListsHosts(instance)) return;
-  for (const call of callsMadeBy(instance, context)) {
+  for (const call of callsIn(context)(instance)) {
     const { hosts, port, setting, place, isWritten } = call;
     // `urlNeeds` covers a written URL, unless it is in a ConfigMap.
     if ((isWritten && !instance.spec.config?.configMapRef) || !canCarry(instance, call)) continue;
     yield {
       at: place,
-      openings: hosts.map((host) => egressOf(instance, context)(HostSet.of(host), tcpPort(port), host)),
+      openings: hosts.map((host) => egressTo(context.workloadOf(instance), HostSet.of(host), tcpPort(port), host)),
       explain: (closed) =>
         `For ${setting} the pod calls ${series(namesOf(closed), 'and')}, which no policy allows${inCaseOfFailure(call)}. ${hostFix(instance, namesOf(closed), port)}`,
     };
   }
 }
 
-export const noEgress: Rule = {
-  id: 'no-egress',
-  formerly: ['no-dns', 'api-server-unreachable', 'download-cut-off', 'needed-host-missing'],
-  severity: 'warning',
-  description: `An agent's pod needs to reach something, and its policies do not let it:
+/** For each namespace, the policies that keep its backup Jobs from making any HTTPS connection. */
+const blockersIn = oncePer((context: CheckContext) => {
+  const included = includedPolicies(context).filter((policy) => isolates(policy, 'egress'));
+  const byNamespace = groupBy(included, namespaceOf);
+  return remembering((namespace): string[] => {
+    const own = byNamespace.get(namespace);
+    if (!own) return [];
+    const { network } = context;
+    const isolating = network.policiesSelecting({ namespace, labels: MANAGED_BY_OPERATOR }, 'egress');
+    // A policy that selects no known pod may be for the Jobs, by their other labels.
+    const possible = own.filter((policy) => network.workloadsSelectedBy(policy).length === 0);
+    const rules = network.rulesOf([...isolating, ...possible], 'egress');
+    return rules.some((rule) => possiblePorts(rule).has(tcpPort(443)))
+      ? []
+      : isolating.map((each) => each.metadata.name);
+  });
+});
+
+export const EGRESS_RULES: readonly Rule[] = [
+  {
+    id: 'no-egress',
+    formerly: ['no-dns', 'api-server-unreachable', 'download-cut-off', 'needed-host-missing'],
+    severity: 'warning',
+    description: `An agent's pod needs to reach something, and its policies do not let it:
 
 - DNS. \`allowDNS\` is false, \`cluster.dns.port\` is not open, or a policy of your own leaves DNS out or denies it.
 - The API server, which self-configure and Tailscale call. Without \`cluster.apiServer\`, a narrowed \`egress.https\` may cut it off.
@@ -221,6 +239,40 @@ export const noEgress: Rule = {
 - A host that a provider, a channel or a download implies, where \`egress.https\` lists hosts. \`needed\` lacks one only where the back end would read its wildcard more widely.
 
 Where the render lacks the destination, any rule that could match it counts. An \`ipBlock\` is taken to match no pod. Give a waiver a \`path\`, so that it hides none of the others.`,
-  misses: [...OPENING_KEYS, 'env', 'egress', 'hostEgress', 'apiServer'],
-  check: instanceNeeds([dnsNeeds, apiServerNeeds, urlNeeds, downloadNeeds, hostNeeds]),
-};
+    misses: [...OPENING_KEYS, 'env', 'egress', 'hostEgress', 'apiServer'],
+    check: instanceNeeds([dnsNeeds, apiServerNeeds, urlNeeds, downloadNeeds, hostNeeds]),
+  },
+  instanceRule({
+    id: 'backup-cut-off',
+    severity: 'warning',
+    description:
+      "A namespace-wide policy isolates the egress of backup and restore Jobs. They lack the instance's labels, so its policies do not let them reach S3.",
+    check({ namespace, spec }, flag, context) {
+      const cause = spec.backup?.schedule ? ['backup', 'schedule'] : spec.restoreFrom && ['restoreFrom'];
+      const names = cause ? blockersIn(context)(namespace) : [];
+      if (!cause || names.length === 0) return;
+      flag(
+        ['spec', ...cause],
+        `The backup and restore Jobs are isolated by ${series(names, 'and')}, and the instance's own policies do not select them, so they cannot reach S3 on 443. Include a policy that lets the Jobs' pods out to DNS and to the storage.`,
+      );
+    },
+  }),
+  {
+    id: 'operator-denied',
+    severity: 'error',
+    description:
+      "`defaultDeny` closes the operator's namespace, and no policy lets the operator out, so it could not reach the API server.",
+    check(context, report) {
+      const { operator, closedNamespaces = [], origin } = context.environment;
+      const { namespace } = operator;
+      if (!operator.install || !closedNamespaces.includes(namespace)) return;
+      const { network } = context;
+      const policies = network.policiesSelecting({ namespace, labels: operatorSelector(operator) }, 'egress');
+      if (network.rulesOf(policies, 'egress').length > 0) return;
+      report({
+        place: origin('namespaces', namespace, 'defaultDeny'),
+        message: `The operator runs in ${namespace}, and defaultDeny cuts it off from the API server. Include a policy that lets its pod out, or remove defaultDeny.`,
+      });
+    },
+  },
+];

@@ -1,42 +1,12 @@
-import type { ConnectionEnd } from '../../../../imports/config';
-import { isBuiltInNamespace } from '../../../build/namespaces';
-import type { ResolvedEnvironment, ResolvedTeam } from '../../../config/model';
-import { ARGOCD_DEFAULTS } from '../../../config/schema/argocd';
-import { isTeams, teamAt } from '../../../config/teams';
-import { series } from '../../../data/findings/wording';
-import { groupBy } from '../../../data/groups';
-import { oncePer } from '../../../data/memoize';
-import { valueAt } from '../../../data/values';
-import { builtInScope, groupOf, qualifiedName, soundsClusterScoped, type KubeObject } from '../../../kube/object';
-import { eachInstance, flagFor, inTurn, wholeEnvironment, type Rule } from '../../rule';
-
-const teamOverlap: Rule = {
-  id: 'team-overlap',
-  severity: 'error',
-  waivable: false,
-  description:
-    'A namespace or a file belongs to two teams, or a team has the namespace of the operator, of Argo CD or of Kubernetes itself. Whoever can write there controls more than their own agents.',
-  check: wholeEnvironment(({ teams = [], operator, argocd }, flag) => {
-    const owners = new Map([[operator.namespace, 'the operator']]);
-    if (argocd) owners.set(argocd.namespace ?? ARGOCD_DEFAULTS.namespace, 'Argo CD');
-    const readers = new Map<string, string>();
-    for (const { name, namespaces, files, origin } of teams) {
-      namespaces.forEach((namespace, index) => {
-        const owner =
-          owners.get(namespace) ??
-          (isBuiltInNamespace(namespace) && namespace !== 'default' ? 'Kubernetes' : undefined);
-        const message = `${namespace} belongs to ${owner ?? ''}, so it cannot be of the team ${name} too. Give the team a namespace of its own.`;
-        if (owner !== undefined) flag(origin('namespaces', index), message);
-        owners.set(namespace, `the team ${name}`);
-      });
-      for (const file of files) {
-        const message = `${file} is read for the teams ${readers.get(file) ?? ''} and ${name}. Give each team a folder of its own.`;
-        if (readers.has(file)) flag(origin('files'), message);
-        readers.set(file, name);
-      }
-    }
-  }),
-};
+import type { ConnectionEnd } from '../../../imports/config';
+import { isBuiltInNamespace } from '../../build/namespaces';
+import type { ResolvedTeam } from '../../config/model';
+import { ARGOCD_DEFAULTS } from '../../config/schema/argocd';
+import { isTeams, teamAt } from '../../config/teams';
+import { series } from '../../data/findings/wording';
+import { valueAt } from '../../data/values';
+import { builtInScope, groupOf, qualifiedName, soundsClusterScoped, type KubeObject } from '../../kube/object';
+import { eachInstance, flagFor, inTurn, wholeEnvironment, type Rule } from '../rule';
 
 /** Namespaced kinds whose controller applies whatever they point to, in any namespace. */
 const DEPLOYING_KINDS = new Set([
@@ -52,18 +22,12 @@ const kindOf = (object: KubeObject): string => `${groupOf(object)}/${object.kind
 
 const whose = ({ name, namespaces }: ResolvedTeam): string => `The team ${name} has ${series(namespaces, 'and')}`;
 
-const instancesByApplication = oncePer(({ instances }: ResolvedEnvironment) =>
-  groupBy(instances, ({ application }) => application),
-);
-
-const checkInstances = eachInstance(({ id, namespace, application, origin }, flag, { environment }) => {
-  const team = teamAt(environment, origin('name'));
+const checkInstances = eachInstance(({ id, namespace, application, origin }, flag, context) => {
+  const team = teamAt(context.environment, origin('name'));
   if (!team) return;
   if (!isTeams(team, id)) flag(['namespace'], `${whose(team)}, and this instance is in ${namespace}. Move it there.`);
-  if (application === undefined || !teamAt(environment, origin('application'))) return;
-  const other = instancesByApplication(environment)
-    .get(application)
-    ?.find((each) => !isTeams(team, each.id));
+  if (application === undefined || !teamAt(context.environment, origin('application'))) return;
+  const other = context.instancesWith('application', application).find((each) => !isTeams(team, each.id));
   if (!other) return;
   flag(
     ['application'],
@@ -109,10 +73,11 @@ function namespacesAt(end: ConnectionEnd): string[] {
 const checkEntries = wholeEnvironment((environment, flag) => {
   for (const { value, origin } of environment.waivers) {
     const team = teamAt(environment, origin());
+    if (!team) continue;
     const key = (['instance', 'object'] as const).find(
-      (each) => team && value[each] !== undefined && !isTeams(team, value[each]),
+      (each) => value[each] !== undefined && !isTeams(team, value[each]),
     );
-    if (team && key)
+    if (key)
       flag(origin(key), `${whose(team)}, and cannot waive a finding about ${value[key] ?? ''}. Remove the waiver.`);
   }
   for (const { value, origin } of environment.expectations) {
@@ -125,15 +90,41 @@ const checkEntries = wholeEnvironment((environment, flag) => {
   }
 });
 
-const outsideTeam: Rule = {
-  id: 'outside-team',
-  severity: 'error',
-  waivable: false,
-  description:
-    "A team's file reaches outside the team's namespaces: with an instance, an object, a cluster-scoped kind, a kind that deploys other objects, an Application that others use, a waiver, or an `expect` entry about others. Its own Namespace counts, since other teams' policies may trust its labels.",
-  check(context, report) {
-    if (context.environment.teams?.length) inTurn(checkInstances, checkObjects, checkEntries)(context, report);
+export const TEAM_RULES: readonly Rule[] = [
+  {
+    id: 'team-overlap',
+    severity: 'error',
+    waivable: false,
+    description:
+      'A namespace or a file belongs to two teams, or a team has the namespace of the operator, of Argo CD or of Kubernetes itself. Whoever can write there controls more than their own agents.',
+    check: wholeEnvironment(({ teams = [], operator, argocd }, flag) => {
+      const owners = new Map([[operator.namespace, 'the operator']]);
+      if (argocd) owners.set(argocd.namespace ?? ARGOCD_DEFAULTS.namespace, 'Argo CD');
+      const readers = new Map<string, string>();
+      for (const { name, namespaces, files, origin } of teams) {
+        namespaces.forEach((namespace, index) => {
+          const isKubernetes = isBuiltInNamespace(namespace) && namespace !== 'default';
+          const owner = owners.get(namespace) ?? (isKubernetes ? 'Kubernetes' : undefined);
+          const message = `${namespace} belongs to ${owner ?? ''}, so it cannot be of the team ${name} too. Give the team a namespace of its own.`;
+          if (owner !== undefined) flag(origin('namespaces', index), message);
+          owners.set(namespace, `the team ${name}`);
+        });
+        for (const file of files) {
+          const message = `${file} is read for the teams ${readers.get(file) ?? ''} and ${name}. Give each team a folder of its own.`;
+          if (readers.has(file)) flag(origin('files'), message);
+          readers.set(file, name);
+        }
+      }
+    }),
   },
-};
-
-export const TEAM_RULES: readonly Rule[] = [teamOverlap, outsideTeam];
+  {
+    id: 'outside-team',
+    severity: 'error',
+    waivable: false,
+    description:
+      "A team's file reaches outside the team's namespaces: with an instance, an object, a cluster-scoped kind, a kind that deploys other objects, an Application that others use, a waiver, or an `expect` entry about others. Its own Namespace counts, since other teams' policies may trust its labels.",
+    check(context, report) {
+      if (context.environment.teams?.length) inTurn(checkInstances, checkObjects, checkEntries)(context, report);
+    },
+  },
+];

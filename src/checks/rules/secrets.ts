@@ -1,4 +1,11 @@
-// Whether one text is or holds a secret, by its shape and by the name that it has.
+import type { RenderedObject } from '../../config/model';
+import { formatPath, type Path } from '../../data/findings/place';
+import { remembering } from '../../data/memoize';
+import { isData, isList, textAt } from '../../data/values';
+import { isCrd, type KubeObject } from '../../kube/object';
+import { eachObject, inTurn, objectRule, type Rule } from '../rule';
+
+// Secrets that would be committed. A text is known for one by its shape, and by the name that it has.
 
 /** A word that asks the reader to put the real value there. */
 const PROMPT =
@@ -26,8 +33,6 @@ function isPlaceholder(text: string): boolean {
     (words.some((word) => PROMPT.test(word)) || PROMPT_PHRASE.test(words.join(' ')))
   );
 }
-
-import { remembering } from '../../../data/memoize';
 
 /** `always`: any literal value is a secret. `ifRandom`: only one that looks generated, since it may name something. */
 type Suspicion = 'always' | 'ifRandom' | 'no';
@@ -64,7 +69,7 @@ const suspicionOfName = remembering((name): Suspicion | 'asSetting' => {
  * What a name says of its value, by its last words: `API_TOKEN` holds one, and `TOKEN_FILE` does not.
  * In a program's settings `secret` is a value. In a Kubernetes field or an annotation it names a Secret.
  */
-export function suspicionOf(name: string, isSetting: boolean): Suspicion {
+function suspicionOf(name: string, isSetting: boolean): Suspicion {
   const suspicion = suspicionOfName(name);
   if (suspicion !== 'asSetting') return suspicion;
   return isSetting ? 'always' : 'ifRandom';
@@ -105,7 +110,7 @@ function looksRandom(text: string): boolean {
 }
 
 /** Whether the text is the value itself, and not a stand-in for one that is kept elsewhere. */
-export function isLiteral(text: string): boolean {
+function isLiteral(text: string): boolean {
   if (STORED_ELSEWHERE.test(text)) return false;
   const rest = text.replace(REFERENCE, '');
   return rest === text ? text.trim() !== '' : looksRandom(rest);
@@ -127,7 +132,7 @@ const holdsPassword = ([, user, value = '']: RegExpMatchArray): boolean =>
   user ? isLiteral(value) && !isPlaceholder(value) && !/^(pass(word)?|%s)$/i.test(value) : looksRandom(value);
 
 /** What kind of secret a text is or holds, in words that repeat no part of it. */
-export function secretIn(written: string, suspicion: Suspicion): string | undefined {
+function secretIn(written: string, suspicion: Suspicion): string | undefined {
   const text = written.includes('${') ? written.replace(WITH_FALLBACK, '$1') : written;
   if (PRIVATE_KEY.test(text)) return 'a private key';
   if (text.match(KNOWN_KEY)?.some((key) => !isPlaceholder(key))) return 'an API key or token';
@@ -137,3 +142,124 @@ export function secretIn(written: string, suspicion: Suspicion): string | undefi
     return 'a bearer token';
   return HINT.test(text) && [...text.matchAll(ASSIGNMENT)].some(assignsSecret) ? 'a key, token or password' : undefined;
 }
+
+interface FoundSecret {
+  readonly path: Path;
+  /** What it is, with no part of its value. */
+  readonly what: string;
+  /** The environment variable that it is the value of. */
+  readonly variable: string | undefined;
+}
+
+/** Below these, as in a ConfigMap, keys are a program's own settings and not Kubernetes fields. */
+const SETTINGS = new Set(['raw', 'env', 'extraEnv']);
+/** Labels are no place for a value, and a SealedSecret's data is encrypted. In `raw` they are keys like any other. */
+const SKIPPED = new Set(['labels', 'matchLabels', 'encryptedData']);
+const FLAG = /^--[\w-]+$/;
+/** Nothing shorter is a secret unless its name says so. */
+const SHORTEST_SECRET = 10;
+
+const secretByShape = remembering((text) => secretIn(text, 'no'));
+
+function secretUnder(name: string, value: string | number, isSetting: boolean): string | undefined {
+  // Under any other name, a number is a count or a limit.
+  if (/passw(or)?d$/i.test(name) && /^\d{4,}$/.test(String(value))) return 'a password';
+  if (typeof value === 'number') return undefined;
+  const suspicion = suspicionOf(name, isSetting);
+  if (suspicion !== 'no') return secretIn(value, suspicion);
+  return value.length < SHORTEST_SECRET ? undefined : secretByShape(value);
+}
+
+/** Every text in an object, or in a part of a config, that is or holds a secret. */
+function findSecrets(root: unknown): FoundSecret[] {
+  const visit = (value: unknown, path: Path, name: string, isSetting: boolean, variable?: string): FoundSecret[] => {
+    if (typeof value === 'string' || typeof value === 'number') {
+      const what = secretUnder(name, value, isSetting);
+      return what ? [{ path, what, variable }] : [];
+    }
+    if (isList(value)) {
+      return value.flatMap((item, index) => {
+        const flag = typeof item === 'string' && !item.startsWith('-') && FLAG.exec(textAt(value, [index - 1]) ?? '');
+        return visit(item, [...path, index], flag ? flag[0] : name, isSetting && !flag);
+      });
+    }
+    if (!isData(value)) return [];
+    const holdsKeys = /^api_?keys$/i.test(name) && value.source === undefined;
+    return Object.entries(value).flatMap(([key, child]) => {
+      if (SKIPPED.has(key) && !path.includes('raw')) return [];
+      const variable = key === 'value' ? textAt(value, ['name']) : undefined;
+      const holdsSettings = key !== 'annotations' && (isSetting || SETTINGS.has(key));
+      return visit(child, [...path, key], variable ?? (holdsKeys ? name : key), holdsSettings, variable);
+    });
+  };
+  return visit(root, [], '', textAt(root, ['kind']) === 'ConfigMap');
+}
+
+const DATA_FIELDS = ['data', 'stringData'];
+
+const isSecret = ({ apiVersion, kind }: KubeObject): boolean => kind === 'Secret' && apiVersion === 'v1';
+
+const holdsValue = (value: unknown): boolean => (typeof value === 'string' ? isLiteral(value) : value !== null);
+
+/** An instance's policies hold only names and addresses, and a CRD only describes values. */
+const mayHoldSecret = ({ role, instance, object }: RenderedObject): boolean =>
+  instance ? role === 'instance' : !isCrd(object);
+
+function fixFor({ path, variable }: FoundSecret): string {
+  if (path.includes('raw')) return 'Write ${NAME} there, and give the agent NAME from a Secret through envFrom.';
+  return variable === undefined
+    ? 'Move it to a Secret that is made outside Git.'
+    : 'Take it from a Secret, with valueFrom.secretKeyRef.';
+}
+
+function messageFor(secret: FoundSecret): string {
+  const { path, what, variable } = secret;
+  // A name that is not a plain word could be the secret itself, pasted in the wrong place.
+  const label = variable !== undefined && /^[\w.-]{1,64}$/.test(variable) ? ` (${variable})` : '';
+  return `${formatPath(path)}${label} holds ${what} in plain text, which would be committed. ${fixFor(secret)} If it was ever pushed, replace it.`;
+}
+
+const checkObjects = eachObject(
+  ({ objects }) => objects.filter(mayHoldSecret),
+  ({ object }, flag) => {
+    for (const secret of findSecrets(object))
+      if (!isSecret(object) || !DATA_FIELDS.includes(String(secret.path[0]))) flag(secret.path, messageFor(secret));
+  },
+);
+
+/** What is left out of the render is committed all the same, in the config. */
+const checkDropped: Rule['check'] = ({ environment }, report) => {
+  for (const { value, origin, subject } of environment.dropped ?? []) {
+    for (const secret of findSecrets(value))
+      report({ subject, place: origin(...secret.path), message: messageFor(secret) });
+  }
+};
+
+export const SECRET_RULES: readonly Rule[] = [
+  {
+    id: 'plain-text-secret',
+    severity: 'error',
+    description:
+      'An API key, token, password or private key would be committed: in `env`, `config.raw`, a workspace file, a ConfigMap, an annotation, a command line or a URL. It is known by its name or by its shape, so this is a net and not a proof. `${NAME}`, `$(NAME)` and `{source: env, provider: default, id: NAME}` are fine, and so are a placeholder such as `REPLACE_ME` and a script that only names a key. The finding never shows the value. Waive a false alarm with its `path`, so that a real key beside it is still found.',
+    check: inTurn(checkObjects, checkDropped),
+  },
+  objectRule({
+    id: 'secret-data',
+    severity: 'error',
+    description:
+      'A `Secret` has `data` or `stringData`, which would be committed. Base64 hides nothing. An empty value, or a placeholder that a plugin fills in, is fine. The finding never shows the value.',
+    select: ({ objects }) => objects.filter(({ object }) => isSecret(object)),
+    check({ object }, flag) {
+      for (const field of DATA_FIELDS) {
+        const data = object[field] ?? {};
+        const keys = isData(data) ? Object.keys(data).filter((key) => holdsValue(data[key])) : undefined;
+        for (const path of keys?.map((key) => [field, key]) ?? [[field]]) {
+          flag(
+            path,
+            `This Secret's ${formatPath(path)} would be committed, readable to anyone with the repository. Make the Secret outside Git, or include a SealedSecret or ExternalSecret. If it was ever pushed, replace the value.`,
+          );
+        }
+      }
+    },
+  }),
+];
