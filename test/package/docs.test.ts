@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { BIN, readTree, ROOT, tempFolder, writeFiles } from '../support/command';
+import { FORKS_OWN } from './packing';
 
 // A page is followed from top to bottom in an empty Git repository, as a user would follow it:
 //   a block whose first line is a comment with a path writes that file, or for a path in dist/, is an excerpt of it;
@@ -122,6 +123,7 @@ describe('links', () => {
       [...textOf(page).matchAll(/\]\((?!https:)([^)#]*)(?:#([^)]*))?\)/g)]
         .filter(([, path, anchor]) => {
           const target = path ? join(dirname(page), path) : page;
+          if (FORKS_OWN.test(target)) return false;
           return !existsSync(join(ROOT, target)) || (anchor !== undefined && !anchorsOf(target).includes(anchor));
         })
         .map(([link]) => `${page}: ${link}`),

@@ -31,6 +31,8 @@ const USER_ENV = {
     .join(delimiter),
   npm_config_prefer_offline: 'true',
   npm_config_audit: 'false',
+  // npm's warnings about this machine's settings would mix with what the command prints.
+  npm_config_loglevel: 'error',
   NO_COLOR: '1',
 };
 
@@ -54,7 +56,7 @@ export function scratchSpace() {
 }
 
 /** What a fork replaces. The tests of the package must not depend on it. */
-const FORKS_OWN = /^(openclaw\.config\.\w+$|dist\/|test\/infrastructure\/)/;
+export const FORKS_OWN = /^(openclaw\.config\.\w+$|dist\/|test\/infrastructure\/)/;
 
 /** Commits the package's files, as they are now, to a new repository. Builds go there, and leave our lib/ alone. */
 export async function copyCheckout(folder: string) {
