@@ -8,7 +8,7 @@ import type { FileScope } from '../config/load/files';
 import { findConfig } from '../config/load/find-config';
 import { readConfig, type LoadedConfig } from '../config/load/read-config';
 import { environmentsInApp } from '../constructs/app';
-import { Environment } from '../constructs/environment';
+import { type Environment } from '../constructs/environment';
 import { CommandError } from '../data/findings/command-error';
 import type { DraftFinding, Report } from '../data/findings/finding';
 import type { Located } from '../data/findings/place';

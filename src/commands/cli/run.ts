@@ -70,11 +70,14 @@ export function runInit(folder: string, choices: ConfigChoices): void {
     print(`Access under the new config, against the manifests:\n${diffAsText([access], paintFor(process.stdout))}`);
   if (access?.links.lost.some(({ ports }) => ports.includes('metrics')))
     note('An allowlist no longer grants the metrics port. Name what scrapes it under spec.networking.metricsIngress.');
-  if (files.length === 0) return note(`${tally(findings)}. Nothing was written.`);
+  if (files.length === 0) note(`${tally(findings)}. Nothing was written.`);
+  else noteNextSteps(folder, hasErrors(findings));
+}
 
+function noteNextSteps(folder: string, hasFailed: boolean): void {
   const install = installStep(folder);
   note(`Next${displayPath(folder) === '.' ? '' : `, in ${displayPath(folder)}`}:`);
-  if (hasErrors(findings)) note('  Correct the errors above.');
+  if (hasFailed) note('  Correct the errors above.');
   if (install !== undefined) note(`  ${install}`);
   note(`  npx ${COMMAND_NAME} synth   # then commit dist/ with the rest`);
   note(`  To let an agent call only the hosts that it needs, set cluster.hostEgress and give it ${NEEDED_HOSTS}`);

@@ -10,7 +10,7 @@ import { CLUSTER_DEFAULTS_KIND, INSTANCE_KIND, isInstanceObject } from '../../op
 import { describeRelease, specWithEveryField } from '../../operator/release';
 import { NEWEST_KNOWN_VERSION } from '../../operator/versions';
 import { writeBacks } from '../../operator/write-backs';
-import { eachOf, Examination, failureMessage, someOf, type Diagnosis } from './examination';
+import { eachOf, type Examination, failureMessage, someOf, type Diagnosis } from './examination';
 import { covers } from './snapshot';
 import { differingPaths, prunedPaths } from './spec-differences';
 

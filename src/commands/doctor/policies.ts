@@ -119,19 +119,20 @@ function checkOperatorPolicy({ live }: Pair, flag: PairFlag, examination: Examin
   if (!instance?.operatorPolicy || !covers(examination.live.policies, instance.namespace)) return;
   const selecting = examination.livePolicies.policiesSelecting(instance);
   const own = selecting.filter(({ metadata }) => metadata.name === instance.name);
-  if (own.length === 0) return flag(`The operator has made no NetworkPolicy for its pods. ${FIX_STALE}`);
-
   const namespaces = shutOut(instance, own);
-  if (namespaces.length > 0) {
+  const lacking = addedAccess(own, [instance.operatorPolicy], instance);
+  if (own.length === 0) {
+    flag(`The operator has made no NetworkPolicy for its pods. ${FIX_STALE}`);
+  } else if (namespaces.length > 0) {
     const blocked = shutOut(instance, selecting);
     const effect =
       blocked.length > 0 ? `Traffic from ${someOf(blocked)} is blocked.` : 'Another policy still admits that traffic.';
     const message = `allowedIngressNamespaces lists ${someOf(namespaces)}, which the operator's live NetworkPolicy lacks. ${effect} ${FIX_STALE}`;
-    return flag(message, ALLOWLIST);
+    flag(message, ALLOWLIST);
+  } else if (lacking.length > 0) {
+    const message = `The operator's live NetworkPolicy lacks ${someOf(lacking)}, which release ${instance.operatorVersion} allows for this spec. ${FIX_STALE}`;
+    flag(message);
   }
-  const lacking = addedAccess(own, [instance.operatorPolicy], instance);
-  const message = `The operator's live NetworkPolicy lacks ${someOf(lacking)}, which release ${instance.operatorVersion} allows for this spec. ${FIX_STALE}`;
-  if (lacking.length > 0) flag(message);
 }
 
 function fixFor(policy: Policy, workload: Workload): string {

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
-import { expect, test } from 'vitest';
 import { devDependencies, engines, name as PACKAGE_NAME, peerDependencies } from '../../../package.json';
 import { series } from '../../data/findings/wording';
 import { textAt, valueAt } from '../../data/values';
@@ -30,6 +29,7 @@ const TSCONFIG = {
 };
 
 const SNAPSHOT_TEST = `import { matchers } from '${PACKAGE_NAME}/vitest';
+import { expect, test } from 'vitest';
 
 expect.extend(matchers);
 
