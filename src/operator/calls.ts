@@ -7,6 +7,8 @@ import { isDnsLabel, isPortNumber } from '../kube/names';
 import { isHostName } from '../kube/schema/constraints';
 import { downloadsOf } from './pod/downloads';
 
+// What an instance's settings make its pod call: model providers, channels, tools, downloads and the browser.
+
 /** A setting that makes the pod call out. */
 interface Cause {
   /** Its name for a reviewer, such as `spec.config.raw.channels.slack`. */
@@ -74,42 +76,33 @@ function callsToUrl(cause: Cause, service: string, written: string | undefined, 
   const [host, plainPort] = [url.hostname.replace(/\.$/, ''), DEFAULT_PORTS[url.protocol]];
   // Without TLS, `vllm.models` is a Service and its namespace.
   if (!isHostName(host) || (plainPort && host.split('.').length === 2)) return [];
-  return [
-    {
-      ...callTo(cause, service, [host]),
-      port: Number(url.port) || (plainPort ?? HTTPS_PORT),
-      isWritten: text === written,
-      neverProxied: plainPort ? 'the proxy carries only HTTPS' : undefined,
-    },
-  ];
+  const port = Number(url.port) || (plainPort ?? HTTPS_PORT);
+  const neverProxied = plainPort ? 'the proxy carries only HTTPS' : undefined;
+  return [{ ...callTo(cause, service, [host]), port, isWritten: text === written, neverProxied }];
 }
 
-/** By the id that stands before the slash in a model's name. Each variable is `PREFIX_API_KEY` or `PREFIX_BASE_URL`. */
-const PROVIDERS: ReadonlyMap<string, { readonly host: string; readonly prefixes: readonly string[] }> = new Map(
-  Object.entries({
-    anthropic: { host: 'api.anthropic.com', prefixes: ['ANTHROPIC'] },
-    openai: { host: 'api.openai.com', prefixes: ['OPENAI'] },
-    google: { host: 'generativelanguage.googleapis.com', prefixes: ['GEMINI', 'GOOGLE'] },
-    openrouter: { host: 'openrouter.ai', prefixes: ['OPENROUTER'] },
-    xai: { host: 'api.x.ai', prefixes: ['XAI'] },
-    together: { host: 'api.together.xyz', prefixes: ['TOGETHER'] },
-    mistral: { host: 'api.mistral.ai', prefixes: ['MISTRAL'] },
-    groq: { host: 'api.groq.com', prefixes: ['GROQ'] },
-    deepseek: { host: 'api.deepseek.com', prefixes: ['DEEPSEEK'] },
-    cohere: { host: 'api.cohere.ai', prefixes: ['COHERE'] },
-    fireworks: { host: 'api.fireworks.ai', prefixes: ['FIREWORKS'] },
-  }),
-);
+/** `id` stands before the slash in a model's name. Each variable is `PREFIX_API_KEY` or `PREFIX_BASE_URL`. */
+const PROVIDERS = [
+  { id: 'anthropic', host: 'api.anthropic.com', prefixes: ['ANTHROPIC'] },
+  { id: 'openai', host: 'api.openai.com', prefixes: ['OPENAI'] },
+  { id: 'google', host: 'generativelanguage.googleapis.com', prefixes: ['GEMINI', 'GOOGLE'] },
+  { id: 'openrouter', host: 'openrouter.ai', prefixes: ['OPENROUTER'] },
+  { id: 'xai', host: 'api.x.ai', prefixes: ['XAI'] },
+  { id: 'together', host: 'api.together.xyz', prefixes: ['TOGETHER'] },
+  { id: 'mistral', host: 'api.mistral.ai', prefixes: ['MISTRAL'] },
+  { id: 'groq', host: 'api.groq.com', prefixes: ['GROQ'] },
+  { id: 'deepseek', host: 'api.deepseek.com', prefixes: ['DEEPSEEK'] },
+  { id: 'cohere', host: 'api.cohere.ai', prefixes: ['COHERE'] },
+  { id: 'fireworks', host: 'api.fireworks.ai', prefixes: ['FIREWORKS'] },
+];
 
 const BEDROCK = 'amazon-bedrock';
 /** Without a base URL, these run in the pod. */
 const LOCAL_PROVIDERS = ['ollama'];
 const PROVIDERS_PATH = ['models', 'providers'];
 
-type Mention = readonly [provider: string, cause: Cause];
-
 function providerOf(variable: string, suffix: string): string | undefined {
-  return [...PROVIDERS].find(([, { prefixes }]) => prefixes.some((prefix) => variable === prefix + suffix))?.[0];
+  return PROVIDERS.find(({ prefixes }) => prefixes.some((prefix) => variable === prefix + suffix))?.id;
 }
 
 /** Each `provider/model` in a setting for a model, at any depth. */
@@ -124,25 +117,22 @@ function modelsBelow(value: unknown, path: Path, isModel = false): [name: string
   );
 }
 
-function mentionsIn(settings: AgentSettings): Mention[] {
-  const { variables, config } = settings;
-  return [
-    ...modelsBelow(config.value.agents, ['agents']).map(([name, path]): Mention => [
-      name.slice(0, name.indexOf('/')),
-      causeAt(settings, path),
-    ]),
-    ...blocksAt(settings, PROVIDERS_PATH).map(([id]): Mention => [id, causeAt(settings, [...PROVIDERS_PATH, id])]),
-    ...blocksAt(settings, ['auth', 'profiles']).flatMap(([name, { provider }]): Mention[] =>
-      typeof provider === 'string' ? [[provider, causeAt(settings, ['auth', 'profiles', name, 'provider'])]] : [],
-    ),
-    ...variables.flatMap((variable): Mention[] => {
-      const id = providerOf(variable.name, '_API_KEY');
-      return id === undefined ? [] : [[id, variable]];
-    }),
-  ];
+/** Each provider that the settings name, with the first setting that names it. */
+function providersIn(settings: AgentSettings): Map<string, Cause> {
+  const causes = new Map<string, Cause>();
+  const add = (id: unknown, cause: Cause): void => {
+    if (typeof id === 'string' && !causes.has(id)) causes.set(id, cause);
+  };
+  for (const [name, path] of modelsBelow(settings.config.value.agents, ['agents']))
+    add(name.split('/')[0], causeAt(settings, path));
+  for (const [id] of blocksAt(settings, PROVIDERS_PATH)) add(id, causeAt(settings, [...PROVIDERS_PATH, id]));
+  for (const [name, { provider }] of blocksAt(settings, ['auth', 'profiles']))
+    add(provider, causeAt(settings, ['auth', 'profiles', name, 'provider']));
+  for (const variable of settings.variables) add(providerOf(variable.name, '_API_KEY'), variable);
+  return causes;
 }
 
-function callsToProvider([id, cause]: Mention, settings: AgentSettings): Call[] {
+function callsToProvider(id: string, cause: Cause, settings: AgentSettings): Call[] {
   const [service, urlPath] = [`the provider ${isDnsLabel(id) ? id : quote(id)}`, [...PROVIDERS_PATH, id, 'baseUrl']];
   const baseUrl = textAt(settings.config.value, urlPath);
   if (baseUrl !== undefined) return callsToUrl(causeAt(settings, urlPath), service, baseUrl, settings);
@@ -152,10 +142,8 @@ function callsToProvider([id, cause]: Mention, settings: AgentSettings): Call[] 
     const hosts = isDnsLabel(region) ? [`bedrock-runtime.${region}.amazonaws.com`] : [];
     return [callTo(cause, service, hosts, 'set AWS_REGION in spec.env')];
   }
-  const host = PROVIDERS.get(id)?.host;
-  return [
-    callTo(cause, service, host === undefined ? [] : [host], 'give the provider a baseUrl under models.providers'),
-  ];
+  const hosts = PROVIDERS.flatMap((known) => (known.id === id ? known.host : []));
+  return [callTo(cause, service, hosts, 'give the provider a baseUrl under models.providers')];
 }
 
 /** The calls that variables imply: to a provider's base URL, and to the unknown service of any other API key. */
@@ -174,55 +162,36 @@ function callsForVariables(settings: AgentSettings): Call[] {
   });
 }
 
-/** The calls to model providers, each put down to the first setting that names it. Undefined if none is named. */
-function providerCalls(settings: AgentSettings): Call[] | undefined {
-  const mentions = mentionsIn(settings).filter(
-    ([id], index, all) => all.findIndex(([other]) => other === id) === index,
-  );
-  const calls = [...mentions.flatMap((mention) => callsToProvider(mention, settings)), ...callsForVariables(settings)];
-  return mentions.length > 0 || calls.length > 0 ? calls : undefined;
-}
-
 interface Channel {
+  readonly name: string;
   /** The hosts that it calls unless it is given a URL. */
-  readonly hosts?: readonly string[];
+  readonly hosts: readonly string[];
   /** The variable that turns it on without any config. */
   readonly token?: string;
-  /** It ignores the proxy variables, and takes a `proxy` key of its own. */
-  readonly hasOwnProxy?: true;
 }
 
 // Discord's gateway and CDN and web.whatsapp.com are the services' usual hosts, and were not seen in the agent's package.
-const CHANNELS: ReadonlyMap<string, Channel> = new Map(
-  Object.entries({
-    telegram: { hosts: ['api.telegram.org'], token: 'TELEGRAM_BOT_TOKEN' },
-    discord: {
-      hosts: ['discord.com', 'gateway.discord.gg', 'cdn.discordapp.com'],
-      token: 'DISCORD_BOT_TOKEN',
-      hasOwnProxy: true,
-    },
-    slack: { hosts: ['slack.com', '*.slack.com'], token: 'SLACK_BOT_TOKEN' },
-    whatsapp: { hosts: ['web.whatsapp.com', '*.whatsapp.net'] },
-    matrix: { hasOwnProxy: true },
-  }),
-);
+const CHANNELS: readonly Channel[] = [
+  { name: 'telegram', hosts: ['api.telegram.org'], token: 'TELEGRAM_BOT_TOKEN' },
+  { name: 'discord', hosts: ['discord.com', 'gateway.discord.gg', 'cdn.discordapp.com'], token: 'DISCORD_BOT_TOKEN' },
+  { name: 'slack', hosts: ['slack.com', '*.slack.com'], token: 'SLACK_BOT_TOKEN' },
+  { name: 'whatsapp', hosts: ['web.whatsapp.com', '*.whatsapp.net'] },
+];
 
+/** These channels ignore the proxy variables, and take a `proxy` key of their own. */
+const WITH_OWN_PROXY = ['discord', 'matrix'];
 /** Keys of `channels` that do not name a channel. */
 const SHARED_SETTINGS = ['defaults', 'modelByChannel'];
 const URL_KEYS = ['homeserver', 'baseUrl', 'serverUrl', 'apiRoot'];
 const IRC_TLS_PORT = 6697;
 
-function ircCalls(cause: Cause, { host, port }: Data): Call[] {
-  const hosts =
-    typeof host === 'string' && isHostName(host.toLowerCase()) && !host.includes('*') ? [host.toLowerCase()] : [];
-  const call = callTo(cause, 'its IRC server', hosts, "set the channel's host");
-  return [
-    {
-      ...call,
-      port: typeof port === 'number' && isPortNumber(port) ? port : IRC_TLS_PORT,
-      neverProxied: 'IRC knows no proxy',
-    },
-  ];
+function ircCall(cause: Cause, { host, port }: Data): Call {
+  const name = typeof host === 'string' ? host.toLowerCase() : '';
+  return {
+    ...callTo(cause, 'its IRC server', isHostName(name) && !name.includes('*') ? [name] : [], "set the channel's host"),
+    port: typeof port === 'number' && isPortNumber(port) ? port : IRC_TLS_PORT,
+    neverProxied: 'IRC knows no proxy',
+  };
 }
 
 /** An account takes what it does not set from its channel. */
@@ -230,20 +199,17 @@ function accountCalls(name: string, paths: readonly [own: Path, ...Path[]], sett
   const [cause, service] = [causeAt(settings, paths[0]), 'that channel'];
   const { value } = settings.config;
   if (name === 'irc')
-    return ircCalls(cause, Object.assign({}, ...paths.map((path) => valueAt(value, path)).reverse()) as Data);
+    return [ircCall(cause, Object.assign({}, ...paths.map((path) => valueAt(value, path)).reverse()) as Data)];
   const urlPath = paths.flatMap((path) => URL_KEYS.map((key) => [...path, key])).find((path) => textAt(value, path));
   return urlPath
     ? callsToUrl(causeAt(settings, urlPath), service, textAt(value, urlPath), settings)
-    : [callTo(cause, service, CHANNELS.get(name)?.hosts ?? [])];
+    : [callTo(cause, service, CHANNELS.find((known) => known.name === name)?.hosts ?? [])];
 }
 
 function withProxyFix(name: string, calls: Call[], settings: AgentSettings): Call[] {
-  const path = ['channels', name, 'proxy'];
-  if (!CHANNELS.get(name)?.hasOwnProxy || valueAt(settings.config.value, path)) return calls;
-  return calls.map((call) => ({
-    ...call,
-    proxyFix: (url) => `Set channels.${name}.proxy to ${url} in the agent's config.`,
-  }));
+  if (!WITH_OWN_PROXY.includes(name) || valueAt(settings.config.value, ['channels', name, 'proxy'])) return calls;
+  const proxyFix = (url: string): string => `Set channels.${name}.proxy to ${url} in the agent's config.`;
+  return calls.map((call) => ({ ...call, proxyFix }));
 }
 
 function channelCalls(settings: AgentSettings): Call[] {
@@ -257,7 +223,7 @@ function channelCalls(settings: AgentSettings): Call[] {
         : accountCalls(name, [path], settings);
     return withProxyFix(name, calls, settings);
   });
-  const byToken = [...CHANNELS].flatMap(([name, { hosts = [], token = '' }]) => {
+  const byToken = CHANNELS.flatMap(({ name, hosts, token = '' }) => {
     const variable = valueAt(settings.config.value, ['channels', name]) === undefined && variableNamed(settings, token);
     return variable ? withProxyFix(name, [callTo(variable, 'that channel', hosts)], settings) : [];
   });
@@ -283,51 +249,39 @@ const OPTIONAL_CALLS = [
   { path: ['models', 'catalogRefresh', 'enabled'], service: 'the catalogue of models', host: 'catalog.openclaw.ai' },
 ];
 
-const WEB_TOOLS = ['tools', 'web'];
-const MCP_SERVERS = ['mcp', 'servers'];
-
-function webCalls(settings: AgentSettings): Call[] {
-  return blocksAt(settings, WEB_TOOLS).map(([tool, { useTrustedEnvProxy }]) => ({
-    ...callTo(causeAt(settings, [...WEB_TOOLS, tool]), 'the sites that the tool visits', []),
-    proxyFix:
-      tool === 'fetch' && useTrustedEnvProxy !== true
-        ? () => "Set tools.web.fetch.useTrustedEnvProxy to true in the agent's config."
-        : undefined,
-  }));
-}
+const FETCH_FIX = "Set tools.web.fetch.useTrustedEnvProxy to true in the agent's config.";
 
 /** What the agent calls beside its models and channels. */
-function toolCalls(settings: AgentSettings): Call[] {
-  const { value } = settings.config;
-  return [
-    ...blocksAt(settings, MCP_SERVERS).flatMap(([name, server]) => {
-      const url = textAt(server, ['url']);
-      return url ? callsToUrl(causeAt(settings, [...MCP_SERVERS, name, 'url']), 'that MCP server', url, settings) : [];
-    }),
-    ...webCalls(settings),
-    ...OPTIONAL_CALLS.filter(({ path }) => valueAt(value, path) === true).map(({ path, service, host }) =>
-      callTo(causeAt(settings, path), service, [host]),
-    ),
-  ];
+function* toolCalls(settings: AgentSettings): Generator<Call> {
+  for (const [name, server] of blocksAt(settings, ['mcp', 'servers'])) {
+    const url = textAt(server, ['url']);
+    if (url) yield* callsToUrl(causeAt(settings, ['mcp', 'servers', name, 'url']), 'that MCP server', url, settings);
+  }
+  for (const [tool, { useTrustedEnvProxy }] of blocksAt(settings, ['tools', 'web'])) {
+    const call = callTo(causeAt(settings, ['tools', 'web', tool]), 'the sites that the tool visits', []);
+    yield tool === 'fetch' && useTrustedEnvProxy !== true ? { ...call, proxyFix: () => FETCH_FIX } : call;
+  }
+  for (const { path, service, host } of OPTIONAL_CALLS)
+    if (valueAt(settings.config.value, path) === true) yield callTo(causeAt(settings, path), service, [host]);
 }
 
-function agentCalls(caller: Caller): Call[] {
-  const { spec, variables, origin } = caller;
-  const config = caller.config ?? { value: {}, origin, nameOf: formatPath };
-  const settings = { variables, config };
-  const unknown = (): Call[] => {
-    if (!caller.config || spec.ollama?.enabled) return [];
+function* agentCalls(caller: Caller): Generator<Call> {
+  const { spec, variables, origin, config } = caller;
+  const settings = { variables, config: config ?? { value: {}, origin, nameOf: formatPath } };
+  const [providers, ofVariables] = [providersIn(settings), callsForVariables(settings)];
+  for (const [id, cause] of providers) yield* callsToProvider(id, cause, settings);
+  if (providers.size === 0 && ofVariables.length === 0 && config && !spec.ollama?.enabled) {
     const howToTell = 'name the model in spec.config.raw.agents.defaults.model.primary, as PROVIDER/MODEL';
-    return [callTo(causeIn(caller, 'envFrom'), 'a model provider', [], howToTell)];
-  };
-  const elsewhere = (): Call =>
-    callTo(causeIn(caller, 'config', 'configMapRef'), 'what that config names', [], 'add the ConfigMap to include');
-  return [
-    ...(providerCalls(settings) ?? unknown()),
-    ...channelCalls(settings),
-    ...toolCalls(settings),
-    ...(caller.config ? [] : [elsewhere()]),
-  ];
+    yield callTo(causeIn(caller, 'envFrom'), 'a model provider', [], howToTell);
+  }
+  yield* [...ofVariables, ...channelCalls(settings), ...toolCalls(settings)];
+  if (!config)
+    yield callTo(
+      causeIn(caller, 'config', 'configMapRef'),
+      'what that config names',
+      [],
+      'add the ConfigMap to include',
+    );
 }
 
 function downloadCalls({ spec, origin }: Caller): Call[] {

@@ -1,7 +1,7 @@
 import type { InstanceSpec } from '../../imports/openclaw';
 
 /** A field of an instance that the operator changes in the cluster. */
-export interface WriteBack {
+interface WriteBack {
   readonly path: readonly string[];
   readonly cause: 'autoUpdate' | 'restoreFrom' | 'selfConfigure';
 }

@@ -1,6 +1,7 @@
 import { domainToASCII } from 'node:url';
 import type { IPBlock, LabelSelectorRequirement, NetworkPolicyPeer, NetworkPolicyPort } from '../../../imports/k8s';
 import { didYouMean, quote, series } from '../../data/findings/wording';
+import { valueAt, type Data } from '../../data/values';
 import { ADDRESS_BITS, formatAddress, parseAddress, parseCidr, rangeContains } from '../cidr';
 import { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue, isPortName, isPortNumber } from '../names';
 import { durationSeconds, QUANTITY, whyNotCron } from './formats';
@@ -127,28 +128,22 @@ function repositoryUrl(url: string): string | undefined {
     : 'is not a Git URL. Write https://HOST/PATH or git@HOST:PATH.';
 }
 
-function clusterComponent(component: {
-  namespace?: string;
-  podLabels?: object;
-  cidr?: string;
-  cidrs?: readonly string[];
-}): string | undefined {
-  if (component.namespace !== undefined) return undefined;
-  if (component.podLabels) return 'has podLabels and no namespace. Say where those pods run.';
-  return (component.cidr ?? component.cidrs?.[0])
-    ? undefined
-    : 'does not say where it is. Give it a namespace or a cidr.';
+function clusterComponent({ namespace, podLabels, cidr, cidrs }: Data): string | undefined {
+  if (namespace !== undefined) return undefined;
+  if (podLabels) return 'has podLabels and no namespace. Say where those pods run.';
+  return (cidr ?? valueAt(cidrs, [0])) ? undefined : 'does not say where it is. Give it a namespace or a cidr.';
 }
 
 function destination({ server, name }: { server?: string; name?: string }): string | undefined {
   return (server === undefined) === (name === undefined) ? 'needs exactly one of server and name.' : undefined;
 }
 
-type TextConstraint = (text: string) => string | undefined;
+/** A number is tested as the text that it is written as. */
+type TextConstraint = (value: string | number) => string | undefined;
 
 function mustBe(what: string, holds: RegExp | ((text: string) => boolean), fix: string): TextConstraint {
   const test = holds instanceof RegExp ? (text: string): boolean => holds.test(text) : holds;
-  return (text) => (test(text) ? undefined : `is ${quote(text)}, which is not ${what}. ${fix}`);
+  return (value) => (test(String(value)) ? undefined : `is ${quote(String(value))}, which is not ${what}. ${fix}`);
 }
 
 /** Go reads an empty string as a field that is not set. */
@@ -160,14 +155,6 @@ function blankOr(...demand: Parameters<typeof mustBe>): TextConstraint {
 const LABEL_FIX = 'Use at most 63 lower-case letters, digits and dashes, with a letter or digit at each end.';
 const KEY_FIX =
   'Use at most 63 letters, digits, dashes, dots and underscores, after an optional prefix such as example.com/.';
-
-const quantity = blankOr('a quantity', QUANTITY, 'Write a number and a unit, such as 500m, 512Mi or 10Gi.');
-
-const logLevel = mustBe(
-  'a log level',
-  /^(debug|info|error|panic|[1-9]\d*)$/i,
-  'Use debug, info, error, panic or a number from 1.',
-);
 
 const CONSTRAINTS = {
   // What the API server demands of the parts of a NetworkPolicy, which a CRD does not check.
@@ -230,7 +217,7 @@ const CONSTRAINTS = {
     /^[\x20-\x3c\x3e-\x7e]+$/.test(text)
       ? undefined
       : 'is not the name of an environment variable. Use printable ASCII with no "=", and put the rest under value.',
-  quantity: (value: string | number): string | undefined => quantity(String(value)),
+  quantity: blankOr('a quantity', QUANTITY, 'Write a number and a unit, such as 500m, 512Mi or 10Gi.'),
   imageTag: blankOr(
     'an image tag',
     /^\w[\w.-]{0,127}(@\w+:[0-9a-f]{32,})?$/,
@@ -261,7 +248,11 @@ const CONSTRAINTS = {
     /^(ReadWriteOnce|ReadOnlyMany|ReadWriteMany|ReadWriteOncePod)$/,
     'Use ReadWriteOnce, ReadOnlyMany, ReadWriteMany or ReadWriteOncePod.',
   ),
-  logLevel: (value: string | number): string | undefined => logLevel(String(value)),
+  logLevel: mustBe(
+    'a log level',
+    /^(debug|info|error|panic|[1-9]\d*)$/i,
+    'Use debug, info, error, panic or a number from 1.',
+  ),
   tagOrDigest: ({ tag, digest }: { tag?: string; digest?: string }): string | undefined =>
     tag === '' && !digest ? 'has an empty tag and no digest. Set one of them.' : undefined,
   version: mustBe('a release number', /^v?\d+\.\d+\.\d+(-[\w.]+)?$/, 'Write all three parts, such as 0.38.3.'),

@@ -11,29 +11,18 @@ export function managerPermissions(version: string): needs.ManagerPermissions {
   return changesUpTo(version).reduce((earlier, { permissions }) => ({ ...earlier, ...permissions }), needs.MANAGER);
 }
 
-function serviceAccount(installation: Installation): KubeObject {
-  const { namespace, values } = installation;
-  const { automount, annotations } = values.serviceAccount;
-  const name = serviceAccountName(installation);
-  return {
-    apiVersion: 'v1',
-    kind: 'ServiceAccount',
-    metadata: { name, namespace, labels: commonLabels(installation), ...withoutEmpty({ annotations }) },
-    automountServiceAccountToken: automount ?? true,
-  };
-}
-
 /** One rule for each resource, so that a diff shows exactly which right comes or goes. */
 const rulesOf = (permissions: readonly needs.RbacRule[]): object[] =>
   permissions.flatMap(({ verbs, apiGroups, resources }) =>
     resources.map((resource) => ({ apiGroups, resources: [resource], verbs })),
   );
 
-/** Every role of an installation, under the chart's names. Those that the operator itself uses come with a binding. */
-function rolesAndBindings(installation: Installation): KubeObject[] {
-  const { rbac, metrics, leaderElection, watchNamespaces = [] } = installation.values;
+/** The operator's ServiceAccount and roles, under the chart's names. The roles that it uses itself come with a binding. */
+export function operatorRbac(installation: Installation): KubeObject[] {
+  const { serviceAccount, rbac, metrics, leaderElection, watchNamespaces = [] } = installation.values;
   const { inWatchedNamespaces, inOwnNamespace, clusterScoped } = managerPermissions(installation.version);
   const home = installation.namespace;
+  const account = { name: serviceAccountName(installation), namespace: home };
   const objects: KubeObject[] = [];
   const add = (kind: string, stem: string, fields: object, more?: { namespace?: string; labels?: Labels }): void => {
     const labels = { ...commonLabels(installation), ...more?.labels };
@@ -43,11 +32,17 @@ function rolesAndBindings(installation: Installation): KubeObject[] {
   const grant = (stem: string, permissions: readonly needs.RbacRule[], namespace?: string, suffix = ''): void => {
     const [kind, scope] = namespace === undefined ? ['ClusterRole', {}] : ['Role', { namespace }];
     const roleRef = { apiGroup: RBAC_GROUP, kind, name: `${fullName(installation)}-${stem}-role${suffix}` };
-    const subjects = [{ kind: 'ServiceAccount', name: serviceAccountName(installation), namespace: home }];
+    const subjects = [{ kind: 'ServiceAccount', ...account }];
     add(kind, `${stem}-role${suffix}`, { rules: rulesOf(permissions) }, scope);
     add(`${kind}Binding`, `${stem}-rolebinding${suffix}`, { roleRef, subjects }, scope);
   };
 
+  if (serviceAccount.create) {
+    const { automount = true, annotations } = serviceAccount;
+    const metadata = { ...account, labels: commonLabels(installation), ...withoutEmpty({ annotations }) };
+    objects.push({ apiVersion: 'v1', kind: 'ServiceAccount', metadata, automountServiceAccountToken: automount });
+  }
+  if (!rbac.create) return objects;
   if (watchNamespaces.length === 0) {
     grant('manager', [...inWatchedNamespaces, ...clusterScoped]);
   } else {
@@ -64,13 +59,4 @@ function rolesAndBindings(installation: Installation): KubeObject[] {
     add('ClusterRole', `aggregate-to-${role}`, { rules: rulesOf([needs.onOwnKinds(verbs)]) }, { labels });
   }
   return objects;
-}
-
-/** The operator's ServiceAccount, roles and bindings. */
-export function operatorRbac(installation: Installation): KubeObject[] {
-  const { values } = installation;
-  return [
-    ...(values.serviceAccount.create ? [serviceAccount(installation)] : []),
-    ...(values.rbac.create ? rolesAndBindings(installation) : []),
-  ];
 }

@@ -27,10 +27,8 @@ const needs = (...required: string[]): Schema => ({
   emptyFix: 'A key with nothing after it removes the default, as in Helm. Give it a value, or remove the key.',
 });
 
-const withDefault = (description: string, schema: Schema, byDefault: unknown): Schema => ({
-  ...described(description, schema),
-  default: byDefault,
-});
+const withDefault = (description: string, schema: Schema, byDefault: unknown): Schema =>
+  described(description, schema, { default: byDefault });
 
 const probe = (description: string, path: string, initialDelaySeconds: number, periodSeconds: number): Schema =>
   withDefault(description, k8s.Probe, { httpGet: { path, port: HEALTH_PORT }, initialDelaySeconds, periodSeconds });

@@ -1,7 +1,6 @@
 import type { Container, ContainerPort, SecurityContext, Volume, VolumeMount } from '../../../imports/k8s';
 import type { InstanceSpec, Resources } from '../../../imports/openclaw';
 import { withPaths, type Path } from '../../data/findings/place';
-import { oncePer } from '../../data/memoize';
 import { orElse, textAt, valueAt } from '../../data/values';
 import { keepsRunning, type PodContainer } from '../../kube/pod';
 import { DIRECT_PORTS, hasMetrics, rolePorts, type PortRole, type RolePort } from '../pods';
@@ -35,17 +34,16 @@ const AGENT_DATA = mount('data', `${HOME}/.openclaw`);
 const TAILSCALE_BIN = mount('tailscale-bin', '/tailscale-bin');
 const TAILSCALE_SOCKET = mount('tailscale-socket', '/var/run/tailscale');
 
+const hasTailscale = ({ tailscale }: InstanceSpec): unknown => tailscale?.enabled;
+
 const caBundle = ({ security }: InstanceSpec): VolumeMount[] =>
   onlyIf(security?.caBundle, mount('ca-bundle', '/etc/ssl/certs/custom-ca-bundle.crt'));
 
 const declared = ({ name, podPort }: RolePort): ContainerPort => ({ name, containerPort: podPort });
 
-const portsFor =
-  (...roles: PortRole[]): OperatorContainer['ports'] =>
-  (spec) =>
-    rolePorts(spec)
-      .filter(({ role }) => roles.includes(role))
-      .map(declared);
+function portsFor(...roles: PortRole[]): OperatorContainer['ports'] {
+  return (spec) => rolePorts(spec).flatMap((port) => (roles.includes(port.role) ? declared(port) : []));
+}
 
 /** Runs as the pod's user, and may be root where the pod may. */
 const AS_POD: SecurityContext = { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } };
@@ -100,12 +98,7 @@ export const OPERATOR_CONTAINERS: readonly OperatorContainer[] = [
       ],
     }),
   },
-  {
-    name: 'init-tailscale-bin',
-    isInit: true,
-    runsIf: ({ tailscale }) => tailscale?.enabled,
-    build: mounting(AS_POD, TAILSCALE_BIN),
-  },
+  { name: 'init-tailscale-bin', isInit: true, runsIf: hasTailscale, build: mounting(AS_POD, TAILSCALE_BIN) },
   { name: 'init-uv', isInit: true, build: mounting(NEVER_ROOT, DATA) },
   { name: 'init-pip', isInit: true, build: mounting(NEVER_ROOT, DATA, mount('tmp', '/tmp')) },
   { name: 'init-plugin-runtime-deps', isInit: true, build: mounting(AS_POD, DATA) },
@@ -149,7 +142,7 @@ export const OPERATOR_CONTAINERS: readonly OperatorContainer[] = [
         ...inHome('.local', '.cache', '.config'),
         mount('tmp', '/tmp'),
         ...caBundle(spec),
-        ...onlyIf(spec.tailscale?.enabled, TAILSCALE_SOCKET, TAILSCALE_BIN),
+        ...onlyIf(hasTailscale(spec), TAILSCALE_SOCKET, TAILSCALE_BIN),
         ...(spec.extraVolumeMounts ?? []),
         ...onlyIf(spec.skills?.some(isClawHubSkill), mount('data', '/app/skills')),
         mount('config', '/operator-config'),
@@ -215,8 +208,8 @@ function built(container: OperatorContainer, spec: InstanceSpec): PodContainer {
   };
 }
 
-const operatorContainers = (spec: InstanceSpec): PodContainer[] =>
-  OPERATOR_CONTAINERS.filter(({ runsIf }) => !runsIf || runsIf(spec)).map((each) => built(each, spec));
+const runningIn = (spec: InstanceSpec): OperatorContainer[] =>
+  OPERATOR_CONTAINERS.filter(({ runsIf }) => !runsIf || runsIf(spec));
 
 /** The containers that a spec adds to the operator's, each with its path in the instance. */
 export const customContainers = (spec: InstanceSpec): [Path, Container][] =>
@@ -225,22 +218,28 @@ export const customContainers = (spec: InstanceSpec): [Path, Container][] =>
 export const customVolumes = (spec: InstanceSpec): [Path, Volume][] =>
   (['sidecarVolumes', 'extraVolumes'] as const).flatMap((key) => withPaths(spec[key], 'spec', key));
 
-/** The operator's containers, which lack their images here, and then the user's own. */
-export const containersOf = oncePer((spec: InstanceSpec): readonly PodContainer[] => {
-  const custom = customContainers(spec).map(([path, container]) => {
-    return { ...container, isInit: path[1] === 'initContainers', isCustom: true, path };
-  });
-  return [...operatorContainers(spec), ...custom];
-});
+function builtCustom([path, container]: [Path, Container]): PodContainer {
+  return { ...container, isInit: path[1] === 'initContainers', isCustom: true, path };
+}
+
+/**
+ * The operator's containers, less their images, and then the user's own. With a `key`, one of the operator's is built
+ * only if the spec sets that key for it, which spares a rule most of the work on a large fleet.
+ */
+export function containersOf(spec: InstanceSpec, key?: 'image' | 'resources'): PodContainer[] {
+  const own = runningIn(spec).filter(({ settings }) => !key || (settings && valueAt(spec, [...settings, key])));
+  return [...own.map((each) => built(each, spec)), ...customContainers(spec).map(builtCustom)];
+}
 
 /** Every port that the running pod declares. */
 export function containerPorts(spec: InstanceSpec): ContainerPort[] {
-  return containersOf(spec).flatMap((container) => (keepsRunning(container) ? (container.ports ?? []) : []));
+  const custom = customContainers(spec).map(builtCustom).filter(keepsRunning);
+  return [...runningIn(spec).flatMap(({ ports }) => ports?.(spec) ?? []), ...custom.flatMap(({ ports = [] }) => ports)];
 }
 
 /** The operator's own volumes, by name. */
 export function operatorVolumes(spec: InstanceSpec): Set<string> {
-  const mounts = operatorContainers({ ...spec, extraVolumeMounts: [] }).flatMap((each) => each.volumeMounts ?? []);
+  const mounts = runningIn(spec).flatMap(({ build }) => build({ ...spec, extraVolumeMounts: [] }).volumeMounts ?? []);
   // It is there even when every skill is a pack, and no container mounts it.
   return new Set([...mounts.map(({ name }) => name), ...(skillListsOf(spec).length > 0 ? ['skills-tmp'] : [])]);
 }

@@ -54,7 +54,7 @@ const UV_IMAGE = ['runtimeDeps', 'uvImage', 'repository'];
 const checkInstances = eachInstance((instance, flag) => {
   checkRegistry(instance.spec.registry, ['spec', 'registry'], flag);
   checkName(instance, ['spec', ...UV_IMAGE], flag);
-  for (const { path, isCustom } of containersOf(instance.spec))
+  for (const { path, isCustom } of containersOf(instance.spec, 'image'))
     if (path) checkName(instance, isCustom ? [...path, 'image'] : [...path, 'image', 'repository'], flag);
 });
 

@@ -7,6 +7,7 @@ import { listAt, textAt, valueAt } from '../../../data/values';
 import { POD_SECURITY_LABEL, qualifiedName } from '../../../kube/object';
 import { privilegesOf, securityOf, type PodSecurityLevel, type PodSpec } from '../../../kube/pod';
 import { sourcesOf } from '../../../kube/schema/pod';
+import type { RbacRule } from '../../../operator/chart/permissions';
 import { managerPermissions } from '../../../operator/chart/rbac';
 import { createsRole } from '../../../operator/derived-names';
 import type { ClusterInstance } from '../../../operator/instance';
@@ -101,10 +102,8 @@ function flagRefusedByLevel(instance: ClusterInstance, level: PodSecurityLevel, 
 
 const RBAC = ['spec', 'security', 'rbac'];
 
-type RoleRule = Readonly<Record<'apiGroups' | 'resources' | 'verbs', readonly string[]>>;
-
 /** The first thing that a rule grants and the operator may not do itself. */
-function firstNotHeld({ apiGroups, resources, verbs }: RoleRule, version: string): string | undefined {
+function firstNotHeld({ apiGroups, resources, verbs }: RbacRule, version: string): string | undefined {
   const permissions = managerPermissions(version).inWatchedNamespaces;
   for (const group of apiGroups) {
     for (const resource of resources) {
