@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { engines } from '../../package.json';
-import { workflow, WORKFLOW_FILE } from '../../src/commands/init/scaffold';
+import { scaffold, workflow, WORKFLOW_FILE } from '../../src/commands/init/scaffold';
 import { synth } from '../../src/index';
 import { NEWEST_KNOWN_VERSION } from '../../src/operator/versions';
 import { BIN, readTree, run, tempFolder, writeFiles } from '../support/command';
@@ -215,4 +215,9 @@ describe('the step that installs this package', () => {
     const { stderr } = run(tempFolder(files), ['init', 'infra'], { NODE_PATH: '' });
     expect(/^ {2}(npm install.*?)( +#.*)?$/m.exec(stderr)?.[1]).toBe(step);
   });
+});
+
+it('writes a test that imports what it calls', () => {
+  const { text } = scaffold('').find(({ path }) => path === 'test/render.test.ts')!;
+  expect(text).toContain("import { expect, test } from 'vitest';");
 });
