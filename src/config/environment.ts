@@ -72,7 +72,8 @@ export function resolveEnvironment(written: WrittenEnvironment, report: Report):
   const platform = { operator, cluster: config.cluster ?? {} };
   const policies = resolveAddedPolicies(added?.policies ?? [], report);
   const resolution: Resolution = { platform, policies, report, dropped: [] };
-  const files = filesAt(origin());
+  // With no path, no line is looked up, which would load a parser on every run of an App.
+  const files = filesAt({ ...origin(), path: [] });
   const instanceDefaults = resolveDefaults(part('instanceDefaults'), undefined, files, resolution);
   const layer = { defaults: instanceDefaults, files };
 

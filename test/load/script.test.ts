@@ -465,6 +465,23 @@ describe('the command', () => {
     expect(check(text, files)).toMatchObject({ status: 0, stderr: expect.stringMatching(/^pa,pb$/m) });
   });
 
+  test('loads no parser for an App that has no finding', () => {
+    const folder = tempFolder({
+      'openclaw.config.ts': `import { App } from 'cdk8s';
+        import { Environment } from 'cdk8s-openclaw';
+        const app = new App();
+        new Environment(app, 'prod', { operator: { install: false } });
+        process.on('exit', () => console.error(Object.keys(require.cache).join('\\n')));
+        export default app;`,
+    });
+    symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'), 'junction');
+    const { json, stderr } = run(folder, ['check', '--json']);
+
+    expect(json.findings).toEqual([]);
+    expect(stderr).toContain('esbuild');
+    expect(stderr).not.toContain('@babel');
+  });
+
   test('fails on an await that is rejected, or that never ends', () => {
     expect(check("\nawait Promise.reject(new Error('no region'));").json.findings).toMatchObject([
       { file: 'openclaw.config.ts', line: 2, message: expect.stringContaining('no region') },
