@@ -1,6 +1,6 @@
 import type { InstanceConfig } from '../../imports/config';
 import { about, type Report } from '../data/findings/finding';
-import { inputFinding } from '../data/findings/input-rules';
+import { inputFinding, type InputRuleId } from '../data/findings/input-rules';
 import type { Located, Origin } from '../data/findings/place';
 import { textAt } from '../data/values';
 import {
@@ -30,34 +30,17 @@ function scopeOf(object: KubeObject, crds: readonly KubeObject[]): Scope | undef
 }
 
 function checkScope({ object, origin }: LocatedObject, scope: Scope | undefined, report: Report): void {
-  const hasNamespace = object.metadata.namespace !== undefined;
-  const place = origin('metadata', 'namespace');
-  if (scope === 'Namespaced' && !hasNamespace) {
-    report(
-      inputFinding(
-        'missing-field',
-        `This ${object.kind} has no metadata.namespace, and a guess could put it in the wrong place. Add it.`,
-        place,
-      ),
-    );
-  }
-  if (scope === 'Cluster' && hasNamespace) {
-    report(
-      inputFinding(
-        'invalid-value',
-        `A ${object.kind} is in no namespace, so metadata.namespace would be ignored. Remove it.`,
-        place,
-      ),
-    );
-  }
-  if (!scope && !hasNamespace && !soundsClusterScoped(object.kind)) {
-    report(
-      inputFinding(
-        'unknown-scope',
-        `This ${object.kind} has no metadata.namespace, so it is taken to be cluster-scoped. If it is not, add one.`,
-        place,
-      ),
-    );
+  const { kind, metadata } = object;
+  const say = (rule: InputRuleId, message: string): void =>
+    report(inputFinding(rule, message, origin('metadata', 'namespace')));
+  const lacks = `This ${kind} has no metadata.namespace`;
+  if (metadata.namespace !== undefined) {
+    if (scope === 'Cluster')
+      say('invalid-value', `A ${kind} is in no namespace, so metadata.namespace would be ignored. Remove it.`);
+  } else if (scope === 'Namespaced') {
+    say('missing-field', `${lacks}, and a guess could put it in the wrong place. Add it.`);
+  } else if (!scope && !soundsClusterScoped(kind)) {
+    say('unknown-scope', `${lacks}, so it is taken to be cluster-scoped. If it is not, add one.`);
   }
 }
 
@@ -71,13 +54,8 @@ export function asInstanceConfig(
   const { name, namespace, labels, annotations, ...others } = object.metadata;
   validate(object, objectWithSpec(object.kind, deferred(release.specs[INSTANCE_KIND])), { origin, report });
   for (const key of Object.keys(others)) {
-    report(
-      inputFinding(
-        'invalid-value',
-        `metadata.${key} is not carried over to the rendered instance. Remove it.`,
-        origin('metadata', key),
-      ),
-    );
+    const message = `metadata.${key} is not carried over to the rendered instance. Remove it.`;
+    report(inputFinding('invalid-value', message, origin('metadata', key)));
   }
   const inObject: Origin = (...path) =>
     path[0] === 'spec' || path.length === 0 ? origin(...path) : origin('metadata', ...path);

@@ -1,133 +1,164 @@
+import { readdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { InstanceFiles } from '../../imports/config';
-import type { DraftFinding, Report } from '../data/findings/finding';
+import { CommandError, errorMessage } from '../data/findings/command-error';
+import { collecting, type DraftFinding, type Report } from '../data/findings/finding';
 import { inputFinding } from '../data/findings/input-rules';
 import {
   formatPath,
   isWithin,
   placeOfFile,
   whereWritten,
+  wholeFile,
   within,
   type Located,
-  type Origin,
   type Path,
   type Place,
   type Source,
 } from '../data/findings/place';
-import { quote } from '../data/findings/wording';
+import { grouped, quote } from '../data/findings/wording';
 import { cached, oncePer } from '../data/memoize';
-import { isData, valueAt, type Data } from '../data/values';
+import { compareText, isData, valueAt, type Data } from '../data/values';
 import { validate } from '../kube/schema/validate';
 import { withDefaults } from './defaults';
-import { dependOn, displayPath, mayRead, statsAt, whereSought, type ConfinedScope, type FileScope } from './load/files';
-import { readDocuments, readJson5 } from './load/parse/read';
-import { readWorkspace } from './load/workspace';
+import {
+  dependOn,
+  displayPath,
+  mayRead,
+  resolveWritten,
+  statsAt,
+  whereSought,
+  type ConfinedScope,
+  type FileScope,
+} from './load/files';
+import { parseJson5 } from './load/parse/json';
+import { readDocuments } from './load/parse/read';
+import { parsing, readText, textOf } from './load/parse/text';
 import type { ResolvedInstance } from './model';
 import { instanceFiles } from './schema/instance';
 
-/** What a file or folder holds, and where each part of that is written. */
-interface Content {
-  readonly value: unknown;
-  readonly sourceOf: (path: Path) => Source;
+/** Files that are no part of a workspace. Only some checkouts have them, so they would make renders differ. */
+const LITTER = new Set(['.DS_Store', '.gitkeep', 'Thumbs.db', 'desktop.ini']);
+
+/** The operator puts a workspace into one ConfigMap. */
+const MAX_BYTES = 1_048_576;
+
+function namesIn(folder: string): string[] {
+  dependOn(folder);
+  try {
+    return readdirSync(folder)
+      .filter((name) => !LITTER.has(name))
+      .sort(compareText);
+  } catch (error) {
+    throw new CommandError(`Cannot read ${displayPath(folder)}: ${errorMessage(error)}.`);
+  }
 }
 
-function workspaceIn(folder: string, scope: ConfinedScope, place: Place, report: Report): Content {
-  const value = readWorkspace(folder, scope, place, report);
-  if (Object.keys(value).length === 0)
-    report(
-      inputFinding(
-        'empty-file',
-        `${displayPath(folder)}/ has no file of text. Add one, or remove files.workspace.`,
-        place,
-      ),
-    );
+/** The text of each file below a folder, by its path there. Line ends and names are the same on every system. */
+function readWorkspace(root: string, scope: ConfinedScope, place: Place, report: Report): Record<string, string> {
+  const texts = new Map<string, string>();
+  const entered = new Set<string>();
+  let bytes = 0;
+  const refuse = (rule: 'invalid-value' | 'limit-exceeded', path: string, cause: string): void =>
+    report(inputFinding(rule, `${displayPath(path)} ${cause}`, placeOfFile(displayPath(path))));
+
+  const visit = (path: string, name: string): void => {
+    if (!mayRead(path, scope, place, report)) return;
+    const stats = statsAt(path);
+    const identity = `${stats?.dev ?? ''}:${stats?.ino ?? ''}`;
+    if (entered.has(identity)) {
+      refuse('invalid-value', path, 'links to a folder that it is in. Remove the link.');
+    } else if (stats?.isDirectory()) {
+      entered.add(identity);
+      for (const child of namesIn(path)) visit(join(path, child), name === '' ? child : `${name}/${child}`);
+      entered.delete(identity);
+    } else if (!stats?.isFile()) {
+      refuse('invalid-value', path, 'is no file, or links to none. Remove it.');
+    } else if (bytes + stats.size > MAX_BYTES) {
+      const cause = `takes the workspace past the ${grouped(MAX_BYTES)} bytes that its ConfigMap holds. Put it on a volume.`;
+      refuse('limit-exceeded', path, cause);
+    } else {
+      bytes += stats.size;
+      const text = readText(displayPath(path), report);
+      if (text?.includes('\0'))
+        refuse('invalid-value', path, 'is binary, and a workspace holds only text. Put it on a volume.');
+      else if (text !== undefined) texts.set(name.normalize(), text);
+    }
+  };
+  visit(root, '');
+  return Object.fromEntries(texts);
+}
+
+/** Where in an instance the content of each key of `files` goes. */
+const TARGETS = { workspace: ['spec', 'workspace', 'initialFiles'], config: ['spec', 'config', 'raw'] } as const;
+
+/** Content as the part of an instance at `target`. `sourceOf` takes a path in the content, and `place` names the file. */
+function placed(target: Path, value: unknown, sourceOf: (path: Path) => Source, place: Place): Located<unknown> {
   return {
-    value,
-    sourceOf: ([name = '']) => ({ file: displayPath(join(folder, String(name))), locate: () => undefined }),
+    value: target.reduceRight((inner, step) => ({ [step]: inner }), value),
+    origin: (...path) => {
+      if (!isWithin(path, target)) return place;
+      const source = sourceOf(path.slice(target.length));
+      return { source: { file: source.file, locate: (whole) => source.locate(whole.slice(target.length)) }, path };
+    },
   };
 }
 
-function configIn(file: string, _scope: ConfinedScope, _place: Place, report: Report): Content | undefined {
-  const shown = displayPath(file);
-  const document = readJson5(shown, report);
-  if (document?.value === null)
-    report(inputFinding('invalid-value', `${shown} holds null, and a config is a map. Write {}.`, placeOfFile(shown)));
-  return document && { value: document.value, sourceOf: () => document.source };
+function workspaceIn(folder: string, scope: ConfinedScope, place: Place, report: Report): Located<unknown> {
+  const texts = readWorkspace(folder, scope, place, report);
+  const message = `${displayPath(folder)}/ has no file of text. Add one, or remove files.workspace.`;
+  if (Object.keys(texts).length === 0) report(inputFinding('empty-file', message, place));
+  const sourceOf = ([name = '']: Path): Source => wholeFile(displayPath(join(folder, String(name))));
+  return placed(TARGETS.workspace, texts, sourceOf, place);
 }
 
-const KINDS = {
-  workspace: { target: ['spec', 'workspace', 'initialFiles'], noun: 'folder', read: workspaceIn },
-  config: { target: ['spec', 'config', 'raw'], noun: 'file', read: configIn },
-} as const;
+function configIn(file: string, place: Place, report: Report): Located<unknown> | undefined {
+  const document = parsing(file, report, () => parseJson5(file, textOf(file)));
+  if (document?.value === null)
+    report(inputFinding('invalid-value', `${file} holds null, and a config is a map. Write {}.`, placeOfFile(file)));
+  return document && placed(TARGETS.config, document.value, () => document.source, place);
+}
 
 /** One key of `files`, as the part of an instance that it stands for. */
 function partFor(
-  key: keyof typeof KINDS,
+  key: keyof typeof TARGETS,
   written: string,
-  origin: Origin,
+  place: Place,
   scope: ConfinedScope,
   report: Report,
 ): Located<unknown> | undefined {
-  const { target, noun, read } = KINDS[key];
-  const place = origin('files', key);
   const naming = whereWritten(place).file;
   const directory = naming === undefined ? scope.directory : dirname(resolve(naming));
-  const path = resolve(directory, written.replaceAll('\\', '/'));
+  const path = resolveWritten(directory, written);
   dependOn(path);
   if (!mayRead(path, scope, place, report)) return undefined;
-  const stats = statsAt(path);
-  if (!(noun === 'folder' ? stats?.isDirectory() : stats?.isFile())) {
-    report(
-      inputFinding(
-        'no-such-file',
-        `files.${key} is ${quote(written)}, which is no ${noun}. ${whereSought(directory)}.`,
-        place,
-      ),
-    );
-    return undefined;
-  }
-  const content = read(path, scope, place, report);
-  if (!content) return undefined;
-  return {
-    value: target.reduceRight((inner, step) => ({ [step]: inner }), content.value),
-    origin: (...at) => {
-      if (!isWithin(at, target)) return place;
-      const source = content.sourceOf(at.slice(target.length));
-      return { source: { file: source.file, locate: (whole) => source.locate(whole.slice(target.length)) }, path: at };
-    },
-  };
+  if (key === 'workspace' && statsAt(path)?.isDirectory()) return workspaceIn(path, scope, place, report);
+  if (key === 'config' && statsAt(path)?.isFile()) return configIn(displayPath(path), place, report);
+  const message = `files.${key} is ${quote(written)}, which is no ${key === 'config' ? 'file' : 'folder'}. ${whereSought(directory)}.`;
+  report(inputFinding('no-such-file', message, place));
+  return undefined;
 }
 
 /** An instance or its defaults, with what `files` names read into its spec, where it is validated as if written there. */
 export function withFiles({ value, origin }: Located<unknown>, scope: ConfinedScope, report: Report): Located<unknown> {
   if (!isData(value) || value.files === undefined) return { value, origin };
   const { files: written, ...own } = value;
-  const files = validate(written ?? {}, instanceFiles, {
-    origin: within(origin, 'files'),
-    report,
-    label: ['files'],
-  }) as InstanceFiles | undefined;
-  return (['workspace', 'config'] as const).reduce<Located<unknown>>(
-    (instance, key) => {
-      const part = files?.[key] === undefined ? undefined : partFor(key, files[key], origin, scope, report);
-      const { target } = KINDS[key];
-      const names =
-        key === 'workspace'
-          ? Object.keys(valueAt(part?.value, target) ?? {}).map((name) => [...target, name])
-          : [target];
-      for (const path of part ? names.filter((each) => valueAt(own, each) !== undefined) : []) {
-        report(
-          inputFinding(
-            'invalid-value',
-            `${formatPath(path)} also comes from files.${key}, and one would be ignored. Keep one.`,
-            origin(...path),
-          ),
-        );
-      }
-      return withDefaults(part, instance);
-    },
-    { value: own, origin },
-  );
+  const context = { origin: within(origin, 'files'), report, label: ['files'] };
+  const files = (validate(written ?? {}, instanceFiles, context) ?? {}) as InstanceFiles;
+  let instance: Located<unknown> = { value: own, origin };
+  for (const key of ['workspace', 'config'] as const) {
+    const part = files[key] === undefined ? undefined : partFor(key, files[key], origin('files', key), scope, report);
+    if (!part) continue;
+    const target = TARGETS[key];
+    const filled: Path[] =
+      key === 'config' ? [target] : Object.keys(valueAt(part.value, target) ?? {}).map((name) => [...target, name]);
+    for (const path of filled.filter((each) => valueAt(own, each) !== undefined)) {
+      const message = `${formatPath(path)} also comes from files.${key}, and one would be ignored. Keep one.`;
+      report(inputFinding('invalid-value', message, origin(...path)));
+    }
+    instance = withDefaults(part, instance);
+  }
+  return instance;
 }
 
 const EXPORT = "Write it with the agent's own command: openclaw config schema > FILE.";
@@ -135,7 +166,7 @@ const EXPORT = "Write it with the agent's own command: openclaw config schema > 
 function readSchema(path: string, place: Place, scope: ConfinedScope, report: Report): Data | undefined {
   const { team } = scope;
   const directory = team?.configFolder ?? scope.directory;
-  const file = resolve(directory, path.replaceAll('\\', '/'));
+  const file = resolveWritten(directory, path);
   // Teams share the platform's schemas, so a team's agent may have any that is beside the config.
   if (team && !mayRead(file, { ...scope, team: { ...team, folders: [directory, ...team.folders] } }, place, report))
     return undefined;
@@ -148,30 +179,21 @@ function readSchema(path: string, place: Place, scope: ConfinedScope, report: Re
   const documents = readDocuments(displayPath(file), report);
   const schema = documents?.[0]?.value;
   if (isData(schema) && isData(valueAt(schema, ['properties', 'gateway']))) return schema;
-  if (documents)
-    report(
-      inputFinding('agent-schema', `${displayPath(file)} is not the schema of an agent's config. ${EXPORT}`, place),
-    );
+  const message = `${displayPath(file)} is not the schema of an agent's config. ${EXPORT}`;
+  if (documents) report(inputFinding('agent-schema', message, place));
   return undefined;
 }
 
-interface SchemaFile {
-  readonly schema: Data | undefined;
-  readonly findings: readonly DraftFinding[];
-}
-
 /** A schema is megabytes long, and a whole fleet may name it. */
-const readingsIn = oncePer<FileScope, Map<string, SchemaFile>>(() => new Map());
+const readingsIn = oncePer<FileScope, Map<string, [schema: Data | undefined, DraftFinding[]]>>(() => new Map());
 
 /** The instance, with the schema that its `agentSchema` names. */
 export function withAgentSchema(instance: ResolvedInstance, files: ConfinedScope, report: Report): ResolvedInstance {
   const { agentSchema, origin } = instance;
   if (agentSchema === undefined) return instance;
-  const { schema, findings } = cached(readingsIn(files), agentSchema, () => {
-    const found: DraftFinding[] = [];
-    const read = readSchema(agentSchema, origin('agentSchema'), files, (finding) => found.push(finding));
-    return { schema: read, findings: found };
-  });
+  const [configSchema, findings] = cached(readingsIn(files), agentSchema, () =>
+    collecting((collect) => readSchema(agentSchema, origin('agentSchema'), files, collect)),
+  );
   for (const finding of findings) report(finding);
-  return { ...instance, configSchema: schema };
+  return { ...instance, configSchema };
 }

@@ -1,14 +1,69 @@
+import { dirname, resolve } from 'node:path';
 import type { EnvironmentConfig, TeamConfig } from '../../imports/config';
+import type { Report } from '../data/findings/finding';
 import { inputFinding } from '../data/findings/input-rules';
-import { placeOfFile, within, type Located, type Origin, type Place } from '../data/findings/place';
+import { originIn, placeOfFile, within, type Located, type Origin, type Place } from '../data/findings/place';
 import { oncePer } from '../data/memoize';
+import { listAt, textAt, valueAt } from '../data/values';
 import { validate } from '../kube/schema/validate';
 import { resolveDefaults, type Layer, type Resolution } from './instance';
-import { displayPath } from './load/files';
-import { readTeamFiles } from './load/team-files';
+import { displayPath, mayRead, statsAt, type ConfinedScope, type FileScope } from './load/files';
+import { looksLikeManifest } from './load/manifest-reader';
+import { readDocuments } from './load/parse/read';
+import { baseOf, matchingFiles } from './load/patterns';
 import { listedIn, resolveMembers, withoutAnchorHolders, type Lists, type Members } from './members';
 import type { ResolvedEnvironment, ResolvedTeam } from './model';
 import { teamFile } from './schema/environment';
+
+/** One of a team's files, not checked yet. */
+interface TeamFile extends Located<unknown> {
+  /** As findings show it. */
+  readonly file: string;
+}
+
+function folderOf(pattern: string, directory: string): string {
+  const base = baseOf(pattern, directory);
+  return statsAt(base)?.isFile() ? dirname(base) : base;
+}
+
+/** The agents' own configs that a team's file names. A pattern may match those too. */
+function agentConfigsIn({ file, value }: TeamFile): string[] {
+  return [valueAt(value, ['instanceDefaults']), ...listAt(value, ['instances'])]
+    .flatMap((each) => textAt(each, ['files', 'config']) ?? [])
+    .map((path) => displayPath(resolve(dirname(file), path)));
+}
+
+/** A team's files, which are data and never run. `manifests` are the matched files that hold Kubernetes objects. */
+function readTeamFiles(
+  name: string,
+  { value: { files: patterns }, origin }: Located<TeamConfig>,
+  outer: FileScope,
+  report: Report,
+): { files: (TeamFile & { scope: ConfinedScope })[]; manifests: string[] } {
+  const folders = patterns.filter((each) => !each.startsWith('!')).map((each) => folderOf(each, outer.directory));
+  const team = { name, folders: [...new Set(folders)], configFolder: outer.directory };
+  const paths = matchingFiles(patterns, outer, within(origin, 'files'), report);
+  const [files, manifests]: [TeamFile[], string[]] = [[], []];
+  for (const path of paths.filter((each) => mayRead(each, { ...outer, team }, origin('files'), report))) {
+    const file = displayPath(path);
+    const [first, second] = readDocuments(file, report) ?? [];
+    if (!first) continue;
+    if (looksLikeManifest(first.value)) {
+      manifests.push(file);
+      continue;
+    }
+    const message = "A team's file is one document, and this has two. Join them.";
+    if (second) report(inputFinding('parse-error', message, { source: second.source, path: [] }));
+    files.push({ file, value: first.value, origin: originIn(first.source) });
+  }
+  const agentConfigs = new Set(files.flatMap(agentConfigsIn));
+  const excluded = [...outer.excluded, ...files.map(({ file }) => resolve(file))];
+  const scopeOf = (file: string): ConfinedScope => ({ directory: dirname(resolve(file)), excluded, team });
+  return {
+    files: files.filter(({ file }) => !agentConfigs.has(file)).map((each) => ({ ...each, scope: scopeOf(each.file) })),
+    manifests,
+  };
+}
 
 interface TeamContents {
   readonly team: ResolvedTeam;

@@ -1,22 +1,18 @@
 /** The value under a key, made and kept on first use. */
 export function cached<K, V>(
-  map: { get(key: K): V | undefined; set(key: K, value: V): unknown },
+  map: { has(key: K): boolean; get(key: K): V | undefined; set(key: K, value: V): unknown },
   key: K,
-  make: () => V,
+  make: (key: K) => V,
 ): V {
   let value = map.get(key);
-  if (value === undefined) map.set(key, (value = make()));
-  return value;
+  if (value === undefined && !map.has(key)) map.set(key, (value = make(key)));
+  return value as V;
 }
 
 /** A function that runs once for each object, such as one that builds an index. The result lives as long as the object. */
 export function oncePer<K extends object, V>(make: (key: K) => V): (key: K) => V {
   const results = new WeakMap<K, V>();
-  return (key) => {
-    let result = results.get(key);
-    if (result === undefined && !results.has(key)) results.set(key, (result = make(key)));
-    return result as V;
-  };
+  return (key) => cached(results, key, make);
 }
 
 const MAX_REMEMBERED = 10_000;
@@ -25,11 +21,7 @@ const MAX_REMEMBERED = 10_000;
 export function remembering<V>(compute: (text: string) => V): (text: string) => V {
   const results = new Map<string, V>();
   return (text) => {
-    let result = results.get(text);
-    if (result === undefined && !results.has(text)) {
-      if (results.size === MAX_REMEMBERED) results.clear();
-      results.set(text, (result = compute(text)));
-    }
-    return result as V;
+    if (results.size > MAX_REMEMBERED) results.clear();
+    return cached(results, text, compute);
   };
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { filesAt } from '../../src/config/load/manifest-files';
 import { load } from '../../src/config/load/on-demand';
-import { readMatchingObjects } from '../../src/config/load/patterns';
+import { matchingFiles, objectsInFile } from '../../src/config/load/patterns';
 import { originIn } from '../../src/data/findings/place';
 import { diff, synth } from '../../src/index';
 import { inFolder, tempFolder, writeFiles } from '../support/command';
@@ -16,9 +16,9 @@ const manifests = () => tempFolder({ 'm/a.json': configMap('a'), 'm/team/b.json'
 const ignore = () => undefined;
 
 const included = (directory: string, ...patterns: string[]) =>
-  readMatchingObjects(patterns, { directory, excluded: [] }, originIn(undefined), ignore).map(
-    ({ object }) => object.metadata.name,
-  );
+  matchingFiles(patterns, { directory, excluded: [] }, originIn(undefined), ignore)
+    .flatMap((file) => objectsInFile(file, originIn(undefined), ignore))
+    .map(({ object }) => object.metadata.name);
 
 // An ordinary user may not be able to read this checkout.
 beforeAll(() => void load('tinyglobby'));

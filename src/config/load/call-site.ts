@@ -38,11 +38,8 @@ export function callSite(
   const find = (): Source | undefined => {
     const calls = usersCalls(trace.stack, subclasses);
     const locate: Source['locate'] = (path) => tracerOf(sources).locateInCalls(calls, path.slice(prefix.length));
-    return cached(
-      sources,
-      JSON.stringify([calls, prefix.length]),
-      () => calls[0] && { file: displayPath(calls[0].file), locate },
-    );
+    const key = JSON.stringify([calls, prefix.length]);
+    return cached(sources, key, () => calls[0] && { file: displayPath(calls[0].file), locate });
   };
   return (...path) => ({ source: (source ??= find()), path: [...prefix, ...path] });
 }

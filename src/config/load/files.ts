@@ -23,6 +23,10 @@ export function displayPath(path: string): string {
   return relativePath(process.cwd(), path) || '.';
 }
 
+/** A path that a user wrote, from a folder. Backslashes are how Windows writes one. */
+export const resolveWritten = (directory: string, path: string): string =>
+  resolve(directory, path.replaceAll('\\', '/'));
+
 /** A sentence for a finding about a path that leads nowhere. */
 export function whereSought(directory: string): string {
   const shown = displayPath(directory);

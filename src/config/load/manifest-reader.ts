@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { about, type DraftFinding, type Report } from '../../data/findings/finding';
+import { about, collecting, type DraftFinding, type Report } from '../../data/findings/finding';
 import { inputFinding } from '../../data/findings/input-rules';
 import { closest } from '../../data/findings/wording';
 import { cached } from '../../data/memoize';
@@ -85,12 +85,8 @@ const instanceSchema = (crds: readonly KubeObject[]): Schema =>
 function networkContentOf(object: KubeObject): object | undefined {
   if (isNetworkPolicy(object) || isInstanceObject(object)) return { spec: object.spec };
   const { namespaces, workloads, services, foreignPolicies } = readParts([object]);
-  const parts = [
-    ...namespaces,
-    ...workloads,
-    ...services,
-    ...foreignPolicies.map(() => ({ spec: object.spec, specs: object.specs })),
-  ];
+  const foreign = foreignPolicies.map(() => ({ spec: object.spec, specs: object.specs }));
+  const parts = [...namespaces, ...workloads, ...services, ...foreign];
   return parts.length > 0 ? parts : undefined;
 }
 
@@ -98,7 +94,7 @@ function networkContentOf(object: KubeObject): object | undefined {
 export class ManifestReader {
   /** Files in a folder that hold no Kubernetes object. */
   readonly passedOver = new Set<string>();
-  private readonly parsed = new Map<string, LocatedObject[] | 'no manifest'>();
+  private readonly parsed = new Map<string, LocatedObject[] | undefined>();
   private readonly checked = new Map<LocatedObject, LocatedObject[]>();
   private builtInSchema: Schema | undefined;
 
@@ -128,17 +124,15 @@ export class ManifestReader {
 
   private objectsIn(file: ManifestFile): LocatedObject[] {
     const found = cached(this.parsed, file.bytes.toString('latin1'), () => this.parse(file));
-    if (found !== 'no manifest') return found;
+    if (found) return found;
     if (!isRenderedWaivers(file)) this.passedOver.add(file.path);
     return [];
   }
 
-  private parse({ path, bytes, below }: ManifestFile): LocatedObject[] | 'no manifest' {
-    const findings: DraftFinding[] = [];
-    const documents = readDocuments(path, (finding) => findings.push(finding), bytes);
-    if (documents && below !== undefined && !documents.some(({ value }) => looksLikeManifest(value))) {
-      return 'no manifest';
-    }
+  /** Undefined for a file in a folder that holds no manifest. */
+  private parse({ path, bytes, below }: ManifestFile): LocatedObject[] | undefined {
+    const [documents, findings] = collecting((report) => readDocuments(path, report, bytes));
+    if (below !== undefined && documents?.every(({ value }) => !looksLikeManifest(value))) return undefined;
     findings.forEach(this.report);
     return objectsOf(documents ?? [], this.report, ENVELOPE);
   }
@@ -154,9 +148,8 @@ export class ManifestReader {
     if (isNetworkPolicy(object)) return checkPolicy(located, this.report, POLICY_CONTENT);
     if (!isInstanceObject(object)) return object;
     // The manifests' own CRD has the last word. It is parsed only for an instance that fails the built-in one.
-    this.builtInSchema ??= instanceSchema([]);
-    const findings: DraftFinding[] = [];
-    const valid = validate(object, this.builtInSchema, { origin, report: (finding) => findings.push(finding) });
+    const builtIn = (this.builtInSchema ??= instanceSchema([]));
+    const [valid, findings] = collecting((collect) => validate(object, builtIn, { origin, report: collect }));
     const checked = findings.length === 0 ? valid : validate(object, suppliedSchema(), { origin, report });
     return checked as KubeObject | undefined;
   }

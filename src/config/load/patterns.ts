@@ -15,6 +15,7 @@ import {
   isSkippedName,
   MANIFEST_EXTENSION,
   mayHoldManifests,
+  resolveWritten,
   whereSought,
   type FileScope,
 } from './files';
@@ -58,13 +59,12 @@ export const baseOf = (pattern: string, directory: string): string =>
   resolve(directory, pattern.replaceAll('\\', '/').replace(/[^/]*[*?{[(].*/s, ''));
 
 function matches(pattern: string, { directory, excluded }: FileScope): string[] {
-  // Tried as a plain path first, since a real name may hold brackets. Backslashes are how Windows writes one.
-  const forward = pattern.replaceAll('\\', '/');
-  const literal = resolve(directory, forward);
+  // Tried as a plain path first, since a real name may hold brackets.
+  const literal = resolveWritten(directory, pattern);
   const exists = existsSync(literal);
   dependOn(exists ? literal : baseOf(pattern, directory));
   if (exists && statSync(literal).isFile()) return [literal];
-  const files = exists ? search('**', literal) : search(forward, directory);
+  const files = exists ? search('**', literal) : search(pattern.replaceAll('\\', '/'), directory);
   return files.filter((file) => !excluded.some((path) => isInside(file, path)));
 }
 
@@ -115,14 +115,4 @@ export function objectsInFile(file: string, origin: Origin, report: Report): Loc
   const message = `${shown} is for kustomize, which is not run. Include its output, or add "!**/${basename(file)}".`;
   report(inputFinding('invalid-value', message, origin()));
   return [];
-}
-
-/** The objects in the files that a list of patterns names. */
-export function readMatchingObjects(
-  patterns: readonly string[],
-  scope: FileScope,
-  origin: Origin,
-  report: Report,
-): LocatedObject[] {
-  return matchingFiles(patterns, scope, origin, report).flatMap((file) => objectsInFile(file, origin, report));
 }

@@ -1,16 +1,15 @@
-import type { DraftFinding, Report } from '../../data/findings/finding';
+import { collecting, type DraftFinding, type Report } from '../../data/findings/finding';
 import { inputFinding } from '../../data/findings/input-rules';
-import { originIn, type Located } from '../../data/findings/place';
+import { originIn, wholeFile, type Located } from '../../data/findings/place';
 import { textAt } from '../../data/values';
 import { displayPath, SCRIPT_EXTENSION } from './files';
 import { readDocuments } from './parse/read';
-import type { ParsedDocument } from './parse/text';
 import { ScriptRun } from './script/run';
 
-function readData(file: string, report: Report): ParsedDocument | undefined {
+function readData(file: string, report: Report): Located<unknown> | undefined {
   const documents = readDocuments(file, report);
   if (!documents) return undefined;
-  const [first = { value: {}, source: { file, locate: () => undefined } }, second] = documents;
+  const [first = { value: {}, source: wholeFile(file) }, second] = documents;
   const kind = textAt(first.value, ['kind']);
   if (kind !== undefined) {
     const message = `This is a manifest of kind ${kind}, not a config. Name it under include in a config, or run: cdk8s-openclaw init`;
@@ -22,7 +21,7 @@ function readData(file: string, report: Report): ParsedDocument | undefined {
     const path = Object.keys(second.value ?? {}).slice(0, 1);
     report(inputFinding('parse-error', message, { source: second.source, path }));
   }
-  return first;
+  return { value: first.value, origin: originIn(first.source) };
 }
 
 /** What a config file gave, not checked yet. */
@@ -33,22 +32,16 @@ export interface LoadedConfig {
   readonly findings: readonly DraftFinding[];
 }
 
-const located = (document: ParsedDocument | undefined): Located<unknown> | undefined =>
-  document && { value: document.value, origin: originIn(document.source) };
-
 /** Reads a config at once. A script that would have to be waited for gets a finding. */
 export function readConfig(file: string): LoadedConfig {
-  const findings: DraftFinding[] = [];
-  const report: Report = (finding) => findings.push(finding);
-  const document = SCRIPT_EXTENSION.test(file)
-    ? new ScriptRun(file, report).now()
-    : readData(displayPath(file), report);
-  return { file, config: located(document), findings };
+  const [config, findings] = collecting((report) =>
+    SCRIPT_EXTENSION.test(file) ? new ScriptRun(file, report).now() : readData(displayPath(file), report),
+  );
+  return { file, config, findings };
 }
 
 /** Runs a script to its end, which is when Node has nothing left to do. So only the command can use this. */
 export async function awaitConfig(file: string): Promise<LoadedConfig> {
-  const findings: DraftFinding[] = [];
-  const document = await new ScriptRun(file, (finding) => findings.push(finding)).toTheEnd();
-  return { file, config: located(document), findings };
+  const [running, findings] = collecting((report) => new ScriptRun(file, report).toTheEnd());
+  return { file, config: await running, findings };
 }

@@ -26,9 +26,7 @@ export const argocd = object(
     path: formatted(
       "The output folder in that repository. The environment's folder is below it. If you change it, bootstrap again.",
       'repositoryPath',
-      {
-        default: ARGOCD_DEFAULTS.path,
-      },
+      { default: ARGOCD_DEFAULTS.path },
     ),
     project: whenAbsent(
       '`PREFIX-ENVIRONMENT`',

@@ -13,7 +13,7 @@ import {
 import type { Schema } from '../../kube/schema/schema';
 import { INSTANCE_KIND } from '../../operator/kinds';
 import { specWithEveryField } from '../../operator/release';
-import { egressRule, httpsPeerList, ingressRule, neverEmpty, peerList } from './peers';
+import { egressRule, httpsPeer, ingressRule, neverEmpty, peerList } from './peers';
 
 export const writtenInstanceSpec: Schema = { ...specWithEveryField(INSTANCE_KIND), typeName: 'InstanceSpec' };
 
@@ -62,18 +62,16 @@ const egress = object(
     dns: {
       ...peerList(
         'Where DNS may go. `cluster` is `cluster.dns`, or else kube-dns. An agent that may ask any DNS server can send it data.',
-        'anywhere',
-        'cluster',
+        ['anywhere', 'cluster'],
       ),
       ...NEVER_BLANK,
       default: 'anywhere',
     },
     https: {
-      ...httpsPeerList(
+      ...peerList(
         "Where port 443 may go. `public` leaves out private, link-local and cluster ranges. In a list, `needed` is the hosts that the instance's own settings call.",
-        'anywhere',
-        'public',
-        'none',
+        ['anywhere', 'public', 'none'],
+        httpsPeer,
       ),
       ...NEVER_BLANK,
       default: 'anywhere',

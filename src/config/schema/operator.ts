@@ -11,9 +11,7 @@ export const operator = object(
     version: formatted(
       `The release. ${series(BUILT_IN_VERSIONS, 'and')} are built in. Any other needs \`crds\`, or \`install: false\`.`,
       'version',
-      {
-        default: DEFAULT_VERSION,
-      },
+      { default: DEFAULT_VERSION },
     ),
     release: formatted('What Helm calls the release name. It decides the names of objects.', 'releaseName', {
       default: CHART_NAME,

@@ -119,7 +119,8 @@ export const peer: Schema = {
   anyOf: [peerWord('Anywhere, or a name from `cluster`.', ['anywhere']), ...PEER_MAPS],
 };
 
-const httpsPeer: Schema = {
+/** A peer, or `needed`. */
+export const httpsPeer: Schema = {
   tsType: "Peer | 'needed'",
   adapt: adaptPlusPeer,
   anyOf: [
@@ -155,46 +156,31 @@ export const port: Schema = {
   ],
 };
 
-const wordInPlaceOfList = (description: string, words: readonly string[]): Schema => ({
-  ...choice(description, words),
-  enumFix: `Put brackets around it to make a list. Only ${series(words, 'or')} may stand alone.`,
-});
+/** A list that is never empty, or one of the words in its place. */
+function listOrWord(description: string, item: Schema, words: readonly string[], emptyFix: string): Schema {
+  const enumFix = `Put brackets around it to make a list. Only ${series(words, 'or')} may stand alone.`;
+  const anyOf = [list(description, item, { minItems: 1, emptyFix }), { ...choice(description, words), enumFix }];
+  return { description, emptyFix, anyOf };
+}
 
-function listOf(item: Schema, description: string, words: readonly string[]): Schema {
+export function peerList(description: string, words: readonly string[], item = peer): Schema {
   const emptyFix = `Kubernetes would take that for everyone. List a peer, or write ${words.join(' or ')}.`;
-  return {
-    description,
-    emptyFix,
-    anyOf: [list(description, item, { minItems: 1, emptyFix }), wordInPlaceOfList(description, words)],
-  };
+  return listOrWord(description, item, words, emptyFix);
 }
 
-export const peerList = (description: string, ...words: [string, ...string[]]): Schema =>
-  listOf(peer, description, words);
-
-/** A list of peers in which `needed` may stand too. */
-export const httpsPeerList = (description: string, ...words: [string, ...string[]]): Schema =>
-  listOf(httpsPeer, description, words);
-
-function portList(description: string): Schema {
-  const emptyFix = 'Kubernetes would take that for every port. List a port, or write all.';
-  return {
-    description,
-    emptyFix,
-    anyOf: [list(description, port, { minItems: 1, emptyFix }), wordInPlaceOfList(description, ['all'])],
-  };
-}
+const portList = (description: string): Schema =>
+  listOrWord(description, port, ['all'], 'Kubernetes would take that for every port. List a port, or write all.');
 
 export const ingressRule = object(
   'Admits any of the peers to any of the ports.',
-  { from: peerList('Who may connect.', 'anywhere'), ports: portList("The instance's ports that they may reach.") },
+  { from: peerList('Who may connect.', ['anywhere']), ports: portList("The instance's ports that they may reach.") },
   { typeName: 'IngressRule', required: ['from', 'ports'] },
 );
 
 export const egressRule = object(
   'Lets the instance reach any of the peers on any of the ports.',
   {
-    to: peerList('What it may reach.', 'anywhere'),
+    to: peerList('What it may reach.', ['anywhere']),
     ports: portList("The peers' ports. A role needs peers that are instances."),
   },
   { typeName: 'EgressRule', required: ['to', 'ports'] },

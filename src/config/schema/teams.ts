@@ -12,10 +12,7 @@ export const team = object(
     files: textList(
       'Its files or globs, relative to the config. They may read nothing outside the folder where each starts.',
       undefined,
-      {
-        minItems: 1,
-        emptyFix: 'Name at least one, such as teams/NAME/*.yaml.',
-      },
+      { minItems: 1, emptyFix: 'Name at least one, such as teams/NAME/*.yaml.' },
     ),
   },
   { typeName: 'TeamConfig', required: ['namespaces', 'files'] },
@@ -36,11 +33,7 @@ export const guardrail = object(
     require: formatted(
       "A CEL expression over `object`, the rendered instance, that must be true. It sees the CRD's defaults, but not `clusterDefaults`, nor the allowlists under `policy: static`. An absent field fails it, so use `has(...)` or `.?field.orValue(...)`. Of the functions that Kubernetes adds, it has the common ones for strings and `quantity()` with its comparisons. Outside ASCII, those for case, positions and trimming follow JavaScript, and can differ from a cluster.",
       'notBlank',
-      {
-        variables: 'literal',
-        whenNull: 'error',
-        emptyFix: 'Write the expression.',
-      },
+      { variables: 'literal', whenNull: 'error', emptyFix: 'Write the expression.' },
     ),
     rules: textList('Rules whose findings are errors that no waiver lifts.', undefined, {
       minItems: 1,

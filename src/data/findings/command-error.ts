@@ -1,3 +1,5 @@
+import { describeFinding, toFindings, type DraftFinding, type Finding } from './finding';
+
 /**
  * The command could not run: a missing file, an unknown environment, a full disk.
  * The message names the cause and the fix. A mistake inside an input is a finding instead.
@@ -15,8 +17,6 @@ export function errorCode(error: unknown): unknown {
   return error instanceof Error && 'code' in error ? error.code : undefined;
 }
 
-import { describeFinding, hasErrors, toFindings, type DraftFinding, type Finding } from './finding';
-
 /** The input has errors, so an answer about it would be a guess. */
 export class InvalidInput extends CommandError {
   constructor(
@@ -30,7 +30,7 @@ export class InvalidInput extends CommandError {
 /** The findings, if none of them is an error. */
 export function findingsOrStop(drafts: readonly DraftFinding[]): Finding[] {
   const findings = toFindings(drafts);
-  const error = drafts.find((draft) => hasErrors([draft]));
+  const error = drafts.find(({ severity }) => severity === 'error');
   if (error) throw new InvalidInput(findings, describeFinding(error));
   return findings;
 }

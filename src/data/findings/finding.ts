@@ -1,4 +1,5 @@
 import { groupBy } from '../groups';
+import { cached } from '../memoize';
 import { compareText } from '../values';
 import { formatPath, whereWritten, type Place } from './place';
 import { shortSeries } from './wording';
@@ -21,10 +22,7 @@ export interface Finding {
 }
 
 /** A finding before its line is looked up and waivers are applied. */
-export interface DraftFinding {
-  readonly rule: string;
-  readonly severity: Severity;
-  readonly message: string;
+export interface DraftFinding extends Pick<Finding, 'rule' | 'severity' | 'message'> {
   readonly place?: Place | undefined;
   /** What it is about, as `namespace/name`. It heads the message, and a waiver can name it. */
   readonly subject?: string | undefined;
@@ -39,6 +37,12 @@ export type Report = (draft: DraftFinding) => void;
 /** A report that marks all it is given as being about one object. */
 export function about(subject: string | undefined, report: Report): Report {
   return (draft) => report({ subject, ...draft });
+}
+
+/** What `action` returns, and what it reports. */
+export function collecting<T>(action: (report: Report) => T): [result: T, findings: DraftFinding[]] {
+  const findings: DraftFinding[] = [];
+  return [action((finding) => findings.push(finding)), findings];
 }
 
 export function describeFinding({ subject, message }: DraftFinding): string {
@@ -73,10 +77,8 @@ function joined([first, ...others]: readonly DraftFinding[]): DraftFinding[] {
 /** Findings as a user gets them: each once, with its line, in the order of their files. */
 export function toFindings(drafts: readonly DraftFinding[]): Finding[] {
   const sources = new Map<unknown, number>();
-  const identity = ({ rule, message, place }: DraftFinding): string => {
-    if (!sources.has(place?.source)) sources.set(place?.source, sources.size);
-    return [rule, sources.get(place?.source), formatPath(place?.path ?? []), message].join('\n');
-  };
+  const identity = ({ rule, message, place }: DraftFinding): string =>
+    [rule, cached(sources, place?.source, () => sources.size), formatPath(place?.path ?? []), message].join('\n');
   const findings = [...groupBy(drafts, identity).values()].flatMap(joined).map(toFinding);
   // Two environments that include one file find the same in it.
   const distinct = new Map(findings.map((finding) => [JSON.stringify(finding), finding]));

@@ -41,10 +41,10 @@ export function whereWritten({ source, path, position }: Place): Partial<FilePos
   };
 }
 
-/** A file as a whole. */
-export function placeOfFile(file: string): Place {
-  return { source: { file, locate: () => undefined }, path: [] };
-}
+/** A file in which no line can be named. */
+export const wholeFile = (file: string): Source => ({ file, locate: () => undefined });
+
+export const placeOfFile = (file: string): Place => ({ source: wholeFile(file), path: [] });
 
 export function originIn(source: Source | undefined): Origin {
   return (...path) => ({ source, path });

@@ -1,3 +1,5 @@
+import { distance } from 'fastest-levenshtein';
+
 const MAX_QUOTED_LENGTH = 80;
 
 const URL_CREDENTIALS = /(?<=:\/\/)[^\s/@]+(?=@)/g;
@@ -34,9 +36,9 @@ export function grouped(count: number): string {
 }
 
 /** The first of some indented lines, then `and 3 more`. */
-export function shortList(lines: readonly string[], most: number, remark = ''): string[] {
+export function shortList(lines: readonly string[], most: number, ending = ''): string[] {
   const unlisted = lines.length - most;
-  return unlisted > 1 ? [...lines.slice(0, most), `  and ${grouped(unlisted)} more${remark}`] : [...lines];
+  return unlisted > 1 ? [...lines.slice(0, most), `  and ${grouped(unlisted)} more${ending}`] : [...lines];
 }
 
 /** Groups of lines, with an empty line between those that have any. */
@@ -46,8 +48,6 @@ export function paragraphs(groups: readonly (readonly string[])[]): string {
     .map((lines) => `${lines.join('\n')}\n`)
     .join('\n');
 }
-
-import { distance } from 'fastest-levenshtein';
 
 const MIN_STEM_LENGTH = 4;
 

@@ -1,6 +1,6 @@
 import type { Report } from '../../../data/findings/finding';
 import { announce } from '../../../data/findings/progress';
-import { parseJson, parseJson5 } from './json';
+import { parseJson } from './json';
 import { decodeText, parsing, readBytes, type ParsedDocument } from './text';
 import { parseYaml } from './yaml';
 
@@ -18,9 +18,4 @@ export function readDocuments(file: string, report: Report, bytes?: Uint8Array):
     const documents = /\.json$/i.test(file) ? [parseJson(file, text)] : parseYaml(file, text, report);
     return documents.filter(({ value }) => value !== null && value !== undefined);
   });
-}
-
-/** Undefined, with a finding, if the file cannot be parsed. */
-export function readJson5(file: string, report: Report): ParsedDocument | undefined {
-  return parsing(file, report, () => parseJson5(file, decodeText(readBytes(file))));
 }

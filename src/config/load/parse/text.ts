@@ -109,7 +109,9 @@ export function readBytes(file: string): Buffer {
   throw new ParseError(message, {}, 'limit-exceeded');
 }
 
+export const textOf = (file: string): string => decodeText(readBytes(file));
+
 /** Undefined, with a finding, for a file that is too large or is not text. */
 export function readText(file: string, report: Report): string | undefined {
-  return parsing(file, report, () => decodeText(readBytes(file)));
+  return parsing(file, report, () => textOf(file));
 }

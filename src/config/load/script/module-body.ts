@@ -15,7 +15,7 @@ export interface ModuleBody {
   readonly body: string;
   readonly imports: readonly ImportStatement[];
   /** Undefined for CommonJS, which fills `module.exports` itself. */
-  readonly exports: readonly { readonly local: string; readonly name: string }[] | undefined;
+  readonly exports?: readonly { readonly local: string; readonly name: string }[];
 }
 
 // These match statements as esbuild prints them, which is one way for each, whatever the script had.
@@ -28,13 +28,8 @@ const COMMON_JS_EXPORT = /^export default /m;
 const blank = (code: string): string => code.replace(/./g, ' ');
 const unquoted = (name: string): string => (name.startsWith('"') ? (JSON.parse(name) as string) : name);
 
-function importStatement({
-  0: statement,
-  1: keyword,
-  2: clause = '',
-  3: from = '',
-  index,
-}: RegExpExecArray): ImportStatement {
+function importStatement(match: RegExpExecArray): ImportStatement {
+  const { 0: statement, 1: keyword, 2: clause = '', 3: from = '', index } = match;
   const exportsAll = keyword === 'export';
   const names = [...(exportsAll ? [] : clause.matchAll(NAME_AS_NAME))].map(
     ({ 1: name = '', 2: local = name, index: at }) => ({
@@ -51,19 +46,9 @@ export function moduleBody(code: string): ModuleBody {
   const body = code.replace(IMPORT, blank).replace(/^#!/, '//');
   // esbuild wraps CommonJS in a function. Without its parameters, that function uses our `module` and `exports`.
   if (COMMON_JS_EXPORT.test(body))
-    return {
-      body: body.replace(COMMON_JS_PARAMETERS, blank).replace(COMMON_JS_EXPORT, blank),
-      imports,
-      exports: undefined,
-    };
-  const exported = EXPORT.exec(body)?.[0].slice('export '.length, -1) ?? '';
-  return {
-    // With `let`, a default export that is read too early throws, and is not undefined.
-    body: body.replace(EXPORT, blank).replace(/^var(?= stdin_default\d* =)/m, 'let'),
-    imports,
-    exports: [...exported.matchAll(NAME_AS_NAME)].map(([, local = '', name = local]) => ({
-      local,
-      name: unquoted(name),
-    })),
-  };
+    return { body: body.replace(COMMON_JS_PARAMETERS, blank).replace(COMMON_JS_EXPORT, blank), imports };
+  const names = (EXPORT.exec(body)?.[0].slice('export '.length, -1) ?? '').matchAll(NAME_AS_NAME);
+  const exports = [...names].map(([, local = '', name = local]) => ({ local, name: unquoted(name) }));
+  // With `let`, a default export that is read too early throws, and is not undefined.
+  return { body: body.replace(EXPORT, blank).replace(/^var(?= stdin_default\d* =)/m, 'let'), imports, exports };
 }

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { dirname, resolve } from 'node:path';
+import { env } from 'node:process';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { compileFunction } from 'node:vm';
 import { errorCode } from '../../../data/findings/command-error';
@@ -7,14 +8,12 @@ import type { FilePosition, Position } from '../../../data/findings/place';
 import { cached } from '../../../data/memoize';
 import { dependOn, displayPath } from '../files';
 import { parseJson } from '../parse/json';
-import { decodeText, lineIndex, ParseError, readBytes } from '../parse/text';
+import { lineIndex, ParseError, textOf } from '../parse/text';
 import { compile, resolveImport, sourceMapOf } from './compile';
 import { defineGetter, exportAll, Imports, leadsTo, type Module } from './link';
 import { moduleBody } from './module-body';
 import type { PendingWork } from './pending';
 import { COMPILED, framesOf } from './stack';
-
-const PACKAGE_NAME = 'cdk8s-openclaw';
 
 let library: object | undefined;
 
@@ -73,7 +72,7 @@ export class Modules {
 
   private read(file: string, mayAwait: boolean): string | Module {
     try {
-      const text = decodeText(readBytes(file));
+      const text = textOf(file);
       this.texts.set(file, text);
       if (!/\.json$/i.test(file)) return compile(file, text, mayAwait);
       const { value } = parseJson(file, text);
@@ -128,7 +127,7 @@ export class Modules {
 
   /** Undefined if there is no such module. */
   private import(from: string, importer: string, mayAwait: boolean): Module | undefined {
-    if (from === PACKAGE_NAME && library) return { exports: library, kind: 'package' };
+    if (from === 'cdk8s-openclaw' && library) return { exports: library, kind: 'package' };
     const file = resolveImport(from.startsWith('file:') ? fileURLToPath(from) : from, importer);
     if (file === undefined) {
       // So that `--watch` sees the file when it is made.
@@ -153,6 +152,7 @@ export class Modules {
       return { then: namespace.then.bind(namespace) };
     };
     const urlOf = (from: string): string => pathToFileURL(resolveImport(from, file) ?? resolve(folder, from)).href;
+    const importMeta = { url: pathToFileURL(file).href, filename: file, dirname: folder, resolve: urlOf, env };
     return {
       module,
       exports: module.exports,
@@ -160,13 +160,7 @@ export class Modules {
       __ownRequire: Object.assign((from: string) => find(from, false).exports, createRequire(file)),
       __filename: file,
       __dirname: folder,
-      __importMeta: {
-        url: pathToFileURL(file).href,
-        filename: file,
-        dirname: folder,
-        resolve: urlOf,
-        env: process.env,
-      },
+      __importMeta: importMeta,
       setInterval: this.pending.setInterval,
     };
   }

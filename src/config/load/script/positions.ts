@@ -1,11 +1,11 @@
 import type * as Babel from '@babel/parser';
 import type { Node, Program } from '@babel/types';
-import type { FilePosition, Path, PathStep, Position } from '../../../data/findings/place';
+import type { FilePosition, Path, PathStep } from '../../../data/findings/place';
 import { LIMITS } from '../../../data/limits';
-import { cached } from '../../../data/memoize';
+import { cached, remembering } from '../../../data/memoize';
 import { displayPath, SCRIPT_EXTENSION } from '../files';
 import { load } from '../on-demand';
-import { decodeText, readBytes } from '../parse/text';
+import { textOf } from '../parse/text';
 import { resolveImport, sourceMapOf } from './compile';
 import type { Frame } from './stack';
 
@@ -22,7 +22,7 @@ const nameOf = (node: Node): string | undefined =>
 /** Undefined if the file cannot be read or parsed, as it may have changed since it ran. A finding then has no line. */
 function fromFile<T>(file: string, parse: (text: string) => T): T | undefined {
   try {
-    return parse(decodeText(readBytes(file)));
+    return parse(textOf(file));
   } catch {
     return undefined;
   }
@@ -47,9 +47,9 @@ function argumentsByLine(node: unknown, found = new Map<number, Node>()): Map<nu
  * esbuild gives no syntax tree, so Babel's parser is loaded for this, when a line is first asked for.
  */
 export class Tracer {
-  private readonly programs = new Map<string, Program | undefined>();
-  private readonly arguments = new Map<string, Map<number, Node>>();
-  private readonly sourceMaps = new Map<string, ((compiled: Position) => Position) | undefined>();
+  private readonly programOf = remembering((file) => fromFile(file, parseScript));
+  private readonly argumentsIn = remembering((file) => argumentsByLine(this.programOf(file)));
+  private readonly sourceMapOf = remembering((file) => fromFile(file, (text) => sourceMapOf(file, text)));
   private readonly imports = new Map<string, string>();
 
   /** Finds a path in a script's default export. */
@@ -61,7 +61,7 @@ export class Tracer {
   locateInCalls(frames: readonly Frame[], path: Path): FilePosition | undefined {
     const calls = frames.map((frame) => ({ file: frame.file, line: this.lineOf(frame) }));
     const props = calls.map(({ file, line }) => {
-      const node = cached(this.arguments, file, () => argumentsByLine(this.programOf(file))).get(line);
+      const node = this.argumentsIn(file).get(line);
       return node && { node, file };
     });
     return this.locate(props, path) ?? (calls[0] && { line: calls[0].line, column: 1 });
@@ -84,14 +84,7 @@ export class Tracer {
   }
 
   private lineOf(frame: Frame): number {
-    const { file, isCompiled } = frame;
-    if (!isCompiled) return frame.line;
-    return cached(this.sourceMaps, file, () => fromFile(file, (text) => sourceMapOf(file, text)))?.(frame).line ?? 1;
-  }
-
-  private programOf(file: string): Program | undefined {
-    if (!this.programs.has(file)) this.programs.set(file, fromFile(file, parseScript));
-    return this.programs.get(file);
+    return frame.isCompiled ? (this.sourceMapOf(frame.file)?.(frame).line ?? 1) : frame.line;
   }
 
   /** The script of the user's own that an import names. */
@@ -160,17 +153,13 @@ export class Tracer {
 
   /** Every item of `list.map(make)` is written in `make`. */
   private mapped({ node, ...scope }: Syntax, hops: number): Syntax | undefined {
-    if (
-      node.type !== 'CallExpression' ||
-      node.callee.type !== 'MemberExpression' ||
-      nameOf(node.callee.property) !== 'map'
-    )
-      return undefined;
-    return this.result(node.arguments[0] && { ...scope, node: node.arguments[0] }, [], hops);
+    if (node.type !== 'CallExpression' || node.callee.type !== 'MemberExpression') return undefined;
+    const make = nameOf(node.callee.property) === 'map' ? node.arguments[0] : undefined;
+    return make && this.result({ ...scope, node: make }, [], hops);
   }
 
   /** What a function returns, if it has one expression for that. */
-  private result(callee: Syntax | undefined, given: readonly Syntax[], hops: number): Syntax | undefined {
+  private result(callee: Syntax, given: readonly Syntax[], hops: number): Syntax | undefined {
     const { node, file, parameters = [] } = this.literal(callee, hops + 1) ?? {};
     if (file === undefined || (node?.type !== 'ArrowFunctionExpression' && node?.type !== 'FunctionDeclaration'))
       return undefined;

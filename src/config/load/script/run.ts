@@ -2,16 +2,18 @@ import { inspect } from 'node:util';
 import { CommandError, errorCode, errorMessage } from '../../../data/findings/command-error';
 import type { Report } from '../../../data/findings/finding';
 import { inputFinding } from '../../../data/findings/input-rules';
-import { placeOfFile, type Path } from '../../../data/findings/place';
+import { originIn, placeOfFile, type Located, type Path } from '../../../data/findings/place';
 import { isData, textAt, valueAt } from '../../../data/values';
 import { displayPath } from '../files';
 import { checkExpansion } from '../parse/expansion';
-import { ParseError, type ParsedDocument } from '../parse/text';
+import { ParseError } from '../parse/text';
 import type { Module } from './link';
 import { Modules } from './modules';
 import { PATIENCE_SECONDS, PendingWork } from './pending';
 import { Tracer } from './positions';
 
+const NO_DEFAULT =
+  'The config has no default export that is a plain value. End it with: export default defineConfig({ ... })';
 const CANNOT_WAIT =
   'The config starts work that it does not finish, such as a promise, a timer or a read, and only the command can wait for that. Do the work synchronously, or import the config once it is whole and pass it to render().';
 const STILL_RUNNING = `Work that the config does not await is still running after ${PATIENCE_SECONDS} seconds, and might add to it. Await that work, and close or unref() each socket, server and timer.`;
@@ -41,31 +43,27 @@ export class ScriptRun {
   }
 
   /** For the library's functions, which cannot wait. */
-  now(): ParsedDocument | undefined {
+  now(): Located<unknown> | undefined {
     try {
       const [module, isWorkLeft] = this.pending.during(() => this.modules.start(this.file, false));
-      if (!isWorkLeft) return this.documentOf(module);
+      if (!isWorkLeft) return this.defaultExportOf(module);
       this.reportUnfinished(CANNOT_WAIT);
     } catch (error) {
       this.reportFailure(error);
-    } finally {
-      this.returnToFolder();
     }
     return undefined;
   }
 
   /** For the command, which waits for a top-level await, and then for all that the script did not await. */
-  async toTheEnd(): Promise<ParsedDocument | undefined> {
+  async toTheEnd(): Promise<Located<unknown> | undefined> {
     try {
       const module = this.modules.start(this.file, true);
       const left = await this.pending.finish(module.running);
       if (left === 'intervals') this.reportUnfinished(INTERVAL_STOPPED, 'warning');
-      if (left !== 'more') return this.documentOf(module);
+      if (left !== 'more') return this.defaultExportOf(module);
       this.reportUnfinished(STILL_RUNNING);
     } catch (error) {
       this.reportFailure(error);
-    } finally {
-      this.returnToFolder();
     }
     return undefined;
   }
@@ -74,33 +72,27 @@ export class ScriptRun {
     if (process.cwd() !== this.folder) process.chdir(this.folder);
   }
 
-  private documentOf({ exports, kind }: Module): ParsedDocument {
+  private defaultExportOf({ exports, kind }: Module): Located<unknown> {
     this.returnToFolder();
     this.modules.checkImports();
     const isWholeModule = kind === 'commonjs' && valueAt(exports, ['__esModule']) === undefined;
     const value = valueAt(exports, ['default']) ?? (isWholeModule ? exports : undefined);
-    if (value === undefined || value instanceof Promise) {
-      const message =
-        'The config has no default export that is a plain value. End it with: export default defineConfig({ ... })';
-      throw new ParseError(message);
-    }
+    if (value === undefined || value instanceof Promise) throw new ParseError(NO_DEFAULT);
     const tracer = new Tracer();
-    const document = {
-      value,
-      source: { file: this.shown, locate: (path: Path) => tracer.locateInExport(this.file, path) },
-    };
+    const source = { file: this.shown, locate: (path: Path) => tracer.locateInExport(this.file, path) };
     // This also calls each getter, while a failure is still known to be the script's.
-    checkExpansion([document]);
-    return document;
+    checkExpansion([{ value, source }]);
+    return { value, origin: originIn(source) };
   }
 
   private reportUnfinished(message: string, severity: 'error' | 'warning' = 'error'): void {
+    this.returnToFolder();
     this.report({ ...inputFinding('unfinished-script', message, placeOfFile(this.shown)), severity });
   }
 
   private reportFailure(error: unknown): void {
-    if (error instanceof CommandError) throw error;
     this.returnToFolder();
+    if (error instanceof CommandError) throw error;
     const thrownAt = this.modules.positionIn(error instanceof Error ? error.stack : undefined);
     const reason = reasonOf(error)
       .replace(/\nRequire stack:[^]*|[.\s]+$/g, '')
