@@ -5,7 +5,6 @@ import { groupBy } from '../../data/groups';
 import { valueAt } from '../../data/values';
 import { groupOf, qualifiedName } from '../../kube/object';
 import { CONFIG_SUFFIX, DERIVED_OBJECTS, NAME_LIMITS, WORKSPACE_SUFFIX } from '../../operator/derived-names';
-import { declaredInstance } from '../../query/instances';
 import { instanceRule, objectRule, type CheckContext, type Rule, type RuleFinding } from '../rule';
 
 function placeText({ origin, role }: RenderedObject): string {
@@ -32,11 +31,9 @@ const OVERLAPS = DERIVED_OBJECTS.flatMap((long) =>
 );
 
 function clashOf({ object, origin, role, instance }: RenderedObject, context: CheckContext): RuleFinding | undefined {
-  const { name, namespace } = object.metadata;
+  const [{ name }, id] = [object.metadata, qualifiedName(object.metadata)];
   const instanceBefore = (ending: string): ResolvedInstance | undefined =>
-    name.endsWith(ending)
-      ? declaredInstance(context.environment, namespace, name.slice(0, name.length - ending.length))
-      : undefined;
+    name.endsWith(ending) ? context.instancesWith('id', id.slice(0, id.length - ending.length))[0] : undefined;
   if (role === 'instance' && instance) {
     for (const { long, short, ending } of OVERLAPS) {
       const other = instanceBefore(ending);
@@ -56,7 +53,7 @@ function clashOf({ object, origin, role, instance }: RenderedObject, context: Ch
       ? `. Rename it, or name it in spec.${ownField}.`
       : ', and would overwrite or delete this one. Rename it.';
     const message = `The operator keeps the name of this ${kind} for the instance ${owner.id}${fix}`;
-    return { subject: qualifiedName(object.metadata), instance: owner.id, place: origin('metadata', 'name'), message };
+    return { subject: id, instance: owner.id, place: origin('metadata', 'name'), message };
   }
   return undefined;
 }

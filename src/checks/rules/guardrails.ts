@@ -21,6 +21,8 @@ import { reasonText } from '../../query/reasons';
 import { compileCel } from '../cel';
 import type { CheckContext, Rule, RuleFinding } from '../rule';
 
+// What the platform team forbids or demands of every instance: a guardrail's `deny`, `require` and `rules`.
+
 /** A host name that may resolve to a local address: it is under no registered domain, or it spells out an address. */
 const MAY_BE_LOCAL = /^[^.]*$|\*[^.]*(\.[^.]*)?$|\.(internal|local|localdomain)$|\d+([.-]\d+){3}/;
 
@@ -169,11 +171,9 @@ function* whyUnusable(guardrail: Guardrail): Generator<[Path, string]> {
   if (deny && (deny.to === undefined) === (deny.from === undefined))
     yield [['deny'], 'must deny one of to and from, since the other end is each instance. Write exactly one.'];
   const predicate = predicateOf(guardrail);
-  if (typeof predicate === 'object')
-    yield [
-      ['require'],
-      `cannot be decided, since require is not CEL that can be run here: ${predicate.reason}. Correct it.`,
-    ];
+  if (typeof predicate !== 'object') return;
+  const { reason } = predicate;
+  yield [['require'], `cannot be decided, since require is not CEL that can be run here: ${reason}. Correct it.`];
 }
 
 /** A namespace in `deny` that looks misspelt. It is only a notice, since a forbidden namespace is often in no manifest. */

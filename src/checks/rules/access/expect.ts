@@ -5,7 +5,7 @@ import { openOnSide } from '../../../query/flow';
 import { withMoreLabels } from '../../../query/hints';
 import { resolveStrictly, type ResolvedQuestion } from '../../../query/question';
 import { reasonText } from '../../../query/reasons';
-import { CheckContext, wholeEnvironment, type Rule } from '../../rule';
+import { wholeEnvironment, type CheckContext, type Rule } from '../../rule';
 
 /** An answer about a set of pods can have a side for each instance of a fleet, so a message names only a few. */
 const MAX_SIDES = 4;
