@@ -31,7 +31,7 @@ export {
 } from './commands/synth';
 export type { AccessChanges, OpenSide, WorkloadChange } from './network/diff/diff';
 export type { Action } from './network/policy';
-export type { Caveat, CaveatKind } from './network/caveats/caveat';
+export type { Caveat, CaveatKind } from './network/caveats';
 export type { ClusterOptions } from './commands/doctor/snapshot';
 export type { Connection } from './network/connections';
 export type { Direction } from './network/model';

@@ -5,8 +5,7 @@ import { CommandError, findingsOrStop } from '../data/findings/command-error';
 import type { DraftFinding, Finding, Report } from '../data/findings/finding';
 import { series } from '../data/findings/wording';
 import type { LocatedObject } from '../kube/validate';
-import { Cluster } from '../query/cluster';
-import type { QueryContext } from '../query/context';
+import { Cluster, type QueryContext } from '../query/cluster';
 import { refuseHalfUpdated } from './output/apply';
 import {
   buildEnvironment,

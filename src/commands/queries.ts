@@ -5,7 +5,7 @@ import type { Report } from '../data/findings/finding';
 import { originIn } from '../data/findings/place';
 import { validate } from '../kube/schema/validate';
 import { ask, type Answer } from '../query/answer';
-import type { QueryContext } from '../query/context';
+import type { QueryContext } from '../query/cluster';
 import { explain as explainIn, type Explanation } from '../query/explanation';
 import { listAccess, type AccessListing } from '../query/listing';
 import { loadManifestSet, type ManifestSetOptions } from './manifest-set';

@@ -1,10 +1,9 @@
 import { groupBy } from '../data/groups';
 import { cached } from '../data/memoize';
 import { compareText } from '../data/values';
-import { describeNamedPort, podSetsIn, portsOn, possiblePorts, type Allowance } from './allowance';
+import { describeNamedPort, partAddresses, podSetsIn, portsOn, possiblePorts, type Allowance } from './allowance';
 import { DIRECTIONS, opposite, oriented, type Direction, type Workload } from './model';
 import type { Network } from './network';
-import { addressAccess, hostsNamedBy, partAddresses, portsBetween } from './ports-between';
 import { isPodRegion, simplify, type Region } from './region';
 import { AddressSet, formatRange } from './sets/address-set';
 import { HostSet } from './sets/host-set';
@@ -37,15 +36,19 @@ function compareConnections(a: Connection, b: Connection): number {
 function outsideConnections(network: Network, workload: Workload): Connection[] {
   const name = network.nameOf(workload);
   const withAddresses = DIRECTIONS.flatMap((direction) =>
-    addressAccess(network, workload, direction).flatMap(({ addresses, ports }) =>
-      ports.isEmpty
-        ? []
-        : addresses.ranges().flatMap((range) => connectionOn(...oriented(name, direction, formatRange(range)), ports)),
-    ),
+    network
+      .addressAccess(workload, direction)
+      .flatMap(({ addresses, ports }) =>
+        ports.isEmpty
+          ? []
+          : addresses
+              .ranges()
+              .flatMap((range) => connectionOn(...oriented(name, direction, formatRange(range)), ports)),
+      ),
   );
-  const withHosts = hostsNamedBy(network, workload).flatMap((hosts) =>
-    connectionOn(name, String(hosts), portsBetween(network, workload, hosts)),
-  );
+  const withHosts = network
+    .hostsNamedBy(workload)
+    .flatMap((hosts) => connectionOn(name, String(hosts), network.portsBetween(workload, hosts)));
   return [...withAddresses, ...withHosts];
 }
 
@@ -127,7 +130,7 @@ export function connections(network: Network, only?: Workload): Connection[] {
     : allPairs(finder, workloads);
   for (const [from, to] of pairs) {
     if (from !== to)
-      found.push(...connectionOn(network.nameOf(from), network.nameOf(to), portsBetween(network, from, to)));
+      found.push(...connectionOn(network.nameOf(from), network.nameOf(to), network.portsBetween(from, to)));
   }
   return found.sort(compareConnections);
 }

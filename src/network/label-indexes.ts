@@ -1,8 +1,7 @@
 import { append, groupBy } from '../data/groups';
 import { cached } from '../data/memoize';
 import type { Labels } from '../kube/object';
-import { labelOf, type LabelSet } from './sets/label-set';
-import type { PodSet } from './sets/pod-set';
+import { labelOf, type LabelSet, type PodSet } from './sets/pod-set';
 
 interface Indexed<T> {
   readonly item: T;

@@ -2,9 +2,8 @@ import type { AddressRange } from '../kube/cidr';
 import { groupOf, type KubeObject, type Labels } from '../kube/object';
 import { AddressSet } from './sets/address-set';
 import type { HostSet } from './sets/host-set';
-import { LabelSet } from './sets/label-set';
-import { PodSet } from './sets/pod-set';
-import type { Protocol, ProtocolPort } from './sets/port-set';
+import { LabelSet, PodSet } from './sets/pod-set';
+import type { PortSet, Protocol, ProtocolPort } from './sets/port-set';
 
 export const DIRECTIONS = ['ingress', 'egress'] as const;
 
@@ -34,6 +33,13 @@ export interface Workload extends Pod {
 
 /** One end of a connection. */
 export type Endpoint = Pod | AddressRange | HostSet;
+
+/** One source, one destination, and the pod ports that are asked about. At least one end is a pod. */
+export interface Flow {
+  readonly from: Endpoint;
+  readonly to: Endpoint;
+  readonly ports: PortSet;
+}
 
 export interface ServicePort<Target = number | string> extends ProtocolPort {
   /** A pod port, by number or by name. */
@@ -90,6 +96,11 @@ export function opposite(direction: Direction): Direction {
 /** The two ends in the order of the traffic. */
 export function oriented<T>(subject: T, direction: Direction, peer: T): [from: T, to: T] {
   return direction === 'egress' ? [subject, peer] : [peer, subject];
+}
+
+/** The pod whose policies decide a direction, and the other end. */
+export function subjectAndPeer({ from, to }: Flow, direction: Direction): [subject: Endpoint, other: Endpoint] {
+  return oriented(from, direction, to);
 }
 
 /** Where an object without a namespace lands, unless it is applied to another. */

@@ -1,9 +1,23 @@
 import { groupBy } from '../data/groups';
-import { cached } from '../data/memoize';
+import { cached, oncePer } from '../data/memoize';
 import { NAMESPACE_NAME_LABEL } from '../kube/names';
 import { qualifiedName, type Labels } from '../kube/object';
-import { compileRule, isCompiledRule, podSetsIn, type Allowance, type CompiledRule } from './allowance';
-import { decide, type Decision } from './decision';
+import {
+  addressesIn,
+  compileRule,
+  decide,
+  hostSetsIn,
+  isCompiledRule,
+  jointInternet,
+  partAddresses,
+  podSetsIn,
+  portsOn,
+  type AddressAccess,
+  type Allowance,
+  type CompiledRule,
+  type Decision,
+  type PeerSet,
+} from './allowance';
 import { LabelIndex, perNamespace, SelectorIndex } from './label-indexes';
 import {
   DIRECTIONS,
@@ -11,6 +25,7 @@ import {
   isRange,
   isWorkload,
   namespaceOf,
+  oriented,
   podAddressesOf,
   podSetOf,
   type Direction,
@@ -21,9 +36,10 @@ import {
   type Workload,
 } from './model';
 import { isolates, selectorOf, subjectsOf, type ForeignPolicy, type Policy } from './policy';
-import { formatRange, type AddressSet } from './sets/address-set';
-import { LabelSet } from './sets/label-set';
-import type { PodSet } from './sets/pod-set';
+import { AddressSet, formatRange, holdsHosts } from './sets/address-set';
+import { anyCovers, HostSet } from './sets/host-set';
+import { LabelSet, PodSet } from './sets/pod-set';
+import { PortSet } from './sets/port-set';
 
 export interface NetworkParts {
   /** Only those that a manifest describes. Any other namespace is assumed to have only its name label. */
@@ -42,6 +58,8 @@ export interface NetworkParts {
 const NO_PARTS: NetworkParts = { namespaces: [], workloads: [], services: [], policies: [], foreignPolicies: [] };
 
 export const hasSelector = ({ selector }: Service): boolean => Object.keys(selector).length > 0;
+
+const coverageOf = oncePer((peers: readonly PeerSet[]) => anyCovers(hostSetsIn(peers)));
 
 /** Workloads and the policies over them. A namespace is indexed on first use, so a question costs only what it touches. */
 export class Network {
@@ -71,22 +89,13 @@ export class Network {
     this.workloadNamespaces = [...new Set(workloads.map(({ namespace }) => namespace))];
     this.namesakes = groupBy(workloads, qualifiedName);
     this.servicesByName = new Map(services.map((service) => [qualifiedName(service), service]));
-    this.workloadIndex = perNamespace(
-      workloads,
-      ({ namespace }) => namespace,
-      (local) => new LabelIndex(local),
-    );
-    this.policyIndex = perNamespace(
-      policies.filter(({ namespaceSelector }) => !namespaceSelector),
-      namespaceOf,
-      (local) => new SelectorIndex(local, selectorOf),
-    );
     this.spanning = policies.filter(({ namespaceSelector }) => namespaceSelector);
-    this.serviceIndex = perNamespace(
-      services.filter(hasSelector),
-      ({ namespace }) => namespace,
-      (local) => new SelectorIndex(local, ({ selector }) => LabelSet.of({ matchLabels: selector })),
-    );
+    const local = policies.filter(({ namespaceSelector }) => !namespaceSelector);
+    const home = ({ namespace }: Workload | Service): string => namespace;
+    const selects = ({ selector }: Service): LabelSet => LabelSet.of({ matchLabels: selector });
+    this.workloadIndex = perNamespace(workloads, home, (some) => new LabelIndex(some));
+    this.policyIndex = perNamespace(local, namespaceOf, (some) => new SelectorIndex(some, selectorOf));
+    this.serviceIndex = perNamespace(services.filter(hasSelector), home, (some) => new SelectorIndex(some, selects));
   }
 
   /** The workloads called `namespace/name`, which can be several of different kinds, or `namespace/Kind/name`. */
@@ -210,6 +219,49 @@ export class Network {
   /** The allowances of a pod that exactly these policies select: everything, if none isolates or denies. */
   allowancesUnder(policies: readonly Policy[], direction: Direction): readonly Allowance[] {
     return this.decisionUnder(policies, direction).allowed;
+  }
+
+  /** Whether any of the peers matches a pod, some address of a range, or every host of a pattern. */
+  admits(peers: readonly PeerSet[], end: Endpoint): boolean {
+    if (isRange(end)) return addressesIn(peers).overlaps(AddressSet.of(end));
+    if (!isPod(end)) return holdsHosts(addressesIn(peers)) || coverageOf(peers)(end);
+    return peers.some((peer) => peer instanceof PodSet && this.contains(peer, end));
+  }
+
+  /** What a pod's own side opens to addresses. */
+  addressAccess(pod: Pod, direction: Direction): AddressAccess[] {
+    const destination = direction === 'ingress' ? pod : undefined;
+    const rules = this.allowancesOf(pod, direction);
+    return partAddresses(
+      rules.map((rule) => ({ addresses: addressesIn(rule.peers), ports: portsOn(rule, destination) })),
+    );
+  }
+
+  /** The patterns by which the egress of a pod allows hosts. */
+  hostsNamedBy(pod: Pod): HostSet[] {
+    const sets = this.allowancesOf(pod, 'egress').flatMap(({ peers }) => hostSetsIn(peers));
+    return [...new Map(sets.map((hosts) => [String(hosts), hosts])).values()];
+  }
+
+  /** The ports that one side opens: the source's egress or the destination's ingress. */
+  portsOfSide(from: Endpoint, to: Endpoint, direction: Direction): PortSet {
+    const [subject, other] = oriented(from, direction, to);
+    if (!isPod(subject)) return PortSet.ALL;
+    if (isRange(other)) {
+      return this.addressAccess(subject, direction)
+        .filter(({ addresses }) => addresses.overlaps(AddressSet.of(other)))
+        .reduce((common, { ports }) => common.intersect(ports), PortSet.ALL);
+    }
+    const allowances = this.allowancesOf(subject, direction);
+    const rules = allowances.filter(({ peers }) => this.admits(peers, other));
+    if (!isPod(other)) rules.push(...jointInternet(allowances));
+    return PortSet.unionOf(rules.map((rule) => portsOn(rule, to)));
+  }
+
+  /** Every port on which one end can connect to another. For a range, those that are open for all of its addresses. */
+  portsBetween(from: Endpoint, to: Endpoint): PortSet {
+    const egress = this.portsOfSide(from, to, 'egress');
+    return egress.isEmpty ? egress : egress.intersect(this.portsOfSide(from, to, 'ingress'));
   }
 
   private decisionUnder(policies: readonly Policy[], direction: Direction): Decision {

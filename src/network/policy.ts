@@ -5,8 +5,7 @@ import { oncePer } from '../data/memoize';
 import { NAMESPACE_NAME_LABEL } from '../kube/names';
 import { isNetworkPolicy, qualifiedName, type KubeObject, type Metadata } from '../kube/object';
 import { namespaceOf, placedName, type Direction } from './model';
-import { LabelSet } from './sets/label-set';
-import { PodSet } from './sets/pod-set';
+import { LabelSet, PodSet } from './sets/pod-set';
 
 // The one model of a policy. A config is built into it, and each kind of object in kinds/ is read into it.
 

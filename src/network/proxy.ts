@@ -11,8 +11,7 @@ import { isWildcard, type HostRule } from './kinds/kind';
 import { placedName, type Workload } from './model';
 import { Network } from './network';
 import { namespacePeer, type Policy, type PolicyRule } from './policy';
-import { portsBetween } from './ports-between';
-import { podTemplateOf } from './read-workloads';
+import { podTemplateOf } from './read-parts';
 import { AddressSet } from './sets/address-set';
 import { HostSet } from './sets/host-set';
 import { PortSet } from './sets/port-set';
@@ -143,7 +142,7 @@ function passedOn(network: Network, proxy: Workload, config: SquidConfig | undef
     hosts.map((host) => ({
       name: `egress[${index}]`,
       peers: [{ host }],
-      ports: policyPorts(ports.intersect(portsBetween(network, proxy, HostSet.of(host)))),
+      ports: policyPorts(ports.intersect(network.portsBetween(proxy, HostSet.of(host)))),
       origin: () => origin('data', SQUID.file, index),
     })),
   );
@@ -169,7 +168,7 @@ export function throughProxies(
     const allowlist = { metadata: object.metadata, egress: passedOn(network, proxy, config, origin), origin, object };
     const port = { protocol: 'TCP', port: config?.port ?? SQUID.port } as const;
     return [...new Set(finder.candidates(proxy, 'ingress').flat())]
-      .filter((client) => client !== proxy && portsBetween(network, client, proxy).has(port))
+      .filter((client) => client !== proxy && network.portsBetween(client, proxy).has(port))
       .map(({ namespace, labels }) => ({
         ...allowlist,
         ...(namespace !== proxy.namespace && namespacePeer(namespace)),

@@ -1,5 +1,5 @@
 import { groupBy } from '../data/groups';
-import { portsOn, type Allowance, type PeerSet } from './allowance';
+import { portsOn, split, type Allowance, type PeerSet } from './allowance';
 import { podSetIndexes } from './label-indexes';
 import type { Direction, Pod } from './model';
 import { AddressSet, holdsHosts } from './sets/address-set';
@@ -15,9 +15,7 @@ export interface Region<P extends PeerSet = PeerSet> {
   readonly portName?: string | undefined;
 }
 
-/**
- * Limits on the pieces that subtraction may leave: if the other selectors only narrow the set, and if they cross it.
- */
+/** Limits on the pieces that subtraction leaves: if the other selectors only narrow the set, and if they cross it. */
 const MAX_NESTED_PIECES = 32;
 const MAX_CROSSED_PIECES = 4;
 
@@ -45,13 +43,8 @@ export function regionsOf(rules: readonly Allowance[], direction: Direction, sub
 
 /** The peers that two regions share, and those that only the first has. */
 function cut({ peer: a }: Region, { peer: b }: Region): Record<'shared' | 'rest', PeerSet[]> {
-  if (a instanceof PodSet && b instanceof PodSet) return { shared: a.intersect(b), rest: a.subtract(b) };
-  if (a instanceof AddressSet && b instanceof AddressSet) {
-    const [shared = [], rest = []] = [a.intersect(b), a.subtract(b)].map((set) => (set.isEmpty ? [] : [set]));
-    return { shared, rest };
-  }
-  const isCovered =
-    a instanceof HostSet && (b instanceof HostSet ? b.covers(a) : b instanceof AddressSet && holdsHosts(b));
+  if (!(a instanceof HostSet)) return split(a, [b]);
+  const isCovered = b instanceof HostSet ? b.covers(a) : b instanceof AddressSet && holdsHosts(b);
   return isCovered ? { shared: [a], rest: [] } : { shared: [], rest: [a] };
 }
 
@@ -73,25 +66,15 @@ function keyOf({ peer, ports, portName }: Region): string {
   return [String(peers), String(ports), portName].join('\n');
 }
 
-/** What is left of a region, piece by piece, so that a caller can stop early. */
-function* remainder(region: Region, others: readonly Region[]): Generator<Region> {
-  const stack = [{ piece: region, next: 0 }];
-  for (let top = stack.pop(); top; top = stack.pop()) {
-    const { piece, next } = top;
-    const other = others[next];
-    if (other)
-      stack.push(
-        ...subtractOne(piece, other)
-          .reverse()
-          .map((rest) => ({ piece: rest, next: next + 1 })),
-      );
-    else yield piece;
-  }
-}
-
-function atMost(limit: number, pieces: Iterable<Region>): Region[] | undefined {
+/** What is left of a region. It stops early once it has found more than `limit` pieces. */
+function remainder(region: Region, others: readonly Region[], limit = Infinity): Region[] {
   const found: Region[] = [];
-  for (const piece of pieces) if (found.push(piece) > limit) return undefined;
+  const stack = [{ piece: region, next: 0 }];
+  for (let top = stack.pop(); top && found.length <= limit; top = stack.pop()) {
+    const other = others[top.next];
+    if (!other) found.push(top.piece);
+    else for (const piece of subtractOne(top.piece, other).reverse()) stack.push({ piece, next: top.next + 1 });
+  }
   return found;
 }
 
@@ -100,15 +83,17 @@ function atMost(limit: number, pieces: Iterable<Region>): Region[] | undefined {
  * Nobody can read that many. So past a limit the set is left whole, and then also names some pods that `others` has.
  */
 function subtractFrom(region: Region, others: readonly Region[]): Region[] {
-  if (!isPodRegion(region)) return [...remainder(region, others)];
+  if (!isPodRegion(region)) return remainder(region, others);
   const { labels } = region.peer;
   const relevant = others.filter(isPodRegion).filter(({ peer }) => peer.intersect(region.peer).length > 0);
   const wider = relevant.filter(({ peer }) => labels.subtract(peer.labels).length === 0);
   // The regions that contain the whole set of pods are subtracted first, since they do not split it.
-  const whole = [...remainder(region, wider)];
+  const whole = remainder(region, wider);
   if (whole.length === 0 || wider.length === relevant.length) return whole;
   const isNested = relevant.every((other) => wider.includes(other) || other.peer.labels.subtract(labels).length === 0);
-  return atMost(isNested ? MAX_NESTED_PIECES : MAX_CROSSED_PIECES, remainder(region, relevant)) ?? whole;
+  const limit = isNested ? MAX_NESTED_PIECES : MAX_CROSSED_PIECES;
+  const pieces = remainder(region, relevant, limit);
+  return pieces.length > limit ? whole : pieces;
 }
 
 /** What `regions` allow and `others` do not. */

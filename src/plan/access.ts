@@ -1,12 +1,12 @@
 import { compareText } from '../data/values';
 import { isCrd, isNamespace, qualifiedName, type KubeObject } from '../kube/object';
-import { Caveat } from '../network/caveats/caveat';
+import { Caveat } from '../network/caveats';
 import type { Connection } from '../network/connections';
 import { diff, type AccessChanges } from '../network/diff/diff';
 import { placedName } from '../network/model';
 import type { Network } from '../network/network';
 import { isInstanceObject } from '../operator/kinds';
-import { isInstanceWorkload } from '../query/instances';
+import { isInstanceWorkload } from '../query/cluster';
 import { instanceSelector, linksOf, withReadableSelectors, type Link } from '../query/links';
 import type { Change } from './change';
 

@@ -7,7 +7,7 @@ import { ARGOCD_FOLDER } from '../kube/layout';
 import { isNetworkPolicy, type KubeObject } from '../kube/object';
 import { readPodSpec, type PodSpec } from '../kube/pod';
 import { namespaceOf } from '../network/model';
-import { podTemplateOf, readWorkloads, templateOfUnknownKind } from '../network/read-workloads';
+import { podTemplateOf, readWorkloads, templateOfUnknownKind } from '../network/read-parts';
 import type { ClusterInstance } from '../operator/instance';
 import { isInstanceObject } from '../operator/kinds';
 import { podOf } from '../operator/pod/pod';

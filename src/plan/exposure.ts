@@ -6,7 +6,7 @@ import { listAt, textAt, textsAt, unlessEmpty, valueAt } from '../data/values';
 import { parseCidr } from '../kube/cidr';
 import { groupOf, type KubeObject, type Labels } from '../kube/object';
 import { namespaceOf } from '../network/model';
-import { labelsAt } from '../network/read-workloads';
+import { labelsAt } from '../network/read-parts';
 import { AddressSet } from '../network/sets/address-set';
 import { NGINX, operatorAnnotations, TRAEFIK } from '../operator/ingress';
 import { rolePort, servicePorts } from '../operator/pods';

@@ -5,7 +5,7 @@ import { oncePer } from '../data/memoize';
 import { isData, valueAt, type Data } from '../data/values';
 import type { KubeObject } from '../kube/object';
 import { placedName } from '../network/model';
-import { podTemplateOf } from '../network/read-workloads';
+import { podTemplateOf } from '../network/read-parts';
 import { withAdditions } from '../operator/agent';
 import type { ClusterInstance } from '../operator/instance';
 import { possibleInputs, templateInputs } from '../operator/pod/template-inputs';

@@ -1,7 +1,7 @@
 import type { ClusterDefaultsSpec } from '../../imports/openclaw';
 import { configTextIn } from '../config/agent-config';
-import type { ResolvedEnvironment } from '../config/model';
-import { originIn, within, type Located, type Origin } from '../data/findings/place';
+import type { ResolvedEnvironment, ResolvedInstance } from '../config/model';
+import { formatPath, originIn, within, type Located, type Origin } from '../data/findings/place';
 import { groupBy } from '../data/groups';
 import { cached, oncePer, remembering } from '../data/memoize';
 import { extended, textAt } from '../data/values';
@@ -10,10 +10,10 @@ import { wellTyped, withDefaults, type Schema } from '../kube/schema/schema';
 import type { LocatedObject } from '../kube/validate';
 import { identityOf, namespaceOf } from '../network/model';
 import { Network } from '../network/network';
-import { nameOfPolicy } from '../network/policy';
+import { cidrPeer, nameOfPolicy, tcp, type Policy } from '../network/policy';
 import { throughProxies } from '../network/proxy';
-import { readParts, type ReadOptions } from '../network/read-parts';
-import { addedLabels } from '../network/read-workloads';
+import { addedLabels, readParts, type ReadOptions } from '../network/read-parts';
+import { PUBLIC_ADDRESSES } from '../network/sets/address-set';
 import type { Protocol } from '../network/sets/port-set';
 import { versionOfOperator } from '../operator/chart/installed';
 import type { ClusterInstance } from '../operator/instance';
@@ -28,11 +28,10 @@ import {
 } from '../operator/kinds';
 import { containerPorts } from '../operator/pod/containers';
 import { serviceAccountOf, withClusterDefaults } from '../operator/pod/pod';
-import { podLabels, selectorLabels, servicePorts } from '../operator/pods';
-import { operatorPolicy } from '../operator/policy';
+import { podLabels, rolePort, selectorLabels, servicePorts } from '../operator/pods';
+import { instancePolicy, operatorPolicy } from '../operator/policy';
 import { builtInSchema, specSchemaOf, specWithEveryField } from '../operator/release';
 import { DEFAULT_VERSION, featuresOf } from '../operator/versions';
-import { funnelOf } from './funnel';
 
 /** What is known about a cluster, other than its objects. */
 export interface ClusterFacts extends ReadOptions {
@@ -221,4 +220,46 @@ export class Cluster {
     });
     return throughProxies(network, this.objects, (object) => this.originOf(object));
   }
+}
+
+/** What a question is asked of. */
+export interface QueryContext {
+  readonly network: Network;
+  /** Gives the names in `cluster` their meaning. */
+  readonly environment?: ResolvedEnvironment | undefined;
+}
+
+export function isInstanceWorkload(workload: object): workload is ClusterInstance {
+  return 'operatorVersion' in workload;
+}
+
+const byId = oncePer(({ instances }: ResolvedEnvironment) => new Map(instances.map((each) => [each.id, each])));
+
+/** The environment's instance of that name. */
+export function declaredInstance(
+  environment: ResolvedEnvironment,
+  namespace: string | undefined,
+  name: string,
+): ResolvedInstance | undefined {
+  return byId(environment).get(qualifiedName({ namespace, name }));
+}
+
+/**
+ * Tailscale Funnel, as the access that it gives. Its sidecar dials out, and hands what comes back from the internet
+ * to the gateway over loopback, so no policy sees it.
+ */
+export function funnelOf(instance: ClusterInstance): Policy[] {
+  const { tailscale } = instance.spec;
+  const gateway = tailscale?.enabled && tailscale.mode === 'funnel' && rolePort(instance.spec, 'gateway');
+  if (!gateway) return [];
+  const field = ['spec', 'tailscale', 'mode'];
+  const rule = {
+    peers: PUBLIC_ADDRESSES.cidrs().map(cidrPeer),
+    ports: [tcp(gateway.podPort)],
+    source: formatPath(field),
+    origin: () => instance.origin(...field),
+  };
+  return [
+    { ...instancePolicy(instance, instance.name, { ingress: [rule] }), kind: 'Tailscale Funnel', tier: 'bypass' },
+  ];
 }

@@ -1,16 +1,16 @@
 import { groupBy } from '../data/groups';
-import { cached } from '../data/memoize';
+import { cached, remembering } from '../data/memoize';
 import { ADDRESS_BITS, parseAddress, type AddressRange } from '../kube/cidr';
 import type { Connection } from '../network/connections';
 import { podSetOf, type Pod } from '../network/model';
 import type { Network } from '../network/network';
 import { AddressSet, PUBLIC_ADDRESSES } from '../network/sets/address-set';
-import { LabelSet } from '../network/sets/label-set';
+import { LabelSet } from '../network/sets/pod-set';
 import { PortSet, type PortRanges } from '../network/sets/port-set';
 import type { ClusterInstance } from '../operator/instance';
 import { rolePorts, selectorLabels } from '../operator/pods';
 import { BACKUP_JOB_SELECTOR } from '../operator/policy';
-import { isInstanceWorkload } from './instances';
+import { isInstanceWorkload } from './cluster';
 
 export interface LinkEnd {
   readonly name: string;
@@ -50,13 +50,14 @@ export function linkEnd(network: Network, name: string): LinkEnd {
   return { name, kind: 'pods', ...(namespace !== undefined && { namespace }) };
 }
 
+/** The inverse of `formatRange`. Empty for any other end of a connection. */
+const rangeOf = remembering((text) => {
+  const [first, last, ...extra] = text.split('-').map(parseAddress);
+  if (!first || !last || extra.length > 0) return AddressSet.NONE;
+  return AddressSet.of({ family: first.family, first: first.value, last: last.value });
+});
+
 export function linksOf(network: Network, connections: readonly Connection[]): Link[] {
-  const ranges = new Map<string, AddressSet>();
-  const rangeOf = (text: string): AddressSet =>
-    cached(ranges, text, () => {
-      const range = parseRangeText(text);
-      return range ? AddressSet.of(range) : AddressSet.NONE;
-    });
   const ends = new Map<string, LinkEnd>();
   const endOf = (names: readonly string[]): LinkEnd =>
     cached(ends, [...new Set(names)].join('\n'), () => {
@@ -78,17 +79,7 @@ export function linksOf(network: Network, connections: readonly Connection[]): L
   );
 }
 
-/** The inverse of `formatRange`. Undefined for any other end of a connection. */
-function parseRangeText(text: string): AddressRange | undefined {
-  const [first, last, ...extra] = text.split('-').map(parseAddress);
-  return first && last && extra.length === 0
-    ? { family: first.family, first: first.value, last: last.value }
-    : undefined;
-}
-
 const FAMILIES = ['0.0.0.0/0', '::/0'];
-
-const isSame = (a: AddressSet, b: AddressSet): boolean => a.subtract(b).isEmpty && b.subtract(a).isEmpty;
 
 /** The smallest CIDR around some addresses of one family. */
 function coverOf({ family, first }: AddressRange, { last }: AddressRange): AddressSet {
@@ -109,9 +100,9 @@ function describeFamily(addresses: AddressSet): string[] {
 
 /** Exactly these addresses, in few words: `any address`, `10.0.0.0/8 except 10.1.0.0/16`. */
 export function describeAddresses(addresses: AddressSet): string {
-  if (isSame(addresses, AddressSet.ALL)) return 'any address';
-  if (isSame(addresses, PUBLIC_ADDRESSES)) return 'any public address';
-  if (isSame(addresses, AddressSet.ALL.subtract(PUBLIC_ADDRESSES))) return 'any private address';
+  if (addresses.equals(AddressSet.ALL)) return 'any address';
+  if (addresses.equals(PUBLIC_ADDRESSES)) return 'any public address';
+  if (addresses.equals(AddressSet.ALL.subtract(PUBLIC_ADDRESSES))) return 'any private address';
   const others = AddressSet.ALL.subtract(addresses).cidrs();
   if (others.length < addresses.cidrs().length && !others.some((cidr) => FAMILIES.includes(cidr))) {
     return `any address except ${others.join(', ')}`;

@@ -2,7 +2,7 @@ import { CommandError } from '../data/findings/command-error';
 import { didYouMean } from '../data/findings/wording';
 import { cached } from '../data/memoize';
 import { compareText } from '../data/values';
-import { accessCaveats, type Caveat } from '../network/caveats/caveat';
+import { accessCaveats, type Caveat } from '../network/caveats';
 import { changesOf, connections, openingsOf, type Connection } from '../network/connections';
 import type { OpenSide } from '../network/diff/diff';
 import { DIRECTIONS } from '../network/model';

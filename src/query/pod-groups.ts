@@ -6,17 +6,14 @@ import { oncePer } from '../data/memoize';
 import { NAMESPACE_NAME_LABEL } from '../kube/names';
 import { INSTANCE_LABEL, type Labels } from '../kube/object';
 import { compilePeers, podSetsIn } from '../network/allowance';
-import { isPod, namespaceOf, opposite, type Direction, type Pod } from '../network/model';
+import { isPod, namespaceOf, opposite, type Direction, type Flow, type Pod } from '../network/model';
 import type { Network } from '../network/network';
 import { selectorOf, subjectsOf } from '../network/policy';
 import { AddressSet } from '../network/sets/address-set';
-import { LabelSet, type Term } from '../network/sets/label-set';
-import { PodSet } from '../network/sets/pod-set';
+import { LabelSet, PodSet, type Term } from '../network/sets/pod-set';
 import { selectorLabels } from '../operator/pods';
-import type { Flow } from './flow';
-import { misspeltNamespace } from './hints';
-import { isInstanceWorkload } from './instances';
-import type { NamedEndpoint, Target, WrittenEndpoint } from './targets';
+import { isInstanceWorkload } from './cluster';
+import { misspeltNamespace, type NamedEndpoint, type Target, type WrittenEndpoint } from './targets';
 
 // A question may be about every pod that could exist in some namespaces. There are endlessly many, but policies tell
 // pods apart only by selectors. So the set is split along each selector that matters, until the policies treat all pods
@@ -183,7 +180,7 @@ export function podGroupTarget(network: Network, podGroup: PodGroup, direction: 
   const pods = podsStandingFor(network, sets, direction, other);
   if (podGroup === 'anywhere') return { name: podGroup, ends: [...pods, ...AddressSet.ALL.ranges()], isPodGroup: true };
   const warnings = sets.flatMap(({ namespace }) =>
-    namespace === undefined ? [] : misspeltNamespace(network, { namespace, labels: {} }),
+    namespace === undefined ? [] : misspeltNamespace(network, { namespace }),
   );
   const notes = sets.some(({ namespaceLabels }) => namespaceLabels.terms.size > 0) ? unknownLabelsNote(pods) : [];
   return { name: shortSeries(sets.map(String), MAX_NAMED), ends: pods, isPodGroup: true, warnings, notes };

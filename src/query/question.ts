@@ -9,19 +9,17 @@ import {
   isWorkload,
   podPortOf,
   type Endpoint,
+  type Flow,
   type Pod,
   type Service,
   type ServicePort,
 } from '../network/model';
 import type { Network } from '../network/network';
-import { hostsNamedBy } from '../network/ports-between';
 import { AddressSet, holdsHosts } from '../network/sets/address-set';
 import { HostSet } from '../network/sets/host-set';
 import { PortSet, type ProtocolPort } from '../network/sets/port-set';
 import { isPortRole, ROLE_SWITCHES, rolePort, rolePorts } from '../operator/pods';
-import type { QueryContext } from './context';
-import type { Flow } from './flow';
-import { isInstanceWorkload } from './instances';
+import { isInstanceWorkload, type QueryContext } from './cluster';
 import { isPodGroup, podGroupTarget, TOO_MANY_PODS, withNamedPorts } from './pod-groups';
 import { notSet, resolveEndpoint, type Target, type WrittenEndpoint } from './targets';
 
@@ -82,7 +80,7 @@ function resolveEnds(context: QueryContext, question: Question): [source: Target
 /** A question about the internet at large is also about each host that the source may reach by name. */
 function hostsWithin(network: Network, source: Target, destination: Target): HostSet[] {
   const addresses = AddressSet.unionOf(destination.ends.filter(isRange).map((range) => AddressSet.of(range)));
-  const named = holdsHosts(addresses) ? source.ends.filter(isPod).flatMap((pod) => hostsNamedBy(network, pod)) : [];
+  const named = holdsHosts(addresses) ? source.ends.filter(isPod).flatMap((pod) => network.hostsNamedBy(pod)) : [];
   return [...new Map(named.map((hosts) => [String(hosts), hosts])).values()];
 }
 

@@ -4,7 +4,7 @@ import { sourceOf } from '../network/kinds/network-policy';
 import { placedName } from '../network/model';
 import type { Network } from '../network/network';
 import { nameOfPolicy } from '../network/policy';
-import { isInstanceWorkload } from './instances';
+import { isInstanceWorkload } from './cluster';
 
 /** One rule of one policy, and where it comes from. */
 export interface Reason {

@@ -17,21 +17,21 @@ import {
   isWorkload,
   placedName,
   podSetOf,
+  subjectAndPeer,
   type Direction,
   type Endpoint,
+  type Flow,
   type Pod,
 } from '../network/model';
 import type { Network } from '../network/network';
 import type { PolicyRule } from '../network/policy';
-import { SERVICE_ACCOUNT_LABEL } from '../network/read-workloads';
+import { SERVICE_ACCOUNT_LABEL } from '../network/read-parts';
 import { AddressSet } from '../network/sets/address-set';
 import { HostSet } from '../network/sets/host-set';
 import { PortSet } from '../network/sets/port-set';
 import type { ClusterInstance } from '../operator/instance';
 import { rolePorts, selectorLabels } from '../operator/pods';
-import type { QueryContext } from './context';
-import { subjectAndPeer, type Flow } from './flow';
-import { declaredInstance, isInstanceWorkload } from './instances';
+import { declaredInstance, isInstanceWorkload, type QueryContext } from './cluster';
 import { fileAndLine } from './reasons';
 
 /** What to add so that one side lets the connection through. */

@@ -3,17 +3,16 @@ import { clusterPeers, type ClusterPeerName } from '../build/policies/cluster';
 import { CLUSTER_PEERS } from '../config/schema/peers';
 import type { PlusPeer } from '../config/written-types';
 import { CommandError } from '../data/findings/command-error';
-import { didYouMean, quote, series, shortSeries } from '../data/findings/wording';
+import { closest, didYouMean, quote, series, shortSeries } from '../data/findings/wording';
+import { oncePer, remembering } from '../data/memoize';
 import { parseAddress, parseCidr, type AddressRange } from '../kube/cidr';
 import { isDnsLabel, isLabelKey, isLabelValue, NAMESPACE_NAME_LABEL } from '../kube/names';
 import { qualifiedName, type Labels } from '../kube/object';
-import { isPod, podSetOf, type Endpoint, type Service, type Workload } from '../network/model';
+import { isPod, namespaceOf, podSetOf, type Endpoint, type Pod, type Service, type Workload } from '../network/model';
 import { hasSelector, type Network } from '../network/network';
 import { AddressSet } from '../network/sets/address-set';
 import { HostSet, isClusterName } from '../network/sets/host-set';
-import type { QueryContext } from './context';
-import { misspeltNamespace } from './hints';
-import { isInstanceWorkload } from './instances';
+import { isInstanceWorkload, type QueryContext } from './cluster';
 import { describeAddresses } from './links';
 
 /** Validation has turned each cdk8s-plus peer into a raw one. */
@@ -50,6 +49,28 @@ const FORMS = 'Write NAMESPACE/NAME, NAMESPACE, NAMESPACE:key=value, an address,
 function parseRange(text: string): AddressRange | undefined {
   const address = parseAddress(text);
   return address ? { family: address.family, first: address.value, last: address.value } : parseCidr(text);
+}
+
+/** The guesses are remembered, since a fleet's `expect` entries ask about the same few namespaces. */
+const guesserFor = oncePer((network: Network) => {
+  const { namespaces, policies, workloads } = network.parts;
+  const known = new Set([
+    ...namespaces.map(({ name }) => name),
+    ...network.workloadNamespaces,
+    ...policies.map(namespaceOf),
+    ...network.podPeersOf(policies).flatMap(({ namespace }) => namespace ?? []),
+  ]);
+  return remembering((namespace) => {
+    if (known.has(namespace)) return undefined;
+    const namesake = workloads.find(({ name }) => name === namespace);
+    return namesake ? network.nameOf(namesake) : closest(namespace, known);
+  });
+});
+
+/** A note if the namespace looks like a typo. Any name can be asked about, so a typo would otherwise pass unnoticed. */
+export function misspeltNamespace(network: Network, { namespace }: Pick<Pod, 'namespace'>): string[] {
+  const meant = network.declares(namespace) ? undefined : guesserFor(network)(namespace);
+  return meant === undefined ? [] : [`No manifest names a namespace ${namespace}. Did you mean ${meant}?`];
 }
 
 function podsTarget(network: Network, namespace: string, labels: Labels = {}): Target {

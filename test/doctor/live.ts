@@ -3,7 +3,7 @@ import type { Reading, Snapshot } from '../../src/commands/doctor/snapshot';
 import { originIn } from '../../src/data/findings/place';
 import { writeNetworkPolicy } from '../../src/network/kinds/network-policy';
 import { builtInCrds } from '../../src/operator/crds';
-import { isInstanceWorkload } from '../../src/query/instances';
+import { isInstanceWorkload } from '../../src/query/cluster';
 import { renderEnv } from '../support/render';
 
 const HEALTHY: Record<string, object> = {

@@ -5,7 +5,7 @@ import { writeNetworkPolicy } from '../../src/network/kinds/network-policy';
 import { DERIVED_OBJECTS } from '../../src/operator/derived-names';
 import { containerPorts } from '../../src/operator/pod/containers';
 import { podLabels, servicePorts } from '../../src/operator/pods';
-import { isInstanceWorkload } from '../../src/query/instances';
+import { isInstanceWorkload } from '../../src/query/cluster';
 import { thirdPartyCrds } from '../cluster/support/cluster';
 import { allowedProbes } from '../support/probe';
 import { renderEnv } from '../support/render';

@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { addressAccess, portsBetween } from '../../src/network/ports-between';
 import { AddressSet } from '../../src/network/sets/address-set';
 import { HostSet } from '../../src/network/sets/host-set';
 import { BACK_ENDS, egressTo, errorsAndWarnings, hosts, withHttps } from './support';
@@ -82,11 +81,11 @@ test.each(BACK_ENDS)('what is read back from the files for %s is what the config
       const asked = rules
         .filter(({ names }) => written(names).some((each) => matches(each, host)))
         .flatMap(({ ports }) => portsMeant(ports));
-      const open = portsBetween(network, pod!, HostSet.of(host));
+      const open = network.portsBetween(pod!, HostSet.of(host));
       const isOpen = (text: string) => open.has({ protocol: text.split('/')[1] as any, port: parseInt(text) });
       expect([host, PROBED_PORTS.filter(isOpen)]).toEqual([host, PROBED_PORTS.filter((port) => asked.includes(port))]);
     }
-    const addresses = addressAccess(network, pod!, 'egress').filter(({ ports }) => !ports.isEmpty);
+    const addresses = network.addressAccess(pod!, 'egress').filter(({ ports }) => !ports.isEmpty);
     expect(AddressSet.unionOf(addresses.map((each) => each.addresses)).cidrs()).toEqual(
       backEnd === 'eks' ? ['10.100.0.10/32'] : [],
     );

@@ -1,4 +1,3 @@
-import { hostsNamedBy, portsBetween } from '../../src/network/ports-between';
 import { HostSet } from '../../src/network/sets/host-set';
 import { renderEnv, support } from '../support/render';
 
@@ -34,11 +33,11 @@ export function withHttps(
 
 /** Whether the written files let an instance reach a host. */
 export function reaches({ network }: { network: any }, host: string, port = 443, id = 'agents/support') {
-  return portsBetween(network, network.find(id)[0], HostSet.of(host)).has({ protocol: 'TCP', port });
+  return network.portsBetween(network.find(id)[0], HostSet.of(host)).has({ protocol: 'TCP', port });
 }
 
 export const hostsOf = ({ network }: { network: any }) =>
-  hostsNamedBy(network, network.find('agents/support')[0]).map(String).sort();
+  network.hostsNamedBy(network.find('agents/support')[0]).map(String).sort();
 
 /** All but notices, as `severity rule`. */
 export const errorsAndWarnings = ({ findings }: { findings: readonly any[] }) =>

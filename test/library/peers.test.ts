@@ -3,9 +3,8 @@ import * as plus28 from 'cdk8s-plus-28';
 import * as plus31 from 'cdk8s-plus-31';
 import { describe, expect, it } from 'vitest';
 import { findingsOf, Instance, Operator } from '../../src/index';
-import { portsOfSide } from '../../src/network/ports-between';
-import { networkOf } from '../support/network';
 import { namespace, pod, tcp } from '../network/networks';
+import { networkOf } from '../support/network';
 import { support } from '../support/render';
 import { byKey, newChart } from './app';
 
@@ -22,7 +21,7 @@ function admitted(...charts) {
   const [instance] = network.find('agents/support');
   return network.parts.workloads
     .filter(
-      (workload) => workload.namespace !== 'agents' && portsOfSide(network, workload, instance, 'ingress').has(GATEWAY),
+      (workload) => workload.namespace !== 'agents' && network.portsOfSide(workload, instance, 'ingress').has(GATEWAY),
     )
     .map(({ namespace, name }) => `${namespace}/${name}`)
     .sort();

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { SelectorIndex } from '../../src/network/label-indexes';
 import { anyCovers, HostSet } from '../../src/network/sets/host-set';
-import { LabelSet } from '../../src/network/sets/label-set';
+import { LabelSet } from '../../src/network/sets/pod-set';
 
 const requirement = fc.record({
   key: fc.constantFrom('app', 'tier'),

@@ -5,7 +5,6 @@ import { connections } from '../../src/network/connections';
 import { diff } from '../../src/network/diff/diff';
 import { readNetworkPolicy } from '../../src/network/kinds/network-policy';
 import { DIRECTIONS } from '../../src/network/model';
-import { portsBetween } from '../../src/network/ports-between';
 import { ADDRESSES, anyParts, anyPolicy, nearbyParts, PORTS, probe } from './arbitraries';
 import { naiveAllows } from './naive';
 import { networkOfParts } from './networks';
@@ -59,7 +58,7 @@ test('a verdict agrees with a naive evaluator', () => {
     fc.property(anyParts, probe, fc.constantFrom(...ADDRESSES), (parts, stranger, address) => {
       const network = networkOfParts(parts);
       for (const [from, to] of pairs(parts.workloads.slice(0, 2), [...parts.workloads, stranger, address])) {
-        const allowed = portsBetween(network, asEnd(from), asEnd(to));
+        const allowed = network.portsBetween(asEnd(from), asEnd(to));
         expect(PORTS.filter((port) => allowed.has(port))).toEqual(naivePorts(parts, from, to));
       }
     }),

@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { AddressSet, formatRange } from '../../src/network/sets/address-set';
-import { LabelSet } from '../../src/network/sets/label-set';
-import { PodSet } from '../../src/network/sets/pod-set';
+import { LabelSet, PodSet } from '../../src/network/sets/pod-set';
 import { PortSet } from '../../src/network/sets/port-set';
 import { podLabels, podSelector } from './arbitraries';
 import { app, NAME } from './networks';

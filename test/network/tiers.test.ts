@@ -3,7 +3,6 @@ import { expect, test } from 'vitest';
 import { connections } from '../../src/network/connections';
 import { diff } from '../../src/network/diff/diff';
 import { Network } from '../../src/network/network';
-import { portsBetween } from '../../src/network/ports-between';
 import { readParts } from '../../src/network/read-parts';
 import { ask } from '../../src/query/answer';
 import { anyClusterPolicy, anyParts, PORTS, probe } from './arbitraries';
@@ -39,7 +38,7 @@ test('deny, pass and priority agree with a naive evaluator, in verdicts and in t
       const rows = connections(network);
       for (const [from, to] of pairsOf([...parts.workloads, stranger])) {
         const expected = PORTS.filter((port) => naiveAllows(parts, from, to, port));
-        const allowed = portsBetween(network, from, to);
+        const allowed = network.portsBetween(from, to);
         expect(PORTS.filter((port) => allowed.has(port))).toEqual(expected);
         if (from.name && to.name) expect(listed(rows, from, to)).toEqual(expected);
       }

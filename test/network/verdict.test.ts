@@ -1,8 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { parseCidr } from '../../src/kube/cidr';
-import { accessCaveats, Caveat } from '../../src/network/caveats/caveat';
-import { verdictCaveats } from '../../src/network/caveats/verdict';
-import { portsBetween } from '../../src/network/ports-between';
+import { accessCaveats, Caveat, verdictCaveats } from '../../src/network/caveats';
 import { ask } from '../../src/query/answer';
 import { explain } from '../../src/query/explanation';
 import { app, inNamespace, namespace, networkFrom, pod, policy, tcp } from './networks';
@@ -58,7 +56,7 @@ test('the ports between two ends are those that both sides open', () => {
     admit({ ports: [{ port: 'http' }, { port: 80 }] }),
     policy('portal/out', { egress }),
   );
-  expect(String(portsBetween(network, network.find('portal/web')[0], network.find('shop/api')[0]))).toBe('8080');
+  expect(String(network.portsBetween(network.find('portal/web')[0], network.find('shop/api')[0]))).toBe('8080');
 });
 
 test('an explanation lists each peer, with port names looked up for ingress and kept for egress', () => {

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { portsBetween } from '../../src/network/ports-between';
-import { LabelSet } from '../../src/network/sets/label-set';
+import { LabelSet } from '../../src/network/sets/pod-set';
 import { ask } from '../../src/query/answer';
 import { networkOf } from '../support/network';
 import { deployment, policy } from './manifests';
@@ -50,7 +49,7 @@ test('the answer for a set of pods is that of trying every pod in it', () => {
     const [namespaces, labels] = [LabelSet.of(asked.namespaceSelector), LabelSet.of(asked.podSelector)];
     const verdicts = EVERY_POD.filter(
       (pod) => namespaces.matches({ ...pod.namespaceLabels, [NAME]: pod.namespace }) && labels.matches(pod.labels),
-    ).map((pod) => !portsBetween(network, pod, network.find('c/cart')[0]!).isEmpty);
+    ).map((pod) => !network.portsBetween(pod, network.find('c/cart')[0]!).isEmpty);
     fc.pre(verdicts.length > 0);
     const extent = verdicts.every(Boolean) ? 'all' : verdicts.some(Boolean) ? 'some' : 'none';
     seen.add(extent);

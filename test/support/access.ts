@@ -1,6 +1,5 @@
 import { parseCidr } from '../../src/kube/cidr';
 import type { Network } from '../../src/network/network';
-import { portsBetween } from '../../src/network/ports-between';
 
 type Endpoint =
   string | { namespace: string; labels?: Record<string, string>; namespaceLabels?: Record<string, string> };
@@ -20,5 +19,5 @@ export function allows(
   port: number,
   protocol: 'TCP' | 'UDP' | 'SCTP' = 'TCP',
 ) {
-  return portsBetween(network, endOf(network, from), endOf(network, to)).has({ protocol, port });
+  return network.portsBetween(endOf(network, from), endOf(network, to)).has({ protocol, port });
 }

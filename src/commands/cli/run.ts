@@ -9,7 +9,7 @@ import { CommandError, errorMessage } from '../../data/findings/command-error';
 import { hasErrors } from '../../data/findings/finding';
 import { announce } from '../../data/findings/progress';
 import { counted } from '../../data/findings/wording';
-import { workloadsOfUnknownKinds } from '../../network/read-workloads';
+import { workloadsOfUnknownKinds } from '../../network/read-parts';
 import { explain } from '../../query/explanation';
 import { listAccess } from '../../query/listing';
 import { compare, joinChanges, type DiffOptions } from '../diff';

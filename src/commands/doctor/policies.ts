@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { originIn } from '../../data/findings/place';
 import { series } from '../../data/findings/wording';
 import { isNetworkPolicy, type KubeObject } from '../../kube/object';
-import { foreignName } from '../../network/caveats/caveat';
+import { foreignName } from '../../network/caveats';
 import { openingsOf, type Opening } from '../../network/connections';
 import { DIRECTIONS, type Direction, type Pod, type Workload } from '../../network/model';
 import { Network } from '../../network/network';
@@ -21,8 +21,7 @@ import { versionOfOperator, watches } from '../../operator/chart/installed';
 import type { ClusterInstance } from '../../operator/instance';
 import { applicationPorts } from '../../operator/pods';
 import { instancePolicy } from '../../operator/policy';
-import { Cluster } from '../../query/cluster';
-import { isInstanceWorkload } from '../../query/instances';
+import { Cluster, isInstanceWorkload } from '../../query/cluster';
 import { eachOf, someOf, type Diagnosis, type Examination, type Pair, type PairFlag } from './examination';
 import { covers } from './snapshot';
 

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { listAt, textAt, valueAt } from '../../data/values';
 import type { KubeObject } from '../../kube/object';
 import { configMapOf, readSquidConfig, SQUID } from '../../network/proxy';
-import { podTemplateOf } from '../../network/read-workloads';
+import { podTemplateOf } from '../../network/read-parts';
 import { eachOf, failureMessage, someOf, type Diagnosis } from './examination';
 
 // Whether each agent's proxy runs as it is committed.

@@ -1,5 +1,5 @@
 import { unicodeEscape } from '../../kube/yaml';
-import type { Caveat } from '../../network/caveats/caveat';
+import type { Caveat } from '../../network/caveats';
 import type { Link } from '../../query/links';
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;

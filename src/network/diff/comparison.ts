@@ -6,8 +6,7 @@ import { opposite, type Direction, type Workload } from '../model';
 import type { Network } from '../network';
 import { isolates, selectorOf, subjectsOf, type Policy } from '../policy';
 import { isPodRegion, subtractRegions, type Region } from '../region';
-import type { LabelSet } from '../sets/label-set';
-import { PodSet } from '../sets/pod-set';
+import { PodSet, type LabelSet } from '../sets/pod-set';
 import { PortSet } from '../sets/port-set';
 
 /** A set of pods that more policies overlap is too costly to analyse. */
@@ -52,9 +51,7 @@ export class Comparison {
     );
   }
 
-  /**
-   * The namespaces that a policy governs. For one that selects them by label, those of the manifests of either network.
-   */
+  /** The namespaces that a policy governs. If it selects them by label, those of either network's manifests. */
   readonly namespacesOf = (policy: Policy): readonly string[] =>
     subjectsOf(policy).flatMap(
       ({ namespace }) =>
@@ -136,6 +133,7 @@ function singleOut(network: Network, regions: readonly Region[], names: readonly
 export interface Selection {
   readonly namespace: string;
   readonly labels: LabelSet;
+  readonly pods: PodSet;
   readonly policies: readonly Policy[];
 }
 
@@ -156,20 +154,12 @@ export function selectionsOf(
   const selections = new Map<string, Selection & { policies: Policy[] }>();
   for (const policy of new Set(policies)) {
     const labels = selectorOf(policy);
-    for (const namespace of labels.isEmpty ? [] : namespacesOf(policy))
-      cached(selections, `${namespace} ${String(labels)}`, () => ({ namespace, labels, policies: [] })).policies.push(
-        policy,
-      );
+    for (const namespace of labels.isEmpty ? [] : namespacesOf(policy)) {
+      const pods = PodSet.inNamespace(namespace, labels);
+      cached(selections, String(pods), () => ({ namespace, labels, pods, policies: [] })).policies.push(policy);
+    }
   }
   return [...selections.values()];
-}
-
-export function workloadsIn(
-  network: Network,
-  selection: Selection,
-  parts: readonly LabelSet[] = [selection.labels],
-): Workload[] {
-  return parts.flatMap((labels) => network.workloadsIn(PodSet.inNamespace(selection.namespace, labels)));
 }
 
 /** Splits a selection into cells, along every policy's selector in both networks. Undefined if there are too many. */

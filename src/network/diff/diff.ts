@@ -2,14 +2,13 @@ import { oncePer } from '../../data/memoize';
 import { compareText } from '../../data/values';
 import { isNetworkPolicy } from '../../kube/object';
 import { compilePorts } from '../allowance';
-import { aboutPolicy, Caveat, foreignName, isLeftOut, leftOutCaveat, leftOutIn, tieCaveats } from '../caveats/caveat';
+import { aboutPolicy, Caveat, foreignName, isLeftOut, leftOutCaveat, leftOutIn, tieCaveats } from '../caveats';
 import { changesOf, type Connection } from '../connections';
 import { DIRECTIONS, namespaceOf, type Direction, type Workload } from '../model';
 import type { Network } from '../network';
 import {
   allows,
   isHostPeer,
-  isPlain,
   listed,
   nameOfPolicy,
   subjectsOf,
@@ -18,7 +17,7 @@ import {
   type PolicyRule,
 } from '../policy';
 import { Comparison, selectionsOf } from './comparison';
-import { UnknownPodGains, WorkloadGains } from './gains';
+import { Gains } from './gains';
 
 export interface WorkloadChange {
   readonly workload: string;
@@ -55,19 +54,15 @@ function newcomers(comparison: Comparison): Workload[] {
   return comparison.after.parts.workloads.filter((workload) => !comparison.earlier(workload)).sort(compareWorkloads);
 }
 
-const meaningOf = oncePer((policy: Policy) => {
-  const { metadata, object, ...meaning } = policy;
-  return JSON.stringify([object?.kind, namespaceOf(policy), meaning]);
-});
-
-/** The policies for which the other network has none with the same meaning. A name is no part of the meaning. */
-function policiesOnlyIn(network: Network, other: Network): Policy[] {
-  const unchanged = new Set(other.parts.policies.filter(isPlain).map(({ object }) => object));
-  const candidates = network.parts.policies.filter(({ object }) => !object || !unchanged.has(object));
-  const namespaces = new Set(candidates.map(namespaceOf));
-  const twins = new Set(other.parts.policies.filter((policy) => namespaces.has(namespaceOf(policy))).map(meaningOf));
-  return candidates.filter((policy) => !twins.has(meaningOf(policy)));
+/** The items of each list that have no equal in the other, as far as a key tells. */
+function unshared<T extends object>(before: readonly T[], after: readonly T[], key: (item: T) => unknown): T[] {
+  const keyOf = oncePer((item: T) => JSON.stringify(key(item)));
+  const [earlier, later] = [new Set(before.map(keyOf)), new Set(after.map(keyOf))];
+  return [...before.filter((item) => !later.has(keyOf(item))), ...after.filter((item) => !earlier.has(keyOf(item)))];
 }
+
+/** A name is no part of a policy's meaning. */
+const meaningOf = ({ metadata, object, ...rest }: Policy): unknown => [object?.kind, namespaceOf({ metadata }), rest];
 
 /**
  * Access gained and lost, by meaning: a rewrite that allows the same is no change. Only the pods that a changed policy
@@ -76,39 +71,32 @@ function policiesOnlyIn(network: Network, other: Network): Policy[] {
 export function diff(oldNetwork: Network, newNetwork: Network): AccessChanges {
   const forward = new Comparison(oldNetwork, newNetwork);
   const backward = new Comparison(newNetwork, oldNetwork);
-  const rewritten = [...policiesOnlyIn(oldNetwork, newNetwork), ...policiesOnlyIn(newNetwork, oldNetwork)];
+  const rewritten = unshared(oldNetwork.parts.policies, newNetwork.parts.policies, meaningOf);
   const crossed = [...forward.policiesCrossed(), ...backward.policiesCrossed()];
   const changed = selectionsOf([...rewritten, ...crossed], forward.namespacesOf);
   const unpaired = new Set([...newcomers(forward), ...newcomers(backward)]);
-  const unresolved: Caveat[] = [];
-  const gainsOf = (comparison: Comparison): [Connection[], OpenSide[], WorkloadChange[]] => {
-    const { after } = comparison;
-    const known = new WorkloadGains(comparison, changed);
-    const unknown = new UnknownPodGains(comparison, known, changed, unpaired);
-    for (const policy of unknown.unresolved) unresolved.push(aboutPolicy('unknown-pods', policy));
-    const exposed = known.exposed.toSorted((a, b) => compareWorkloads(a.workload, b.workload));
-    return [
-      changesOf([...known.gains, ...unknown.gains]),
-      exposed.map(({ workload, direction }) => ({ workload: after.nameOf(workload), direction })),
-      newcomers(comparison).map((workload) => ({ workload: after.nameOf(workload), kind: workload.kind })),
-    ];
+  const [gained, lost] = [new Gains(forward, changed, unpaired), new Gains(backward, changed, unpaired)];
+  const entries = { gained: changesOf(gained.gains), lost: changesOf(lost.gains) };
+  return {
+    ...entries,
+    lostIsolation: exposedSides(gained, newNetwork),
+    gainedIsolation: exposedSides(lost, oldNetwork),
+    added: newcomers(forward).map((each) => ({ workload: newNetwork.nameOf(each), kind: each.kind })),
+    removed: newcomers(backward).map((each) => ({ workload: oldNetwork.nameOf(each), kind: each.kind })),
+    caveats: Caveat.merge([
+      ...[...gained.unresolved, ...lost.unresolved].map((policy) => aboutPolicy('unknown-pods', policy)),
+      ...diffCaveats(forward, rewritten, [...entries.gained, ...entries.lost]),
+    ]),
   };
-  const [gained, lostIsolation, added] = gainsOf(forward);
-  const [lost, gainedIsolation, removed] = gainsOf(backward);
-  const caveats = Caveat.merge([...unresolved, ...diffCaveats(forward, rewritten, [...gained, ...lost])]);
-  return { gained, lost, lostIsolation, gainedIsolation, added, removed, caveats };
 }
 
-function contentOf({ object, namespace }: ForeignPolicy): string {
-  const { metadata, status, ...content } = object;
-  return JSON.stringify([namespace, content]);
+function exposedSides({ exposed }: Gains, network: Network): OpenSide[] {
+  const sorted = exposed.toSorted((a, b) => compareWorkloads(a.workload, b.workload));
+  return sorted.map(({ workload, direction }) => ({ workload: network.nameOf(workload), direction }));
 }
 
-function foreignOnlyIn(network: Network, other: Network): Caveat[] {
-  const shared = new Set(other.parts.foreignPolicies.map(contentOf));
-  return network.parts.foreignPolicies
-    .filter((policy) => isLeftOut(policy) && !shared.has(contentOf(policy)))
-    .map((policy) => new Caveat('foreign-change', foreignName(policy)));
+function contentOf({ object: { metadata, status, ...content }, namespace }: ForeignPolicy): unknown {
+  return [namespace, content];
 }
 
 /** The names that may be looked up but not reached, and the reverse. A name on both lists shows as a host. */
@@ -119,22 +107,13 @@ function unlistedLookups(rules: readonly PolicyRule[]): string[][] {
   return [[...names].filter((name) => !hosts.has(name)), [...hosts].filter((host) => !names.has(host))];
 }
 
-/**
- * The part of a policy that the diff's entries cannot show, as text to compare. If some of it is not evaluated, that is
- * its whole spec.
- */
-function unlistedIn(policy: Policy): string | undefined {
+/** The part of a policy that the diff's entries cannot show. If some of it is not evaluated, that is its whole spec. */
+function unlistedIn(policy: Policy): unknown[] | undefined {
   if (policy.object && isNetworkPolicy(policy.object)) return undefined;
   const rules = DIRECTIONS.flatMap((direction) => policy[direction] ?? []);
   const isPartial = rules.some(({ unknownPeers, isConditional }) => unknownPeers ?? isConditional);
   const content = isPartial ? [policy.object?.spec, policy.object?.specs] : unlistedLookups(rules);
-  return content.length > 0 ? JSON.stringify([nameOfPolicy(policy), content]) : undefined;
-}
-
-function partlyCompared(network: Network, other: Network): Caveat[] {
-  const shared = new Set([undefined, ...other.parts.policies.map(unlistedIn)]);
-  const changed = network.parts.policies.filter((policy) => !shared.has(unlistedIn(policy)));
-  return changed.map((policy) => aboutPolicy('partly-compared', policy));
+  return content.length > 0 ? [nameOfPolicy(policy), content] : undefined;
 }
 
 /** Whether a policy affects pods in ways that the entries omit: it denies by port name, or spans unknown namespaces. */
@@ -160,13 +139,13 @@ function diffCaveats(comparison: Comparison, rewritten: readonly Policy[], chang
     const [was, is] = [comparison.earlier(workload)?.hostNetwork ?? false, workload.hostNetwork ?? false];
     return was !== is || (is && ends.has(after.nameOf(workload)));
   });
+  const partial = unshared(before.parts.policies, after.parts.policies, unlistedIn).filter(unlistedIn);
+  const foreign = unshared(before.parts.foreignPolicies, after.parts.foreignPolicies, contentOf).filter(isLeftOut);
   return [
     ...rewritten.filter(reachesFurther).map((policy) => aboutPolicy('other-pods', policy)),
     ...newTies(comparison, rewritten),
-    ...partlyCompared(before, after),
-    ...partlyCompared(after, before),
-    ...foreignOnlyIn(before, after),
-    ...foreignOnlyIn(after, before),
+    ...partial.map((policy) => aboutPolicy('partly-compared', policy)),
+    ...foreign.map((policy) => new Caveat('foreign-change', foreignName(policy))),
     ...onHost.map((workload) => new Caveat('host-network', after.nameOf(workload))),
     ...leftOutIn(after, namespaces).map(leftOutCaveat),
   ];

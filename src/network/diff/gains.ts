@@ -7,48 +7,56 @@ import { podSetIndexes } from '../label-indexes';
 import { DIRECTIONS, oriented, podSetOf, type Direction, type Workload } from '../model';
 import type { Network } from '../network';
 import { allows, type Policy } from '../policy';
-import { admits, portsBetween } from '../ports-between';
 import { isPodRegion, portRegions, regionsOf, subtractRegions, type Region } from '../region';
-import { PodSet } from '../sets/pod-set';
+import { LabelSet, PodSet } from '../sets/pod-set';
 import { PortSet } from '../sets/port-set';
-import { cellsOf, selectionsOf, workloadsIn, type Cell, type Comparison, type Selection } from './comparison';
+import { cellsOf, selectionsOf, type Cell, type Comparison, type Selection } from './comparison';
 
-/** What the workloads of `after` gain: with each other, and with any peer that their own policies newly allow. */
-export class WorkloadGains {
+/** What `after` allows and `before` does not: first for its workloads, then for pods that are in no manifest. */
+export class Gains {
   readonly gains: Gain[] = [];
-  /** Workloads that both networks have, but with other labels or ports. */
-  readonly altered: Workload[] = [];
   /** Workloads that both networks have, and that only the earlier one isolates. */
   readonly exposed: { readonly workload: Workload; readonly direction: Direction }[] = [];
+  /** Policies whose effect was too intricate to work out. */
+  readonly unresolved: Policy[] = [];
+  /** The workloads whose own side allows more than it did. */
   private readonly widened = { ingress: new Set<Workload>(), egress: new Set<Workload>() };
+  /** The pairs that were compared, with the ports that each gained. */
   private readonly pairs = new Map<Workload, Map<Workload, PortSet>>();
   private readonly finder: PeerFinder;
 
-  /** Only a workload that is new, altered or under a changed policy is looked at. */
+  /** `unpaired` are the workloads that only one of the networks has. */
   constructor(
     private readonly comparison: Comparison,
     changed: readonly Selection[],
+    unpaired: ReadonlySet<Workload>,
   ) {
-    const { after } = comparison;
+    const { before, after } = comparison;
     this.finder = new PeerFinder(after);
-    const governed = new Set(changed.flatMap((selection) => workloadsIn(after, selection)));
+    const governed = new Set(changed.flatMap(({ pods }) => after.workloadsIn(pods)));
+    // Workloads that both networks have, but with other labels or ports.
+    const altered: Workload[] = [];
     for (const workload of after.parts.workloads) {
       const earlier = comparison.earlier(workload);
       const isSame =
         earlier !== undefined && isDeepStrictEqual([earlier.labels, earlier.ports], [workload.labels, workload.ports]);
-      if (earlier && !isSame) this.altered.push(workload);
+      if (earlier && !isSame) altered.push(workload);
       if (isSame && !governed.has(workload)) continue;
       for (const direction of DIRECTIONS) this.compareSide(workload, earlier, direction, isSame);
     }
-  }
-
-  /** Whether a workload's own side allows more than it did. */
-  isWidened(workload: Workload, direction: Direction): boolean {
-    return this.widened[direction].has(workload);
-  }
-
-  hasGained(from: Workload, to: Workload): boolean {
-    return this.pairs.get(from)?.get(to)?.isEmpty === false;
+    for (const selection of changed) {
+      // A policy that is added or removed together with its only workloads shows in their entries. That does not hold
+      // for a policy over a whole namespace, which also governs other pods.
+      const selected = [before, after].flatMap((network) => network.workloadsIn(selection.pods));
+      const isOwn = selected.length > 0 && selected.every((one) => unpaired.has(one));
+      if (!isOwn || selection.labels.terms.size === 0) this.comparePolicies(selection);
+    }
+    for (const direction of DIRECTIONS) {
+      for (const [workload, policies] of newlyAdmitting(comparison, altered, direction)) {
+        for (const selection of selectionsOf(policies, comparison.namespacesOf))
+          this.compareAltered(selection, direction, workload);
+      }
+    }
   }
 
   private compareSide(workload: Workload, earlier: Workload | undefined, direction: Direction, isSame: boolean): void {
@@ -85,60 +93,27 @@ export class WorkloadGains {
     const tried = cached(this.pairs, from, () => new Map<Workload, PortSet>());
     if (tried.has(to)) return;
     const [earlierFrom, earlierTo] = [comparison.earlier(from), comparison.earlier(to)];
-    const had = earlierFrom && earlierTo ? portsBetween(before, earlierFrom, earlierTo) : PortSet.NONE;
-    const ports = portsBetween(after, from, to).subtract(had);
+    const had = earlierFrom && earlierTo ? before.portsBetween(earlierFrom, earlierTo) : PortSet.NONE;
+    const ports = after.portsBetween(from, to).subtract(had);
     tried.set(to, ports);
     const opening = { peer: after.nameOf(to), ports };
     if (!ports.isEmpty) this.gains.push({ subject: after.nameOf(from), direction: 'egress', opening });
   }
-}
 
-/**
- * What pods that are in no manifest gain from the policies that would govern them. What the entries of a workload
- * already show is left out.
- */
-export class UnknownPodGains {
-  readonly gains: Gain[] = [];
-  /** Policies whose effect was too intricate to work out. */
-  readonly unresolved: Policy[] = [];
-
-  /** `unpaired` are the workloads that only one of the networks has. */
-  constructor(
-    private readonly comparison: Comparison,
-    private readonly known: WorkloadGains,
-    changed: readonly Selection[],
-    unpaired: ReadonlySet<Workload>,
-  ) {
-    for (const selection of changed) {
-      // A policy that is added or removed together with its only workloads shows in their entries. That does not hold
-      // for a policy over a whole namespace, which also governs other pods.
-      const selected = [comparison.before, comparison.after].flatMap((network) => workloadsIn(network, selection));
-      const isOwn =
-        selection.labels.terms.size > 0 && selected.length > 0 && selected.every((one) => unpaired.has(one));
-      if (!isOwn) this.comparePolicies(selection);
-    }
-    for (const direction of DIRECTIONS) {
-      for (const [workload, policies] of newlyAdmitting(comparison, known.altered, direction)) {
-        for (const selection of selectionsOf(policies, comparison.namespacesOf))
-          this.compareAltered(selection, direction, workload);
-      }
-    }
-  }
-
+  /** What the pods of a selection gain, less what the entries of a workload already show. */
   private comparePolicies(selection: Selection): void {
-    const { comparison } = this;
+    const { comparison, widened } = this;
     const { before, after } = comparison;
     const cells = this.cellsOf(selection);
-    const pods = PodSet.inNamespace(selection.namespace, selection.labels);
     for (const direction of DIRECTIONS) {
       const gainOf = (cell: Cell): Region[] =>
         comparison.gained(
           regionsOf(before.allowancesUnder(cell.before, direction), direction, undefined),
           regionsOf(after.allowancesUnder(cell.after, direction), direction, undefined),
         );
-      const shown = cells.filter(({ parts }) =>
-        workloadsIn(after, selection, parts).some((one) => this.known.isWidened(one, direction)),
-      );
+      const isWidened = (labels: LabelSet): boolean =>
+        after.workloadsIn(PodSet.inNamespace(selection.namespace, labels)).some((one) => widened[direction].has(one));
+      const shown = cells.filter(({ parts }) => parts.some(isWidened));
       if (shown.length === cells.length) continue;
       const shownGains = shown.flatMap(gainOf);
       this.report(selection, cells, direction, (cell) => {
@@ -146,7 +121,7 @@ export class UnknownPodGains {
         const known = selection.labels.terms.size === 0 && !shown.includes(cell) ? [] : shownGains;
         // A region that is shown only in part stays whole, or it would seem to lack the ports that were shown.
         const unshown = gainOf(cell).filter((region) => comparison.gained(known, [region]).length > 0);
-        return openingsOf(comparison.usable(unshown, direction, (peer) => peer.intersect(pods).length > 0));
+        return openingsOf(comparison.usable(unshown, direction, (peer) => peer.intersect(selection.pods).length > 0));
       });
     }
   }
@@ -154,20 +129,19 @@ export class UnknownPodGains {
   /** For a workload with new labels or ports: what the pods of a selection gain with it, under unchanged policies. */
   private compareAltered(selection: Selection, direction: Direction, workload: Workload): void {
     const { before, after } = this.comparison;
-    const isShown = (one: Workload): boolean => this.known.hasGained(...oriented(one, direction, workload));
-    if (workloadsIn(after, selection).some(isShown)) return;
-    const pods = PodSet.inNamespace(selection.namespace, selection.labels);
+    const pairs = after.workloadsIn(selection.pods).map((one) => oriented(one, direction, workload));
+    if (pairs.some(([from, to]) => this.pairs.get(from)?.get(to)?.isEmpty === false)) return;
     const peer = podSetOf(workload);
     const accessUnder = (network: Network, policies: readonly Policy[], pod: Workload): Region[] =>
       network
         .allowancesUnder(policies, direction)
-        .filter(({ peers }) => admits(network, peers, pod))
+        .filter(({ peers }) => network.admits(peers, pod))
         .flatMap((rule) => portRegions(rule, peer, direction === 'egress' ? pod : undefined));
     this.report(selection, this.cellsOf(selection), direction, (cell) => {
       const had = accessUnder(before, cell.before, this.comparison.earlier(workload) ?? workload);
       const gained = subtractRegions(accessUnder(after, cell.after, workload), had);
       return this.comparison
-        .usable(gained, direction, (other) => other.intersect(pods).length > 0)
+        .usable(gained, direction, (other) => other.intersect(selection.pods).length > 0)
         .map((region) => ({ ...region, peer: after.nameOf(workload) }));
     });
   }

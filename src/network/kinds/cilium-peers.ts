@@ -5,7 +5,7 @@ import { parseCidr } from '../../kube/cidr';
 import { NAMESPACE_NAME_LABEL } from '../../kube/names';
 import type { Labels } from '../../kube/object';
 import { cidrPeer, selectorPeers, type HostPeer, type Policy, type PolicyPeer, type PolicyRule } from '../policy';
-import { LabelSet } from '../sets/label-set';
+import { LabelSet } from '../sets/pod-set';
 import { NODE_ENTITIES, type CiliumCidrSet, type CiliumName, type CiliumPeers } from './cilium-schema';
 import {
   checkedCidrs,

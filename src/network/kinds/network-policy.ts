@@ -1,6 +1,6 @@
 import type { NetworkPolicyPeer, NetworkPolicyPort, NetworkPolicySpec } from '../../../imports/k8s';
 import { originIn, within, type Origin, type PathStep } from '../../data/findings/place';
-import { textAt, unlessEmpty, withoutEmptyLists } from '../../data/values';
+import { textAt, unlessEmpty, withoutEmpty, withoutEmptyLists } from '../../data/values';
 import { POLICY_API_VERSION, type Metadata, type NetworkPolicy } from '../../kube/object';
 import type { LocatedObject } from '../../kube/validate';
 import { DIRECTIONS, type Direction } from '../model';
@@ -67,33 +67,23 @@ export const annotatedWith = (sources: string, metadata: Metadata): Metadata =>
 
 export function writeNetworkPolicy(policy: Policy): LocatedObject<NetworkPolicy> {
   const { metadata, podSelector = {}, origin } = policy;
-  const spec: Record<string, unknown> = { podSelector: withoutEmptyLists(podSelector) };
-  const policyTypes: string[] = [];
-  const origins: Record<PathStep, readonly Origin[]> = {};
-  let sources = policy.source === undefined ? '' : `${policy.source}\n`;
-  for (const direction of DIRECTIONS) {
-    if (isolates(policy, direction)) policyTypes.push(POLICY_TYPES[direction]);
-    const rules = rulesToWrite(policy, direction);
-    if (rules.length === 0) continue;
-    origins[direction] = rules.map((rule) => rule.origin);
-    spec[direction] = rules.map((rule) => writeRule(rule, direction));
-    sources += sourceLines(direction, rules);
-  }
-  if (policyTypes.length > 0) spec.policyTypes = policyTypes;
+  const [ingress, egress] = [rulesToWrite(policy, 'ingress'), rulesToWrite(policy, 'egress')];
+  const lists = withoutEmpty({
+    ingress: ingress.map((rule) => writeRule(rule, 'ingress')),
+    egress: egress.map((rule) => writeRule(rule, 'egress')),
+    policyTypes: DIRECTIONS.flatMap((direction) => (isolates(policy, direction) ? POLICY_TYPES[direction] : [])),
+  });
+  const heading = policy.source === undefined ? '' : `${policy.source}\n`;
+  const sources = heading + sourceLines('ingress', ingress) + sourceLines('egress', egress);
+  const spec = { podSelector: withoutEmptyLists(podSelector), ...lists };
+  const rules: Record<PathStep, readonly PolicyRule[]> = { ingress, egress };
   return {
-    object: {
-      apiVersion: POLICY_API_VERSION,
-      kind: 'NetworkPolicy',
-      metadata: annotatedWith(sources, metadata),
-      spec,
-    },
-    origin: (_spec, direction = '', index, ...path) => origins[direction]?.[Number(index)]?.(...path) ?? origin(),
+    object: { apiVersion: POLICY_API_VERSION, kind: 'NetworkPolicy', metadata: annotatedWith(sources, metadata), spec },
+    origin: (_spec, direction = '', index, ...path) => rules[direction]?.[Number(index)]?.origin(...path) ?? origin(),
   };
 }
 
-/**
- * The config field that a rendered policy's annotation gives for a rule such as `ingress[0]`. It is only for display.
- */
+/** The config field that a rendered policy's annotation gives for a rule such as `ingress[0]`. Only for display. */
 export function sourceOf({ metadata }: Policy, ruleName: string): string | undefined {
   const prefix = `${ruleName}: `;
   const lines = textAt(metadata.annotations, [SOURCES_ANNOTATION])?.split('\n');

@@ -1,7 +1,7 @@
 import type { IPBlock } from '../../../imports/k8s';
 import { oncePer } from '../../data/memoize';
 import { ADDRESS_BITS, formatAddress, parseCidr, type AddressRange, type Family } from '../../kube/cidr';
-import { combine, DIFFERENCE, INTERSECTION, runsOf, UNION, type Edges } from './edges';
+import { RangeSet } from './range-set';
 
 /** IPv4 and IPv6 share one number line, with a gap so that a range of one never joins a range of the other. */
 const OFFSET: Readonly<Record<Family, bigint>> = { 4: 0n, 6: 1n << 33n };
@@ -27,11 +27,9 @@ function cidrsOf({ family, first, last }: AddressRange): string[] {
 }
 
 /** An immutable set of IPv4 and IPv6 addresses. */
-export class AddressSet {
+export class AddressSet extends RangeSet<bigint> {
   static readonly NONE = new AddressSet([]);
   static readonly ALL = AddressSet.ofCidrs(['0.0.0.0/0', '::/0']);
-
-  private constructor(private readonly edges: Edges<bigint>) {}
 
   static of({ family, first, last }: AddressRange): AddressSet {
     return new AddressSet([OFFSET[family] + first, OFFSET[family] + last + 1n]);
@@ -59,33 +57,13 @@ export class AddressSet {
     return AddressSet.ofCidrs([cidr]).subtract(AddressSet.ofCidrs(except));
   }
 
-  get isEmpty(): boolean {
-    return this.edges.length === 0;
-  }
-
   get size(): bigint {
-    return runsOf(this.edges).reduce((sum, [start, stop]) => sum + stop - start, 0n);
-  }
-
-  union(other: AddressSet): AddressSet {
-    return new AddressSet(combine(this.edges, other.edges, UNION));
-  }
-
-  intersect(other: AddressSet): AddressSet {
-    return new AddressSet(combine(this.edges, other.edges, INTERSECTION));
-  }
-
-  subtract(other: AddressSet): AddressSet {
-    return new AddressSet(combine(this.edges, other.edges, DIFFERENCE));
-  }
-
-  overlaps(other: AddressSet): boolean {
-    return !this.intersect(other).isEmpty;
+    return this.runs().reduce((sum, [start, stop]) => sum + stop - start, 0n);
   }
 
   /** The fewest ranges, ascending, IPv4 first. */
   ranges(): AddressRange[] {
-    return runsOf(this.edges).map(([start, stop]) => {
+    return this.runs().map(([start, stop]) => {
       const family = start < OFFSET[6] ? 4 : 6;
       return { family, first: start - OFFSET[family], last: stop - OFFSET[family] - 1n };
     });

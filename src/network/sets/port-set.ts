@@ -1,4 +1,4 @@
-import { combine, DIFFERENCE, INTERSECTION, runsOf, UNION, type Edges } from './edges';
+import { RangeSet } from './range-set';
 
 export const PROTOCOLS = ['TCP', 'UDP', 'SCTP'] as const;
 
@@ -25,13 +25,9 @@ export function protocolOf(field: unknown): Protocol | undefined {
 }
 
 /** An immutable set of ports, of any protocols. */
-export class PortSet {
+export class PortSet extends RangeSet<number> {
   static readonly NONE = new PortSet([]);
   static readonly ALL = PortSet.unionOf(PROTOCOLS.map((protocol) => PortSet.every(protocol)));
-
-  #text: string | undefined;
-
-  private constructor(private readonly edges: Edges<number>) {}
 
   static of(protocol: Protocol, first: number, last = first): PortSet {
     return new PortSet([OFFSET[protocol] + first, OFFSET[protocol] + last + 1]);
@@ -52,37 +48,12 @@ export class PortSet {
     return sets.reduce((all, set) => all.union(set), PortSet.NONE);
   }
 
-  get isEmpty(): boolean {
-    return this.edges.length === 0;
-  }
-
   has({ protocol, port }: ProtocolPort): boolean {
     return this.edges.findLastIndex((edge) => edge <= OFFSET[protocol] + port) % 2 === 0;
   }
 
-  union(other: PortSet): PortSet {
-    if (this.isEmpty) return other;
-    return other.isEmpty ? this : new PortSet(combine(this.edges, other.edges, UNION));
-  }
-
-  intersect(other: PortSet): PortSet {
-    return new PortSet(combine(this.edges, other.edges, INTERSECTION));
-  }
-
-  subtract(other: PortSet): PortSet {
-    return new PortSet(combine(this.edges, other.edges, DIFFERENCE));
-  }
-
-  overlaps(other: PortSet): boolean {
-    return !this.intersect(other).isEmpty;
-  }
-
-  equals(other: PortSet): boolean {
-    return this.edges.length === other.edges.length && this.edges.every((edge, index) => edge === other.edges[index]);
-  }
-
   toJSON(): PortRanges {
-    const runs = runsOf(this.edges);
+    const runs = this.runs();
     const rangesFrom = (offset: number): [number, number][] =>
       runs
         .filter(([start]) => start > offset && start <= offset + MAX_PORT)
@@ -91,13 +62,9 @@ export class PortSet {
   }
 
   /** `80, 8000-8100, 53/UDP, all/SCTP`, or `all`, or `none`. A number without a protocol is TCP, as in Kubernetes. */
-  toString(): string {
-    return (this.#text ??= this.describe());
-  }
-
-  private describe(): string {
+  override toString(): string {
     if (this.isEmpty) return 'none';
-    if (this.equals(PortSet.ALL)) return 'all';
+    if (PortSet.ALL.equals(this)) return 'all';
     const ranges = this.toJSON();
     return PROTOCOLS.flatMap((protocol) =>
       ranges[protocol].map(([first, last]) => {

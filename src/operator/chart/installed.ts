@@ -1,7 +1,7 @@
 import type { Path } from '../../data/findings/place';
 import { listAt, textAt, valueAt } from '../../data/values';
 import { groupOf, NAME_LABEL, type KubeObject } from '../../kube/object';
-import { podTemplateOf } from '../../network/read-workloads';
+import { podTemplateOf } from '../../network/read-parts';
 import { CHART_NAME, CONTAINER_NAME, VERSION_LABEL, WATCH_FLAG } from './templates';
 
 // Recognises an operator that was installed by other means: its Deployment, or what Flux or Argo CD installs its chart with.

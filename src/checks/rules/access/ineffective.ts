@@ -8,7 +8,6 @@ import { PEERS_KEY } from '../../../network/kinds/network-policy';
 import { namespaceOf, opposite, oriented, podPortOf, type Workload } from '../../../network/model';
 import type { Network } from '../../../network/network';
 import { listed, selectorOf, selectorPeers } from '../../../network/policy';
-import { portsOfSide } from '../../../network/ports-between';
 import { readParts } from '../../../network/read-parts';
 import { LabelSet } from '../../../network/sets/label-set';
 import { PortSet, protocolOf } from '../../../network/sets/port-set';

@@ -7,7 +7,6 @@ import { compilePeers, isCompiledRule, type Allowance, type PeerSet } from '../.
 import { namespaceOf, oriented, podSetOf, type Direction, type Endpoint, type Pod } from '../../../network/model';
 import type { Network } from '../../../network/network';
 import { allows } from '../../../network/policy';
-import { portsOfSide } from '../../../network/ports-between';
 import { regionsOf } from '../../../network/region';
 import { AddressSet } from '../../../network/sets/address-set';
 import { HostSet } from '../../../network/sets/host-set';
@@ -81,7 +80,7 @@ export function instanceNeeds(table: readonly NeedsOf[]): Rule['check'] {
 }
 
 function isOpen(network: Network, { pod, direction, peer, port }: Opening): boolean {
-  if (!isList(peer)) return portsOfSide(network, ...oriented<Endpoint>(pod, direction, peer), direction).has(port);
+  if (!isList(peer)) return network.portsOfSide(...oriented<Endpoint>(pod, direction, peer), direction).has(port);
   const known = direction === 'ingress' ? admittedTo(network, pod) : network.allowancesOf(pod, direction);
   const unknown = network.rulesOver(pod, direction).flatMap(({ rule, policy, ...ports }) => {
     if (!rule.unknownPeers || !allows(rule)) return [];

@@ -5,11 +5,10 @@ import { proxyMetadata, proxyPolicyName } from '../../../build/policies/hosts/pr
 import type { ResolvedInstance } from '../../../config/model';
 import { shortSeries } from '../../../data/findings/wording';
 import { qualifiedName } from '../../../kube/object';
-import { addressesIn, hostSetsIn, portsOn, type CompiledRule } from '../../../network/allowance';
-import { foreignName, leftOutIn } from '../../../network/caveats/caveat';
+import { addressesIn, hostSetsIn, jointInternet, portsOn, type CompiledRule } from '../../../network/allowance';
+import { foreignName, leftOutIn } from '../../../network/caveats';
 import { sourceOf } from '../../../network/kinds/network-policy';
 import { nameOfPolicy } from '../../../network/policy';
-import { jointInternet } from '../../../network/ports-between';
 import { SQUID } from '../../../network/proxy';
 import { regionsOf, type Region } from '../../../network/region';
 import { AddressSet, holdsHosts } from '../../../network/sets/address-set';

@@ -1,16 +1,39 @@
-import { shortSeries } from '../../data/findings/wording';
-import { append, groupBy } from '../../data/groups';
-import { oncePer } from '../../data/memoize';
-import { compareText } from '../../data/values';
-import { qualifiedName } from '../../kube/object';
-import { addressesIn, compilePorts, hostSetsIn, podSetsIn, type CompiledRule } from '../allowance';
-import { DIRECTIONS, isPod, isWorkload, type Endpoint, type Workload } from '../model';
-import type { Network } from '../network';
-import { allows, isPlain, listed, nameOfPolicy, subjectsOf, type ForeignPolicy, type Policy } from '../policy';
-import { admits } from '../ports-between';
-import { anyCovers, HostSet } from '../sets/host-set';
-import type { PodSet } from '../sets/pod-set';
-import { PortSet } from '../sets/port-set';
+import { shortSeries } from '../data/findings/wording';
+import { append, groupBy } from '../data/groups';
+import { oncePer } from '../data/memoize';
+import { compareText } from '../data/values';
+import { qualifiedName } from '../kube/object';
+import {
+  addressesIn,
+  compilePeers,
+  compilePorts,
+  hostSetsIn,
+  inDecidingOrder,
+  isCompiledRule,
+  podSetsIn,
+  portsOn,
+  possiblePorts,
+  type CompiledRule,
+  type PeerSet,
+} from './allowance';
+import {
+  DIRECTIONS,
+  isPod,
+  isRange,
+  isWorkload,
+  namespaceOf,
+  oriented,
+  type Direction,
+  type Endpoint,
+  type Pod,
+  type Workload,
+} from './model';
+import type { Network } from './network';
+import { allows, isPlain, listed, nameOfPolicy, subjectsOf, type ForeignPolicy, type Policy } from './policy';
+import { AddressSet, PUBLIC_ADDRESSES } from './sets/address-set';
+import { anyCovers, HostSet, isEveryHost, isPrivateHost } from './sets/host-set';
+import { PodSet } from './sets/pod-set';
+import { PortSet, type ProtocolPort } from './sets/port-set';
 
 /** The message for each kind of caveat, given the names of what it is about. */
 const SENTENCES = {
@@ -95,12 +118,12 @@ export function foreignName({ object, namespace }: ForeignPolicy): string {
 }
 
 /** Whether an `ipBlock` of a NetworkPolicy's rule overlaps the addresses that pods may have. */
-export function mayCoverPods(network: Network, { policy, rule, peers }: CompiledRule): boolean {
+function mayCoverPods(network: Network, { policy, rule, peers }: CompiledRule): boolean {
   return isPlain(policy) && rule.peers !== 'anywhere' && addressesIn(peers).overlaps(network.podAddresses);
 }
 
 /** The ports of a rule that a plugin without `endPort` would not open. */
-export function portsByEndPort({ policy, rule, ports }: CompiledRule): PortSet {
+function portsByEndPort({ policy, rule, ports }: CompiledRule): PortSet {
   if (!isPlain(policy)) return PortSet.NONE;
   const firstPorts = listed(rule.ports)?.map(({ endPort, ...first }) => first);
   return ports.subtract(compilePorts(firstPorts ?? 'all').ports);
@@ -109,13 +132,13 @@ export function portsByEndPort({ policy, rule, ports }: CompiledRule): PortSet {
 const coverageOf = oncePer((lookups: readonly string[]) => anyCovers(lookups.map((name) => HostSet.of(name))));
 
 /** Whether a rule allows hosts whose addresses the plugin would never learn. `rules` are all those of the side. */
-export function lacksLookup({ policy }: CompiledRule, hosts: HostSet, rules: readonly CompiledRule[]): boolean {
+function lacksLookup({ policy }: CompiledRule, hosts: HostSet, rules: readonly CompiledRule[]): boolean {
   const isLookedUp = ({ rule }: CompiledRule): boolean => rule.lookups !== undefined && coverageOf(rule.lookups)(hosts);
   return policy.needsLookups === true && !rules.some(isLookedUp);
 }
 
 /** Whether two rules have different actions, and the plugin might let `later` decide before `first`. */
-export function areRivals(first: CompiledRule, later: CompiledRule): boolean {
+function areRivals(first: CompiledRule, later: CompiledRule): boolean {
   const [a, b] = [first.policy, later.policy];
   if (a === b || a.priority === undefined || a.tier !== b.tier || first.rule.action === later.rule.action) return false;
   return a.priority === b.priority || (b.denyMayWin === true && later.rule.action === 'deny' && allows(first.rule));
@@ -135,12 +158,12 @@ export const leftOutCaveat = (policy: ForeignPolicy): Caveat =>
   new Caveat(policy.policies ? 'discarded-policy' : 'foreign-policy', foreignName(policy));
 
 /** Whether a set selects namespaces by label, and no manifest gives the labels of this one. */
-export function restsOnUnknownLabels(network: Network, pods: PodSet, namespace: string): boolean {
+function restsOnUnknownLabels(network: Network, pods: PodSet, namespace: string): boolean {
   return !network.declares(namespace) && pods.admitsName(namespace) && pods.namespaceLabels.terms.size > 0;
 }
 
 /** For each label that varies among a workload's pods, the selectors that name it, in `podSelector` or in a peer. */
-export const selectorsByKey = oncePer((network: Network) => {
+const selectorsByKey = oncePer((network: Network) => {
   const index = new Map<string, { readonly policy: Policy; readonly pods: PodSet; readonly isPeer: boolean }[]>();
   const keys = new Set(network.parts.workloads.flatMap(({ varyingLabels = [] }) => varyingLabels));
   for (const policy of network.parts.policies) {
@@ -157,7 +180,7 @@ export const selectorsByKey = oncePer((network: Network) => {
  * For the policies that may match some pods of a workload and not others, by a label that varies among them.
  * With `other`, a policy that names those pods as peers counts only if it governs `other`.
  */
-export function podLabelCaveats(network: Network, end: Endpoint, other?: Endpoint): Caveat[] {
+function podLabelCaveats(network: Network, end: Endpoint, other?: Endpoint): Caveat[] {
   if (!isWorkload(end) || !end.varyingLabels?.length) return [];
   const { namespace, labels, varyingLabels } = end;
   const mayTakeIn = (pods: PodSet): boolean =>
@@ -178,9 +201,8 @@ function namesSctp({ policy, ports, namedPorts }: CompiledRule): boolean {
 
 function lookupCaveats(network: Network, pod: Workload): Caveat[] {
   const rules = network.rulesOver(pod, 'egress');
-  return rules
-    .filter((rule) => hostSetsIn(rule.peers).some((hosts) => lacksLookup(rule, hosts, rules)))
-    .map(({ policy }) => aboutPolicy('no-lookup', policy));
+  const lacking = rules.filter((rule) => hostSetsIn(rule.peers).some((hosts) => lacksLookup(rule, hosts, rules)));
+  return lacking.map(({ policy }) => aboutPolicy('no-lookup', policy));
 }
 
 export function tieCaveats(network: Network, pod: Workload): Caveat[] {
@@ -204,11 +226,11 @@ export function accessCaveats(network: Network, workloads: readonly Workload[] =
   const asked = new Set(workloads);
   const onHost = network.parts.workloads.filter(
     (pod) =>
-      pod.hostNetwork && ((asked.has(pod) && network.policiesSelecting(pod).length > 0) || admits(network, sets, pod)),
+      pod.hostNetwork && ((asked.has(pod) && network.policiesSelecting(pod).length > 0) || network.admits(sets, pod)),
   );
   return Caveat.merge([
     ...about('ip-block', (rule) => mayCoverPods(network, rule)),
-    ...onHost.map((workload) => new Caveat('host-network', network.nameOf(workload))),
+    ...onHost.flatMap((workload) => hostNetworkCaveats(network, workload)),
     ...about('sctp', namesSctp),
     ...about('end-port', (rule) => !portsByEndPort(rule).isEmpty),
     ...about('unknown-peers', ({ rule }) => rule.unknownPeers !== undefined),
@@ -218,5 +240,142 @@ export function accessCaveats(network: Network, workloads: readonly Workload[] =
     ...workloads.flatMap((workload) => podLabelCaveats(network, workload)),
     ...unlabelled.map((namespace) => new Caveat('namespace-labels', namespace)),
     ...leftOutIn(network, new Set(workloads.map(({ namespace }) => namespace))).map(leftOutCaveat),
+  ]);
+}
+
+// The caveats of one verdict.
+
+/** A connection on one port. */
+interface Attempt {
+  readonly from: Endpoint;
+  readonly to: Endpoint;
+  readonly port: ProtocolPort;
+}
+
+/** One side of an attempt. `subject` is the end whose policies decide it. */
+interface Side extends Attempt {
+  readonly direction: Direction;
+  readonly subject: Endpoint;
+  readonly other: Endpoint;
+}
+
+const PRIVATE_IPV4 = AddressSet.ofCidrs(['0.0.0.0/0']).subtract(PUBLIC_ADDRESSES);
+
+/** A caveat if it depends on unknown namespace labels whether an end is among some peers. */
+function labelCaveats(network: Network, peers: readonly PeerSet[], end: Endpoint): Caveat[] {
+  if (!isPod(end) || end.namespaceLabels) return [];
+  const sets = podSetsIn(peers).filter((pods) => restsOnUnknownLabels(network, pods, end.namespace));
+  return sets.some(({ labels }) => labels.matches(end.labels)) ? [new Caveat('namespace-labels', end.namespace)] : [];
+}
+
+const hostNetworkCaveats = (network: Network, end: Endpoint): Caveat[] =>
+  isPod(end) && end.hostNetwork ? [new Caveat('host-network', network.nameOf(end))] : [];
+
+/** What could keep one peer of an allowing rule from letting the connection through. */
+function caveatsOfPeer(network: Network, side: Side, rule: CompiledRule, peer: PeerSet): Caveat[] {
+  const { subject, other, direction, port } = side;
+  const caveats: Caveat[] = [];
+  if (portsByEndPort(rule).has(port)) caveats.push(aboutPolicy('end-port', rule.policy));
+  if (rule.rule.isConditional) caveats.push(aboutPolicy('layer-7', rule.policy));
+  if (other instanceof HostSet) {
+    if (peer instanceof HostSet && lacksLookup(rule, other, network.rulesOver(subject, direction)))
+      caveats.push(aboutPolicy('no-lookup', rule.policy));
+    if (peer instanceof AddressSet && isPrivateHost(other) && !PRIVATE_IPV4.subtract(peer).isEmpty)
+      caveats.push(aboutPolicy('host-address', rule.policy));
+  }
+  if (peer instanceof PodSet && rule.rule.peers !== 'anywhere')
+    caveats.push(...hostNetworkCaveats(network, other), ...labelCaveats(network, [peer], other));
+  return caveats;
+}
+
+/** What could overturn a side that allows. Nothing can if any one peer of any rule allows it with no caveat. */
+function caveatsOfAllowing(network: Network, side: Side): Caveat[] {
+  const { subject, other, direction, to, port } = side;
+  const allowances = isPod(subject) ? network.allowancesOf(subject, direction) : [];
+  const open = allowances.filter((rule) => portsOn(rule, to).has(port) && network.admits(rule.peers, other));
+  if (!open.every(isCompiledRule)) return [];
+  const ways = open.flatMap((rule) =>
+    rule.peers.filter((peer) => network.admits([peer], other)).map((peer) => caveatsOfPeer(network, side, rule, peer)),
+  );
+  return ways.every((caveats) => caveats.length > 0) ? ways.flat() : [];
+}
+
+/** What could overturn a side that denies: mostly rules that were taken not to match, and that might. */
+function caveatsOfDenying(network: Network, { subject, other, direction, to, port }: Side): Caveat[] {
+  // Traffic from a pod's own node is always let through.
+  const caveats = [other, subject].flatMap((end) => hostNetworkCaveats(network, end));
+  for (const rule of network.rulesOver(subject, direction).filter((each) => allows(each.rule))) {
+    const isOpen = portsOn(rule, to).has(port);
+    if (!isOpen && !(isPod(to) && !to.ports && possiblePorts(rule).has(port))) continue;
+    if (!isOpen && network.admits(rule.peers, other)) caveats.push(aboutPolicy('named-port', rule.policy));
+    if (isPod(other) && mayCoverPods(network, rule)) caveats.push(aboutPolicy('ip-block', rule.policy));
+    caveats.push(...labelCaveats(network, rule.peers, other));
+  }
+  return subject === other ? [...caveats, new Caveat('self', network.nameOf(subject))] : caveats;
+}
+
+/** Whether a rule that names addresses could match a host, or one that names hosts an address. */
+function mayMatchByAddress({ peers }: CompiledRule, other: Exclude<Endpoint, Pod>): boolean {
+  if (isRange(other)) return hostSetsIn(peers).length > 0 && AddressSet.of(other).overlaps(PUBLIC_ADDRESSES);
+  return addressesIn(peers).overlaps(isPrivateHost(other) ? AddressSet.ALL : PUBLIC_ADDRESSES);
+}
+
+/** The rules that would decide the other way if they matched after all, or if the plugin ran them earlier. */
+function caveatsOfOrder(network: Network, { subject, other, direction, to, port }: Side, isDenied: boolean): Caveat[] {
+  const rules = inDecidingOrder(network.rulesOver(subject, direction)).filter((rule) => portsOn(rule, to).has(port));
+  const matching = rules.filter(({ peers }) => network.admits(peers, other));
+  const decider = matching.find(({ rule }) => rule.action !== 'pass');
+  const isIsolated = isPod(subject) && network.policiesSelecting(subject, direction).length > 0;
+  const missed = rules
+    .slice(0, decider && rules.indexOf(decider))
+    .filter((rule) => !matching.includes(rule) && !(isIsolated && rule.policy.tier === 'baseline'))
+    .filter(({ rule }) => rule.action === 'pass' || allows(rule) === isDenied);
+  const caveats = missed.flatMap((rule): Caveat[] => {
+    const unknown = compilePeers(rule.rule.unknownPeers ?? [], namespaceOf(rule.policy));
+    // A rule for every host may match any address, since any name could resolve to it.
+    if (network.admits(unknown, other) || (isRange(other) && hostSetsIn(rule.peers).some(isEveryHost)))
+      return [aboutPolicy('unknown-peers', rule.policy)];
+    if (isPod(other)) return allows(rule.rule) ? [] : labelCaveats(network, rule.peers, other);
+    const mayMatch = rule.policy.tier !== 'bypass' && mayMatchByAddress(rule, other);
+    return mayMatch ? [aboutPolicy('host-address', rule.policy)] : [];
+  });
+  // Of each policy, only its first match counts.
+  const [first, ...later] = [...groupBy(matching, ({ policy }) => policy).values()].flatMap((own) => own.slice(0, 1));
+  const tied = [first, decider].flatMap((rule) =>
+    later.flatMap((rival) => (rule && areRivals(rule, rival) ? [rule, rival] : [])),
+  );
+  return [...caveats, ...tied.map(({ policy }) => aboutPolicy('priority-tie', policy))];
+}
+
+/** True if no verdict can have a caveat that `isUnevaluated`. It lets a fleet's expectations skip the search. */
+export const isWhollyEvaluated = oncePer(
+  (network: Network): boolean =>
+    network.parts.foreignPolicies.length === 0 &&
+    network.parts.policies.every(isPlain) &&
+    selectorsByKey(network).size === 0,
+);
+
+/** The caveats that could reverse this answer. A denial has none if one side denies for certain. */
+export function verdictCaveats(network: Network, attempt: Attempt): Caveat[] {
+  const { from, to, port } = attempt;
+  const denying = DIRECTIONS.filter((direction) => !network.portsOfSide(from, to, direction).has(port));
+  const isDenied = denying.length > 0;
+  const sides = (isDenied ? denying : DIRECTIONS).map((direction) => {
+    const [subject, other] = oriented(from, direction, to);
+    const side = { ...attempt, direction, subject, other };
+    const spanning = network.spanning.filter((policy) => policy[direction]?.length).flatMap(subjectsOf);
+    const forSctp = port.protocol === 'SCTP' && isPod(subject) ? network.policiesSelecting(subject, direction) : [];
+    return [
+      ...(isDenied ? caveatsOfDenying : caveatsOfAllowing)(network, side),
+      ...caveatsOfOrder(network, side, isDenied),
+      ...labelCaveats(network, spanning, subject),
+      ...forSctp.filter(isPlain).map((policy) => aboutPolicy('sctp', policy)),
+      ...leftOutIn(network, new Set(isPod(subject) ? [subject.namespace] : []), isDenied).map(leftOutCaveat),
+    ];
+  });
+  return Caveat.merge([
+    ...(isDenied && sides.some((side) => side.length === 0) ? [] : sides.flat()),
+    ...podLabelCaveats(network, from, to),
+    ...podLabelCaveats(network, to, from),
   ]);
 }
