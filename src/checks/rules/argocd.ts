@@ -15,7 +15,7 @@ import {
 } from '../../kube/object';
 import { readNetworkPolicy } from '../../network/kinds/network-policy';
 import { writeBacks } from '../../operator/write-backs';
-import { isInstanceWorkload } from '../../query/instances';
+import { isInstanceWorkload } from '../../query/cluster';
 import { eachObject, flagFor, instanceRule, inTurn, type Flag, type Rule } from '../rule';
 
 /** The annotations that a user wrote on one object. */

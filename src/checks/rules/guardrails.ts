@@ -10,14 +10,14 @@ import { schemaBelow, type Schema } from '../../kube/schema/schema';
 import { isRange, namespaceOf, placedName, type Direction, type Pod } from '../../network/model';
 import type { Network } from '../../network/network';
 import { allows, isHostPeer, listed, selectorOf, type Policy } from '../../network/policy';
-import { REPLICA_LABELS } from '../../network/read-workloads';
+import { REPLICA_LABELS } from '../../network/read-parts';
 import { INSTANCE_KIND } from '../../operator/kinds';
 import { isPortRole, rolePort } from '../../operator/pods';
 import { specSchemaOf, specWithEveryField } from '../../operator/release';
 import { answerTo, connectionText, VERDICTS } from '../../query/answer';
-import { misspeltNamespace } from '../../query/hints';
 import { resolveStrictly } from '../../query/question';
 import { reasonText } from '../../query/reasons';
+import { misspeltNamespace } from '../../query/targets';
 import { compileCel } from '../cel';
 import type { CheckContext, Rule, RuleFinding } from '../rule';
 
@@ -180,7 +180,7 @@ function* whyUnusable(guardrail: Guardrail): Generator<[Path, string]> {
 function misspeltIn({ deny }: Guardrail, context: CheckContext): string[] {
   const named = ['namespace', 'namespaces'].flatMap((key) => valueAt(deny?.to ?? deny?.from, [key]));
   return named.flatMap((namespace) =>
-    typeof namespace === 'string' ? misspeltNamespace(context.network, { namespace, labels: {} }) : [],
+    typeof namespace === 'string' ? misspeltNamespace(context.network, { namespace }) : [],
   );
 }
 

@@ -1,8 +1,15 @@
 import { series, shortSeries } from '../../../data/findings/wording';
 import { DIRECTIONS, isPod, isWorkload, type Endpoint } from '../../../network/model';
-import { answerTo, connectionText, unevaluatedIn, verdictOn, VERDICTS, type DraftAnswer } from '../../../query/answer';
-import { openOnSide } from '../../../query/flow';
-import { withMoreLabels } from '../../../query/hints';
+import {
+  answerTo,
+  connectionText,
+  openOnSide,
+  unevaluatedIn,
+  verdictOn,
+  VERDICTS,
+  withMoreLabels,
+  type DraftAnswer,
+} from '../../../query/answer';
 import { resolveStrictly, type ResolvedQuestion } from '../../../query/question';
 import { reasonText } from '../../../query/reasons';
 import { wholeEnvironment, type CheckContext, type Rule } from '../../rule';

@@ -9,10 +9,10 @@ import { namespaceOf, opposite, oriented, podPortOf, type Workload } from '../..
 import type { Network } from '../../../network/network';
 import { listed, selectorOf, selectorPeers } from '../../../network/policy';
 import { readParts } from '../../../network/read-parts';
-import { LabelSet } from '../../../network/sets/label-set';
+import { LabelSet } from '../../../network/sets/pod-set';
 import { PortSet, protocolOf } from '../../../network/sets/port-set';
 import { applicationPorts, isPortRole, rolePorts } from '../../../operator/pods';
-import { isInstanceWorkload } from '../../../query/instances';
+import { isInstanceWorkload } from '../../../query/cluster';
 import type { CheckContext, Rule } from '../../rule';
 import { eachAuthoredRule, eachIncludedPolicy, type AuthoredRule } from './authored-rules';
 import { OPENING_KEYS } from './openings';
@@ -185,7 +185,7 @@ export const INEFFECTIVE_RULES: readonly Rule[] = [
         if (!own || other === own) continue;
         const [from, to] = oriented(own, direction, other);
         const wanted = podPortsOf(network, rule, to);
-        const refused = wanted.subtract(portsOfSide(network, from, to, opposite(direction)));
+        const refused = wanted.subtract(network.portsOfSide(from, to, opposite(direction)));
         // `all` asks for whatever the other side offers.
         if (refused.isEmpty || (wanted.equals(PortSet.ALL) && !refused.equals(wanted))) continue;
         const [side, name] = [opposite(direction), network.nameOf(other)];

@@ -21,7 +21,7 @@ import { PortSet, type ProtocolPort } from '../../../network/sets/port-set';
 import { routesOf } from '../../../operator/ingress';
 import { containerPorts } from '../../../operator/pod/containers';
 import { applicationPorts, ROLE_SWITCHES, rolePort, rolePorts, servicePorts } from '../../../operator/pods';
-import { isInstanceWorkload } from '../../../query/instances';
+import { isInstanceWorkload } from '../../../query/cluster';
 import { eachInstance, eachObject, inTurn, type CheckContext, type Rule } from '../../rule';
 import { bindMode } from '../agent/gateway';
 import { instanceNeeds, OPENING_KEYS, peerSetsOf, podsIn, tcpPort, unmet, type Need, type Opening } from './openings';
