@@ -40,7 +40,9 @@ function withoutEmptyMetadata(built: BuiltObject): BuiltObject {
 }
 
 export function includedObject({ object, origin }: LocatedObject): BuiltObject {
-  return { object, origin, role: 'included', owner: 'included', id: constructIdOf(object), file: objectFile(object) };
+  // Two API groups may have a kind of one name, as Istio and the Gateway API do.
+  const id = [constructIdOf(object), ...object.apiVersion.split('/').slice(0, -1)].join('@');
+  return { object, origin, role: 'included', owner: 'included', id, file: objectFile(object) };
 }
 
 /** Pruning any of these deletes data, so they are kept as our own are. Their own sync options win. */
@@ -73,24 +75,25 @@ function finderOf(objects: readonly LocatedObject[]): FindObject {
 
 /** Every object of an environment, in an order in which they can be applied. It reads no file and changes nothing. */
 export function build(resolved: ResolvedEnvironment, report: Report, options: BuildOptions = {}): Build {
-  const { edit = (built) => built, isPlainChart = false, neighbours = [] } = options;
+  const { edit = (built: BuiltObject): BuiltObject => built, isPlainChart = false, neighbours = [] } = options;
   const edited = (objects: readonly BuiltObject[]): BuiltObject[] =>
     objects.flatMap((built) => edit(withoutEmptyMetadata(built)) ?? []);
 
   // Policies are made from these, so their edits come first.
   const included = edited(resolved.included.map(includedObject));
   const defaults = edited(resolved.clusterDefaults ? [clusterDefaultsObject(resolved.clusterDefaults)] : []);
-  const agents = resolved.instances.flatMap((instance) =>
-    edited([instanceObject(instance)]).map((built) => ({ ...built, instance: followPatch(instance, built, report) })),
-  );
+  const agents = resolved.instances.map((written) => {
+    const [built] = edited([instanceObject(written)]);
+    const instance = built ? followPatch(written, built, report) : written;
+    return { instance, objects: built ? [{ ...built, instance }] : [] };
+  });
   const environment = { ...resolved, included, instances: agents.map(({ instance }) => instance) };
 
   const find = finderOf([...included, ...defaults]);
   const instances = new Map([...neighbours, ...environment.instances].map((instance) => [instance.id, instance]));
-  const withAccess = agents.flatMap((agent) => {
-    const { instance } = agent;
+  const withAccess = agents.flatMap(({ instance, objects }) => {
     const scope = { instance, origin: instance.origin, instances, find, report: about(instance.id, report) };
-    return [...edited([...buildAccessObjects(scope), ...formerObjects(scope)]), agent];
+    return [...edited([...buildAccessObjects(scope), ...formerObjects(scope)]), ...objects];
   });
   const manifests = [
     ...edited(isPlainChart ? [] : namespaceObjects(environment)),
@@ -99,5 +102,10 @@ export function build(resolved: ResolvedEnvironment, report: Report, options: Bu
     ...(isPlainChart ? included : protectIncluded(environment, included)),
     ...withAccess,
   ];
-  return { environment, objects: [...manifests, ...edited(argoCdObjects(environment, manifests))] };
+  // An instance whose own object is left out keeps its policies, but is no agent for the checks.
+  const running = agents.flatMap(({ objects }) => objects.map(({ instance }) => instance));
+  return {
+    environment: { ...environment, instances: running },
+    objects: [...manifests, ...edited(argoCdObjects(environment, manifests))],
+  };
 }

@@ -6,6 +6,7 @@ import { inputFinding } from '../data/findings/input-rules';
 import { formatPath } from '../data/findings/place';
 import { valueAt, without, withoutEmptyLists, type Data } from '../data/values';
 import { WAVES, withSyncSettings } from '../kube/argocd';
+import type { Labels } from '../kube/object';
 import { API_VERSION, INSTANCE_KIND, OPERATOR_VERSION_ANNOTATION } from '../operator/kinds';
 import { POLICY_FIELDS } from '../operator/release';
 import { baseObject, buildAccessObject, fileOf } from './access-objects';
@@ -28,10 +29,10 @@ function deployedSpec(instance: ResolvedInstance): InstanceSpec {
   };
 }
 
-export const instanceHeader = (name: string, namespace: string | undefined): ObjectHeader => ({
+export const instanceHeader = (name: string, namespace: string | undefined, labels?: Labels): ObjectHeader => ({
   apiVersion: API_VERSION,
   kind: INSTANCE_KIND,
-  metadata: { name, namespace },
+  metadata: { name, namespace, labels },
 });
 
 export function instanceObject(instance: ResolvedInstance): BuiltObject {

@@ -8,7 +8,7 @@ import { CLUSTER_DEFAULTS_KIND } from '../operator/kinds';
 import { validateIncluded } from './includes';
 import { resolveAddedPolicies, resolveDefaults, type Resolution, type WrittenPolicy } from './instance';
 import type { FileScope } from './load/files';
-import { listedIn, resolveMembers, soundItems, soundValue, withoutAnchorHolders } from './members';
+import { listedIn, resolveMembers, soundItems, soundValue, withoutAnchorHolders, type Members } from './members';
 import type { ResolvedEnvironment } from './model';
 import { resolveOperator } from './operator';
 import { argocd as argocdSchema } from './schema/argocd';
@@ -26,6 +26,8 @@ export interface Additions {
   readonly objects: readonly Located<unknown>[];
   readonly expectations: readonly Located<unknown>[];
   readonly policies: readonly WrittenPolicy[];
+  /** The instances of the props whose constructs were taken out of the tree, by `namespace/name`. */
+  readonly removed: ReadonlySet<string | undefined>;
 }
 
 /** An environment that has not been validated. */
@@ -83,8 +85,11 @@ export function resolveEnvironment(written: WrittenEnvironment, report: Report):
     const located = { value, origin: within(origin, 'teams', team) };
     return resolveTeam(team, located, { ...layer, files: filesAt(located.origin('files')) }, resolution);
   });
-  const constructs = added ? [resolveMembers(added, layer, resolution)] : [];
-  const members = [own, ...teams.flatMap((team) => team.members), ...constructs];
+  const members: Members[] = [own, ...teams.flatMap((team) => team.members)].map((each) => ({
+    ...each,
+    instances: each.instances.filter(({ id }) => !added?.removed.has(id)),
+  }));
+  if (added) members.push(resolveMembers(added, layer, resolution));
   const lists = [listed, ...teams.flatMap((team) => team.lists)];
 
   const argocd = added?.argocd ?? (config.argocd && part('argocd'));

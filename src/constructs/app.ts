@@ -1,4 +1,4 @@
-import { ApiObject, type App } from 'cdk8s';
+import { ApiObject, App } from 'cdk8s';
 import type { IConstruct } from 'constructs';
 import { isCalledByConfig } from '../config/load/call-site';
 import { errorMessage } from '../data/findings/command-error';
@@ -10,9 +10,9 @@ import { compareText } from '../data/values';
 import { isDnsLabel } from '../kube/names';
 import { environmentOf, isEnvironment } from './records';
 
-/** One call of `app.synth()`, or one run of the user's validations by the command. */
+/** One call of `app.synth()` or `app.synthYaml()`, or one pass of ours over the user's validations. */
 export interface Run {
-  readonly by: 'cdk8s' | 'command';
+  readonly method: 'synth' | 'synthYaml' | 'validate';
 }
 
 /** Kept on the App, since each copy of this package must see the same. */
@@ -24,12 +24,13 @@ interface AppState {
   readonly releases: Set<string>;
 }
 
-function during<T>(state: AppState, run: Run, work: () => T): T {
-  state.run = run;
+function during<T>(state: AppState, method: Run['method'], work: () => T): T {
+  const outer = state.run;
+  state.run = { method };
   try {
     return work();
   } finally {
-    state.run = undefined;
+    state.run = outer;
   }
 }
 
@@ -37,16 +38,16 @@ function during<T>(state: AppState, run: Run, work: () => T): T {
  * cdk8s validates the whole App again for each chart that it writes, and has no hook around a synthesis. So its two
  * methods are wrapped, which lets a cluster tell that it is asked again in the same run, and build only once.
  */
-export function appStateOf({ node }: IConstruct): AppState {
-  const app = node.root as App & { [STATE]?: AppState };
+export function appStateOf(construct: IConstruct): AppState {
+  const app: App & { [STATE]?: AppState } = App.of(construct);
   if (app[STATE]) return app[STATE];
   const state: AppState = { run: undefined, releases: new Set() };
   const [synth, synthYaml] = [app.synth.bind(app), app.synthYaml.bind(app)];
   app.synth = () => {
     // The command does the writing. cdk8s would put a second copy of every object into the same folder.
-    if (!isCalledByConfig() || !app.node.findAll().some(isEnvironment)) during(state, { by: 'cdk8s' }, synth);
+    if (!isCalledByConfig() || !app.node.findAll().some(isEnvironment)) during(state, 'synth', synth);
   };
-  app.synthYaml = () => during(state, { by: 'cdk8s' }, synthYaml);
+  app.synthYaml = () => during(state, 'synthYaml', synthYaml);
   return (app[STATE] = state);
 }
 
@@ -54,16 +55,17 @@ export function appStateOf({ node }: IConstruct): AppState {
 export function ownValidations(constructs: readonly IConstruct[]): DraftFinding[] {
   const errorsOf = (construct: IConstruct): string[] => {
     try {
-      return during(appStateOf(construct), { by: 'command' }, () => construct.node.validate());
+      return construct.node.validate();
     } catch (error) {
       return [`its validation threw: ${errorMessage(error)}`];
     }
   };
-  return constructs.flatMap((each) =>
-    errorsOf(each).map((error) =>
-      inputFinding('construct-error', `${each.node.path || 'The App'}: ${error}`, undefined),
-    ),
-  );
+  const findingsOf = (construct: IConstruct): DraftFinding[] =>
+    errorsOf(construct).map((error) =>
+      inputFinding('construct-error', `${construct.node.path || 'The App'}: ${error}`, undefined),
+    );
+  // In one run, so that validations which call `toJson()` share a build.
+  return constructs[0] ? during(appStateOf(constructs[0]), 'validate', () => constructs.flatMap(findingsOf)) : [];
 }
 
 const MAX_OBJECTS_TO_NAME = 3;

@@ -57,7 +57,7 @@ export class ArgoCd extends Construct {
   /** Which Applications there are follows from all the other objects, so each is made when it is asked for. */
   private _object(id: string, kind: string, name: string): ApiObject {
     const recorder = Recorder.of(this);
-    recorder.invalidate();
+    recorder.build.invalidate();
     const metadata = { name, namespace: this._settings.namespace };
     return recorder.manifest(this, id, { apiVersion: ARGOCD_API_VERSION, kind, metadata });
   }

@@ -50,7 +50,7 @@ function open(
   const props = recordProps({ name, [side === 'from' ? 'ingress' : 'egress']: [{ ...rule, [side]: [peer] }] }, origin);
   // Two of one name are a finding, not a clash of construct ids.
   const id = freeName(typeof name === 'string' ? name : side, hasChild);
-  addPolicy(new Construct(construct as Construct, id), {
+  addPolicy(new Construct(construct, id), {
     instance,
     props,
     path: ['supplementalPolicies', id],

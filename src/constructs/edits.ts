@@ -7,12 +7,12 @@ import type { Report } from '../data/findings/finding';
 import { inputFinding } from '../data/findings/input-rules';
 import type { Origin } from '../data/findings/place';
 import { groupBy } from '../data/groups';
-import { withoutEmpty } from '../data/values';
+import { isList, valueAt, withoutEmpty } from '../data/values';
 import { qualifiedName, type KubeObject, type Labels, type Metadata } from '../kube/object';
 import { objectsIn } from '../kube/validate';
 import type { Release } from '../operator/release';
-import { Manifest } from './manifest';
-import { Resolver, standIn } from './props';
+import type { Manifest } from './manifest';
+import { standIn, type Resolver } from './props';
 import type { RecordedConfig } from './read-records';
 import { constructError, isInTree, type Records } from './records';
 
@@ -21,14 +21,19 @@ const keyOf = ({ owner, id }: ObjectAddress): string => `${owner} ${id}`;
 const identity = ({ apiVersion, kind, metadata }: KubeObject): string =>
   `${apiVersion} ${kind} ${qualifiedName(metadata)}`;
 
+/** Maps and lists, such as finalizers, are added to. Any other value replaces the object's own. */
 function withMetadata(object: KubeObject, chartLabels: Labels, additions: readonly Partial<Metadata>[]): KubeObject {
   return [{}, ...additions].reduce((result: KubeObject, { labels, annotations, ...others }: Partial<Metadata>) => {
     const { metadata } = result;
+    const joined = Object.entries<unknown>(others).map(([key, value]): [string, unknown] => {
+      const own = valueAt(metadata, [key]);
+      return [key, isList(own) && isList(value) ? [...new Set([...own, ...value])] : value];
+    });
     const maps = {
       labels: { ...chartLabels, ...metadata.labels, ...labels },
       annotations: { ...metadata.annotations, ...annotations },
     };
-    return { ...result, metadata: { ...others, ...metadata, ...withoutEmpty(maps) } };
+    return { ...result, metadata: { ...metadata, ...Object.fromEntries(joined), ...withoutEmpty(maps) } };
   }, object);
 }
 
@@ -36,10 +41,11 @@ function withMetadata(object: KubeObject, chartLabels: Labels, additions: readon
 export class Editor {
   private readonly manifests: ReadonlyMap<string, readonly Manifest[]>;
   private readonly scopes: ReadonlyMap<string | undefined, IConstruct>;
+  private readonly foreign: ReadonlySet<Origin>;
 
   constructor(
     private readonly cluster: Records,
-    owners: RecordedConfig['owners'],
+    { owners, foreign }: RecordedConfig,
     private readonly resolver: Resolver,
     private readonly release: Release,
     private readonly report: Report,
@@ -47,6 +53,7 @@ export class Editor {
     const ownerOf = ({ node }: Manifest): string | undefined => node.scope && owners.get(node.scope);
     this.manifests = groupBy(cluster.manifests, (each) => keyOf({ owner: ownerOf(each) ?? '', id: each.node.id }));
     this.scopes = new Map(Array.from(owners, ([construct, owner]) => [owner, construct]));
+    this.foreign = new Set(foreign.map(({ origin }) => origin));
   }
 
   manifestsOf(address: ObjectAddress): readonly Manifest[] {
@@ -63,9 +70,9 @@ export class Editor {
     const manifests = this.manifestsOf(built);
     const manifest = manifests.at(-1);
     // cdk8s has applied them to an object of the user's own construct.
-    if (!manifest && built.role === 'included') return built;
-    if (manifest && !manifest.isWithdrawn && !isInTree(manifest)) return undefined;
+    if (this.foreign.has(built.origin) && built.role === 'included') return built;
     const construct = manifest ?? this.scopeOf(built);
+    if (!isInTree(manifest?.isWithdrawn ? this.scopeOf(built) : construct)) return undefined;
     try {
       const { labels } = Chart.of(construct);
       const additions = manifests.map((each) => each.additions());

@@ -1,15 +1,15 @@
 import { Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import type { EnvironmentConfig, Expectation } from '../../imports/config';
-import { constructIdOf } from '../build/object';
+import { includedObject } from '../build/build';
 import { inputFinding } from '../data/findings/input-rules';
 import { ownValidations } from './app';
 import { ArgoCd } from './argocd';
 import { Instance } from './instance';
 import { ClusterDefaults, Operator } from './operator';
 import { plainProps, recordProps } from './props';
-import { LISTED, Recorder } from './recorder';
-import { constructsIn, isInTree, type ConstructRecord } from './records';
+import { Recorder } from './recorder';
+import { constructsIn, isInTree } from './records';
 import type { Synthesis } from './synthesize';
 
 export type EnvironmentProps = EnvironmentConfig;
@@ -34,8 +34,9 @@ export class Environment extends Chart {
     recorder.props = recordProps(props, recorder.originOf(Environment, [], this), plain);
     const { argocd, clusterDefaults, instances, included } = recorder.outlineFrom(recorder.props);
 
-    // These constructs only let the user patch what the props make.
-    const listed = new Construct(this, LISTED);
+    // These constructs only let the user patch what the props make. They share a scope, so that no id clashes.
+    const listed = new Construct(this, 'cdk8s-openclaw');
+    recorder.isListing = true;
     this.operator = new Operator(listed, 'Operator');
     this.argocd = plain.argocd && new ArgoCd(listed, 'ArgoCd', argocd ?? { repoURL: '' });
     if (clusterDefaults) new ClusterDefaults(listed, 'ClusterDefaults', clusterDefaults.value);
@@ -43,14 +44,13 @@ export class Environment extends Chart {
       new Instance(listed, instance.id, instance);
     const objects = new Construct(listed, 'Objects');
     recorder.add({ kind: 'included', construct: objects, props: undefined });
-    for (const { object } of included) recorder.manifest(objects, constructIdOf(object), object);
+    for (const { id: key, object } of included.map(includedObject)) recorder.manifest(objects, key, object);
+    recorder.isListing = false;
   }
 
   /** The instance `NAMESPACE/NAME`, whether it comes from the props, a file or a construct. */
   findInstance(name: string): Instance | undefined {
-    const isNamed = (record: ConstructRecord): boolean =>
-      record.kind === 'instance' && record.id === name && isInTree(record.construct);
-    return Recorder.of(this).records.find(isNamed)?.construct as Instance | undefined;
+    return Recorder.of(this).instances.get(name)?.find(isInTree) as Instance | undefined;
   }
 
   /** Access that must hold, or the render fails: an entry of `expect`, whose ends may be constructs. */
@@ -63,20 +63,22 @@ export class Environment extends Chart {
 
   /** The objects that the command renders, in an order in which they can be applied. It throws if there is an error. */
   override toJson(): object[] {
-    // This runs the validations.
-    super.toJson();
-    return Recorder.of(this).takeObjects();
+    const { build } = Recorder.of(this);
+    // This validates the whole App, which `app.synth()` need not do again for each Environment.
+    if (!build.hasPassed) super.toJson();
+    return build.takeObjects();
   }
 
   /** @internal */
   _synthesize(): Synthesis {
     const recorder = Recorder.of(this);
-    const synthesis = recorder.synthesize();
-    const findings = [...synthesis.findings, ...ownValidations(constructsIn(this))];
+    // The user's validations go first, since one may edit an object.
+    const findings = ownValidations(constructsIn(this));
     if (this.toJson !== Environment.prototype.toJson) {
       const message = `${this.node.path} has a toJson of its own, which the command does not call. Patch its objects, or give the App a resolver.`;
       findings.push(inputFinding('invalid-value', message, recorder.props?.origin()));
     }
-    return { ...synthesis, findings };
+    const synthesis = recorder.build.synthesize();
+    return { ...synthesis, findings: [...synthesis.findings, ...findings] };
   }
 }

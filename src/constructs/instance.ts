@@ -1,4 +1,4 @@
-import { ApiObject } from 'cdk8s';
+import { ApiObject, Lazy } from 'cdk8s';
 import { Construct } from 'constructs';
 import type { InstanceConfig } from '../../imports/config';
 import { instanceHeader } from '../build/instance';
@@ -7,7 +7,7 @@ import { withDefaults } from '../config/defaults';
 import { validateInstance, writtenId } from '../config/instance';
 import type { Platform, ResolvedInstance } from '../config/model';
 import type { Located } from '../data/findings/place';
-import { valueAt } from '../data/values';
+import { isData, valueAt } from '../data/values';
 import { selectorLabels } from '../operator/pods';
 import { declareAccess } from './access';
 import { Connections } from './connections';
@@ -18,11 +18,19 @@ import { environmentOf, isInTree, type InstanceRecord } from './records';
 export type InstanceProps = InstanceConfig;
 
 /** What the props come to for now. Files and lazy values wait for synthesis, as does the report of any mistake. */
-function outlineOf({ value, origin }: Located<unknown>, { operator, cluster }: Platform): ResolvedInstance | undefined {
-  return validateInstance(
-    { value, origin },
-    { platform: { operator, cluster }, policies: new Map(), report: () => undefined, dropped: [] },
-  );
+function outlineOf(written: Located<unknown>, { operator, cluster }: Platform): ResolvedInstance | undefined {
+  const platform = { operator, cluster };
+  return validateInstance(written, { platform, policies: new Map(), report: () => undefined, dropped: [] });
+}
+
+/** A selector that lacks a name or a namespace would match more pods, so the object that holds it must fail. */
+function required(value: string | undefined, key: string, { node }: Construct): string {
+  const produce = (): never => {
+    throw new Error(
+      `it needs the ${key} of ${node.path}, which is missing, or inside a lazy value. Set that key itself`,
+    );
+  };
+  return value ?? (Lazy.any({ produce }) as string);
 }
 
 /**
@@ -59,7 +67,10 @@ export class Instance extends Construct {
     // One that stands for an instance of the Environment's props is given that instance's outline.
     const outline = written ? outlineOf(written, cluster.outline) : (props as ResolvedInstance);
     const value: unknown = written?.value ?? props;
-    [this.name, this.namespace] = [valueAt(value, ['name']) as string, valueAt(value, ['namespace']) as string];
+    // The outline has left out a default namespace that is lazy.
+    const lazyDefault = isData(value) ? valueAt(cluster.props?.value, ['instanceDefaults', 'namespace']) : undefined;
+    this.name = valueAt(value, ['name']) as string;
+    this.namespace = (valueAt(value, ['namespace']) ?? lazyDefault) as string;
     this._record = cluster.add({
       kind: 'instance',
       construct: this,
@@ -71,11 +82,11 @@ export class Instance extends Construct {
     });
     this.connections = new Connections(this._record);
     declareAccess(this._record);
-    this.apiObject = cluster.manifest(this, 'Resource', instanceHeader(this.name, this.namespace));
+    this.apiObject = cluster.manifest(this, 'Resource', instanceHeader(this.name, this.namespace, outline?.labels));
     [this.basePolicy, this.metricsPolicy] = ['Base', 'Metrics'].map(
       (key) => this.node.tryFindChild(key) as ApiObject | undefined,
     );
-    cluster.validate(this);
+    cluster.build.addValidation(this);
   }
 
   /**
@@ -93,8 +104,8 @@ export class Instance extends Construct {
 
   /** For cdk8s-plus: the agent's pods as a selector. */
   toPodSelectorConfig<PodSelectorConfig>(): PodSelectorConfig {
-    const labelSelector = plus().LabelSelector.of({ labels: selectorLabels(this.name) });
-    return { labelSelector, namespaces: { names: [this.namespace] } } as PodSelectorConfig;
+    const labelSelector = plus().LabelSelector.of({ labels: selectorLabels(required(this.name, 'name', this)) });
+    return { labelSelector, namespaces: { names: [required(this.namespace, 'namespace', this)] } } as PodSelectorConfig;
   }
 
   /** For cdk8s-plus: the agent's pods as a peer. */

@@ -10,10 +10,11 @@ import { validate } from '../kube/schema/validate';
 /** What a Manifest needs of the cluster that it is in. */
 export interface ManifestHost {
   originOf(callee: CallableFunction, path: Path): Origin;
-  /** The Manifest's object in the cluster's build. */
-  objectOf(manifest: Manifest): KubeObject | undefined;
-  /** Says that the last build is out of date. */
-  invalidate(): void;
+  readonly build: {
+    objectOf(manifest: Manifest): KubeObject | undefined;
+    /** Says that the last build is out of date. */
+    invalidate(): void;
+  };
 }
 
 /** cdk8s would write a field that is undefined as null, and a value that is used twice as an alias. */
@@ -36,16 +37,18 @@ export class Manifest extends ApiObject {
   /** We took it out of the tree, since the build had no object for it. If the user does that, the object goes too. */
   isWithdrawn = false;
   private readonly jsonPatches: JsonPatch[] = [];
+  private readonly initialLabels: Labels;
 
   constructor(
     scope: Construct,
     id: string,
-    { apiVersion, kind, metadata: { name, namespace } }: ObjectHeader,
+    { apiVersion, kind, metadata: { name, namespace, labels } }: ObjectHeader,
     private readonly host: ManifestHost,
   ) {
     // A lazy name is produced with the props, and must not be produced again with the metadata.
     const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
-    super(scope, id, { apiVersion, kind, metadata: { name: text(name), namespace: text(namespace) } });
+    super(scope, id, { apiVersion, kind, metadata: { name: text(name), namespace: text(namespace), labels } });
+    this.initialLabels = { ...this.chart.labels, ...labels };
     Object.assign(this, { name });
   }
 
@@ -53,19 +56,18 @@ export class Manifest extends ApiObject {
     // eslint-disable-next-line @typescript-eslint/unbound-method -- it only marks where the user's part of the stack starts
     this.patchOrigin = this.host.originOf(this.addJsonPatch, [this.node.path]);
     this.jsonPatches.push(...operations);
-    this.host.invalidate();
+    this.host.build.invalidate();
   }
 
   override toJson(): KubeObject | undefined {
-    const object = this.host.objectOf(this);
+    const object = this.host.build.objectOf(this);
     return object && copyOf(object);
   }
 
   /** What was added through `metadata`. */
   additions(): Partial<Metadata> {
-    const { name, namespace, labels = {}, ...others } = this.metadata.toJson() as Metadata;
-    const inherited: Labels = this.chart.labels;
-    const added = Object.entries(labels).filter(([key, value]) => inherited[key] !== value);
+    const { name, namespace, labels = {}, ...others } = (this.metadata.toJson() ?? {}) as Partial<Metadata>;
+    const added = Object.entries(labels).filter(([key]) => this.metadata.getLabel(key) !== this.initialLabels[key]);
     return { ...others, ...withoutEmpty({ labels: Object.fromEntries(added) }) };
   }
 

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ApiObject, App, Chart, ResolutionContext } from 'cdk8s';
 import { Construct, type IConstruct } from 'constructs';
+import { instanceHeader } from '../build/instance';
+import type { ObjectHeader } from '../build/object';
 import type { Located, Origin, Path } from '../data/findings/place';
 import { LIMITS } from '../data/limits';
 import { isData, isList } from '../data/values';
-import type { KubeObject } from '../kube/object';
 
 /** A construct's props as they were given. Nothing is validated, and no lazy value is produced, before synthesis. */
 export interface Props extends Located<unknown> {
@@ -48,6 +49,28 @@ const MAX_VISITS = 2 * LIMITS.aliasValues;
 
 const BUILT_IN_RESOLVERS = new App().resolvers.length;
 
+/** Resolvers count on being told an object. This one is in no render. */
+export const standIn = ({ apiVersion, kind, metadata }: ObjectHeader): ApiObject =>
+  new ApiObject(new Chart(new App(), 'stand-in'), 'Resource', { apiVersion, kind, metadata });
+
+/** The object for props that belong to none. */
+export const PROPS = standIn({ apiVersion: 'cdk8s-openclaw/v1', kind: 'Props', metadata: { name: 'props' } });
+
+/** The object that a resolver is told of, and the length of the path to it. */
+interface Holder {
+  readonly object: ApiObject;
+  readonly depth: number;
+}
+
+/** An item of an Environment's `instances` or `objects` is an object in its own right. */
+function listedHolder(item: unknown, [key, ...rest]: Path): Holder | undefined {
+  if ((key !== 'instances' && key !== 'objects') || rest.length !== 1 || !isData(item)) return undefined;
+  const { apiVersion, kind, metadata } =
+    key === 'instances' ? instanceHeader(item.name as string, item.namespace as string) : item;
+  if (typeof apiVersion !== 'string' || typeof kind !== 'string' || !isData(metadata)) return undefined;
+  return { object: standIn({ apiVersion, kind, metadata: metadata as ObjectHeader['metadata'] }), depth: 2 };
+}
+
 /** Applies an App's resolvers for one synthesis. cdk8s applies them only on its way to dropping nulls, which we keep. */
 export class Resolver {
   /** Whether the App has resolvers of the user's, which may replace any value, plain text too. */
@@ -64,38 +87,35 @@ export class Resolver {
   resolve(root: unknown, object: ApiObject, onConstruct?: (construct: IConstruct, path: Path) => unknown): unknown {
     let visits = 0;
     const ancestors = new Set<unknown>();
-    const visit = (value: unknown, path: Path): unknown => {
+    const visit = (value: unknown, path: Path, outer: Holder): unknown => {
       // Validation reports a value that is too deep or too large, or that holds itself.
       if (++visits > MAX_VISITS || path.length > LIMITS.depth || ancestors.has(value)) return value;
       if (value === null || value === undefined || (typeof value !== 'object' && !this.hasOwn)) return value;
-      const replaced = this.replace(value, path, object);
-      if (!Object.is(replaced, value)) return visit(replaced, path);
+      const holder = (this.hasOwn && outer.object === PROPS && listedHolder(value, path)) || outer;
+      const replaced = this.replace(value, path.slice(holder.depth), holder.object);
+      if (!Object.is(replaced, value)) return visit(replaced, path, outer);
       if (!isList(value) && !isData(value))
         return onConstruct && Construct.isConstruct(value) ? onConstruct(value, path) : value;
       ancestors.add(value);
       const copy = isList(value)
-        ? value.map((item, index) => visit(item, [...path, index]))
-        : Object.fromEntries(Object.entries(value).map(([key, child]) => [key, visit(child, [...path, key])]));
+        ? value.map((item, index) => visit(item, [...path, index], holder))
+        : Object.fromEntries(Object.entries(value).map(([key, child]) => [key, visit(child, [...path, key], holder)]));
       ancestors.delete(value);
       return copy;
     };
-    return visit(root, []);
+    return visit(root, [], { object, depth: 0 });
   }
 
   /** A lazy value is produced once, however many props share it. */
-  private replace(value: NonNullable<unknown>, path: Path, object: ApiObject): unknown {
+  private replace(value: unknown, path: Path, object: ApiObject): unknown {
     if (this.produced.has(value)) return this.produced.get(value);
     const context = new ResolutionContext(object, path.map(String), value);
     for (const resolver of this.app.resolvers) {
       resolver.resolve(context);
       if (!context.replaced) continue;
-      if (typeof value === 'object' && isLazy(value)) this.produced.set(value, context.replacedValue);
+      if (typeof value === 'object' && value && isLazy(value)) this.produced.set(value, context.replacedValue);
       return context.replacedValue;
     }
     return value;
   }
 }
-
-/** Resolvers count on being told an object. This one is in no render. */
-export const standIn = (header: Pick<KubeObject, 'apiVersion' | 'kind'>): ApiObject =>
-  new ApiObject(new Chart(new App(), 'stand-in'), 'Resource', header);

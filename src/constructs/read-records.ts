@@ -23,7 +23,7 @@ import { qualifiedName } from '../kube/object';
 import { DEFAULT_VERSION } from '../operator/versions';
 import { appStateOf } from './app';
 import { isManifest } from './manifest';
-import { Resolver, standIn, type Props } from './props';
+import { PROPS, type Resolver, type Props } from './props';
 import {
   constructError,
   constructsIn,
@@ -34,8 +34,6 @@ import {
   type InstanceRecord,
   type Records,
 } from './records';
-
-const PROPS = standIn({ apiVersion: 'cdk8s-openclaw/v1', kind: 'Props' });
 
 const ONLY_ONE = {
   operator: 'Operator',
@@ -60,7 +58,7 @@ export function inChartNamespace(construct: IConstruct, { value, origin }: Locat
 }
 
 /** The objects of the user's own constructs, such as those of cdk8s-plus. */
-export function foreignObjects({ chart, props }: Records, report: Report): Located<unknown>[] {
+function foreignObjects({ chart, props }: Records, report: Report): Located<unknown>[] {
   // cdk8s does not record where an object was made, so a finding has the config's name and the construct's path.
   const file = props?.origin().source?.file;
   return constructsIn(chart).flatMap((object) => {
@@ -82,6 +80,8 @@ export interface RecordedConfig {
   readonly written: WrittenEnvironment;
   /** The owner, in the build, of each construct's objects. */
   readonly owners: ReadonlyMap<IConstruct, string | undefined>;
+  /** The objects of the user's own constructs. */
+  readonly foreign: readonly Located<unknown>[];
   /** The other plain charts whose instances stand as peers. */
   readonly neighbours: ReadonlySet<Records>;
 }
@@ -120,9 +120,13 @@ export function readRecords(cluster: Records, resolver: Resolver, report: Report
   const own = cluster.props ? read(chart, cluster.props) : { value: {}, origin: originIn(undefined) };
   const given: { record: ConstructRecord; written: Located<unknown> }[] = [];
   const owners = new Map<IConstruct, string | undefined>();
+  const removed = new Set<string | undefined>();
   for (const record of cluster.records) {
     const { kind, construct, props } = record;
-    if (props && !isInTree(construct)) continue;
+    if (!isInTree(construct) && (props || kind === 'instance')) {
+      if (!props && kind === 'instance') removed.add(record.id);
+      continue;
+    }
     let written = props && read(construct, props);
     if (kind === 'instance') {
       written &&= inChartNamespace(construct, written);
@@ -170,19 +174,22 @@ export function readRecords(cluster: Records, resolver: Resolver, report: Report
     const message = `${chart.node.path} has no Operator, so it would be checked against ${DEFAULT_VERSION}, while another chart has ${otherRelease}. Give it an Operator with its version and install: false.`;
     report(inputFinding('missing-field', message, undefined));
   }
+  const foreign = foreignObjects(cluster, report);
   const added: Additions = {
     operator: operator ?? (cluster.props ? undefined : { value: { install: false }, origin: own.origin }),
     argocd: only('argocd'),
     clusterDefaults: only('clusterDefaults'),
     instances: all('instance'),
-    objects: cluster.props ? foreignObjects(cluster, report) : [],
+    objects: cluster.props ? foreign : [],
     expectations: all('expectation'),
     policies,
+    removed,
   };
   const others = [...peers.keys()].map((peer) => peer.cluster).filter((other) => other !== cluster && !other.props);
   return {
     written: { ...own, name: chart.node.id, filesAt, added },
     owners,
+    foreign,
     neighbours: new Set(cluster.props ? [] : others),
   };
 }

@@ -1,12 +1,12 @@
 import { Chart } from 'cdk8s';
 import type { IConstruct } from 'constructs';
-import type { SingleOwner } from '../build/object';
+import type { ObjectHeader, SingleOwner } from '../build/object';
 import type { AddedPolicy, ResolvedInstance } from '../config/model';
 import { errorMessage } from '../data/findings/command-error';
 import type { DraftFinding } from '../data/findings/finding';
 import { inputFinding } from '../data/findings/input-rules';
 import type { Place } from '../data/findings/place';
-import { Manifest } from './manifest';
+import type { Manifest } from './manifest';
 import type { Props } from './props';
 
 interface BaseRecord {
@@ -44,6 +44,7 @@ export interface Records {
   readonly manifests: readonly Manifest[];
   /** About how the constructs were used. */
   readonly findings: readonly DraftFinding[];
+  manifest(scope: IConstruct, id: string, header: ObjectHeader): Manifest;
 }
 
 /** Not `instanceof`: the command and a package of wrappers may each have their own copy of the classes. */

@@ -3,7 +3,7 @@ import { Construct } from 'constructs';
 import type { SupplementalPolicyConfig } from '../../imports/config';
 import { NETWORK_POLICY } from '../build/access-objects';
 import { addPolicy } from './access';
-import { Instance } from './instance';
+import type { Instance } from './instance';
 import { plainProps, recordProps } from './props';
 import { Recorder } from './recorder';
 import { environmentOf, instanceRecordOf } from './records';

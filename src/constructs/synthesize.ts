@@ -14,9 +14,9 @@ import { SYNC_WAVE } from '../kube/argocd';
 import { isCrd, qualifiedName, type KubeObject } from '../kube/object';
 import type { LocatedObject } from '../kube/validate';
 import { Editor } from './edits';
-import { Manifest } from './manifest';
+import type { Manifest } from './manifest';
 import { Resolver } from './props';
-import { foreignObjects, readRecords, type RecordedConfig } from './read-records';
+import { readRecords, type RecordedConfig } from './read-records';
 import { isInTree, type Records } from './records';
 
 /** What one cluster's constructs come to. */
@@ -94,17 +94,18 @@ export function synthesize(cluster: Records, { withNeighbours = true } = {}): Sy
   const findings = [...cluster.findings];
   const report: Report = (finding) => findings.push(finding);
   const resolver = new Resolver(cluster.chart);
-  const { written, owners, neighbours } = readRecords(cluster, resolver, report);
+  const recorded = readRecords(cluster, resolver, report);
+  const { written, owners, foreign, neighbours } = recorded;
   let resolved = resolveEnvironment(written, report);
   const { release } = resolved.operator;
   const isPlainChart = !cluster.props;
   if (isPlainChart) {
     // cdk8s writes these as they are, and kubectl may give them their namespace.
-    const own = foreignObjects(cluster, report).map(({ value, origin }) => ({ object: value as KubeObject, origin }));
+    const own = foreign.map(({ value, origin }) => ({ object: value as KubeObject, origin }));
     resolved = { ...resolved, included: validateIncluded(own, release, false, report) };
   } else reportDependencies(cluster.chart, written.origin(), report);
 
-  const editor = new Editor(cluster, owners, resolver, release, report);
+  const editor = new Editor(cluster, recorded, resolver, release, report);
   const built = build(resolved, report, {
     edit: (object) => editor.edit(object),
     isPlainChart,
