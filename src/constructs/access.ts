@@ -1,4 +1,4 @@
-import type { IConstruct } from 'constructs';
+import type { Construct } from 'constructs';
 import { baseObject, ownAccessObjects, supplementalObjects } from '../build/access-objects';
 import { instanceHeader } from '../build/instance';
 import { listsHosts } from '../build/policies/hosts/host-lists';
@@ -20,7 +20,7 @@ export function declareAccess({ construct, outline }: InstanceRecord): void {
 
 /** Records a policy that a construct adds to an instance, and gives that construct the policy's ApiObjects. */
 export function addPolicy(
-  construct: IConstruct,
+  construct: Construct,
   record: Omit<PolicyRecord, 'kind' | 'construct'> & { readonly props: Props },
 ): void {
   const { instance, props, path, isConnection } = record;

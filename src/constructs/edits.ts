@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Chart } from 'cdk8s';
-import type { IConstruct } from 'constructs';
+import type { Construct, IConstruct } from 'constructs';
 import type { BuiltObject, ObjectAddress } from '../build/object';
 import { validateContent } from '../config/includes';
 import type { Report } from '../data/findings/finding';
@@ -40,7 +40,7 @@ function withMetadata(object: KubeObject, chartLabels: Labels, additions: readon
 /** Applies cdk8s's escape hatches to the objects of one build, and validates each object that they change. */
 export class Editor {
   private readonly manifests: ReadonlyMap<string, readonly Manifest[]>;
-  private readonly scopes: ReadonlyMap<string | undefined, IConstruct>;
+  private readonly scopes: ReadonlyMap<string | undefined, Construct>;
   private readonly foreign: ReadonlySet<Origin>;
 
   constructor(
@@ -52,7 +52,9 @@ export class Editor {
   ) {
     const ownerOf = ({ node }: Manifest): string | undefined => node.scope && owners.get(node.scope);
     this.manifests = groupBy(cluster.manifests, (each) => keyOf({ owner: ownerOf(each) ?? '', id: each.node.id }));
-    this.scopes = new Map(Array.from(owners, ([construct, owner]) => [owner, construct]));
+    this.scopes = new Map(
+      cluster.records.flatMap(({ construct }) => (owners.has(construct) ? [[owners.get(construct), construct]] : [])),
+    );
     this.foreign = new Set(foreign.map(({ origin }) => origin));
   }
 
@@ -61,7 +63,7 @@ export class Editor {
   }
 
   /** The construct that an object belongs to. */
-  scopeOf({ owner }: ObjectAddress): IConstruct {
+  scopeOf({ owner }: ObjectAddress): Construct {
     return this.scopes.get(owner) ?? this.cluster.chart;
   }
 

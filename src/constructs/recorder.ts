@@ -1,5 +1,5 @@
 import type { Chart } from 'cdk8s';
-import type { IConstruct } from 'constructs';
+import type { Construct, IConstruct } from 'constructs';
 import type { ObjectHeader } from '../build/object';
 import { resolveEnvironment } from '../config/environment';
 import { callSite } from '../config/load/call-site';
@@ -76,7 +76,7 @@ export class Recorder implements Records, ManifestHost {
   }
 
   /** A construct's Manifest of this id, which is made if it never had one. One that the user removed stays out. */
-  manifest(scope: IConstruct, id: string, header: ObjectHeader): Manifest {
+  manifest(scope: Construct, id: string, header: ObjectHeader): Manifest {
     const known = cached(this.byScope, scope, () => new Map<string, Manifest>());
     const existing = known.get(id);
     if (existing && !existing.isWithdrawn) return existing;

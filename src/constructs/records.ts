@@ -1,5 +1,5 @@
 import { Chart } from 'cdk8s';
-import type { IConstruct } from 'constructs';
+import type { Construct, IConstruct } from 'constructs';
 import type { ObjectHeader, SingleOwner } from '../build/object';
 import type { AddedPolicy, ResolvedInstance } from '../config/model';
 import { errorMessage } from '../data/findings/command-error';
@@ -10,7 +10,7 @@ import type { Manifest } from './manifest';
 import type { Props } from './props';
 
 interface BaseRecord {
-  readonly construct: IConstruct;
+  readonly construct: Construct;
   /** Undefined for a construct that only stands for a part of its Environment's props, so that it can be patched. */
   readonly props: Props | undefined;
 }
@@ -44,7 +44,7 @@ export interface Records {
   readonly manifests: readonly Manifest[];
   /** About how the constructs were used. */
   readonly findings: readonly DraftFinding[];
-  manifest(scope: IConstruct, id: string, header: ObjectHeader): Manifest;
+  manifest(scope: Construct, id: string, header: ObjectHeader): Manifest;
 }
 
 /** Not `instanceof`: the command and a package of wrappers may each have their own copy of the classes. */

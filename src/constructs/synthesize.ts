@@ -1,5 +1,5 @@
 import { Chart } from 'cdk8s';
-import type { IConstruct } from 'constructs';
+import type { Construct, IConstruct } from 'constructs';
 import { build, type Build } from '../build/build';
 import type { BuiltObject } from '../build/object';
 import { resolveEnvironment } from '../config/environment';
@@ -27,7 +27,7 @@ export interface Synthesis extends Build {
   /** The object that each Manifest shows. */
   readonly shown: Map<Manifest, KubeObject>;
   /** The objects that have no Manifest in the tree, each with the construct that it belongs to. */
-  readonly unshown: readonly (readonly [BuiltObject, IConstruct])[];
+  readonly unshown: readonly (readonly [BuiltObject, Construct])[];
 }
 
 /** A plain config is searched for these as it loads. In an App, one may come from props, a lazy value or a patch. */
