@@ -1,3 +1,5 @@
+import { remembering } from '../../data/memoize';
+
 // Values that Kubernetes writes as text: quantities, durations and cron schedules.
 
 export const QUANTITY = /^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$/;
@@ -5,13 +7,15 @@ export const QUANTITY = /^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-
 const DECIMAL_UNITS = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
 const BINARY_UNITS = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 
-/** A valid quantity as a number, rounded so that `100m` equals `0.1`. */
-export function amountOf(quantity: string | number): number {
-  const [digits, unit = ''] = String(quantity).split(/([a-z]+)$/i);
+const amountIn = remembering((text): number => {
+  const [digits, unit = ''] = text.split(/([a-z]+)$/i);
   const scale = unit.endsWith('i') ? 1024 ** BINARY_UNITS.indexOf(unit) : 1000 ** (DECIMAL_UNITS.indexOf(unit) - 3);
   const amount = Number(digits) * scale;
   return Number.isInteger(amount) && amount < 1e14 ? amount : Number(amount.toPrecision(14));
-}
+});
+
+/** A valid quantity as a number, rounded so that `100m` equals `0.1`. */
+export const amountOf = (quantity: string | number): number => amountIn(String(quantity));
 
 const UNIT_SECONDS: Readonly<Record<string, number>> = { ns: 1e-9, us: 1e-6, µs: 1e-6, ms: 1e-3, s: 1, m: 60, h: 3600 };
 

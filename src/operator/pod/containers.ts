@@ -12,7 +12,7 @@ import { isClawHubSkill, isSkillPack, skillListsOf } from '../workspaces';
 
 interface OperatorContainer {
   readonly name: string;
-  readonly isInit?: true;
+  readonly isInit?: boolean;
   readonly runsIf?: (spec: InstanceSpec) => unknown;
   /** The map in the spec that holds its `image` and `resources`. */
   readonly settings?: Path;
@@ -187,8 +187,8 @@ export const OPERATOR_CONTAINERS: readonly OperatorContainer[] = [
   },
 ];
 
-function built(container: OperatorContainer, spec: InstanceSpec): PodContainer {
-  const { name, isInit = false, settings, resources, ports, hiddenPorts, build } = container;
+/** The container with only what the spec's settings decide: its path, and its resources with the operator's amounts filled in. */
+function outlineOf({ name, isInit = false, settings, resources }: OperatorContainer, spec: InstanceSpec): PodContainer {
   const filled = (key: keyof Resources, [cpu, memory]: readonly [string, string]): Record<string, string> => {
     const written = settings && valueAt(spec, [...settings, 'resources', key]);
     return { cpu: orElse(textAt(written, ['cpu']), cpu), memory: orElse(textAt(written, ['memory']), memory) };
@@ -198,13 +198,10 @@ function built(container: OperatorContainer, spec: InstanceSpec): PodContainer {
     isInit,
     isCustom: false,
     path: settings && ['spec', ...settings],
-    ports: ports?.(spec),
-    hiddenPorts,
     resources: resources && {
       requests: filled('requests', resources.requests),
       limits: filled('limits', resources.limits),
     },
-    ...build(spec),
   };
 }
 
@@ -222,13 +219,19 @@ function builtCustom([path, container]: [Path, Container]): PodContainer {
   return { ...container, isInit: path[1] === 'initContainers', isCustom: true, path };
 }
 
-/**
- * The operator's containers, less their images, and then the user's own. With a `key`, one of the operator's is built
- * only if the spec sets that key for it, which spares a rule most of the work on a large fleet.
- */
-export function containersOf(spec: InstanceSpec, key?: 'image' | 'resources'): PodContainer[] {
-  const own = runningIn(spec).filter(({ settings }) => !key || (settings && valueAt(spec, [...settings, key])));
-  return [...own.map((each) => built(each, spec)), ...customContainers(spec).map(builtCustom)];
+/** The operator's containers, less their images, and then the user's own. */
+export function containersOf(spec: InstanceSpec): PodContainer[] {
+  const own = runningIn(spec).map((container) => {
+    const { ports, hiddenPorts, build } = container;
+    return { ...outlineOf(container, spec), ports: ports?.(spec), hiddenPorts, ...build(spec) };
+  });
+  return [...own, ...customContainers(spec).map(builtCustom)];
+}
+
+/** The outlines of the operator's containers for which the spec sets a key, and the user's own containers. */
+export function containersSetting(spec: InstanceSpec, key: 'image' | 'resources'): PodContainer[] {
+  const own = runningIn(spec).filter(({ settings }) => settings && valueAt(spec, [...settings, key]));
+  return [...own.map((container) => outlineOf(container, spec)), ...customContainers(spec).map(builtCustom)];
 }
 
 /** Every port that the running pod declares. */

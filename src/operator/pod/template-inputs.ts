@@ -36,7 +36,7 @@ function readFields(fields: FieldTable<ClusterInstance>, at: readonly string[], 
   const [parent, parentSchema] = [isData(written) ? written : {}, schemaAt(schema, at)];
   const entries = Object.entries(fields).map(([key, { reader, unless, fields: inner }]): [string, unknown] => {
     const path = [...at, key];
-    if (unless.some((isUnread) => isUnread(instance, { path, value: parent[key], parent, parentSchema })))
+    if (unless.some((holds) => holds(instance, { path, value: parent[key], parent, parentSchema })))
       return [key, undefined];
     if (inner?.repository) return [key, imageAt(path, instance)];
     if (inner?.requests) return [key, amountsAt(path, instance)];

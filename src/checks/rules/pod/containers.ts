@@ -12,7 +12,7 @@ import { validate } from '../../../kube/schema/validate';
 import { CLUSTER_DEFAULTS_KIND, INSTANCE_KIND } from '../../../operator/kinds';
 import {
   AGENT_CONTAINER,
-  containersOf,
+  containersSetting,
   customContainers,
   customVolumes,
   OPERATOR_CONTAINERS,
@@ -171,7 +171,7 @@ export const CONTAINER_RULES: readonly Rule[] = [
     description:
       'A container requests more than its limit, so the cluster refuses the pod. The operator fills in each request and limit that is left out, so a large request alone, or a small limit alone, can do this.',
     check(instance, flag) {
-      for (const { path, resources } of containersOf(instance.spec, 'resources')) {
+      for (const { path, resources } of containersSetting(instance.spec, 'resources')) {
         for (const [name, request] of Object.entries(resources?.requests ?? {})) {
           const limit = resources?.limits?.[name];
           if (!path || limit === undefined || amountOf(request) <= amountOf(limit)) continue;
@@ -194,7 +194,7 @@ export const CONTAINER_RULES: readonly Rule[] = [
     description:
       "A container's memory limit is below 1Mi, as `512m` and `512` are. The cluster takes it, and the container cannot start.",
     check({ spec }, flag) {
-      for (const { path, resources } of containersOf(spec, 'resources')) {
+      for (const { path, resources } of containersSetting(spec, 'resources')) {
         const limit = resources?.limits?.memory;
         // Zero means no limit.
         if (!path || limit === undefined || !(amountOf(limit) > 0 && amountOf(limit) < MEBIBYTE)) continue;

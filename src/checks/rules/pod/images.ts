@@ -2,7 +2,7 @@ import { formatPath, type Path } from '../../../data/findings/place';
 import { counted, quote } from '../../../data/findings/wording';
 import { textAt } from '../../../data/values';
 import { PINNED_SIDECARS } from '../../../operator/admission';
-import { containersOf } from '../../../operator/pod/containers';
+import { containersSetting } from '../../../operator/pod/containers';
 import { eachInstance, fieldRule, flagFor, inTurn, type Flag, type Rule } from '../../rule';
 
 // Whether each image can be pulled, and stays the same until a commit changes it.
@@ -54,7 +54,7 @@ const UV_IMAGE = ['runtimeDeps', 'uvImage', 'repository'];
 const checkInstances = eachInstance((instance, flag) => {
   checkRegistry(instance.spec.registry, ['spec', 'registry'], flag);
   checkName(instance, ['spec', ...UV_IMAGE], flag);
-  for (const { path, isCustom } of containersOf(instance.spec, 'image'))
+  for (const { path, isCustom } of containersSetting(instance.spec, 'image'))
     if (path) checkName(instance, isCustom ? [...path, 'image'] : [...path, 'image', 'repository'], flag);
 });
 
