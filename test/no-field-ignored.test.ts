@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { renderEnvironment } from '../src/commands/project';
 import { config, environment } from '../src/config/schema/environment';
 import { writtenInstanceSpec } from '../src/config/schema/instance';
-import { INPUT_RULES } from '../src/data/findings/input-rules';
+import { INPUT_RULES } from '../src/data/findings/finding';
 import { formatPath, originIn, type Path } from '../src/data/findings/place';
 import type { Schema } from '../src/kube/schema/schema';
 import { chartValues } from '../src/operator/chart/values';

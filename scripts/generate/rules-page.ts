@@ -1,7 +1,7 @@
 import type { Rule } from '../../src/checks/rule';
 import { DROPPED_RULE_IDS, RULE_GROUPS } from '../../src/checks/rules';
 import { DIAGNOSES } from '../../src/commands/doctor/doctor';
-import { INPUT_RULES, type RuleDescription } from '../../src/data/findings/input-rules';
+import { INPUT_RULES, type RuleDescription } from '../../src/data/findings/finding';
 import { series } from '../../src/data/findings/wording';
 
 const idSeries = (ids: readonly string[]): string =>

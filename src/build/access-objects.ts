@@ -1,6 +1,6 @@
 import type { ClusterConfig } from '../../imports/config';
 import type { PlacedPolicy, ResolvedInstance, Role } from '../config/model';
-import { inputFinding } from '../data/findings/input-rules';
+import { inputFinding } from '../data/findings/finding';
 import { oncePer } from '../data/memoize';
 import { SYNC_WAVE, WAVES, withSyncSettings } from '../kube/argocd';
 import { instanceFile } from '../kube/layout';

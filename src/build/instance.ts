@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { InstanceSpec } from '../../imports/openclaw';
 import type { RenderedObject, ResolvedInstance } from '../config/model';
-import { about, type Report } from '../data/findings/finding';
-import { inputFinding } from '../data/findings/input-rules';
+import { about, inputFinding, type Report } from '../data/findings/finding';
 import { formatPath } from '../data/findings/place';
 import { valueAt, without, withoutEmptyLists, type Data } from '../data/values';
 import { WAVES, withSyncSettings } from '../kube/argocd';

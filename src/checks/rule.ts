@@ -1,7 +1,6 @@
 import { agentConfigIn, type AgentConfig, type FindObject } from '../config/agent-config';
 import type { RenderedObject, ResolvedEnvironment, ResolvedInstance, Role } from '../config/model';
-import type { DraftFinding, Severity } from '../data/findings/finding';
-import type { RuleDescription } from '../data/findings/input-rules';
+import type { DraftFinding, RuleDescription, Severity } from '../data/findings/finding';
 import { formatPath, type Origin, type Path, type Place } from '../data/findings/place';
 import { groupBy } from '../data/groups';
 import { cached } from '../data/memoize';

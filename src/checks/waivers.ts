@@ -1,8 +1,7 @@
 import type { Waiver } from '../../imports/config';
 import type { ResolvedEnvironment } from '../config/model';
 import { isTeams, teamAt } from '../config/teams';
-import type { DraftFinding } from '../data/findings/finding';
-import { INPUT_RULES, inputFinding } from '../data/findings/input-rules';
+import { INPUT_RULES, inputFinding, type DraftFinding } from '../data/findings/finding';
 import { formatPath, within, type Located } from '../data/findings/place';
 import { groupBy } from '../data/groups';
 import { RULES, whyNoRule } from './rules';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { currentRuleId } from '../checks/rules';
-import { findConfig, nearestConfig } from '../config/load/find-config';
+import { findConfig, nearestConfig } from '../config/load/config-file';
 import { Revision } from '../config/load/git-files';
 import {
   filesAt,

@@ -1,4 +1,4 @@
-import { withConfigApart } from '../config/load/find-config';
+import { withConfigApart } from '../config/load/config-file';
 import { filesAt, sortByEnvironment } from '../config/load/manifest-files';
 import { ManifestReader } from '../config/load/manifest-reader';
 import { CommandError, findingsOrStop } from '../data/findings/command-error';

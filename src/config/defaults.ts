@@ -1,6 +1,5 @@
-import type { Report } from '../data/findings/finding';
-import { inputFinding } from '../data/findings/input-rules';
-import { formatPath, type Located, type Origin, type Path } from '../data/findings/place';
+import { inputFinding, type Report } from '../data/findings/finding';
+import { formatPath, within, type Located, type Origin, type Path } from '../data/findings/place';
 import { LIMITS } from '../data/limits';
 import { isData, isList, setKey, textAt, valueAt } from '../data/values';
 
@@ -37,7 +36,7 @@ function mergeLocated(base: Located<unknown>, own: Located<unknown>): Located<un
 function policiesOf({ value, origin }: Located<unknown>): Located<unknown>[] | undefined {
   const policies = valueAt(value, [POLICIES]);
   if (!isList(policies)) return undefined;
-  return policies.map((policy, index) => ({ value: policy, origin: (...path) => origin(POLICIES, index, ...path) }));
+  return policies.map((policy, index) => ({ value: policy, origin: within(origin, POLICIES, index) }));
 }
 
 function mergePolicies(inherited: readonly Located<unknown>[], own: readonly Located<unknown>[]): Located<unknown>[] {
@@ -85,9 +84,7 @@ export function reportKeptDefaults(
     warn(path, `has nothing after it, so it keeps the value from instanceDefaults. ${fix}, or remove it.`);
   }
   const own = valueAt(value, [POLICIES]);
-  if (isList(own) && own.length === 0 && policiesOf(defaults)?.length)
-    warn(
-      [POLICIES],
-      'is empty, and still gets those of instanceDefaults, since they merge by name. Drop one with {name: NAME, enabled: false}.',
-    );
+  if (!isList(own) || own.length > 0 || !policiesOf(defaults)?.length) return;
+  const fix = 'Drop one with {name: NAME, enabled: false}.';
+  warn([POLICIES], `is empty, and still gets those of instanceDefaults, since they merge by name. ${fix}`);
 }

@@ -90,6 +90,7 @@ export function resolveEnvironment(written: WrittenEnvironment, report: Report):
     instances: each.instances.filter(({ id }) => !added?.removed.has(id)),
   }));
   if (added) members.push(resolveMembers(added, layer, resolution));
+  const objects = members.flatMap((each) => each.objects);
   const lists = [listed, ...teams.flatMap((team) => team.lists)];
 
   const argocd = added?.argocd ?? (config.argocd && part('argocd'));
@@ -103,12 +104,7 @@ export function resolveEnvironment(written: WrittenEnvironment, report: Report):
     clusterDefaults: clusterDefaults && resolveClusterDefaults(clusterDefaults, resolution),
     instanceDefaults,
     instances: members.flatMap(({ instances }) => instances),
-    included: validateIncluded(
-      members.flatMap(({ objects }) => objects),
-      operator.release,
-      true,
-      report,
-    ),
+    included: validateIncluded(objects, operator.release, true, report),
     expectations: [
       ...lists.flatMap(({ expectations }) => expectations),
       ...(added?.expectations ?? []).flatMap((each) => soundValue<Expectation>(each, expectation, ['expect'], report)),

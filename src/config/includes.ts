@@ -1,6 +1,5 @@
 import type { InstanceConfig } from '../../imports/config';
-import { about, type Report } from '../data/findings/finding';
-import { inputFinding, type InputRuleId } from '../data/findings/input-rules';
+import { about, inputFinding, type InputRuleId, type Report } from '../data/findings/finding';
 import type { Located, Origin } from '../data/findings/place';
 import { textAt } from '../data/values';
 import {

@@ -2,8 +2,7 @@ import { readdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { InstanceFiles } from '../../imports/config';
 import { CommandError, errorMessage } from '../data/findings/command-error';
-import { collecting, type DraftFinding, type Report } from '../data/findings/finding';
-import { inputFinding } from '../data/findings/input-rules';
+import { collecting, inputFinding, type DraftFinding, type Report } from '../data/findings/finding';
 import {
   formatPath,
   isWithin,

@@ -1,6 +1,5 @@
 import type { InstanceConfig, SupplementalPolicyConfig } from '../../imports/config';
-import { about, type Report } from '../data/findings/finding';
-import { inputFinding } from '../data/findings/input-rules';
+import { about, inputFinding, type Report } from '../data/findings/finding';
 import type { Located } from '../data/findings/place';
 import { groupBy } from '../data/groups';
 import { oncePer } from '../data/memoize';

@@ -92,13 +92,8 @@ export function resolveMembers(
   const { report, platform } = resolution;
   const { value: patterns, origin } = written.include ?? { value: [], origin: originIn(undefined) };
   const paths = matchingFiles(patterns, files, origin, report).filter((path) => mayRead(path, files, origin(), report));
-  const objects = cleanExports(
-    [
-      ...written.objects.flatMap((each) => objectsInPlace(each, report)),
-      ...paths.flatMap((path) => objectsInFile(path, origin, report)),
-    ],
-    report,
-  );
+  const inPlace = written.objects.flatMap((each) => objectsInPlace(each, report));
+  const objects = cleanExports([...inPlace, ...paths.flatMap((path) => objectsInFile(path, origin, report))], report);
   const included = objects
     .filter(({ object }) => isInstanceObject(object))
     .map((each) => asInstanceConfig(each, platform.operator.release, report));

@@ -1,7 +1,6 @@
 import type { OperatorConfig } from '../../imports/config';
 import type { MergedChartValues } from '../../imports/openclaw';
-import type { Report } from '../data/findings/finding';
-import { inputFinding } from '../data/findings/input-rules';
+import { inputFinding, type Report } from '../data/findings/finding';
 import { within, type Located, type Origin, type Place } from '../data/findings/place';
 import { series } from '../data/findings/wording';
 import { withoutEmptyLists } from '../data/values';

@@ -1,7 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import type { EnvironmentConfig, TeamConfig } from '../../imports/config';
-import type { Report } from '../data/findings/finding';
-import { inputFinding } from '../data/findings/input-rules';
+import { inputFinding, type Report } from '../data/findings/finding';
 import { originIn, placeOfFile, within, type Located, type Origin, type Place } from '../data/findings/place';
 import { oncePer } from '../data/memoize';
 import { listAt, textAt, valueAt } from '../data/values';

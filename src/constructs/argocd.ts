@@ -5,7 +5,7 @@ import { applicationName, ARGOCD_API_VERSION, type ArgoCdSettings } from '../bui
 import { argoCdSettings } from '../build/argocd/objects';
 import { soundValue } from '../config/members';
 import { argocd } from '../config/schema/argocd';
-import { inputFinding } from '../data/findings/input-rules';
+import { inputFinding } from '../data/findings/finding';
 import { originIn } from '../data/findings/place';
 import { plainProps } from './props';
 import { Recorder } from './recorder';

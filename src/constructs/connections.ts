@@ -1,6 +1,6 @@
 import { Construct } from 'constructs';
 import type { Peer, Port } from '../../imports/config';
-import { inputFinding } from '../data/findings/input-rules';
+import { inputFinding } from '../data/findings/finding';
 import type { Origin } from '../data/findings/place';
 import { textAt, valueAt } from '../data/values';
 import { asLabel, freeName } from '../kube/names';

@@ -2,7 +2,7 @@ import { Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import type { EnvironmentConfig, Expectation } from '../../imports/config';
 import { includedObject } from '../build/build';
-import { inputFinding } from '../data/findings/input-rules';
+import { inputFinding } from '../data/findings/finding';
 import { ownValidations } from './app';
 import { ArgoCd } from './argocd';
 import { Instance } from './instance';

@@ -4,8 +4,7 @@ import type { IConstruct } from 'constructs';
 import type { Additions, WrittenEnvironment } from '../config/environment';
 import { writtenId, type WrittenPolicy } from '../config/instance';
 import type { FileScope } from '../config/load/files';
-import type { Report } from '../data/findings/finding';
-import { inputFinding } from '../data/findings/input-rules';
+import { inputFinding, type Report } from '../data/findings/finding';
 import {
   formatPath,
   originIn,

@@ -103,19 +103,8 @@ export function withoutEmpty<T extends Data>(fields: T): Partial<T> {
 const isDropped = (key: string, value: unknown): boolean =>
   isList(value) ? value.length === 0 : key === 'matchLabels' && isData(value) && Object.keys(value).length === 0;
 
-function holdsEmptyList(value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  if (isList(value)) return value.length === 0 || value.some(holdsEmptyList);
-  for (const key in value) {
-    const child = (value as Data)[key];
-    if (typeof child === 'object' && (holdsEmptyList(child) || isDropped(key, child))) return true;
-  }
-  return false;
-}
-
 /** The value with no empty list or `matchLabels`: the API server drops them, and each apply would then be a change. */
 export function withoutEmptyLists<T>(value: T, keep: (key: string) => boolean = () => false): T {
-  if (!holdsEmptyList(value)) return value;
   if (isList(value)) return value.map((item) => withoutEmptyLists(item, keep)) as T;
   if (!isData(value)) return value;
   const copy: Record<string, unknown> = {};

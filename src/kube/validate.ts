@@ -1,6 +1,5 @@
 import * as k8s from '../../imports/k8s-schemas';
-import { about, type Report } from '../data/findings/finding';
-import { inputFinding } from '../data/findings/input-rules';
+import { about, inputFinding, type Report } from '../data/findings/finding';
 import { originIn, within, type Origin, type Source } from '../data/findings/place';
 import { isData, isList, textAt, valueAt } from '../data/values';
 import { qualifiedName, SERVER_METADATA, type KubeObject, type NetworkPolicy } from './object';

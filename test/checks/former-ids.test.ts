@@ -4,7 +4,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { rulesPage } from '../../scripts/generate/rules-page';
 import { DROPPED_RULE_IDS, RULES, whyNoRule } from '../../src/checks/rules';
 import { DIAGNOSES } from '../../src/commands/doctor/doctor';
-import { INPUT_RULES } from '../../src/data/findings/input-rules';
+import { INPUT_RULES } from '../../src/data/findings/finding';
 import { check, diff } from '../../src/index';
 import { tempFolder } from '../support/command';
 import { renderEnv, support } from '../support/render';

@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { rulesPage } from '../../scripts/generate/rules-page';
 import { RULES } from '../../src/checks/rules';
 import { DIAGNOSES } from '../../src/commands/doctor/doctor';
-import { INPUT_RULES } from '../../src/data/findings/input-rules';
+import { INPUT_RULES } from '../../src/data/findings/finding';
 import { ROOT } from '../support/command';
 
 it('gives every rule and diagnosis one section, under an id that no other has', () => {

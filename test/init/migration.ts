@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { init } from '../../src/commands/init/init';
 import type { ConfigChoices } from '../../src/commands/init/new-config';
-import { readConfig } from '../../src/config/load/read-config';
+import { readConfig } from '../../src/config/load/config-file';
 import * as library from '../../src/index';
 import { inFolder, readTree, run, tempFolder } from '../support/command';
 import { QUIET_SPEC } from '../support/render';

@@ -2,7 +2,7 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { readConfig } from '../../src/config/load/read-config';
+import { readConfig } from '../../src/config/load/config-file';
 import { toFinding } from '../../src/data/findings/finding';
 import { check as checkNow, render } from '../../src/index';
 import { readTree, ROOT, run, tempFolder, writeFiles } from '../support/command';

@@ -1,7 +1,7 @@
 import type { EgressRule, Port } from '../../../imports/config';
 import type { NetworkPolicyPort } from '../../../imports/k8s';
 import type { PlacedPolicy, ResolvedInstance } from '../../config/model';
-import { inputFinding } from '../../data/findings/input-rules';
+import { inputFinding } from '../../data/findings/finding';
 import { formatPath, within, type Path } from '../../data/findings/place';
 import { extended, unlessEmpty } from '../../data/values';
 import { checkHostPorts } from '../../network/kinds/foreign';

@@ -1,4 +1,4 @@
-import { INPUT_RULES } from '../../data/findings/input-rules';
+import { INPUT_RULES } from '../../data/findings/finding';
 import { didYouMean } from '../../data/findings/wording';
 import type { Rule } from '../rule';
 import { EGRESS_RULES } from './access/egress';

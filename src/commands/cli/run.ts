@@ -2,9 +2,8 @@
 import { cpSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { name as COMMAND_NAME } from '../../../package.json';
+import { awaitConfig, findConfig, withConfigApart } from '../../config/load/config-file';
 import { displayPath, SCRIPT_EXTENSION } from '../../config/load/files';
-import { findConfig, withConfigApart } from '../../config/load/find-config';
-import { awaitConfig } from '../../config/load/read-config';
 import { CommandError, errorMessage } from '../../data/findings/command-error';
 import { hasErrors } from '../../data/findings/finding';
 import { announce } from '../../data/findings/progress';

@@ -1,8 +1,7 @@
 import { readDocuments } from '../../config/load/parse/read';
 import { readText } from '../../config/load/parse/text';
 import { CommandError } from '../../data/findings/command-error';
-import type { Report } from '../../data/findings/finding';
-import { inputFinding } from '../../data/findings/input-rules';
+import { inputFinding, type Report } from '../../data/findings/finding';
 import {
   formatPath,
   originIn,

@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
-import type { Report } from '../../data/findings/finding';
-import { inputFinding } from '../../data/findings/input-rules';
+import { inputFinding, type Report } from '../../data/findings/finding';
 import type { Path } from '../../data/findings/place';
 import { textAt, valueAt } from '../../data/values';
 import { groupOf } from '../../kube/object';

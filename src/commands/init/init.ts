@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
+import { CONFIG_NAMES } from '../../config/load/config-file';
 import { displayPath } from '../../config/load/files';
-import { CONFIG_NAMES } from '../../config/load/find-config';
 import { CommandError } from '../../data/findings/command-error';
 import { toFindings, type DraftFinding, type Finding, type Report } from '../../data/findings/finding';
 import type { KubeObject } from '../../kube/object';

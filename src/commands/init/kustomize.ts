@@ -1,7 +1,6 @@
 import { basename, dirname, resolve } from 'node:path';
 import { displayPath, isInside } from '../../config/load/files';
-import type { Report } from '../../data/findings/finding';
-import { inputFinding } from '../../data/findings/input-rules';
+import { inputFinding, type Report } from '../../data/findings/finding';
 import type { Located, Path, Place } from '../../data/findings/place';
 import { quote } from '../../data/findings/wording';
 import { isData, listAt, textAt } from '../../data/values';

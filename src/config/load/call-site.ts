@@ -15,10 +15,8 @@ function usersCalls(stack: string | undefined, subclasses: number): Frame[] {
   // In the bundled command, this file is the whole program.
   const isUsers = ({ file }: Frame): boolean => !file.includes('node_modules') && file !== __filename;
   const frames = framesOf(stack);
-  return [
-    ...frames.slice(subclasses).filter(isUsers).slice(0, MAX_CALLS),
-    ...frames.slice(0, subclasses).filter(isUsers),
-  ];
+  const callers = frames.slice(subclasses).filter(isUsers).slice(0, MAX_CALLS);
+  return [...callers, ...frames.slice(0, subclasses).filter(isUsers)];
 }
 
 /**

@@ -1,5 +1,4 @@
-import { about, type Report } from '../../data/findings/finding';
-import { inputFinding } from '../../data/findings/input-rules';
+import { about, inputFinding, type Report } from '../../data/findings/finding';
 import { formatPath } from '../../data/findings/place';
 import { series } from '../../data/findings/wording';
 import { isList, textAt, valueAt, without } from '../../data/values';

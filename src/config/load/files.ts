@@ -1,8 +1,7 @@
 import { channel, subscribe } from 'node:diagnostics_channel';
 import { existsSync, realpathSync, statSync, type Stats } from 'node:fs';
 import { extname, join, relative, resolve, sep } from 'node:path';
-import type { Report } from '../../data/findings/finding';
-import { inputFinding } from '../../data/findings/input-rules';
+import { inputFinding, type Report } from '../../data/findings/finding';
 import type { Place } from '../../data/findings/place';
 import { series } from '../../data/findings/wording';
 
@@ -76,11 +75,8 @@ const real = (path: string): string => (existsSync(path) ? realpathSync.native(p
 /** Whether a scope may read a path, with links followed. If not, that is a finding. */
 export function mayRead(path: string, { team }: ConfinedScope, place: Place, report: Report): boolean {
   if (!team || team.folders.some((folder) => isInside(real(path), real(folder)))) return true;
-  const folders = series(
-    team.folders.map((folder) => `${displayPath(folder)}/`),
-    'or',
-  );
-  const message = `${displayPath(path)} is, or links to, a path outside ${folders}, which is all that the files of the team ${team.name} may read. Move it there.`;
+  const folders = team.folders.map((folder) => `${displayPath(folder)}/`);
+  const message = `${displayPath(path)} is, or links to, a path outside ${series(folders, 'or')}, which is all that the files of the team ${team.name} may read. Move it there.`;
   report(inputFinding('invalid-value', message, place));
   return false;
 }

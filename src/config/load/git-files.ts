@@ -11,16 +11,13 @@ const SYMBOLIC_LINK = '120000';
 /** A file that is found but not yet read. */
 type TreeEntry = Omit<ManifestFile, 'bytes'> & { readonly id: string };
 
-function git(args: readonly string[], cwd?: string, input?: string): { output?: Buffer; complaint: string } {
-  const { error, status, stdout, stderr } = spawnSync('git', ['--literal-pathspecs', ...args], {
-    cwd,
-    input,
-    maxBuffer: Infinity,
-  });
-  if (errorCode(error) === 'ENOENT') return { complaint: 'git is not installed' };
-  if (error) return { complaint: errorMessage(error) };
-  const complaint = stderr.toString().replace(/^fatal: |\.?\n[^]*/g, '');
-  return status === 0 ? { output: stdout, complaint } : { complaint };
+function git(args: readonly string[], cwd?: string, input?: string): { output?: Buffer; reason: string } {
+  const options = { cwd, input, maxBuffer: Infinity };
+  const { error, status, stdout, stderr } = spawnSync('git', ['--literal-pathspecs', ...args], options);
+  if (errorCode(error) === 'ENOENT') return { reason: 'git is not installed' };
+  if (error) return { reason: errorMessage(error) };
+  const reason = stderr.toString().replace(/^fatal: |\.?\n[^]*/g, '');
+  return status === 0 ? { output: stdout, reason } : { reason };
 }
 
 /** The files of one Git revision, read with no checkout. */
@@ -34,16 +31,16 @@ export class Revision {
   /** `written` is the whole argument, for a message. */
   static open(name: string, written: string): Revision {
     const isName = name !== '' && !name.startsWith('-');
-    const { output, complaint } = isName
+    const { output, reason } = isName
       ? git(['rev-parse', '--show-toplevel', '--verify', '--quiet', `${name}^{tree}`])
-      : { complaint: 'a revision is not empty, and does not start with a dash' };
+      : { reason: 'a revision is not empty, and does not start with a dash' };
     const [root, tree] = output?.toString().split('\n') ?? [];
     if (root && tree && /^[\da-f]+$/.test(tree)) return new Revision(name, resolve(root), tree);
-    if (name === 'HEAD' && complaint === '')
+    if (name === 'HEAD' && reason === '')
       throw new CommandError(`This branch has no commit yet, so ${written} has nothing to compare. Commit first.`);
     if (basename(written) === OUTPUT_FOLDER && !written.includes(':'))
       throw new CommandError(`${written} does not exist. Run synth first, or name the folder that it wrote.`);
-    const fix = complaint === '' ? '. Check the name. In a shallow clone, as in CI, fetch it first' : `: ${complaint}`;
+    const fix = reason === '' ? '. Check the name. In a shallow clone, as in CI, fetch it first' : `: ${reason}`;
     throw new CommandError(`${written} is neither a path nor a Git revision${fix}.`);
   }
 
@@ -55,11 +52,8 @@ export class Revision {
 
   /** The file at a path from the repository's root, or the YAML and JSON files below it. Links are followed. */
   filesAt(written: string): ManifestFile[] {
-    const path = posix
-      .normalize(`${written || '.'}/`)
-      .slice(0, -1)
-      .replace(/^\.$/, '');
-    const entries = this.entriesAt(path, undefined, []);
+    const path = posix.normalize(`${written || '.'}/`).slice(0, -1);
+    const entries = this.entriesAt(path === '.' ? '' : path, undefined, []);
     if (entries.length === 0) return [];
     const batch = this.run(['cat-file', '--batch'], entries.map(({ id }) => `${id}\n`).join(''));
     let offset = 0;
@@ -99,8 +93,8 @@ export class Revision {
   }
 
   private run(args: readonly string[], input?: string): Buffer {
-    const { output, complaint } = git(args, this.root, input);
-    if (!output) throw new CommandError(`Cannot read ${this.name} from Git: ${complaint}.`);
+    const { output, reason } = git(args, this.root, input);
+    if (!output) throw new CommandError(`Cannot read ${this.name} from Git: ${reason}.`);
     return output;
   }
 }

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { about, collecting, type DraftFinding, type Report } from '../../data/findings/finding';
-import { inputFinding } from '../../data/findings/input-rules';
+import { about, collecting, inputFinding, type DraftFinding, type Report } from '../../data/findings/finding';
 import { closest } from '../../data/findings/wording';
 import { cached } from '../../data/memoize';
 import { isList, textAt, valueAt } from '../../data/values';
@@ -95,7 +94,7 @@ export class ManifestReader {
   /** Files in a folder that hold no Kubernetes object. */
   readonly passedOver = new Set<string>();
   private readonly parsed = new Map<string, LocatedObject[] | undefined>();
-  private readonly checked = new Map<LocatedObject, LocatedObject[]>();
+  private readonly checked = new Map<LocatedObject, LocatedObject | undefined>();
   private builtInSchema: Schema | undefined;
 
   /** `withCrds` is for a caller that needs them: they say nothing of the network, and are slow to parse. */
@@ -105,20 +104,13 @@ export class ManifestReader {
   ) {}
 
   read(files: readonly ManifestFile[]): LocatedObject[] {
-    const written = files
-      .filter((file) => this.withCrds || !isRenderedCrd(file))
-      .flatMap((file) => this.objectsIn(file));
     let supplied: Schema | undefined;
-    const suppliedSchema = (): Schema =>
-      (supplied ??= instanceSchema(
-        files.flatMap((file) => this.objectsIn(file).map(({ object }) => object)).filter(isCrd),
-      ));
-    const objects = written.flatMap((located) =>
-      cached(this.checked, located, () => {
-        const object = this.check(located, suppliedSchema);
-        return object ? [{ object, origin: located.origin }] : [];
-      }),
-    );
+    const allObjects = (): KubeObject[] => files.flatMap((file) => this.objectsIn(file)).map(({ object }) => object);
+    const suppliedSchema = (): Schema => (supplied ??= instanceSchema(allObjects().filter(isCrd)));
+    const objects = files
+      .filter((file) => this.withCrds || !isRenderedCrd(file))
+      .flatMap((file) => this.objectsIn(file))
+      .flatMap((located) => cached(this.checked, located, () => this.check(located, suppliedSchema)) ?? []);
     return this.withoutRepeats(withoutOperatorsOwn(objects));
   }
 
@@ -137,21 +129,22 @@ export class ManifestReader {
     return objectsOf(documents ?? [], this.report, ENVELOPE);
   }
 
-  private check(located: LocatedObject, suppliedSchema: () => Schema): KubeObject | undefined {
+  private check(located: LocatedObject, suppliedSchema: () => Schema): LocatedObject | undefined {
     const { object, origin } = located;
     const report = about(qualifiedName(object.metadata), this.report);
+    const sound = (part: unknown): LocatedObject | undefined =>
+      part ? { object: part as KubeObject, origin } : undefined;
     const wrongVersion = isRetiredWorkload(object) ? notServed(located, 'apps/v1') : apiVersionFinding(located);
     if (wrongVersion) {
       report(wrongVersion);
       return undefined;
     }
-    if (isNetworkPolicy(object)) return checkPolicy(located, this.report, POLICY_CONTENT);
-    if (!isInstanceObject(object)) return object;
+    if (isNetworkPolicy(object)) return sound(checkPolicy(located, this.report, POLICY_CONTENT));
+    if (!isInstanceObject(object)) return located;
     // The manifests' own CRD has the last word. It is parsed only for an instance that fails the built-in one.
     const builtIn = (this.builtInSchema ??= instanceSchema([]));
     const [valid, findings] = collecting((collect) => validate(object, builtIn, { origin, report: collect }));
-    const checked = findings.length === 0 ? valid : validate(object, suppliedSchema(), { origin, report });
-    return checked as KubeObject | undefined;
+    return sound(findings.length === 0 ? valid : validate(object, suppliedSchema(), { origin, report }));
   }
 
   /** A cluster keeps one object of a name, so two that differ leave the answer open. */

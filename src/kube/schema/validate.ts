@@ -1,5 +1,4 @@
-import type { DraftFinding, Report } from '../../data/findings/finding';
-import { inputFinding, type InputRuleId } from '../../data/findings/input-rules';
+import { inputFinding, type DraftFinding, type InputRuleId, type Report } from '../../data/findings/finding';
 import { formatPath, type Origin, type Path, type PathStep } from '../../data/findings/place';
 import { grouped } from '../../data/findings/wording';
 import { LIMITS } from '../../data/limits';

@@ -1,7 +1,6 @@
 import type { NetworkPolicyPort } from '../../../imports/k8s';
 import type { InstanceSpec } from '../../../imports/openclaw';
-import type { Severity } from '../../data/findings/finding';
-import type { RuleDescription } from '../../data/findings/input-rules';
+import type { RuleDescription, Severity } from '../../data/findings/finding';
 import type { Path } from '../../data/findings/place';
 import type { Data } from '../../data/values';
 import type { Schema } from '../../kube/schema/schema';

@@ -1,8 +1,7 @@
 // What every parser starts from: a file's text, positions in it, and the way to stop at a mistake.
 import { readFileSync, statSync } from 'node:fs';
 import { CommandError, errorCode, errorMessage } from '../../../data/findings/command-error';
-import type { Report } from '../../../data/findings/finding';
-import { inputFinding } from '../../../data/findings/input-rules';
+import { inputFinding, type Report } from '../../../data/findings/finding';
 import { placeOfFile, type FilePosition, type Position, type Source } from '../../../data/findings/place';
 import { LIMITS } from '../../../data/limits';
 import { dependOn } from '../files';

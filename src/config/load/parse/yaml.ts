@@ -17,8 +17,7 @@ import {
   type Schema,
   type TagDefinition,
 } from 'js-yaml';
-import type { Report } from '../../../data/findings/finding';
-import { inputFinding } from '../../../data/findings/input-rules';
+import { inputFinding, type Report } from '../../../data/findings/finding';
 import type { Path, PathStep, Source } from '../../../data/findings/place';
 import { LIMITS } from '../../../data/limits';
 import { checkExpansion, expansionLimit, TOO_DEEP, TOO_LARGE } from './expansion';

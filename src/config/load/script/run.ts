@@ -1,7 +1,6 @@
 import { inspect } from 'node:util';
 import { CommandError, errorCode, errorMessage } from '../../../data/findings/command-error';
-import type { Report } from '../../../data/findings/finding';
-import { inputFinding } from '../../../data/findings/input-rules';
+import { inputFinding, type Report } from '../../../data/findings/finding';
 import { originIn, placeOfFile, type Located, type Path } from '../../../data/findings/place';
 import { isData, textAt, valueAt } from '../../../data/values';
 import { displayPath } from '../files';
