@@ -8,7 +8,6 @@ import {
   compilePeers,
   compilePorts,
   hostSetsIn,
-  inDecidingOrder,
   isCompiledRule,
   podSetsIn,
   portsOn,
@@ -111,11 +110,11 @@ export class Caveat {
   }
 }
 
-export const aboutPolicy = (kind: CaveatKind, policy: Policy): Caveat => new Caveat(kind, nameOfPolicy(policy));
-
 export function foreignName({ object, namespace }: ForeignPolicy): string {
   return `${object.kind} ${qualifiedName({ name: object.metadata.name, namespace })}`;
 }
+
+export const aboutPolicy = (kind: CaveatKind, policy: Policy): Caveat => new Caveat(kind, nameOfPolicy(policy));
 
 /** Whether an `ipBlock` of a NetworkPolicy's rule overlaps the addresses that pods may have. */
 function mayCoverPods(network: Network, { policy, rule, peers }: CompiledRule): boolean {
@@ -322,7 +321,7 @@ function mayMatchByAddress({ peers }: CompiledRule, other: Exclude<Endpoint, Pod
 
 /** The rules that would decide the other way if they matched after all, or if the plugin ran them earlier. */
 function caveatsOfOrder(network: Network, { subject, other, direction, to, port }: Side, isDenied: boolean): Caveat[] {
-  const rules = inDecidingOrder(network.rulesOver(subject, direction)).filter((rule) => portsOn(rule, to).has(port));
+  const rules = network.rulesInOrder(subject, direction).filter((rule) => portsOn(rule, to).has(port));
   const matching = rules.filter(({ peers }) => network.admits(peers, other));
   const decider = matching.find(({ rule }) => rule.action !== 'pass');
   const isIsolated = isPod(subject) && network.policiesSelecting(subject, direction).length > 0;

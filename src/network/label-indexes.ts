@@ -23,12 +23,10 @@ export class SelectorIndex<T> {
     }
     // Each selector is filed under the label whose values vary most among all selectors, which keeps the lists short.
     // In a fleet that is the instance label, and not the name label that all share.
-    const varietyOf = (key: string | undefined): number => (key === undefined ? 0 : (variety.get(key)?.size ?? 0));
+    const varietyOf = (key: string): number => variety.get(key)?.size ?? 0;
     for (const entry of entries) {
-      let best: string | undefined;
-      for (const key of entry.selector.terms.keys()) {
-        if (varietyOf(key) > varietyOf(best) && entry.selector.valuesOf(key)) best = key;
-      }
+      const pinned = [...entry.selector.terms.keys()].filter((key) => entry.selector.valuesOf(key));
+      const [best] = pinned.sort((a, b) => varietyOf(b) - varietyOf(a));
       if (best === undefined) this.unpinned.push(entry);
       else this.file(entry, best);
     }
@@ -36,11 +34,8 @@ export class SelectorIndex<T> {
 
   /** In the order given. */
   matching(labels: Labels): T[] {
-    const candidates = [...this.unpinned];
-    for (const key of Object.keys(labels)) {
-      for (const entry of this.byLabel.get(key)?.get(labelOf(labels, key) ?? '') ?? []) candidates.push(entry);
-    }
-    return candidates
+    const pinned = Object.entries(labels).flatMap(([key, value]) => this.byLabel.get(key)?.get(value) ?? []);
+    return [...this.unpinned, ...pinned]
       .filter(({ selector }) => selector.matches(labels))
       .sort((a, b) => a.position - b.position)
       .map(({ item }) => item);

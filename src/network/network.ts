@@ -7,6 +7,7 @@ import {
   compileRule,
   decide,
   hostSetsIn,
+  inDecidingOrder,
   isCompiledRule,
   jointInternet,
   partAddresses,
@@ -199,6 +200,10 @@ export class Network {
   /** The rules of the policies that select an end. An address has none. */
   rulesOver(end: Endpoint, direction: Direction): CompiledRule[] {
     return isPod(end) ? this.rulesOf(this.policiesSelecting(end), direction) : [];
+  }
+
+  rulesInOrder(end: Endpoint, direction: Direction): CompiledRule[] {
+    return inDecidingOrder(this.rulesOver(end, direction));
   }
 
   /** What the policies that select a pod allow and deny, in one direction. */

@@ -85,6 +85,9 @@ export function selectorPeers({ peers }: PolicyRule): readonly NetworkPolicyPeer
   return listed(peers)?.filter((peer): peer is NetworkPolicyPeer => !isHostPeer(peer)) ?? [];
 }
 
+export const hostsAmong = (peers: PolicyRule['peers']): string[] =>
+  listed(peers)?.flatMap((peer) => (isHostPeer(peer) ? peer.host : [])) ?? [];
+
 export const tcp = (port: number): NetworkPolicyPort => ({ protocol: 'TCP', port });
 export const udp = (port: number): NetworkPolicyPort => ({ protocol: 'UDP', port });
 export const cidrPeer = (cidr: string): NetworkPolicyPeer => ({ ipBlock: { cidr } });

@@ -181,7 +181,7 @@ export function readParts(objects: readonly KubeObject[], { origins, podCidrs }:
   const core = (kind: string): KubeObject[] => objectsOfKind(kind).filter(({ apiVersion }) => apiVersion === 'v1');
   const originOf = (object: KubeObject): Origin => origins?.get(object) ?? originIn(undefined);
   const foreignPolicies = others.flatMap(
-    (object) => readForeignPolicy(object, { origin: originOf(object), podCidrs, objectsOfKind }) ?? [],
+    (object) => readForeignPolicy({ object, origin: originOf(object) }, { podCidrs, objectsOfKind }) ?? [],
   );
   return {
     namespaces: core('Namespace').map(({ metadata }) => ({

@@ -1,15 +1,6 @@
 import { series } from '../data/findings/wording';
 import { groupBy } from '../data/groups';
-import {
-  addressesIn,
-  inDecidingOrder,
-  isCompiledRule,
-  jointInternet,
-  podSetsIn,
-  portsOn,
-  type Allowance,
-  type CompiledRule,
-} from '../network/allowance';
+import { addressesIn, jointInternet, podSetsIn, portsOn, type CompiledRule } from '../network/allowance';
 import { isUnevaluated, isWhollyEvaluated, verdictCaveats, type Caveat } from '../network/caveats';
 import { connectionOn, type Connection } from '../network/connections';
 import { PEERS_KEY } from '../network/kinds/network-policy';
@@ -113,10 +104,10 @@ export function openOnSide(network: Network, { from, to, ports }: Flow, directio
 }
 
 /** The rules that match any part of the flow. Of rules with a priority, only the first that matches a port counts for it. */
-function deciders(network: Network, flow: Flow, direction: Direction, among: readonly Allowance[]): CompiledRule[] {
+function deciders(network: Network, flow: Flow, direction: Direction, rules: readonly CompiledRule[]): CompiledRule[] {
   const [, other] = subjectAndPeer(flow, direction);
   let undecided = flow.ports;
-  return among.filter(isCompiledRule).filter((rule) => {
+  return rules.filter((rule) => {
     const ports = portsOn(rule, flow.to);
     if (!ports.overlaps(undecided) || !network.admits(rule.peers, other)) return false;
     const isWhole = !isRange(other) || AddressSet.of(other).subtract(addressesIn(rule.peers)).isEmpty;
@@ -225,7 +216,7 @@ function sideOf(context: QueryContext, pod: Pod, direction: Direction, flows: re
   const { allowed, denied } = network.decisionOf(pod, direction);
   const pieces = uniformPieces(network, flows);
   const allowing = pieces.flatMap((piece) => [
-    ...deciders(network, piece, direction, allowed),
+    ...deciders(network, piece, direction, network.rulesAllowing(pod, direction)),
     ...(piece.to instanceof HostSet ? jointInternet(allowed) : []).filter(({ ports }) => ports.overlaps(piece.ports)),
   ]);
   const denying = pieces.flatMap((piece) => {
@@ -234,7 +225,7 @@ function sideOf(context: QueryContext, pod: Pod, direction: Direction, flows: re
   });
   const reasons = (found: readonly CompiledRule[]): Reason[] => {
     const deciding = new Set(found.map(({ rule }) => rule));
-    const rules = inDecidingOrder(network.rulesOver(pod, direction)).filter(({ rule }) => deciding.has(rule));
+    const rules = network.rulesInOrder(pod, direction).filter(({ rule }) => deciding.has(rule));
     const distinct = new Map(rules.map((rule) => [`${nameOfPolicy(rule.policy)} ${rule.name}`, rule]));
     return [...distinct.values()].map((rule) => reasonFor(network, rule));
   };

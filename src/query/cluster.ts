@@ -3,7 +3,7 @@ import { configTextIn } from '../config/agent-config';
 import type { ResolvedEnvironment, ResolvedInstance } from '../config/model';
 import { formatPath, originIn, within, type Located, type Origin } from '../data/findings/place';
 import { groupBy } from '../data/groups';
-import { cached, oncePer, remembering } from '../data/memoize';
+import { cached, oncePer } from '../data/memoize';
 import { extended, textAt } from '../data/values';
 import { builtInScope, objectKey, qualifiedName, type KubeObject } from '../kube/object';
 import { wellTyped, withDefaults, type Schema } from '../kube/schema/schema';
@@ -51,8 +51,6 @@ function landingNamespace(object: KubeObject): string | undefined {
 /** `namespace/name`, or the name alone for an object that lands in no namespace. */
 export const idOf = (object: KubeObject): string =>
   qualifiedName({ name: object.metadata.name, namespace: landingNamespace(object) });
-
-const featuresOfVersion = remembering((version) => featuresOf(version));
 
 /**
  * One cluster, once some objects are applied and the operator has acted on them. What is costly is worked out on
@@ -177,7 +175,7 @@ export class Cluster {
       isConfigJson: config?.isJson ?? true,
       operatorVersion,
       isVersionAssumed: statedVersion === undefined,
-      operatorPolicy: operatorPolicy({ name, namespace, spec, origin }, featuresOfVersion(operatorVersion)),
+      operatorPolicy: operatorPolicy({ name, namespace, spec, origin }, featuresOf(operatorVersion)),
       labels: extended(podLabels(name), addedLabels(statefulSet, serviceAccountOf(name, spec))),
       ports: containerPorts(spec).map((port) => ({
         name: port.name,
@@ -248,7 +246,7 @@ export function declaredInstance(
  * Tailscale Funnel, as the access that it gives. Its sidecar dials out, and hands what comes back from the internet
  * to the gateway over loopback, so no policy sees it.
  */
-export function funnelOf(instance: ClusterInstance): Policy[] {
+function funnelOf(instance: ClusterInstance): Policy[] {
   const { tailscale } = instance.spec;
   const gateway = tailscale?.enabled && tailscale.mode === 'funnel' && rolePort(instance.spec, 'gateway');
   if (!gateway) return [];
@@ -259,7 +257,6 @@ export function funnelOf(instance: ClusterInstance): Policy[] {
     source: formatPath(field),
     origin: () => instance.origin(...field),
   };
-  return [
-    { ...instancePolicy(instance, instance.name, { ingress: [rule] }), kind: 'Tailscale Funnel', tier: 'bypass' },
-  ];
+  const policy = instancePolicy(instance, instance.name, { ingress: [rule] });
+  return [{ ...policy, kind: 'Tailscale Funnel', tier: 'bypass' }];
 }

@@ -1,5 +1,5 @@
 import type { KubeObject } from '../kube/object';
-import { addressesIn, describeNamedPort, inDecidingOrder, portsOn, type CompiledRule } from '../network/allowance';
+import { addressesIn, describeNamedPort, portsOn, type CompiledRule } from '../network/allowance';
 import { accessCaveats, type Caveat } from '../network/caveats';
 import { connections, type Connection } from '../network/connections';
 import { writeNetworkPolicy } from '../network/kinds/network-policy';
@@ -62,13 +62,10 @@ function rowsOf(network: Network, subject: Workload, direction: Direction, rule:
     const namedPorts = direction === 'egress' && isPods ? rule.namedPorts.map(describeNamedPort) : [];
     if (ports.isEmpty && namedPorts.length === 0) return [];
     const instance = isPods && !isAnywhere ? instanceMeantBy(network, peer) : undefined;
-    const text = instance
-      ? network.nameOf(instance)
-      : peer instanceof AddressSet
-        ? describeAddresses(peer)
-        : String(peer);
+    const text = peer instanceof AddressSet ? describeAddresses(peer) : String(peer);
+    const name = instance ? network.nameOf(instance) : text;
     return {
-      peer: isAnywhere ? 'anywhere' : text,
+      peer: isAnywhere ? 'anywhere' : name,
       ...(action !== 'allow' && { action }),
       ports: describePorts(ports, direction === 'ingress' ? subject : instance, namedPorts),
       allowed: ports.toJSON(),
@@ -88,7 +85,8 @@ function objectOf(policy: Policy, workload: Workload): KubeObject | undefined {
 export function explain({ network }: QueryContext, name: string): Explanation {
   const workload = findWorkload(network, name);
   const rowsIn = (direction: Direction): ExplainedRule[] =>
-    inDecidingOrder(network.rulesOver(workload, direction))
+    network
+      .rulesInOrder(workload, direction)
       .filter(({ policy }) => policy.tier !== 'baseline' || network.policiesSelecting(workload, direction).length === 0)
       .flatMap((rule) => rowsOf(network, workload, direction, rule));
   return {

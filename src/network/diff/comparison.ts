@@ -9,8 +9,9 @@ import { isPodRegion, subtractRegions, type Region } from '../region';
 import { PodSet, type LabelSet } from '../sets/pod-set';
 import { PortSet } from '../sets/port-set';
 
-/** A set of pods that more policies overlap is too costly to analyse. */
+/** A set of pods that more policies overlap, or that they split into more parts, is too costly to analyse. */
 const MAX_OVERLAPPING = 200;
+const MAX_PARTS = 256;
 
 /** Two networks, compared in one direction: what `after` allows and `before` does not. */
 export class Comparison {
@@ -143,8 +144,6 @@ export interface Cell {
   readonly before: readonly Policy[];
   readonly after: readonly Policy[];
 }
-
-const MAX_PARTS = 256;
 
 /** A policy has one selection in each of its namespaces. */
 export function selectionsOf(

@@ -1,21 +1,11 @@
 import { oncePer } from '../../data/memoize';
 import { compareText } from '../../data/values';
-import { isNetworkPolicy } from '../../kube/object';
 import { compilePorts } from '../allowance';
 import { aboutPolicy, Caveat, foreignName, isLeftOut, leftOutCaveat, leftOutIn, tieCaveats } from '../caveats';
 import { changesOf, type Connection } from '../connections';
 import { DIRECTIONS, namespaceOf, type Direction, type Workload } from '../model';
 import type { Network } from '../network';
-import {
-  allows,
-  isHostPeer,
-  listed,
-  nameOfPolicy,
-  subjectsOf,
-  type ForeignPolicy,
-  type Policy,
-  type PolicyRule,
-} from '../policy';
+import { allows, hostsAmong, nameOfPolicy, subjectsOf, type ForeignPolicy, type Policy } from '../policy';
 import { Comparison, selectionsOf } from './comparison';
 import { Gains } from './gains';
 
@@ -99,21 +89,17 @@ function contentOf({ object: { metadata, status, ...content }, namespace }: Fore
   return [namespace, content];
 }
 
-/** The names that may be looked up but not reached, and the reverse. A name on both lists shows as a host. */
-function unlistedLookups(rules: readonly PolicyRule[]): string[][] {
-  const hosts = new Set(rules.flatMap(({ peers }) => listed(peers)?.filter(isHostPeer) ?? []).map(({ host }) => host));
-  const names = new Set(rules.flatMap(({ lookups = [] }) => lookups));
-  if (names.size === 0) return [];
-  return [[...names].filter((name) => !hosts.has(name)), [...hosts].filter((host) => !names.has(host))];
-}
-
 /** The part of a policy that the diff's entries cannot show. If some of it is not evaluated, that is its whole spec. */
 function unlistedIn(policy: Policy): unknown[] | undefined {
-  if (policy.object && isNetworkPolicy(policy.object)) return undefined;
   const rules = DIRECTIONS.flatMap((direction) => policy[direction] ?? []);
-  const isPartial = rules.some(({ unknownPeers, isConditional }) => unknownPeers ?? isConditional);
-  const content = isPartial ? [policy.object?.spec, policy.object?.specs] : unlistedLookups(rules);
-  return content.length > 0 ? [nameOfPolicy(policy), content] : undefined;
+  if (rules.some(({ unknownPeers, isConditional }) => unknownPeers ?? isConditional))
+    return [nameOfPolicy(policy), policy.object?.spec, policy.object?.specs];
+  const names = new Set(rules.flatMap(({ lookups = [] }) => lookups));
+  if (names.size === 0) return undefined;
+  // A name that may be both looked up and reached shows as a host.
+  const hosts = new Set(rules.flatMap(({ peers }) => hostsAmong(peers)));
+  const onlyLookedUp = [...names].filter((name) => !hosts.has(name));
+  return [nameOfPolicy(policy), onlyLookedUp, [...hosts].filter((host) => !names.has(host))];
 }
 
 /** Whether a policy affects pods in ways that the entries omit: it denies by port name, or spans unknown namespaces. */

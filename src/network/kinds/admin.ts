@@ -6,28 +6,9 @@ import { DIRECTIONS, podAddressesOf, type Direction } from '../model';
 import { cidrPeer, listed, type Policy, type PolicyRule } from '../policy';
 import { AddressSet } from '../sets/address-set';
 import { PROTOCOLS, type Protocol } from '../sets/port-set';
-import {
-  checkedCidrs,
-  checkedHost,
-  EVERY_POD,
-  NODE_ADDRESSES,
-  type PolicyKind,
-  type Reader,
-  type ReaderContext,
-  type ReadPolicy,
-} from './kind';
+import { EVERY_POD, NODE_ADDRESSES, type PolicyKind, type Reader, type ReaderContext, type ReadPolicy } from './kind';
 import { PEERS_KEY } from './network-policy';
-import {
-  choiceOf,
-  fieldsOf,
-  listOf,
-  oneFieldOf,
-  PORT,
-  SELECTOR,
-  TEXT,
-  type Accepted,
-  type Typed,
-} from './typed-schema';
+import { choiceOf, fieldsOf, listOf, oneFieldOf, PORT, SELECTOR, TEXT, type Accepted, type Typed } from './schema';
 
 // AdminNetworkPolicy, its baseline and both kinds of ClusterNetworkPolicy. They differ only in their words.
 
@@ -111,7 +92,7 @@ function portsOf({ ports, protocols }: AdminRule): PolicyRule['ports'] {
 }
 
 /** Which pods some `networks` match. Unlike an `ipBlock` they do match pods, whose addresses are known only as a range. */
-function podsAmong(cidrs: readonly string[], { podCidrs }: ReaderContext): 'all' | 'some' | 'none' {
+function podsAmong(cidrs: readonly string[], { cluster: { podCidrs } }: ReaderContext): 'all' | 'some' | 'none' {
   const [addresses, pods] = [AddressSet.ofCidrs(cidrs), podAddressesOf(podCidrs)];
   const isWhole = podCidrs?.length ? pods.subtract(addresses).isEmpty : cidrs.includes('0.0.0.0/0');
   return isWhole ? 'all' : addresses.overlaps(pods) ? 'some' : 'none';
@@ -121,10 +102,10 @@ function readAdminRule(rule: AdminRule, path: Path, context: ReaderContext): Pol
   const action = rule.action === 'Deny' ? 'deny' : rule.action === 'Pass' ? 'pass' : 'allow';
   const written = rule.from ?? rule.to ?? [];
   const cidrs = written.flatMap(({ networks = [] }, at) =>
-    checkedCidrs(networks, [...path, 'to', at, 'networks'], context),
+    context.checkedCidrs(networks, [...path, 'to', at, 'networks']),
   );
   const hosts = written.flatMap(({ domainNames = [] }, at) =>
-    domainNames.map((name, index) => checkedHost(name, [...path, 'to', at, 'domainNames', index], context, true)),
+    domainNames.map((name, index) => context.checkedHost(name, [...path, 'to', at, 'domainNames', index], true)),
   );
   if (hosts.length > 0 && action !== 'allow')
     context.report(path, `has domainNames, which can only be allowed. Use networks for ${rule.action}.`, 'warning');

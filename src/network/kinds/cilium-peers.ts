@@ -4,18 +4,11 @@ import { listAt, withoutEmpty, type Data } from '../../data/values';
 import { parseCidr } from '../../kube/cidr';
 import { NAMESPACE_NAME_LABEL } from '../../kube/names';
 import type { Labels } from '../../kube/object';
+import { freeForm, map, object } from '../../kube/schema/build';
 import { cidrPeer, selectorPeers, type HostPeer, type Policy, type PolicyPeer, type PolicyRule } from '../policy';
 import { LabelSet } from '../sets/pod-set';
-import { NODE_ENTITIES, type CiliumCidrSet, type CiliumName, type CiliumPeers } from './cilium-schema';
-import {
-  checkedCidrs,
-  checkedHost,
-  EVERY_ADDRESS,
-  EVERY_POD,
-  isCheckedCidr,
-  NODE_ADDRESSES,
-  type ReaderContext,
-} from './kind';
+import { EVERY_ADDRESS, EVERY_POD, NODE_ADDRESSES, type ReaderContext } from './kind';
+import { choiceOf, fieldsOf, listOf, oneFieldOf, TEXT, type Accepted, type Fields, type Typed } from './schema';
 
 // Cilium's peers, read and written. Cilium has one selector for a pod and its namespace, and these keys tell them apart.
 
@@ -28,6 +21,35 @@ const NEVER_ON_A_POD =
   /^(pod-template-hash|controller-revision-hash|statefulset\.kubernetes\.io\/pod-name)$|^(kubernetes\.io|k8s\.io|topology\.kubernetes\.io)|:/;
 
 const NO_POD: LabelSelectorRequirement = { key: NAMESPACE_NAME_LABEL, operator: 'In', values: [] };
+
+/** Its keys may start with a source, such as `k8s:`, so they are not Kubernetes' label keys. */
+export const CILIUM_SELECTOR: Typed<LabelSelector> = object('', {
+  matchLabels: map('', TEXT),
+  matchExpressions: listOf({
+    ...fieldsOf({ key: TEXT, operator: TEXT, values: listOf(TEXT) }, 'key', 'operator'),
+    constraint: 'selectorRequirement',
+  }),
+});
+
+export const NAME = oneFieldOf({ matchName: TEXT, matchPattern: TEXT });
+const CIDR_SET = fieldsOf({ cidr: TEXT, cidrGroupRef: TEXT, cidrGroupSelector: CILIUM_SELECTOR, except: listOf(TEXT) });
+
+const NODE_ENTITIES = ['cluster', 'host', 'remote-node', 'kube-apiserver', 'ingress'];
+const ENTITIES = [...NODE_ENTITIES, 'all', 'world', 'init', 'unmanaged', 'health', 'none'];
+
+/** By the name of the field, less its `from` or `to`. */
+export const CILIUM_PEERS = {
+  Endpoints: listOf(CILIUM_SELECTOR),
+  Entities: listOf(choiceOf(...ENTITIES)),
+  CIDR: listOf(TEXT),
+  CIDRSet: listOf(CIDR_SET),
+  FQDNs: listOf(NAME),
+  Nodes: listOf(CILIUM_SELECTOR),
+  Groups: listOf(freeForm('')),
+  Services: listOf(freeForm('')),
+};
+
+export type CiliumPeers = Partial<Fields<typeof CILIUM_PEERS>>;
 
 /** Some peers for certain, and others that only the live cluster could name. */
 interface ReadPeers {
@@ -79,12 +101,12 @@ function endpointPeers(selector: LabelSelector, { namespace }: ReaderContext): R
   return holdFor(ofCluster, { [CLUSTER_KEY]: 'default' }) ? { known: pods } : { unknown: pods };
 }
 
-function cidrSetPeers(set: CiliumCidrSet, path: Path, context: ReaderContext): ReadPeers {
+function cidrSetPeers(set: Accepted<typeof CIDR_SET>, path: Path, context: ReaderContext): ReadPeers {
   const { cidr, cidrGroupRef, cidrGroupSelector } = set;
-  const except = checkedCidrs(set.except ?? [], [...path, 'except'], context);
+  const except = context.checkedCidrs(set.except ?? [], [...path, 'except']);
   const blocks = (cidrs: readonly string[]): PolicyPeer[] => cidrs.map((each) => ({ ipBlock: { cidr: each, except } }));
-  if (cidr !== undefined) return { known: blocks(isCheckedCidr(cidr, [...path, 'cidr'], context) ? [cidr] : []) };
-  const groups = context
+  if (cidr !== undefined) return { known: blocks(context.checkCidr(cidr, [...path, 'cidr']) ? [cidr] : []) };
+  const groups = context.cluster
     .objectsOfKind('CiliumCIDRGroup')
     .filter(({ metadata: { name, labels = {} } }) =>
       cidrGroupSelector ? holdFor(requirementsOf(cidrGroupSelector), labels) : name === cidrGroupRef,
@@ -96,8 +118,9 @@ function cidrSetPeers(set: CiliumCidrSet, path: Path, context: ReaderContext): R
 }
 
 /** A lone `*` is any name at all. */
-export function hostOf({ matchName, matchPattern = '' }: CiliumName, path: Path, context: ReaderContext): HostPeer {
-  return checkedHost(matchName ?? matchPattern.replace(/^\*+\.?$/, '**'), path, context);
+export function hostOf(name: Accepted<typeof NAME>, path: Path, context: ReaderContext): HostPeer {
+  const { matchName, matchPattern = '' } = name;
+  return context.checkedHost(matchName ?? matchPattern.replace(/^\*+\.?$/, '**'), path);
 }
 
 /** The peers of a rule. `pathOf` gives the path of one of its lists. */
@@ -107,7 +130,7 @@ export function readPeers(peers: CiliumPeers, pathOf: (key: string) => Path, con
   return [
     ...Endpoints.map((selector) => endpointPeers(selector, context)),
     ...Entities.map(entityPeers),
-    { known: checkedCidrs(CIDR, pathOf('CIDR'), context).map(cidrPeer) },
+    { known: context.checkedCidrs(CIDR, pathOf('CIDR')).map(cidrPeer) },
     ...CIDRSet.map((set, index) => cidrSetPeers(set, [...pathOf('CIDRSet'), index], context)),
     { known: FQDNs.map((name, index) => hostOf(name, [...pathOf('FQDNs'), index], context)) },
     ...Nodes.map(() => ({ unknown: NODE_ADDRESSES })),

@@ -4,20 +4,21 @@ import { quote, series } from '../../data/findings/wording';
 import { unlessEmpty, withoutEmpty, type Data } from '../../data/values';
 import { parseCidr, rangeContains } from '../../kube/cidr';
 import { isPortName } from '../../kube/names';
+import { flag, freeForm, int32 } from '../../kube/schema/build';
 import { compilePorts } from '../allowance';
 import { DIRECTIONS, type Direction } from '../model';
 import { namespacePeer, type Action, type PolicyRule } from '../policy';
 import { PortSet, PROTOCOLS } from '../sets/port-set';
-import { hostOf, podsSelectedBy, readPeers, writePeers } from './cilium-peers';
 import {
   CILIUM_PEERS,
-  CILIUM_SPEC,
+  CILIUM_SELECTOR,
+  hostOf,
+  NAME,
+  podsSelectedBy,
+  readPeers,
+  writePeers,
   type CiliumPeers,
-  type CiliumPort,
-  type CiliumPortRule,
-  type CiliumRule,
-  type CiliumSpec,
-} from './cilium-schema';
+} from './cilium-peers';
 import {
   hostRulesOf,
   isWildcard,
@@ -29,7 +30,59 @@ import {
   type WrittenRule,
 } from './kind';
 import { PEERS_KEY } from './network-policy';
-import { fieldsOf, listOf, type Accepted } from './typed-schema';
+import { choiceOf, fieldsOf, listOf, TEXT, type Accepted, type Typed } from './schema';
+
+// CiliumNetworkPolicy and its cluster-wide kind. The layer 7 fields are not checked.
+
+const OPEN = freeForm('');
+const OTHER_PROTOCOLS = ['VRRP', 'IGMP', 'GRE', 'IPIP', 'IPV6', 'ESP', 'AH'];
+const END_PORT: Typed<number> = int32('', { minimum: 0, maximum: 65535 });
+const PORT = fieldsOf({ port: TEXT, endPort: END_PORT, protocol: choiceOf(...PROTOCOLS, 'ANY', ...OTHER_PROTOCOLS) });
+const LAYER_7 = {
+  rules: fieldsOf({ dns: listOf(NAME), http: listOf(OPEN), kafka: listOf(OPEN), l7: listOf(OPEN), l7proto: TEXT }),
+  serverNames: listOf(TEXT),
+  listener: OPEN,
+  originatingTLS: OPEN,
+  terminatingTLS: OPEN,
+};
+const PORT_RULE = fieldsOf({ ports: listOf(PORT), ...LAYER_7 });
+
+function ruleList(direction: Direction, action: 'allow' | 'deny'): Typed<readonly CiliumRule[]> {
+  const absent = direction === 'ingress' ? ['FQDNs', 'Services'] : action === 'deny' ? ['FQDNs'] : [];
+  const peers = Object.entries(CILIUM_PEERS).filter(([key]) => !absent.includes(key));
+  return listOf(
+    fieldsOf({
+      ...Object.fromEntries(peers.map(([key, schema]) => [PEERS_KEY[direction] + key, schema])),
+      toPorts: listOf(action === 'allow' ? PORT_RULE : fieldsOf({ ports: listOf(PORT) })),
+      icmps: listOf(OPEN),
+      ...(action === 'allow' && { authentication: fieldsOf({ mode: TEXT }, 'mode') }),
+    }),
+  );
+}
+
+const FLAG: Typed<boolean> = flag('');
+
+const CILIUM_SPEC = fieldsOf({
+  endpointSelector: CILIUM_SELECTOR,
+  nodeSelector: CILIUM_SELECTOR,
+  ingress: ruleList('ingress', 'allow'),
+  ingressDeny: ruleList('ingress', 'deny'),
+  egress: ruleList('egress', 'allow'),
+  egressDeny: ruleList('egress', 'deny'),
+  enableDefaultDeny: fieldsOf({ ingress: FLAG, egress: FLAG }),
+  description: TEXT,
+  labels: listOf(OPEN),
+  log: OPEN,
+});
+
+type CiliumSpec = Accepted<typeof CILIUM_SPEC>;
+
+interface CiliumRule {
+  readonly toPorts?: readonly Accepted<typeof PORT_RULE>[];
+  readonly icmps?: readonly unknown[];
+  readonly authentication?: { readonly mode: string };
+  readonly [peers: string]: unknown;
+}
 
 /** One of the four lists of a spec. */
 interface RuleList {
@@ -66,7 +119,7 @@ function checkRule(rule: CiliumRule, direction: Direction): string | undefined {
   return toPorts.map((each) => checkPortRule(each, direction)).find((reason) => reason !== undefined);
 }
 
-function checkPortRule({ ports = [], rules }: CiliumPortRule, direction: Direction): string | undefined {
+function checkPortRule({ ports = [], rules }: Accepted<typeof PORT_RULE>, direction: Direction): string | undefined {
   const bad = ports.find(({ port = '0' }) => (isNumber(port) ? Number(port) > 65535 : !isPortName(port.toLowerCase())));
   if (bad) return `has the port ${quote(bad.port ?? '')}. Write a number up to 65535, or a port's name`;
   if (rules?.http?.length && ports.some(({ protocol }) => protocol !== 'TCP'))
@@ -93,7 +146,7 @@ function checkSpec(spec: CiliumSpec, path: Path, isClusterwide: boolean): [Path,
   );
 }
 
-function portsOf({ port = '0', endPort = 0, protocol = 'ANY' }: CiliumPort): NetworkPolicyPort[] {
+function portsOf({ port = '0', endPort = 0, protocol = 'ANY' }: Accepted<typeof PORT>): NetworkPolicyPort[] {
   const number = Number(port);
   const numbers = number === 0 ? {} : { port: number, endPort: Math.max(number, endPort) };
   const span = isNumber(port) ? numbers : { port: port.toLowerCase() };

@@ -6,9 +6,9 @@ import { domainOf } from '../../kube/schema/constraints';
 import type { Schema } from '../../kube/schema/schema';
 import type { PolicyPeer, PolicyRule } from '../policy';
 import { PortSet } from '../sets/port-set';
-import { checkedHost, hostRulesOf, spansOf, type PolicyKind, type ReaderContext, type ReadPolicy } from './kind';
+import { hostRulesOf, spansOf, type PolicyKind, type ReaderContext, type ReadPolicy } from './kind';
 import { rulesInForce } from './network-policy';
-import { fieldsOf, listOf, TEXT } from './typed-schema';
+import { fieldsOf, listOf, TEXT } from './schema';
 
 type DomainPeer = NetworkPolicyPeer & { readonly domainNames?: readonly string[] };
 
@@ -21,17 +21,16 @@ const fields: Record<string, Schema> = { ...k8s.NetworkPolicySpec.properties, eg
 function peersOf({ domainNames, ...others }: DomainPeer, path: Path, context: ReaderContext): PolicyPeer[] {
   if (!domainNames) return [others];
   if (Object.keys(others).length > 0) context.report(path, 'has domainNames beside another key. Make them two peers.');
-  return domainNames.map((name, index) => checkedHost(name, [...path, 'domainNames', index], context, true));
+  return domainNames.map((name, index) => context.checkedHost(name, [...path, 'domainNames', index], true));
 }
 
 function read({ spec }: { readonly spec: NetworkPolicySpec }, context: ReaderContext): ReadPolicy[] {
-  const { report, origin } = context;
   if (!spec.policyTypes?.length)
-    report(['spec', 'policyTypes'], 'is missing, and EKS gives it no default. Write it.', 'warning');
-  const rules = rulesInForce(spec, origin);
+    context.report(['spec', 'policyTypes'], 'is missing, and EKS gives it no default. Write it.', 'warning');
+  const rules = rulesInForce(spec, context.origin);
   const withHosts = rules.egress?.map((rule, index): PolicyRule => {
     const [path, to = []] = [['spec', 'egress', index, 'to'], spec.egress?.[index]?.to];
-    if (to.length === 0) report(path, 'names no peer, so EKS drops the rule. List its peers.', 'warning');
+    if (to.length === 0) context.report(path, 'names no peer, so EKS drops the rule. List its peers.', 'warning');
     return { ...rule, peers: to.flatMap((each, at) => peersOf(each, [...path, at], context)) };
   });
   return [{ podSelector: spec.podSelector, ingress: rules.ingress, egress: withHosts }];

@@ -1,5 +1,4 @@
-import type { DraftFinding, Report } from '../../data/findings/finding';
-import { formatPath } from '../../data/findings/place';
+import type { Report } from '../../data/findings/finding';
 import { quote } from '../../data/findings/wording';
 import { groupOf, type KubeObject } from '../../kube/object';
 import { validate } from '../../kube/schema/validate';
@@ -13,7 +12,7 @@ import { ADMIN_POLICIES } from './admin';
 import { CILIUM_POLICIES } from './cilium';
 import { EKS_POLICY } from './eks';
 import { GKE_POLICY } from './gke';
-import { withSources, type BackEnd, type PolicyKind, type Reader, type ReaderContext } from './kind';
+import { ReaderContext, withSources, type BackEnd, type PolicyKind, type Reader, type Surroundings } from './kind';
 
 /** Every kind, other than NetworkPolicy, that is known to allow or deny traffic. Group and kind identify one. */
 export const FOREIGN_KINDS: readonly PolicyKind[] = [
@@ -41,38 +40,29 @@ export const isForeignPolicy = (object: KubeObject): boolean => kindOf(object) !
 const whenUnknown =
   'is not a field that is known here, so the policy is not evaluated, and the cluster may drop the field.';
 
-/** Undefined `policies` means that the findings leave it unclear what the object would do. */
-function readWith(
-  reader: Reader,
-  object: KubeObject,
-  context: Omit<ReaderContext, 'report'>,
-): Pick<ForeignPolicy, 'policies' | 'findings'> {
-  const { origin } = context;
+/** Undefined if the findings leave it unclear what the object would do. */
+function readWith(reader: Reader, object: KubeObject, context: ReaderContext): Policy[] | undefined {
+  const { origin, findings } = context;
   const { apiVersion, kind, metadata, status, ...written } = object;
-  const findings: DraftFinding[] = [];
   // An unknown field is only a warning, since the cluster's version of the kind may be newer than this schema.
-  const add: Report = (finding) =>
+  const report: Report = (finding) =>
     findings.push(finding.rule === 'unknown-field' ? { ...finding, severity: 'warning' } : finding);
-  const body = validate(written, { ...reader.schema, whenUnknown }, { origin, report: add });
-  if (findings.length > 0) return { findings };
-  const report: ReaderContext['report'] = (path, message, severity = 'error') =>
-    add({ rule: 'invalid-value', severity, message: `${formatPath(path)} ${message}`, place: origin(...path) });
-  const policies = reader.read(body as never, { ...context, report });
-  if (findings.length > 0 && policies.length > 0) return { findings };
-  return { policies: policies.map((policy) => ({ ...policy, metadata, origin, object })), findings };
+  const body = validate(written, { ...reader.schema, whenUnknown }, { origin, report });
+  if (findings.length > 0) return undefined;
+  const policies = reader.read(body as never, context);
+  if (findings.length > 0 && policies.length > 0) return undefined;
+  return policies.map((policy) => ({ ...policy, metadata, origin, object }));
 }
 
 /** Undefined for an object of any other kind. */
-export function readForeignPolicy(
-  object: KubeObject,
-  context: Omit<ReaderContext, 'report' | 'namespace'>,
-): ForeignPolicy | undefined {
+export function readForeignPolicy({ object, origin }: LocatedObject, cluster: Surroundings): ForeignPolicy | undefined {
   const kind = kindOf(object);
   if (!kind) return undefined;
   const namespace = kind.scope === 'namespace' ? namespaceOf(object) : undefined;
+  const context = new ReaderContext(origin, namespace, cluster);
   const reader = kind.apiVersion === object.apiVersion ? kind.reader : undefined;
-  const read = reader ? readWith(reader, object, { ...context, namespace }) : { findings: [] };
-  return { object, namespace, onlyDenies: kind.onlyDenies ?? false, ...read };
+  const policies = reader && readWith(reader, object, context);
+  return { object, namespace, policies, onlyDenies: kind.onlyDenies ?? false, findings: context.findings };
 }
 
 /** Each back end, with the kind of policy that it is written as. The proxy has none. */

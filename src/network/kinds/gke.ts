@@ -5,16 +5,8 @@ import { unlessEmpty } from '../../data/values';
 import { domainOf } from '../../kube/schema/constraints';
 import type { PolicyRule } from '../policy';
 import { PortSet } from '../sets/port-set';
-import {
-  checkedHost,
-  hostRulesOf,
-  isWildcard,
-  spansOf,
-  type PolicyKind,
-  type ReaderContext,
-  type ReadPolicy,
-} from './kind';
-import { choiceOf, fieldsOf, listOf, oneFieldOf, PORT, SELECTOR, TEXT, type Accepted } from './typed-schema';
+import { hostRulesOf, isWildcard, spansOf, type PolicyKind, type ReaderContext, type ReadPolicy } from './kind';
+import { choiceOf, fieldsOf, listOf, oneFieldOf, PORT, SELECTOR, TEXT, type Accepted } from './schema';
 
 const match = oneFieldOf({ name: TEXT, pattern: TEXT });
 const port = fieldsOf({ protocol: choiceOf('TCP', 'UDP', 'ALL'), port: PORT });
@@ -26,7 +18,7 @@ function read({ spec }: Accepted<typeof schema>, context: ReaderContext): ReadPo
     const path = ['spec', 'egress', index];
     return {
       peers: matches.map(({ name, pattern = '' }, at) =>
-        checkedHost(name ?? pattern, [...path, 'matches', at], context),
+        context.checkedHost(name ?? pattern, [...path, 'matches', at]),
       ),
       ports:
         unlessEmpty(ports)?.flatMap(({ protocol = 'ALL', ...number }) =>

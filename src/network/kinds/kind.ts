@@ -1,7 +1,8 @@
 import type { NetworkPolicyPeer, NetworkPolicyPort } from '../../../imports/k8s';
-import type { Severity } from '../../data/findings/finding';
-import type { Origin, Path } from '../../data/findings/place';
+import type { DraftFinding, Severity } from '../../data/findings/finding';
+import { formatPath, type Origin, type Path } from '../../data/findings/place';
 import { quote } from '../../data/findings/wording';
+import { distinct } from '../../data/groups';
 import type { Data } from '../../data/values';
 import { parseCidr } from '../../kube/cidr';
 import type { KubeObject } from '../../kube/object';
@@ -9,7 +10,7 @@ import { object } from '../../kube/schema/build';
 import type { Schema } from '../../kube/schema/schema';
 import type { LocatedObject } from '../../kube/validate';
 import { compilePorts, policyPorts } from '../allowance';
-import { cidrPeer, isHostPeer, listed, type HostPeer, type Policy, type PolicyRule } from '../policy';
+import { cidrPeer, hostsAmong, type HostPeer, type Policy, type PolicyRule } from '../policy';
 import { NOT_PUBLIC } from '../sets/address-set';
 import type { PortSet } from '../sets/port-set';
 import { annotatedWith, sourceLines } from './network-policy';
@@ -49,38 +50,48 @@ export interface Reader {
 
 export type ReadPolicy = Omit<Policy, 'metadata' | 'origin' | 'object'>;
 
-export interface ReaderContext {
-  readonly origin: Origin;
-  /** Undefined for a cluster-wide kind. */
-  readonly namespace: string | undefined;
-  /** Reports a mistake that the schema cannot see. The message follows the path. It is an error by default. */
-  readonly report: (path: Path, message: string, severity?: Severity) => void;
+/** What a reader may need to know of the cluster. */
+export interface Surroundings {
   readonly podCidrs: readonly string[] | undefined;
   /** The objects of a kind among the manifests. */
   readonly objectsOfKind: (kind: string) => readonly KubeObject[];
 }
 
-/** Reports a text that is no CIDR. Unlike Kubernetes, the plugins accept one with bits set past its prefix. */
-export function isCheckedCidr(cidr: string, path: Path, { report }: ReaderContext): boolean {
-  const isCidr = parseCidr(cidr) !== undefined;
-  if (!isCidr) report(path, `is ${quote(cidr)}, which is not a CIDR. Write one such as 10.0.0.0/16.`);
-  return isCidr;
-}
+/** The reading of one object, and its findings. */
+export class ReaderContext {
+  readonly findings: DraftFinding[] = [];
 
-export function checkedCidrs(cidrs: readonly string[], path: Path, context: ReaderContext): string[] {
-  return cidrs.filter((cidr, index) => isCheckedCidr(cidr, [...path, index], context));
-}
+  /** `namespace` is undefined for a cluster-wide kind. */
+  constructor(
+    readonly origin: Origin,
+    readonly namespace: string | undefined,
+    readonly cluster: Surroundings,
+  ) {}
 
-const HOST_PATTERN = /^[\w*-]+(\.[\w*-]+)*\.?$/;
+  /** Reports a mistake that the schema cannot see. The message follows the path. */
+  report(path: Path, text: string, severity: Severity = 'error'): void {
+    const message = `${formatPath(path)} ${text}`;
+    this.findings.push({ rule: 'invalid-value', severity, message, place: this.origin(...path) });
+  }
 
-/** A host as the model has it. With `starIsAnyDepth`, a leading `*.` stands for one label or more. */
-export function checkedHost(name: string, path: Path, { report }: ReaderContext, starIsAnyDepth = false): HostPeer {
-  if (!HOST_PATTERN.test(name))
-    report(
-      path,
-      `is ${quote(name)}, which is not a host name. Write one such as api.example.com, with no scheme or port.`,
-    );
-  return { host: starIsAnyDepth ? name.replace(/^\*\./, '**.') : name };
+  /** Reports a text that is no CIDR. Unlike Kubernetes, the plugins accept one with bits set past its prefix. */
+  checkCidr(cidr: string, path: Path): boolean {
+    const isCidr = parseCidr(cidr) !== undefined;
+    if (!isCidr) this.report(path, `is ${quote(cidr)}, which is not a CIDR. Write one such as 10.0.0.0/16.`);
+    return isCidr;
+  }
+
+  checkedCidrs(cidrs: readonly string[], path: Path): string[] {
+    return cidrs.filter((cidr, index) => this.checkCidr(cidr, [...path, index]));
+  }
+
+  /** A host as the model has it. With `starIsAnyDepth`, a leading `*.` stands for one label or more. */
+  checkedHost(name: string, path: Path, starIsAnyDepth = false): HostPeer {
+    const fix = 'Write one such as api.example.com, with no scheme or port.';
+    if (!/^[\w*-]+(\.[\w*-]+)*\.?$/.test(name))
+      this.report(path, `is ${quote(name)}, which is not a host name. ${fix}`);
+    return { host: starIsAnyDepth ? name.replace(/^\*\./, '**.') : name };
+  }
 }
 
 export const EVERY_POD: NetworkPolicyPeer = { namespaceSelector: {} };
@@ -102,7 +113,7 @@ export interface HostRule extends RuleSource {
 /** The host names of a policy's egress. A rule that matches nothing is left out, since most kinds read an empty list as "all". */
 export function hostRulesOf({ egress = [] }: Pick<Policy, 'egress'>): HostRule[] {
   return egress.flatMap(({ peers, ports: written, source, origin }) => {
-    const hosts = [...new Set(listed(peers)?.flatMap((peer) => (isHostPeer(peer) ? peer.host : [])))];
+    const hosts = distinct(hostsAmong(peers));
     const { ports } = compilePorts(written);
     return hosts.length > 0 && !ports.isEmpty ? [{ hosts, ports, source, origin }] : [];
   });
