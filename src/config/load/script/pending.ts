@@ -37,8 +37,12 @@ export class PendingWork {
   private isIgnoring = false;
 
   /** Scripts get this one, since an interval is the only work that is known to have no end. */
-  readonly setInterval = (...args: Parameters<typeof setInterval>): NodeJS.Timeout => {
-    const interval = setInterval(...args);
+  readonly setInterval = (
+    callback: (...args: unknown[]) => void,
+    delay?: number,
+    ...args: unknown[]
+  ): NodeJS.Timeout => {
+    const interval = setInterval(callback, delay, ...args);
     this.intervals.push(interval);
     return interval;
   };
