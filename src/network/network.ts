@@ -38,7 +38,7 @@ import {
 } from './model';
 import { isolates, selectorOf, subjectsOf, type ForeignPolicy, type Policy } from './policy';
 import { AddressSet, formatRange, holdsHosts } from './sets/address-set';
-import { anyCovers, HostSet } from './sets/host-set';
+import { anyCovers, type HostSet } from './sets/host-set';
 import { LabelSet, PodSet } from './sets/pod-set';
 import { PortSet } from './sets/port-set';
 
@@ -202,6 +202,7 @@ export class Network {
     return isPod(end) ? this.rulesOf(this.policiesSelecting(end), direction) : [];
   }
 
+  /** The same rules, in the order in which they decide. */
   rulesInOrder(end: Endpoint, direction: Direction): CompiledRule[] {
     return inDecidingOrder(this.rulesOver(end, direction));
   }

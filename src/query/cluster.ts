@@ -53,6 +53,25 @@ export const idOf = (object: KubeObject): string =>
   qualifiedName({ name: object.metadata.name, namespace: landingNamespace(object) });
 
 /**
+ * Tailscale Funnel, as the access that it gives. Its sidecar dials out, and hands what comes back from the internet
+ * to the gateway over loopback, so no policy sees it.
+ */
+function funnelOf(instance: ClusterInstance): Policy[] {
+  const { tailscale } = instance.spec;
+  const gateway = tailscale?.enabled && tailscale.mode === 'funnel' && rolePort(instance.spec, 'gateway');
+  if (!gateway) return [];
+  const field = ['spec', 'tailscale', 'mode'];
+  const rule = {
+    peers: PUBLIC_ADDRESSES.cidrs().map(cidrPeer),
+    ports: [tcp(gateway.podPort)],
+    source: formatPath(field),
+    origin: () => instance.origin(...field),
+  };
+  const policy = instancePolicy(instance, instance.name, { ingress: [rule] });
+  return [{ ...policy, kind: 'Tailscale Funnel', tier: 'bypass' }];
+}
+
+/**
  * One cluster, once some objects are applied and the operator has acted on them. What is costly is worked out on
  * first use. Instances and NetworkPolicies must be valid, and the other objects may hold anything.
  */
@@ -240,23 +259,4 @@ export function declaredInstance(
   name: string,
 ): ResolvedInstance | undefined {
   return byId(environment).get(qualifiedName({ namespace, name }));
-}
-
-/**
- * Tailscale Funnel, as the access that it gives. Its sidecar dials out, and hands what comes back from the internet
- * to the gateway over loopback, so no policy sees it.
- */
-function funnelOf(instance: ClusterInstance): Policy[] {
-  const { tailscale } = instance.spec;
-  const gateway = tailscale?.enabled && tailscale.mode === 'funnel' && rolePort(instance.spec, 'gateway');
-  if (!gateway) return [];
-  const field = ['spec', 'tailscale', 'mode'];
-  const rule = {
-    peers: PUBLIC_ADDRESSES.cidrs().map(cidrPeer),
-    ports: [tcp(gateway.podPort)],
-    source: formatPath(field),
-    origin: () => instance.origin(...field),
-  };
-  const policy = instancePolicy(instance, instance.name, { ingress: [rule] });
-  return [{ ...policy, kind: 'Tailscale Funnel', tier: 'bypass' }];
 }

@@ -8,7 +8,7 @@ import { DIRECTIONS, oriented, podSetOf, type Direction, type Workload } from '.
 import type { Network } from '../network';
 import { allows, type Policy } from '../policy';
 import { isPodRegion, portRegions, regionsOf, subtractRegions, type Region } from '../region';
-import { LabelSet, PodSet } from '../sets/pod-set';
+import { PodSet, type LabelSet } from '../sets/pod-set';
 import { PortSet } from '../sets/port-set';
 import { cellsOf, selectionsOf, type Cell, type Comparison, type Selection } from './comparison';
 

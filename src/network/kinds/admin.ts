@@ -1,6 +1,6 @@
 import type { NetworkPolicyPort } from '../../../imports/k8s';
 import { within, type Path } from '../../data/findings/place';
-import { formatted, int32, object, portNumber } from '../../kube/schema/build';
+import { formatted, int32, object } from '../../kube/schema/build';
 import type { Schema } from '../../kube/schema/schema';
 import { DIRECTIONS, podAddressesOf, type Direction } from '../model';
 import { cidrPeer, listed, type Policy, type PolicyRule } from '../policy';

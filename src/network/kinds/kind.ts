@@ -6,7 +6,6 @@ import { distinct } from '../../data/groups';
 import type { Data } from '../../data/values';
 import { parseCidr } from '../../kube/cidr';
 import type { KubeObject } from '../../kube/object';
-import { object } from '../../kube/schema/build';
 import type { Schema } from '../../kube/schema/schema';
 import type { LocatedObject } from '../../kube/validate';
 import { compilePorts, policyPorts } from '../allowance';
