@@ -125,6 +125,16 @@ export interface OperatorConfig {
 /** Facts about the cluster, for checks and for peers that are named. */
 export interface ClusterConfig {
   /**
+   * What the cluster runs on. It says where DNS, the API server and cloud identity are.
+   * @default - none
+   */
+  readonly platform?: "gke" | "eks" | "aks" | "openshift" | "k3s";
+  /**
+   * The network plugin that enforces policies. `aws` is the Amazon VPC CNI, `azure` is Azure Network Policy Manager, and `gke` is Dataplane V2.
+   * @default - the one that `hostEgress` needs, or that k3s or OpenShift comes with
+   */
+  readonly plugin?: "cilium" | "calico" | "kube-router" | "aws" | "azure" | "ovn" | "gke";
+  /**
    * The ingress controller or Gateway.
    * @default - none
    */

@@ -18,6 +18,7 @@ import { HOST_SETTING_RULES } from './hosts/settings';
 import { WAY_AROUND_RULES } from './hosts/ways-around';
 import { INCLUDED_RULES } from './included';
 import { NO_EFFECT_RULES } from './no-effect';
+import { PLATFORM_RULES } from './platform';
 import { CONTAINER_RULES } from './pod/containers';
 import { IMAGE_RULES } from './pod/images';
 import { INGRESS_RULES } from './pod/ingress';
@@ -39,6 +40,7 @@ export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
   'Fields with no effect': NO_EFFECT_RULES,
   'Missing access': [expect, ...ROUTE_RULES, ...EGRESS_RULES, ...INEFFECTIVE_RULES],
   'Too much access': TOO_WIDE_RULES,
+  Platforms: PLATFORM_RULES,
   'Host names': [...HOST_SETTING_RULES, ...WAY_AROUND_RULES],
   Collisions: COLLISION_RULES,
   'Too large or unreadable to apply': APPLY_LIMIT_RULES,

@@ -2,6 +2,7 @@ import * as k8s from '../../../imports/k8s-schemas';
 import { choice, formatted, int32, object, portNumber, textList, whenAbsent } from '../../kube/schema/build';
 import type { Schema } from '../../kube/schema/schema';
 import { BACK_END_NAMES } from '../../network/kinds/foreign';
+import { PLATFORMS, PLUGINS } from '../../network/platforms';
 import { podLabels } from './peers';
 
 const component = (description: string): Schema =>
@@ -49,6 +50,17 @@ const proxy = object(
 export const cluster = object(
   'Facts about the cluster, for checks and for peers that are named.',
   {
+    platform: choice(
+      'What the cluster runs on. It says where DNS, the API server and cloud identity are.',
+      PLATFORMS.map(({ name }) => name),
+    ),
+    plugin: whenAbsent(
+      'the one that `hostEgress` needs, or that k3s or OpenShift comes with',
+      choice(
+        'The network plugin that enforces policies. `aws` is the Amazon VPC CNI, `azure` is Azure Network Policy Manager, and `gke` is Dataplane V2.',
+        PLUGINS.map(({ name }) => name),
+      ),
+    ),
     ingressController: component('The ingress controller or Gateway.'),
     prometheus: component('What scrapes metrics.'),
     dns: whenAbsent(
