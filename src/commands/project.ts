@@ -21,9 +21,9 @@ export type EnvironmentSource = Environment | Located<unknown>;
 
 /** The environments of a config that is an App or plain data, by name and in order. */
 export function environmentsOf(config: Located<unknown>, report: Report): Map<string, EnvironmentSource> {
-  return Construct.isConstruct(config.value)
-    ? (environmentsInApp(config.value.node.root, config.origin, report) as Map<string, Environment>)
-    : new Map(writtenEnvironments(config, report));
+  if (!Construct.isConstruct(config.value)) return new Map(writtenEnvironments(config, report));
+  // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- an Environment is known by its tag
+  return environmentsInApp(config.value.node.root, config.origin, report) as Map<string, Environment>;
 }
 
 /** The one environment that is meant. `holder` is what has them, for a message. */

@@ -31,7 +31,7 @@ export function checkedEnd(written: ConnectionEnd, label: 'from' | 'to'): Connec
   return validate(written, connectionEnd, { origin: originIn(undefined), report, label: [label] }) as ConnectionEnd;
 }
 
-type AnyPort = Port | (string & {});
+export type AnyPort = Port | (string & {});
 
 export function reachIn(context: QueryContext, from: ConnectionEnd, to: ConnectionEnd, port: AnyPort): Answer {
   return withLines(ask(context, { from: checkedEnd(from, 'from'), to: checkedEnd(to, 'to'), port }));

@@ -1,6 +1,6 @@
 // Imports nothing from vitest, so it loads from CommonJS too.
 
-import { Chart, type App } from 'cdk8s';
+import { App, Chart } from 'cdk8s';
 import { Construct, type IConstruct } from 'constructs';
 import type { ConnectionEnd, Port } from '../../../imports/config';
 import { sortByEnvironment, type ManifestFile } from '../../config/load/manifest-files';
@@ -51,11 +51,11 @@ const keptContextOf = oncePer(contextOfRender);
 
 /** An App stands for its one Environment, and any other construct for the Environment or chart that it is in. */
 function contextOfConstruct(construct: IConstruct): QueryContext {
-  const { root } = construct.node;
+  const app = App.of(construct);
   const env = environmentOf(construct)?.node.id;
-  if (env !== undefined || (root.node.findAll().some(isEnvironment) && construct === root))
-    return contextOfRender(render(root as App, { env }));
-  const charts = construct === root ? (root as App).charts : [Chart.of(construct)];
+  if (env !== undefined || (app.node.findAll().some(isEnvironment) && construct === app))
+    return contextOfRender(render(app, { env }));
+  const charts = construct === app ? app.charts : [Chart.of(construct)];
   return contextOf(charts.flatMap((chart): unknown[] => chart.toJson()));
 }
 
