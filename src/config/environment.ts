@@ -8,6 +8,7 @@ import { CLUSTER_DEFAULTS_KIND } from '../operator/kinds';
 import { validateIncluded } from './includes';
 import { resolveAddedPolicies, resolveDefaults, type Resolution, type WrittenPolicy } from './instance';
 import type { FileScope } from './load/files';
+import { GitIgnores } from './load/git-ignores';
 import { listedIn, resolveMembers, soundItems, soundValue, withoutAnchorHolders, type Members } from './members';
 import type { ResolvedEnvironment } from './model';
 import { resolveOperator } from './operator';
@@ -73,9 +74,9 @@ export function resolveEnvironment(written: WrittenEnvironment, report: Report):
   const operator = resolveOperator(added?.operator ?? part('operator'), filesAt, report);
   const platform = { operator, cluster: config.cluster ?? {} };
   const policies = resolveAddedPolicies(added?.policies ?? [], report);
-  const resolution: Resolution = { platform, policies, report, dropped: [] };
   // With no path, no line is looked up, which would load a parser on every run of an App.
   const files = filesAt({ ...origin(), path: [] });
+  const resolution: Resolution = { platform, policies, ignores: new GitIgnores(files.directory), report, dropped: [] };
   const instanceDefaults = resolveDefaults(part('instanceDefaults'), undefined, files, resolution);
   const layer = { defaults: instanceDefaults, files };
 

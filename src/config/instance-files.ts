@@ -1,7 +1,5 @@
-import { readdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { InstanceFiles } from '../../imports/config';
-import { CommandError, errorMessage } from '../data/findings/command-error';
 import { collecting, inputFinding, type DraftFinding, type Report } from '../data/findings/finding';
 import {
   formatPath,
@@ -15,9 +13,9 @@ import {
   type Place,
   type Source,
 } from '../data/findings/place';
-import { grouped, quote } from '../data/findings/wording';
+import { quote } from '../data/findings/wording';
 import { cached, oncePer } from '../data/memoize';
-import { compareText, isData, valueAt, type Data } from '../data/values';
+import { isData, valueAt, type Data } from '../data/values';
 import { validate } from '../kube/schema/validate';
 import { withDefaults } from './defaults';
 import {
@@ -32,61 +30,10 @@ import {
 } from './load/files';
 import { parseJson5 } from './load/parse/json';
 import { readDocuments } from './load/parse/read';
-import { parsing, readText, textOf } from './load/parse/text';
+import { parsing, textOf } from './load/parse/text';
+import { readWorkspace, type FilesContext } from './load/workspace-folder';
 import type { ResolvedInstance } from './model';
 import { instanceFiles } from './schema/instance';
-
-/** Files that are no part of a workspace. Only some checkouts have them, so they would make renders differ. */
-const LITTER = new Set(['.DS_Store', '.gitkeep', 'Thumbs.db', 'desktop.ini']);
-
-/** The operator puts a workspace into one ConfigMap. */
-const MAX_BYTES = 1_048_576;
-
-function namesIn(folder: string): string[] {
-  dependOn(folder);
-  try {
-    return readdirSync(folder)
-      .filter((name) => !LITTER.has(name))
-      .sort(compareText);
-  } catch (error) {
-    throw new CommandError(`Cannot read ${displayPath(folder)}: ${errorMessage(error)}.`);
-  }
-}
-
-/** The text of each file below a folder, by its path there. Line ends and names are the same on every system. */
-function readWorkspace(root: string, scope: ConfinedScope, place: Place, report: Report): Record<string, string> {
-  const texts = new Map<string, string>();
-  const entered = new Set<string>();
-  let bytes = 0;
-  const refuse = (rule: 'invalid-value' | 'limit-exceeded', path: string, cause: string): void =>
-    report(inputFinding(rule, `${displayPath(path)} ${cause}`, placeOfFile(displayPath(path))));
-
-  const visit = (path: string, name: string): void => {
-    if (!mayRead(path, scope, place, report)) return;
-    const stats = statsAt(path);
-    const identity = `${stats?.dev ?? ''}:${stats?.ino ?? ''}`;
-    if (entered.has(identity)) {
-      refuse('invalid-value', path, 'links to a folder that it is in. Remove the link.');
-    } else if (stats?.isDirectory()) {
-      entered.add(identity);
-      for (const child of namesIn(path)) visit(join(path, child), name === '' ? child : `${name}/${child}`);
-      entered.delete(identity);
-    } else if (!stats?.isFile()) {
-      refuse('invalid-value', path, 'is no file, or links to none. Remove it.');
-    } else if (bytes + stats.size > MAX_BYTES) {
-      const cause = `takes the workspace past the ${grouped(MAX_BYTES)} bytes that its ConfigMap holds. Put it on a volume.`;
-      refuse('limit-exceeded', path, cause);
-    } else {
-      bytes += stats.size;
-      const text = readText(displayPath(path), report);
-      if (text?.includes('\0'))
-        refuse('invalid-value', path, 'is binary, and a workspace holds only text. Put it on a volume.');
-      else if (text !== undefined) texts.set(name.normalize(), text);
-    }
-  };
-  visit(root, '');
-  return Object.fromEntries(texts);
-}
 
 /** Where in an instance the content of each key of `files` goes. */
 const TARGETS = { workspace: ['spec', 'workspace', 'initialFiles'], config: ['spec', 'config', 'raw'] } as const;
@@ -103,8 +50,9 @@ function placed(target: Path, value: unknown, sourceOf: (path: Path) => Source, 
   };
 }
 
-function workspaceIn(folder: string, scope: ConfinedScope, place: Place, report: Report): Located<unknown> {
-  const texts = readWorkspace(folder, scope, place, report);
+function workspaceIn(folder: string, context: FilesContext, report: Report): Located<unknown> {
+  const { place } = context;
+  const texts = readWorkspace(folder, context, report);
   const message = `${displayPath(folder)}/ has no file of text. Add one, or remove files.workspace.`;
   if (Object.keys(texts).length === 0) report(inputFinding('empty-file', message, place));
   const sourceOf = ([name = '']: Path): Source => wholeFile(displayPath(join(folder, String(name))));
@@ -118,12 +66,14 @@ function configIn(file: string, place: Place, report: Report): Located<unknown> 
   return document && placed(TARGETS.config, document.value, () => document.source, place);
 }
 
+type Readable = Pick<FilesContext, 'scope' | 'ignores'>;
+
 /** One key of `files`, as the part of an instance that it stands for. */
 function partFor(
   key: keyof typeof TARGETS,
   written: string,
   place: Place,
-  scope: ConfinedScope,
+  { scope, ignores }: Readable,
   report: Report,
 ): Located<unknown> | undefined {
   const naming = whereWritten(place).file;
@@ -131,7 +81,8 @@ function partFor(
   const path = resolveWritten(directory, written);
   dependOn(path);
   if (!mayRead(path, scope, place, report)) return undefined;
-  if (key === 'workspace' && statsAt(path)?.isDirectory()) return workspaceIn(path, scope, place, report);
+  if (key === 'workspace' && statsAt(path)?.isDirectory())
+    return workspaceIn(path, { scope, ignores, place, directory }, report);
   if (key === 'config' && statsAt(path)?.isFile()) return configIn(displayPath(path), place, report);
   const message = `files.${key} is ${quote(written)}, which is no ${key === 'config' ? 'file' : 'folder'}. ${whereSought(directory)}.`;
   report(inputFinding('no-such-file', message, place));
@@ -139,14 +90,14 @@ function partFor(
 }
 
 /** An instance or its defaults, with what `files` names read into its spec, where it is validated as if written there. */
-export function withFiles({ value, origin }: Located<unknown>, scope: ConfinedScope, report: Report): Located<unknown> {
+export function withFiles({ value, origin }: Located<unknown>, from: Readable, report: Report): Located<unknown> {
   if (!isData(value) || value.files === undefined) return { value, origin };
   const { files: written, ...own } = value;
   const context = { origin: within(origin, 'files'), report, label: ['files'] };
   const files = (validate(written ?? {}, instanceFiles, context) ?? {}) as InstanceFiles;
   let instance: Located<unknown> = { value: own, origin };
   for (const key of ['workspace', 'config'] as const) {
-    const part = files[key] === undefined ? undefined : partFor(key, files[key], origin('files', key), scope, report);
+    const part = files[key] === undefined ? undefined : partFor(key, files[key], origin('files', key), from, report);
     if (!part) continue;
     const target = TARGETS[key];
     const filled: Path[] =

@@ -12,6 +12,7 @@ import type { Release } from '../operator/release';
 import { reportKeptDefaults, withDefaults } from './defaults';
 import { withAgentSchema, withFiles } from './instance-files';
 import type { ConfinedScope } from './load/files';
+import type { GitIgnores } from './load/git-ignores';
 import type { AddedPolicy, DroppedItems, Platform, ResolvedInstance } from './model';
 import { withMove } from './moved-from';
 import { instance as instanceSchema, instanceDefaults, supplementalPolicy } from './schema/instance';
@@ -21,6 +22,7 @@ export interface Resolution {
   readonly platform: Platform;
   /** By the instance's `namespace/name`. */
   readonly policies: ReadonlyMap<string | undefined, readonly AddedPolicy[]>;
+  readonly ignores: GitIgnores;
   readonly report: Report;
   readonly dropped: DroppedItems[];
 }
@@ -55,10 +57,10 @@ export function resolveDefaults(
   written: Located<unknown>,
   inherited: Located<unknown> | undefined,
   files: ConfinedScope,
-  { platform, report, dropped }: Resolution,
+  { platform, ignores, report, dropped }: Resolution,
 ): Located<unknown> | undefined {
   reportKeptDefaults(inherited, written, report);
-  const { value: whole, origin } = withFiles(written, files, report);
+  const { value: whole, origin } = withFiles(written, { scope: files, ignores }, report);
   const schema = allOptional(forRelease(instanceDefaults, platform.operator.release));
   const onDropped = (sound: unknown): unknown => dropped.push({ value: sound, origin });
   const value = validate(whole ?? {}, schema, { origin, report, label: ['instanceDefaults'], onDropped });
@@ -68,7 +70,7 @@ export function resolveDefaults(
 /** An instance that has its defaults and files already. Undefined if it has no usable name or namespace. */
 export function validateInstance(
   { value, origin }: Located<unknown>,
-  { platform: { operator, cluster }, policies, report, dropped }: Resolution,
+  { platform: { operator, cluster }, policies, report, dropped }: Omit<Resolution, 'ignores'>,
 ): ResolvedInstance | undefined {
   const subject = writtenId(value);
   const config = validate(value, schemaFor(operator.release), {
@@ -95,9 +97,12 @@ export function resolveInstance(
   { defaults, files }: Layer,
   resolution: Resolution,
 ): ResolvedInstance | undefined {
-  const { report } = resolution;
+  const { ignores, report } = resolution;
   reportKeptDefaults(defaults, written, report);
-  const instance = validateInstance(withDefaults(defaults, withFiles(written, files, report)), resolution);
+  const instance = validateInstance(
+    withDefaults(defaults, withFiles(written, { scope: files, ignores }, report)),
+    resolution,
+  );
   return instance && withAgentSchema(instance, files, report);
 }
 

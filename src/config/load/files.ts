@@ -70,7 +70,8 @@ export interface ConfinedScope extends FileScope {
   readonly team?: { readonly name: string; readonly folders: readonly string[]; readonly configFolder: string };
 }
 
-const real = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);
+/** With links followed. */
+export const real = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);
 
 /** Whether a scope may read a path, with links followed. If not, that is a finding. */
 export function mayRead(path: string, { team }: ConfinedScope, place: Place, report: Report): boolean {

@@ -11,7 +11,7 @@ const SYMBOLIC_LINK = '120000';
 /** A file that is found but not yet read. */
 type TreeEntry = Omit<ManifestFile, 'bytes'> & { readonly id: string };
 
-function git(args: readonly string[], cwd?: string, input?: string): { output?: Buffer; reason: string } {
+export function git(args: readonly string[], cwd?: string, input?: string): { output?: Buffer; reason: string } {
   const options = { cwd, input, maxBuffer: Infinity };
   const { error, status, stdout, stderr } = spawnSync('git', ['--literal-pathspecs', ...args], options);
   if (errorCode(error) === 'ENOENT') return { reason: 'git is not installed' };

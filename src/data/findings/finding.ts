@@ -151,6 +151,11 @@ export const INPUT_RULES = {
     description:
       'An included file holds no object, as a failed export leaves it. What it held before would leave the render.',
   },
+  'left-out-of-workspace': {
+    severity: 'info',
+    description:
+      'The folder of `files.workspace` has a file that is not rendered: Git ignores it, its name starts with a dot, or it is `node_modules`, the config or the output. If the folder holds the config, so is all YAML, JSON, JavaScript and TypeScript.',
+  },
   'operator-crds': {
     severity: 'error',
     description:
