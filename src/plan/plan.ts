@@ -17,6 +17,7 @@ import { RBAC } from './rbac';
 import { REMOVALS } from './removals';
 import { RESTARTS } from './restart';
 import { SECRETS } from './secret';
+import { SECRET_SOURCES } from './secret-sources';
 import { UNAPPLIED } from './unapplied';
 import { WAIVERS } from './waiver';
 
@@ -28,6 +29,7 @@ const READERS = [
   APPLICATIONS,
   RBAC,
   EXPOSURE,
+  SECRET_SOURCES,
   SECRETS,
   WAIVERS,
   IMAGES,

@@ -41,7 +41,7 @@ const usesInVolume = ({ secret, projected }: Volume): SecretUse[] => [
   ...(projected?.sources ?? []).flatMap((source) => usesOfItems(source.secret?.name, source.secret?.items)),
 ];
 
-function usesOf(owner: PodOwner | undefined): SecretUse[] {
+export function usesOf(owner: PodOwner | undefined): SecretUse[] {
   if (!owner) return [];
   const { instance, pod } = owner;
   return [

@@ -41,6 +41,19 @@ export interface ClusterFacts extends ReadOptions {
   readonly crds?: readonly KubeObject[] | undefined;
 }
 
+/** The kinds from which a controller makes a Secret, and where each names it, if not as itself. */
+const SECRET_MAKERS = new Map<string, string[] | undefined>([
+  ['ExternalSecret', ['spec', 'target', 'name']],
+  ['SealedSecret', undefined],
+  ['Certificate', ['spec', 'secretName']],
+  ['VaultStaticSecret', ['spec', 'destination', 'name']],
+  ['VaultDynamicSecret', ['spec', 'destination', 'name']],
+  ['OnePasswordItem', undefined],
+]);
+
+const secretMadeBy = (source: KubeObject): string =>
+  textAt(source, SECRET_MAKERS.get(source.kind) ?? ['metadata', 'name']) ?? source.metadata.name;
+
 /** Where an object lands. Only its CRD knows the scope of a custom kind, so that goes by what is written. */
 function landingNamespace(object: KubeObject): string | undefined {
   const scope = isInstanceObject(object) ? 'Namespaced' : builtInScope(object);
@@ -96,10 +109,7 @@ export class Cluster {
     this.objects = [...this.byIdentity.values()];
     this.byKind = groupBy(this.objects, ({ kind }) => kind);
     this.secretSources = new Map(
-      this.ofKind('ExternalSecret', 'SealedSecret').map((source) => [
-        `${namespaceOf(source)}/${textAt(source, ['spec', 'target', 'name']) ?? source.metadata.name}`,
-        source,
-      ]),
+      this.ofKind(...SECRET_MAKERS.keys()).map((source) => [`${namespaceOf(source)}/${secretMadeBy(source)}`, source]),
     );
     this.operatorVersion = facts.operatorVersion ?? this.ofKind('Deployment').map(versionOfOperator).find(Boolean);
     const defaults = this.ofKind(CLUSTER_DEFAULTS_KIND).find(({ metadata }) => metadata.name === CLUSTER_DEFAULTS_NAME);
@@ -142,6 +152,17 @@ export class Cluster {
     return this.secretSources.get(`${namespace}/${name}`);
   }
 
+  /** A Secret, or else the object from which a controller makes it. */
+  secretOrSource(namespace: string, name: string): KubeObject | undefined {
+    return this.find('Secret', namespace, name) ?? this.sourceOfSecret(namespace, name);
+  }
+
+  /** Each Secret that the objects hold or have a controller make. */
+  get secrets(): { namespace: string; name: string }[] {
+    const sources = this.ofKind('Secret', ...SECRET_MAKERS.keys());
+    return sources.map((source) => ({ namespace: namespaceOf(source), name: secretMadeBy(source) }));
+  }
+
   originOf(object: KubeObject): Origin {
     return this.facts.origins?.get(object) ?? originIn(undefined);
   }
@@ -172,8 +193,7 @@ export class Cluster {
     const origin: Origin = (key = 'spec', ...path) => inObject(key, ...path);
     const spec = withClusterDefaults(object.spec ?? {}, this.defaults?.value);
     const find: ClusterInstance['find'] = (kind, named) => {
-      const source = kind === 'Secret' ? this.sourceOfSecret(namespace, named) : undefined;
-      const found = this.find(kind, namespace, named) ?? source;
+      const found = kind === 'Secret' ? this.secretOrSource(namespace, named) : this.find(kind, namespace, named);
       return found && this.located(found);
     };
     const text = configTextIn({ spec, namespace }, (kind, _, named) => find(kind, named));

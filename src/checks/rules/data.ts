@@ -14,7 +14,9 @@ import { eachInstance, inTurn, type CheckContext, type Rule, type RuleFinding } 
 const effectsById = oncePer(({ objects, output, cluster: { facts } }: CheckContext) => {
   const previous = output?.previous ?? [];
   const planned =
-    previous === objects ? [] : plan({ objects: previous, facts }, { objects, facts }).effects(['data', 'other']);
+    previous === objects
+      ? []
+      : plan({ objects: previous, facts }, { objects, facts }).effects(['data', 'secret', 'other']);
   return groupBy(planned, ({ effect }) => effect.id);
 });
 
@@ -41,7 +43,7 @@ function effects(id: string, key?: Path): Rule['check'] {
   };
 }
 
-const planRule = (header: Omit<Rule, 'check'>): Rule => ({ ...header, check: effects(header.id) });
+export const planRule = (header: Omit<Rule, 'check'>): Rule => ({ ...header, check: effects(header.id) });
 
 /** Why `movedFrom` cannot work, whatever the last render was. */
 function obstacleToMove(instance: ResolvedInstance, context: CheckContext): string | undefined {
@@ -113,10 +115,9 @@ export const DATA_RULES: readonly Rule[] = [
   }),
   planRule({
     id: 'seeded-once',
-    severity: 'warning',
+    severity: 'error',
     description:
-      'A workspace file differs from the one in the last render. The operator copies a file only where the volume lacks it, so the agent keeps the old text.',
-    misses: ['workspace', 'storage'],
+      'A workspace file differs from the one in the last render, and neither `fileUpdatePolicy` nor `managedFiles` says whether it follows Git or is a seed. The operator copies a file only where the volume lacks it, so the agent would keep the old text.',
   }),
   planRule({
     id: 'restore-not-applied',

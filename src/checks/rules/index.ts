@@ -26,6 +26,7 @@ import { KEY_RULES } from './pod/keys';
 import { PRIVILEGE_RULES } from './pod/privileges';
 import { SETTING_RULES } from './pod/settings';
 import { RELEASE_RULES } from './releases';
+import { SECRET_SOURCE_RULES } from './secret-sources';
 import { SECRET_RULES } from './secrets';
 import { TEAM_RULES } from './teams';
 
@@ -45,7 +46,7 @@ export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
   Collisions: COLLISION_RULES,
   'Too large or unreadable to apply': APPLY_LIMIT_RULES,
   'Included objects': INCLUDED_RULES,
-  Secrets: SECRET_RULES,
+  Secrets: [...SECRET_RULES, ...SECRET_SOURCE_RULES],
   Data: DATA_RULES,
   'Argo CD': ARGOCD_RULES,
   // These come last, since stale-exception looks at what all other rules found.
