@@ -509,7 +509,7 @@ export type Peer = "anywhere" | "ingressController" | "prometheus" | "dns" | "ap
 /** Parts of the spec that are kept as files. Paths start from the file that names them. */
 export interface InstanceFiles {
   /**
-   * A folder whose files become `spec.workspace.initialFiles`. They must be text, and 1 MiB at most in all. An instance's own files win over those of `instanceDefaults`.
+   * A folder whose files become `spec.workspace.initialFiles`, less hidden ones and those that Git ignores. They must be text, and 1 MiB at most in all. An instance's own files win over those of `instanceDefaults`.
    * @default - none
    */
   readonly workspace?: string;

@@ -117,7 +117,7 @@ export interface InstanceSpec {
        */
       readonly skills?: readonly string[];
       /**
-       * Whether a seeded file is written once, or again at each start after its source changed. The main workspace's, if left out. Since operator 0.39.0.
+       * `Replace` makes the files follow Git: an edit overwrites the agent's copy at its next start. `CreateOnly` makes them seeds, which are written only where the volume lacks them. Editing a file is an error until this is set. The main workspace's, if left out. Since operator 0.39.0, or on any release as `CreateOnly`.
        * @default - not set, which leaves it to the operator
        */
       readonly fileUpdatePolicy?: "CreateOnly" | "Replace";
@@ -136,7 +136,7 @@ export interface InstanceSpec {
       })[];
     })[];
     /**
-     * Whether a seeded file is written once, or again at each start after its source changed. Since operator 0.39.0.
+     * `Replace` makes the files follow Git: an edit overwrites the agent's copy at its next start. `CreateOnly` makes them seeds, which are written only where the volume lacks them. Editing a file is an error until this is set. Since operator 0.39.0, or on any release as `CreateOnly`.
      * @default "CreateOnly"
      */
     readonly fileUpdatePolicy?: "CreateOnly" | "Replace";

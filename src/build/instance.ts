@@ -8,6 +8,7 @@ import { WAVES, withSyncSettings } from '../kube/argocd';
 import type { Labels } from '../kube/object';
 import { API_VERSION, INSTANCE_KIND, OPERATOR_VERSION_ANNOTATION } from '../operator/kinds';
 import { POLICY_FIELDS } from '../operator/release';
+import { withSeedsAnnotated } from '../operator/workspaces';
 import { baseObject, buildAccessObject, fileOf } from './access-objects';
 import type { BuiltObject, ObjectHeader } from './object';
 import { usesProxy } from './policies/hosts/host-lists';
@@ -36,13 +37,15 @@ export const instanceHeader = (name: string, namespace: string | undefined, labe
 
 export function instanceObject(instance: ResolvedInstance): BuiltObject {
   const { name, namespace, labels, policy, operator, prune } = instance;
+  const deployed = withSeedsAnnotated(deployedSpec(instance), operator.release.specs[INSTANCE_KIND]);
   // What the operator's own policy will allow depends on its release, which a reader of this file needs to know.
   const annotations = {
     ...instance.annotations,
+    ...deployed.annotations,
     ...(policy === 'operator' && { [OPERATOR_VERSION_ANNOTATION]: operator.version }),
   };
   // The operator's first update drops an empty list, which Argo CD would then put back for ever.
-  const spec = withoutEmptyLists(deployedSpec(instance), keepsEmptyLists);
+  const spec = withoutEmptyLists(deployed.spec, keepsEmptyLists);
   const object = {
     apiVersion: API_VERSION,
     kind: INSTANCE_KIND,

@@ -52,8 +52,9 @@ export function builtInSchema(kind: OpenClawKind, part: 'spec' | 'status', versi
   return fields.reduce(adding, FIRST_SCHEMAS[kind][part]);
 }
 
-function marked({ schema, since, isPolicyOnly }: LaterField): Schema {
-  const mark = `Since operator ${since}${isPolicyOnly ? ', or on any release under `policy: static`' : ''}.`;
+function marked({ schema, since, isPolicyOnly, earlier }: LaterField): Schema {
+  const where = isPolicyOnly ? 'under `policy: static`' : earlier && `as \`${earlier.value}\``;
+  const mark = `Since operator ${since}${where ? `, or on any release ${where}` : ''}.`;
   return { ...schema, description: `${schema.description ?? ''} ${mark}` };
 }
 
@@ -63,12 +64,16 @@ export function specWithEveryField(kind: OpenClawKind): Schema {
   return fields.reduce(adding, FIRST_SCHEMAS[kind].spec);
 }
 
-/** A release's spec as users may write it: with the policy fields that it lacks, and a `hint` for the other fields. */
+/** A release's spec as users may write it: with the later fields that work on it, and a `hint` for the others. */
 function withLaterFields(spec: Schema, kind: OpenClawKind, hint: (since: string) => string): Schema {
-  const supplying = (root: Schema, { path, schema, since, isPolicyOnly }: LaterField): Schema =>
+  const supplying = (root: Schema, { path, schema, since, isPolicyOnly, earlier }: LaterField): Schema =>
     editing(root, path, (parent, key) => {
       if (parent.properties?.[key] ?? parent.nonFields?.[key]) return parent;
       if (isPolicyOnly) return withField(parent, key, schema);
+      if (earlier) {
+        const enumFix = `${earlier.reason} ${hint(since)}`;
+        return withField(parent, key, { ...schema, enum: [earlier.value], enumFix });
+      }
       return { ...parent, nonFields: { ...parent.nonFields, [key]: hint(since) } };
     });
   return laterFields(kind).reduce(supplying, spec);

@@ -1,5 +1,11 @@
+import { posix } from 'node:path';
 import type { InstanceSpec } from '../../imports/openclaw';
 import type { Path } from '../data/findings/place';
+import { quote } from '../data/findings/wording';
+import { isData, textAt, without } from '../data/values';
+import type { Labels } from '../kube/object';
+import { schemaAt, type Schema } from '../kube/schema/schema';
+import type { ClusterInstance } from './instance';
 
 type Additional = NonNullable<NonNullable<InstanceSpec['workspace']>['additionalWorkspaces']>[number];
 
@@ -33,4 +39,60 @@ export const isClawHubSkill = (skill: string): boolean => !isSkillPack(skill) &&
 /** The key under which a file stands in the ConfigMap `NAME-workspace`, which holds those of every workspace. */
 export function configMapKeyOf({ name }: Workspace, file: string): string {
   return (name === undefined ? '' : `--ws--${name}--`) + file.replaceAll('/', '--');
+}
+
+/** Its folder on the data volume. */
+const folderOf = ({ name }: Workspace): string => (name === undefined ? 'workspace' : `workspace-${name}`);
+
+/** Lists the folders whose files are meant as seeds, on a release that has no field to say so. */
+const SEEDS_ANNOTATION = 'cdk8s-openclaw/seeds';
+
+/** Whether the release with this schema of the spec can make a file follow Git. */
+export const canReplaceFiles = (schema: Schema): boolean =>
+  schemaAt(schema, ['workspace', 'fileUpdatePolicy'])?.enum?.includes('Replace') ?? false;
+
+/** A spec as its release takes it. One that only seeds would drop `fileUpdatePolicy`, so an annotation says it. */
+export function withSeedsAnnotated(spec: InstanceSpec, schema: Schema): { spec: InstanceSpec; annotations?: Labels } {
+  const seeds = workspacesOf(spec).flatMap(([, each]) => (each.fileUpdatePolicy ? folderOf(each) : []));
+  if (seeds.length === 0 || canReplaceFiles(schema)) return { spec };
+  const additionalWorkspaces = spec.workspace?.additionalWorkspaces?.map((each) => without(each, ['fileUpdatePolicy']));
+  const workspace = { ...spec.workspace, ...(additionalWorkspaces && { additionalWorkspaces }) };
+  return {
+    spec: without({ ...spec, workspace }, ['workspace', 'fileUpdatePolicy']),
+    annotations: { [SEEDS_ANNOTATION]: seeds.join() },
+  };
+}
+
+/** A file that the manifests put into a workspace. */
+export interface WorkspaceFile {
+  /** How a message names it. */
+  readonly label: string;
+  readonly text: string;
+  /** The field of the instance that gives it. */
+  readonly path: Path;
+  /** Undefined if nothing says which is meant. The operator then takes it for a seed. */
+  readonly updatePolicy: Workspace['fileUpdatePolicy'];
+}
+
+/** By their paths on the data volume. A file that is written in place wins over the ConfigMap's. */
+export function workspaceFilesOf({ spec, object, find }: ClusterInstance): Map<string, WorkspaceFile> {
+  const seeds = textAt(object.metadata, ['annotations', SEEDS_ANNOTATION])?.split(',') ?? [];
+  const policyOf = (workspace: Workspace): WorkspaceFile['updatePolicy'] =>
+    workspace.fileUpdatePolicy ?? (seeds.includes(folderOf(workspace)) ? 'CreateOnly' : undefined);
+  const files = workspacesOf(spec).flatMap(([at, workspace]) => {
+    const { configMapRef, initialFiles = {}, managedFiles = [] } = workspace;
+    const shared = configMapRef && find('ConfigMap', configMapRef.name)?.object.data;
+    const usual = policyOf(workspace) ?? policyOf(spec.workspace ?? {});
+    return Object.entries({ ...(isData(shared) && shared), ...initialFiles }).map(([file, text]) => {
+      const managed = managedFiles.find(({ path }) => posix.normalize(path) === file);
+      const found: WorkspaceFile = {
+        label: quote(file) + (workspace.name === undefined ? '' : ` in the workspace ${workspace.name}`),
+        text: String(text),
+        path: Object.hasOwn(initialFiles, file) ? [...at, 'initialFiles', file] : [...at, 'configMapRef'],
+        updatePolicy: managed ? (managed.updatePolicy ?? 'Replace') : usual,
+      };
+      return [`${folderOf(workspace)}/${file}`, found] as const;
+    });
+  });
+  return new Map(files);
 }

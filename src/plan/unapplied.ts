@@ -2,12 +2,11 @@ import { formatPath, type Path } from '../data/findings/place';
 import { quote, shortSeries } from '../data/findings/wording';
 import { isData, isList, listAt, textAt, valueAt } from '../data/values';
 import { amountOf } from '../kube/schema/formats';
-import { schemaAt } from '../kube/schema/schema';
 import type { ClusterInstance } from '../operator/instance';
 import { CLUSTER_DEFAULTS_KIND, isInstanceObject } from '../operator/kinds';
 import { settingOf } from '../operator/pod/pod';
 import { BROWSER_VOLUME, claimOf, DATA_VOLUME, isProvisioned } from '../operator/volumes';
-import { workspacesOf, type Workspace } from '../operator/workspaces';
+import { canReplaceFiles, workspaceFilesOf } from '../operator/workspaces';
 import { perObject, perOwner, type Change, type EffectReader, type ObjectChange, type OwnerChange } from './change';
 import { persistence, usersOf } from './data';
 import { onlyIf, type Outcome } from './effect';
@@ -65,38 +64,21 @@ function changedStorageClass(before: ClusterInstance, now: ClusterInstance): Out
   });
 }
 
-/** By path. A file that is written in place wins over the ConfigMap's. */
-function filesOf({ find }: ClusterInstance, { configMapRef, initialFiles }: Workspace = {}): Map<string, unknown> {
-  const shared = configMapRef && find('ConfigMap', configMapRef.name)?.object.data;
-  return new Map(Object.entries({ ...(isData(shared) && shared), ...initialFiles }));
-}
-
-/** Releases from 0.39 on can rewrite a file whose source has changed. */
-function isRewritten(file: string, workspace: Workspace, { spec }: ClusterInstance): boolean {
-  const entry = listAt(workspace, ['managedFiles']).find((each) => textAt(each, ['path']) === file);
-  if (entry) return textAt(entry, ['updatePolicy']) !== 'CreateOnly';
-  return (workspace.fileUpdatePolicy ?? spec.workspace?.fileUpdatePolicy) === 'Replace';
-}
-
 function editedFiles(before: ClusterInstance, now: ClusterInstance): Outcome[] {
-  if (!DATA_VOLUME.isOn(now.spec)) return [];
-  return workspacesOf(now.spec).flatMap(([path, workspace]) => {
-    const was = filesOf(before, workspacesOf(before.spec).find(([, { name }]) => name === workspace.name)?.[1]);
-    const edited = [...filesOf(now, workspace)]
-      .filter(([file, text]) => was.has(file) && was.get(file) !== text && !isRewritten(file, workspace, now))
-      .map(([file]) => file);
-    const pathOf = (file: string): Path =>
-      valueAt(workspace.initialFiles, [file]) === undefined
-        ? [...path, 'configMapRef']
-        : [...path, 'initialFiles', file];
-    return onlyIf(edited.length > 0, {
-      id: 'seeded-once',
-      paths: edited.map(pathOf),
-      message: `Keeps the old text of ${shortSeries(edited.map(quote), MAX_FILES_TO_NAME)}, since the operator copies a workspace file only where the volume lacks it.`,
-      fix: schemaAt(now.schema, ['workspace', 'managedFiles'])
-        ? 'To have Git keep a file current, list it under managedFiles.'
-        : 'Delete the file in the pod and restart it, or move to operator 0.39 and list the file under managedFiles.',
-    });
+  const was = workspaceFilesOf(before);
+  const edited = [...workspaceFilesOf(now)].flatMap(([key, file]) =>
+    onlyIf(!file.updatePolicy && was.has(key) && was.get(key)?.text !== file.text, file),
+  );
+  const names = shortSeries(
+    edited.map(({ label }) => label),
+    MAX_FILES_TO_NAME,
+  );
+  const replace = canReplaceFiles(now.schema) ? 'Replace' : 'Replace, on operator 0.39.0 or later,';
+  return onlyIf(edited.length > 0 && DATA_VOLUME.isOn(now.spec), {
+    id: 'seeded-once',
+    paths: edited.map(({ path }) => path),
+    message: `Keeps the old text of ${names}, since the operator copies a workspace file only where the volume lacks it.`,
+    fix: `Say which you mean in spec.workspace.fileUpdatePolicy. With CreateOnly the files are seeds, and only a new volume gets the edit. With ${replace} they follow Git, over what the agent wrote in them.`,
   });
 }
 

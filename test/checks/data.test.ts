@@ -320,7 +320,7 @@ describe('seeded-once', () => {
   const writing = (text: string, more: object = {}) => ({ workspace: { initialFiles: { 'SOUL.md': text }, ...more } });
   const edit = (spec: (text: string) => object, environment: object = {}) =>
     findingsAfter(...['old', 'new'].map((text) => ({ ...environment, ...having(support(spec(text))) })));
-  const found = matching([/^warning seeded-once agents\/support: .*"SOUL\.md"/]);
+  const found = matching([/^error seeded-once agents\/support: .*"SOUL\.md"/]);
 
   it('finds an edited file, in any workspace', () => {
     expect(edit(writing)).toEqual(found);
@@ -346,10 +346,108 @@ describe('seeded-once', () => {
   it.each<[object, unknown[]]>([
     [{ fileUpdatePolicy: 'Replace' }, []],
     [{ managedFiles: [{ path: 'SOUL.md' }] }, []],
-    [{ fileUpdatePolicy: 'Replace', managedFiles: [{ path: 'SOUL.md', updatePolicy: 'CreateOnly' }] }, found],
+    [{ managedFiles: [{ path: './SOUL.md' }] }, []],
+    [{ fileUpdatePolicy: 'CreateOnly' }, []],
+    [{ fileUpdatePolicy: 'Replace', managedFiles: [{ path: 'SOUL.md', updatePolicy: 'CreateOnly' }] }, []],
+    [{ managedFiles: [{ path: 'ENVIRONMENT.md' }] }, found],
+    [{}, found],
   ])('follows %j in a release that has it', (policy, expected) => {
     expect(edit((text) => writing(text, policy), { operator: { install: false, version: '0.40.0' } })).toEqual(
       expected,
     );
+  });
+
+  describe('on a release that only seeds', () => {
+    const seed = { fileUpdatePolicy: 'CreateOnly' };
+    const other = (text: string, more: object = {}) => ({
+      additionalWorkspaces: [{ name: 'other', initialFiles: { 'SOUL.md': text }, ...more }],
+    });
+
+    it('accepts the edit of a seed, said in the same change', () => {
+      expect(findingsAfter(having(support(writing('old'))), having(support(writing('new', seed))))).toEqual([]);
+    });
+
+    it('lets an additional workspace inherit that, and not pass it up', () => {
+      expect(edit((text) => writing(text, { ...seed, ...other(text) }))).toEqual([]);
+      expect(edit((text) => writing('same', other(text, seed)))).toEqual([]);
+      expect(edit((text) => writing(text, other('same', seed)))).toEqual(found);
+    });
+
+    it('gives the operator the same spec with or without the word, so nothing restarts', () => {
+      const specOf = (more: object) =>
+        renderEnv(having(support(writing('a', { ...more, ...other('b', more) })))).find('OpenClawInstance').spec;
+      expect(specOf(seed)).toEqual(specOf({}));
+    });
+
+    it.each([{ fileUpdatePolicy: 'Replace' }, other('a', { fileUpdatePolicy: 'Replace' })])(
+      'refuses %j, and names the release that can follow Git',
+      (workspace) => {
+        expect(renderEnv(having(support({ workspace }))).of('invalid-value')).toMatchObject([
+          { severity: 'error', message: expect.stringMatching(/never rewrites.*operator 0\.39\.0/) },
+        ]);
+      },
+    );
+  });
+});
+
+describe('a Secret that a pod reads', () => {
+  const external = manifest('external-secrets.io/v1', 'ExternalSecret', 'api-keys', { spec: {} });
+  const sealed = manifest('bitnami.com/v1alpha1', 'SealedSecret', 'api-keys', { spec: {} });
+  const beside = (...objects: object[]) => ({ ...having(support()), argocd: undefined, objects });
+  const lost = matching([/^warning secret-source-removed agents\/support: Reads the Secret api-keys/]);
+
+  it.each([external, sealed, manifest('v1', 'Secret', 'api-keys')])('is found when its $kind leaves', (source) => {
+    expect(findingsAfter(beside(source), beside())).toEqual(lost);
+  });
+
+  it('is found when its source makes another Secret', () => {
+    expect(findingsAfter(beside(external), beside({ ...external, spec: { target: { name: 'other' } } }))).toEqual(lost);
+  });
+
+  it('is found for an included pod, and for its pull secret', () => {
+    const spec = { containers: [{ name: 'a', image: 'a:1' }], imagePullSecrets: [{ name: 'api-keys' }] };
+    const pod = manifest('v1', 'Pod', 'job', { spec });
+    expect(findingsAfter({ argocd: undefined, objects: [pod, sealed] }, { argocd: undefined, objects: [pod] })).toEqual(
+      matching([/^warning secret-source-removed agents\/job/]),
+    );
+  });
+
+  it('may move to another kind of source, or leave with its reader', () => {
+    expect(findingsAfter(beside(external), beside(sealed))).toEqual([]);
+    const rest = { ...beside(), ...having(support({ envFrom: [{ secretRef: { name: 'other' } }] })) };
+    expect(findingsAfter(beside(external), rest)).toEqual([]);
+  });
+
+  const reading = (name: string, source: string, more: object = {}) =>
+    renderEnv({
+      ...having(support({ envFrom: [{ secretRef: { name } }] }, more)),
+      objects: [manifest('external-secrets.io/v1', 'ExternalSecret', source, { spec: {} })],
+    }).findings.filter(({ rule }) => ['misspelt-secret', 'unused-waiver'].includes(rule));
+
+  it.each(['model-kyes', 'model-key', 'modelkeys', 'model-keyss', 'modal-keys', 'model.keys'])(
+    'is found as %s beside a source of model-keys',
+    (name) => {
+      expect(reading(name, 'model-keys')).toMatchObject([
+        {
+          message: expect.stringContaining('Did you mean model-keys?'),
+          path: 'environments.prod.instances[0].spec.envFrom[0].secretRef.name',
+        },
+      ]);
+    },
+  );
+
+  it.each([
+    ['model-keys', 'model-keys'],
+    ['slack-keys', 'model-keys'],
+    ['keys-1', 'keys-12'],
+    ['team-a', 'team-b'],
+    ['api', 'app'],
+  ])('is fine as %s beside a source of %s', (name, source) => {
+    expect(reading(name, source)).toEqual([]);
+  });
+
+  it('is said to be another Secret by a waiver of its path', () => {
+    const waive = [{ rule: 'misspelt-secret', path: 'spec.envFrom[0]', reason: 'Both are real.' }];
+    expect(reading('model-key', 'model-keys', { waive })).toEqual([]);
   });
 });

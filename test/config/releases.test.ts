@@ -28,7 +28,6 @@ test('no version means 0.38.3', () => {
 
 describe.each<[string, string, string, object]>([
   ['netbird', '0.38.3', '0.39.0', { netbird: { hostname: 'a' } }],
-  ['fileUpdatePolicy', '0.38.3', '0.39.0', { workspace: { fileUpdatePolicy: 'Replace' } }],
   [
     'managedFiles',
     '0.38.3',

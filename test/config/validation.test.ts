@@ -24,7 +24,7 @@ describe('an unknown key is an error that says what was meant', () => {
       /Did you mean supplementalPolicies/,
     ],
     [inSpec({ 'image.tag': 'a' }), 'instances[0].spec["image.tag"]', /a key of its own/],
-    [inSpec({ workspace: { fileUpdatePolicy: 'Replace' } }), 'instances[0].spec.workspace.fileUpdatePolicy', /0\.39/],
+    [inSpec({ workspace: { managedFiles: [{ path: 'A.md' }] } }), 'instances[0].spec.workspace.managedFiles', /0\.39/],
     [
       inSpec({ sidecars: [{ name: 'a', image: 'busybox:1.37', imagePullPolcy: 'Always' }] }),
       'instances[0].spec.sidecars[0].imagePullPolcy',

@@ -4,6 +4,9 @@ import { load } from '../../config/load/on-demand';
 import { commented, entriesOf, printTypeScript } from '../../config/print-typescript';
 import { isData, isList, unlessEmpty, type Data } from '../../data/values';
 import { blockText, inlineText, numberText } from '../../kube/yaml';
+import { INSTANCE_KIND } from '../../operator/kinds';
+import { builtInSchema } from '../../operator/release';
+import { canReplaceFiles } from '../../operator/workspaces';
 
 /** What a new config says about its one environment. */
 export interface EnvironmentPlan {
@@ -16,7 +19,13 @@ export interface EnvironmentPlan {
 
 export const NEEDED_HOSTS = "egress: { dns: 'cluster', https: ['needed'] }";
 
-export const STARTER_INSTANCE: Data = {
+const FOLLOWS_GIT = commented(
+  `Prompts follow Git: an edit overwrites the agent's copy. To keep them in a folder, write beside spec:
+files: { workspace: 'prompts' }`,
+  { fileUpdatePolicy: 'Replace' },
+);
+
+export const starterInstance = (operatorVersion: string): Data => ({
   name: 'assistant',
   namespace: 'agents',
   egress: commented('An agent runs code that a model wrote. This one gets cluster DNS and public HTTPS, and no more.', {
@@ -28,6 +37,7 @@ export const STARTER_INSTANCE: Data = {
     envFrom: commented('Make this Secret outside Git, with the keys of your model providers.', [
       { secretRef: { name: 'model-keys' } },
     ]),
+    workspace: canReplaceFiles(builtInSchema(INSTANCE_KIND, 'spec', operatorVersion)) ? FOLLOWS_GIT : undefined,
     security: {
       networkPolicy: {
         allowedIngressNamespaces: commented('Who may reach it, besides its own namespace: ingress-nginx, say.', []),
@@ -39,7 +49,7 @@ export const STARTER_INSTANCE: Data = {
 { name: 'portal', ingress: [{ from: [{ namespace: 'portal' }], ports: ['gateway'] }] }`,
     [],
   ),
-};
+});
 
 /** The config as data, with its comments. The examples in those are valid both as TypeScript and as YAML. */
 export function configOutline(name: string, plan: EnvironmentPlan): Data {

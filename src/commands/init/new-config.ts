@@ -14,7 +14,7 @@ import { versionOfOperator } from '../../operator/chart/installed';
 import { CHART_NAME, DEFAULT_NAMESPACE } from '../../operator/chart/templates';
 import { BUILT_IN_VERSIONS, DEFAULT_VERSION, isBuiltIn, NEWEST_KNOWN_VERSION } from '../../operator/versions';
 import { readHelmValues, type ChartRelease } from './chart-release';
-import { configOutline, STARTER_INSTANCE, WRITERS } from './config-text';
+import { configOutline, starterInstance, WRITERS } from './config-text';
 import { convert, fileAt, survey } from './convert';
 import type { NewFile } from './files';
 import { argocdFor } from './git';
@@ -126,7 +126,7 @@ export function newConfig(directory: string, choices: ConfigChoices, report: Rep
   const converted = convert(written, cleaned, surveyed, directory);
   // A finding in a file that is included in place comes up again when the new config is checked.
   findings.filter(({ place }) => !converted.inPlace.has(fileAt(place))).forEach(report);
-  const instances = isNew ? [STARTER_INSTANCE] : converted.instances;
+  const instances = isNew ? [starterInstance(String(operator.settings.version))] : converted.instances;
   const outline = configOutline(env, { ...converted, instances, operator: operator.settings, argocd });
   return {
     config: { path: `openclaw.config.${format}`, text: WRITERS[format](outline) },

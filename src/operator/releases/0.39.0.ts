@@ -48,7 +48,13 @@ const netbird = object('Access to the agent over a NetBird network.', {
 });
 
 const UPDATE_POLICIES = ['CreateOnly', 'Replace'];
-const FILE_UPDATE_POLICY = 'Whether a seeded file is written once, or again at each start after its source changed.';
+const FILE_UPDATE_POLICY =
+  "`Replace` makes the files follow Git: an edit overwrites the agent's copy at its next start. `CreateOnly` makes them seeds, which are written only where the volume lacks them. Editing a file is an error until this is set.";
+
+const ONLY_SEEDS = {
+  value: 'CreateOnly',
+  reason: 'This operator takes only CreateOnly, since it never rewrites a file. Replace makes a file follow Git.',
+};
 
 const managedFiles = list(
   'Seeded files that have an update policy of their own.',
@@ -72,11 +78,16 @@ const spec: AddedFields = {
       isPolicyOnly: true,
     },
     { path: ['netbird'], schema: netbird, policyFeature: 'netbird' },
-    { path: ['workspace', 'fileUpdatePolicy'], schema: choice(FILE_UPDATE_POLICY, UPDATE_POLICIES, 'CreateOnly') },
+    {
+      path: ['workspace', 'fileUpdatePolicy'],
+      schema: choice(FILE_UPDATE_POLICY, UPDATE_POLICIES, 'CreateOnly'),
+      earlier: ONLY_SEEDS,
+    },
     { path: ['workspace', 'managedFiles'], schema: managedFiles },
     {
       path: ['workspace', 'additionalWorkspaces', 'fileUpdatePolicy'],
       schema: choice(`${FILE_UPDATE_POLICY} The main workspace's, if left out.`, UPDATE_POLICIES),
+      earlier: ONLY_SEEDS,
     },
     { path: ['workspace', 'additionalWorkspaces', 'managedFiles'], schema: managedFiles },
   ],

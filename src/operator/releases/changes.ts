@@ -20,6 +20,8 @@ export interface AddedField {
   readonly policyFeature?: PolicyFeature;
   /** It only shapes the policy, so `policy: static` renders it on any release. */
   readonly isPolicyOnly?: true;
+  /** The value that says what earlier releases do anyway, so that they take it too, and why they take no other. */
+  readonly earlier?: { readonly value: string; readonly reason: string };
 }
 
 export type AddedFields = Readonly<Partial<Record<OpenClawKind, readonly AddedField[]>>>;
