@@ -105,6 +105,9 @@ const isEmpty = ({ environments, common }: Side): boolean => environments.size =
 /** Whether a side is the manifests of one cluster, whatever its environment is called. */
 const isOneCluster = (side: Side): boolean => !isEmpty(side) && !side.isOutputFolder && side.environments.size <= 1;
 
+/** Whether a side is an output folder or an environment's, which would hold the Applications if there were any. */
+const isWhole = ({ files, environments }: Side): boolean => environments.size > 0 && partOfOutput(files) === '';
+
 /** The environment to take from each side, for each comparison. */
 function pairings(sides: readonly [Side, Side], wanted: string | undefined): (string | undefined)[][] {
   const namesOf = ({ environments }: Side): string[] => [...environments.keys()];
@@ -142,13 +145,15 @@ export function compare(oldName: string, newName: string, options: DiffOptions =
       const file = generated.get(origin().source?.file ?? '');
       return { object, file: file?.slice(file.indexOf('/') + 1) };
     });
-  const renderOf = ({ environments, common, files }: Side, environment: string | undefined): Render => {
+  const renderOf = (side: Side, environment: string | undefined): Render => {
+    const { environments, common, files } = side;
     const rendered = environments.get(environment ?? '') ?? [];
     const argocdFolder = `${environment ?? ''}/${ARGOCD_FOLDER}/`;
     const forArgocd = files.filter((file) => generatedPathOf(file)?.startsWith(argocdFolder));
     return {
       environment,
       objects: [...objectsIn([...rendered, ...common]), ...objectsIn(forArgocd)],
+      isPartial: forArgocd.length === 0 && !isEmpty(side) && !isWhole(side),
       waivers: rendered.flatMap(({ bytes }) => waiversIn(bytes.toString())),
       guardrails: rendered.filter(isRenderedWaivers).flatMap(guardrailsOf),
     };
@@ -164,7 +169,7 @@ export function compare(oldName: string, newName: string, options: DiffOptions =
     );
   }
   return {
-    environments: plans.map(({ access, effects }) => ({ ...access(), effects: effects().map(({ effect }) => effect) })),
+    environments: plans.map(({ review }) => review()),
     empty: sides.filter(isEmpty).map(({ source }) => source),
     findings,
     passedOver: [...reader.passedOver],

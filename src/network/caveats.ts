@@ -103,6 +103,10 @@ export class Caveat {
     this.message = SENTENCES[kind](shortSeries(this.#subjects, MAX_NAMED));
   }
 
+  get subjects(): readonly string[] {
+    return this.#subjects;
+  }
+
   /** One caveat for each kind, about all of its subjects. */
   static merge(caveats: readonly Caveat[]): Caveat[] {
     const namesIn = (group: readonly Caveat[]): string[] => group.flatMap((caveat) => caveat.#subjects);

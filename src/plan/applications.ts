@@ -1,7 +1,6 @@
-import { isDeepStrictEqual } from 'node:util';
 import { series, shortSeries } from '../data/findings/wording';
 import { collate, distinct } from '../data/groups';
-import { isData, listAt, textAt, valueAt, without } from '../data/values';
+import { listAt, textAt, valueAt } from '../data/values';
 import { applicationFolder } from '../kube/layout';
 import { groupOf, qualifiedName, type KubeObject } from '../kube/object';
 import { identityOf } from '../network/model';
@@ -27,9 +26,6 @@ const repositoriesOf = (application: KubeObject): string[] =>
     return repository === undefined ? [] : `${repository} at ${textAt(source, ['targetRevision']) ?? 'HEAD'}`;
   });
 
-const partsOf = (application: KubeObject): unknown[] =>
-  sourcesOf(application).map((source) => isData(source) && { ...source, repoURL: '', targetRevision: '' });
-
 const clusterOf = ({ spec }: KubeObject): string | undefined =>
   textAt(spec, ['destination', 'server']) ?? textAt(spec, ['destination', 'name']);
 
@@ -40,10 +36,6 @@ function changesTo(application: KubeObject, earlier: KubeObject | undefined, usu
   const cluster = clusterOf(application);
   return [
     ...onlyIf(gained.length > 0, `${start} from ${series(gained, 'and')}.`),
-    ...onlyIf(
-      earlier && !isDeepStrictEqual(partsOf(earlier), partsOf(application)),
-      `${start} another folder or chart, or with other settings.`,
-    ),
     ...onlyIf(earlier && cluster && cluster !== clusterOf(earlier), `${start} to the cluster ${cluster ?? ''}.`),
   ];
 }
@@ -52,13 +44,7 @@ const isProject = (object: KubeObject): boolean => object.kind === 'AppProject' 
 
 function changesToIncluded({ object, earlier }: ObjectChange): string[] {
   const application = asApplication(object);
-  if (application) return changesTo(application, asApplication(earlier), []);
-  const limitsOf = (project: KubeObject | undefined): unknown =>
-    isData(project?.spec) ? without(project.spec, ['description']) : {};
-  return onlyIf(
-    isProject(object) && !isDeepStrictEqual(limitsOf(earlier), limitsOf(object)),
-    'A new or changed AppProject may let Applications sync what they could not.',
-  );
+  return application ? changesTo(application, asApplication(earlier), []) : [];
 }
 
 function changesToOwn({ previous, next }: Change): DraftEffect[] {
@@ -72,7 +58,7 @@ function changesToOwn({ previous, next }: Change): DraftEffect[] {
 export const APPLICATIONS: EffectReader = {
   id: 'application-changed',
   kind: 'privilege',
-  fields: /^spec/,
+  causes: /^spec/,
   reads: [perObject(changesToIncluded), changesToOwn],
 };
 

@@ -1,6 +1,6 @@
-import type { Path } from '../data/findings/place';
+import { formatPath, type Path } from '../data/findings/place';
 import { oncePer } from '../data/memoize';
-import { isData, isList, textAt, valueAt } from '../data/values';
+import { isData, textAt, valueAt } from '../data/values';
 import { isProtectedFromPruning, SYNC_OPTIONS } from '../kube/argocd';
 import type { GuardrailRecord, WaiverRecord } from '../kube/comments';
 import { ARGOCD_FOLDER } from '../kube/layout';
@@ -13,6 +13,7 @@ import { isInstanceObject } from '../operator/kinds';
 import { podOf } from '../operator/pod/pod';
 import { Cluster, type ClusterFacts } from '../query/cluster';
 import { effectsOn, type DraftEffect, type EffectKind, type Outcome } from './effect';
+import { changedFields } from './fields';
 
 /** An object that runs pods: an instance or a workload. */
 export class PodOwner {
@@ -73,6 +74,8 @@ export interface Render {
   /** Undefined for manifests that are not of one rendered environment. */
   readonly environment?: string | undefined;
   readonly objects: readonly ObjectInFile[];
+  /** Set for a part of a rendered environment, which may leave out its Applications. */
+  readonly isPartial?: boolean;
   readonly facts?: ClusterFacts;
   readonly waivers?: readonly WaiverRecord[];
   readonly guardrails?: readonly GuardrailRecord[];
@@ -169,8 +172,8 @@ export interface EffectReader {
   /** Of its effects, unless they have their own. */
   readonly id: string;
   readonly kind: EffectKind;
-  /** Matches the paths that it reads, for an effect that does not name its own. */
-  readonly fields?: RegExp;
+  /** Matches the fields that an effect with no paths of its own may follow from. That explains none of them. */
+  readonly causes?: RegExp;
   readonly reads: readonly Read[];
 }
 
@@ -190,15 +193,14 @@ export function perRemoved(read: ReadPart<KubeObject>): Read {
   return (change) => change.removed.flatMap((object) => effectsOn(object, read(object, change)));
 }
 
-const holdsMaps = (value: unknown): value is object => isData(value) || (isList(value) && value.some(isData));
+export const fieldsOf = oncePer(({ owner, earlier }: OwnerChange) => changedFields(earlier?.object, owner.object));
 
-/** The innermost fields at which two values differ. A list of plain values counts as one field. */
-export function changedPaths(before: unknown, after: unknown, path: Path = []): Path[] {
-  if (before === after) return [];
-  const keys = new Set([before, after].filter(holdsMaps).flatMap((value) => Object.keys(value)));
-  if (keys.size === 0) return JSON.stringify(before) === JSON.stringify(after) ? [] : [path];
-  const stepOf = isList(before) || isList(after) ? Number : String;
-  return [...keys].flatMap((key) =>
-    changedPaths(valueAt(before, [key]), valueAt(after, [key]), [...path, stepOf(key)]),
-  );
-}
+/**
+ * The fields that a message explains by telling one of these new values. A value that it replaces would go unseen, so
+ * those are only the fields that had none, or had its opposite.
+ */
+export const newlySet = (each: OwnerChange, ending: RegExp, values: readonly unknown[]): Path[] =>
+  fieldsOf(each)
+    .filter(({ before, after }) => (before === undefined || typeof before === 'boolean') && values.includes(after))
+    .map(({ path }) => path)
+    .filter((path) => ending.test(formatPath(path)));

@@ -10,6 +10,7 @@ export const EFFECT_KINDS = [
   'rbac',
   'exposure',
   'secret',
+  'agent',
   'waiver',
   'image',
   'restart',
@@ -27,8 +28,10 @@ export interface Effect {
   readonly object: string;
   /** A sentence about the object, which does not name it. */
   readonly message: string;
-  /** The object's changed fields that it follows from. None if the object leaves, or another object is the cause. */
+  /** The object's changed fields that it follows from. There may be none, if another object is the cause. */
   readonly paths: readonly string[];
+  /** Lines that go below the message, where that cannot hold them all. */
+  readonly details?: readonly string[];
 }
 
 /** An effect as a reader gives it. */
@@ -38,8 +41,16 @@ export interface DraftEffect {
   readonly message: string;
   /** @default - the reader's */
   readonly id?: string;
-  /** A finding leads to the first. @default - those that changed, among the reader's `fields` */
+  /**
+   * The changed fields that the message explains, each exactly as `changedFields` gives it. Every other changed field
+   * gets an effect of its own. A finding leads to the first.
+   */
   readonly paths?: readonly Path[];
+  /** The object that has those fields, such as a ConfigMap that an instance reads. @default - `about` */
+  readonly source?: KubeObject | undefined;
+  /** Changed fields that it follows from, and does not explain. @default - those that the reader's `causes` matches */
+  readonly causes?: readonly Path[];
+  readonly details?: readonly string[];
   /** What a finding adds to the message. */
   readonly fix?: string;
   /** Of the finding. @default - the rule's */

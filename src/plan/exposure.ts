@@ -1,7 +1,8 @@
 import type { InstanceSpec } from '../../imports/openclaw';
-import type { Path } from '../data/findings/place';
+import { formatPath, type Path } from '../data/findings/place';
 import { series } from '../data/findings/wording';
 import { distinct, groupBy } from '../data/groups';
+import { oncePer } from '../data/memoize';
 import { listAt, textAt, textsAt, unlessEmpty, valueAt } from '../data/values';
 import { parseCidr } from '../kube/cidr';
 import { groupOf, type KubeObject, type Labels } from '../kube/object';
@@ -9,11 +10,13 @@ import { namespaceOf } from '../network/model';
 import { labelsAt } from '../network/read-parts';
 import { AddressSet } from '../network/sets/address-set';
 import { NGINX, operatorAnnotations, TRAEFIK } from '../operator/ingress';
+import { isInstanceObject } from '../operator/kinds';
 import { rolePort, servicePorts } from '../operator/pods';
 import { runsNetbird } from '../operator/releases/0.39.0';
 import { idOf } from '../query/cluster';
 import { perObject, perOwner, type Change, type EffectReader, type ObjectChange, type PodOwner } from './change';
 import { onlyIf, type DraftEffect } from './effect';
+import type { FieldChange } from './fields';
 
 /** A way in from outside the cluster. */
 interface ExternalEndpoint {
@@ -44,6 +47,7 @@ const ANY_HOST = '*';
 const LOGIN = /\/(auth-type|auth-url|auth-tls-secret|router\.middlewares)$/;
 const LIMIT = /(source-ranges?|inbound-cidrs)$/;
 
+const INTERNAL = 'an internal address';
 const LIMIT_TO = 'the limit to ';
 
 function addressesOf(guard: string): AddressSet | undefined {
@@ -61,10 +65,10 @@ function isKept(guard: string, guards: readonly string[]): boolean {
 
 function guardsIn(annotations: Labels): string[] {
   return Object.entries(annotations).flatMap(([key, value]) => {
-    if (LOGIN.test(key)) return 'a login';
+    if (LOGIN.test(key)) return value === '' ? [] : 'a login';
     if (LIMIT.test(key)) return LIMIT_TO + value;
     const isInternal = key.includes('internal') ? value !== 'false' : value.toLowerCase() === 'internal';
-    return isInternal ? 'an internal address' : [];
+    return isInternal ? INTERNAL : [];
   });
 }
 
@@ -285,10 +289,31 @@ function throughServices({ after, objects }: Change): DraftEffect[] {
   );
 }
 
+const isWayIn = oncePer(
+  (object: KubeObject) =>
+    (isInstanceObject(object) ? instanceEndpoints(object.spec ?? {}) : endpointsOf(object)).length > 0,
+);
+
+/** Where the ways in keep their guards. Any annotation may be one, or may get round one. */
+const GUARD = /^(metadata|spec\.networking\.\w+)\.annotations\b|\.(middlewares|filters)\b|basicAuth\.existingSecret$/;
+
+/** Whether a change to a field may weaken a way in that stays. A new login cannot, and limits are evaluated. */
+export function mayWeakenGuard(
+  earlier: KubeObject | undefined,
+  object: KubeObject | undefined,
+  field: FieldChange,
+): boolean {
+  if (earlier?.kind.startsWith('Middleware') && groupOf(earlier).startsWith('traefik.')) return true;
+  const key = String(field.path.at(-1));
+  if (LIMIT.test(key) || (field.before === undefined && LOGIN.test(key))) return false;
+  const isInternal = [field.before, field.after].some((value) => guardsIn({ [key]: String(value) }).includes(INTERNAL));
+  return !isInternal && GUARD.test(formatPath(field.path)) && [earlier, object].every((each) => each && isWayIn(each));
+}
+
 export const EXPOSURE: EffectReader = {
   id: 'exposed',
   kind: 'exposure',
-  fields:
+  causes:
     /networking|tailscale|netbird|hostPort|^metadata\.annotations|^spec\.(type|ports|selector|external|loadBalancer|ingressClass|defaultBackend|rules|routes|tls|host|path|parentRefs|listeners|gateway)/,
   reads: [
     perOwner(({ owner, earlier }) => widenings(podEndpoints(owner), podEndpoints(earlier))),

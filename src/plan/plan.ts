@@ -1,16 +1,19 @@
 import { formatPath } from '../data/findings/place';
+import { distinct } from '../data/groups';
 import { oncePer } from '../data/memoize';
 import { compareText } from '../data/values';
 import type { KubeObject } from '../kube/object';
+import { withoutKnownSecrets } from '../kube/secrets';
 import { identityOf } from '../network/model';
 import { idOf } from '../query/cluster';
 import { accessChanges, type EnvironmentChanges } from './access';
-import { ADMISSION } from './admission';
 import { APPLICATIONS, NOT_PRUNED } from './applications';
-import { changeBetween, changedPaths, type Change, type EffectReader, type Render } from './change';
+import { changeBetween, type Change, type EffectReader, type Render } from './change';
 import { DATA } from './data';
-import { EFFECT_KINDS, type DraftEffect, type Effect, type EffectKind } from './effect';
+import { byDanger, EFFECT_KINDS, type DraftEffect, type Effect, type EffectKind } from './effect';
 import { EXPOSURE } from './exposure';
+import { changedPaths } from './fields';
+import { unexplained } from './floor';
 import { IMAGES } from './image';
 import { PRIVILEGE } from './privilege';
 import { RBAC } from './rbac';
@@ -25,7 +28,6 @@ const READERS = [
   REMOVALS,
   DATA,
   PRIVILEGE,
-  ADMISSION,
   APPLICATIONS,
   RBAC,
   EXPOSURE,
@@ -47,8 +49,10 @@ export interface PlannedEffect {
 /** What applying one render over another does. Each part is worked out when it is asked for. */
 export interface Plan extends Change {
   readonly access: () => EnvironmentChanges;
-  /** All that it does other than to network access, most dangerous first. */
+  /** What the readers say that it means, most dangerous first. */
   readonly effects: (kinds?: readonly EffectKind[]) => PlannedEffect[];
+  /** All of it: the access, those effects, and one for each change that neither explains. */
+  readonly review: () => Review;
 }
 
 /** A plan as `diff` shows it. */
@@ -63,12 +67,19 @@ export function plan(before: Render, after: Render): Plan {
   const changedFields = oncePer((object: KubeObject) =>
     changedPaths(change.before.counterpart(object) ?? argocdBefore.get(identityOf(object)), object).map(formatPath),
   );
-  const effectOf = (draft: DraftEffect, { id, kind, fields }: EffectReader): Effect => {
-    const { about, message, paths } = draft;
+  const effectOf = (draft: DraftEffect, { id, kind, causes }: Omit<EffectReader, 'reads'>): Effect => {
+    const { about, message, details } = draft;
     const isObject = typeof about !== 'string';
-    const read = isObject && fields && !paths ? changedFields(about).filter((path) => fields.test(path)) : [];
-    const object = isObject ? idOf(about) : about;
-    return { id: draft.id ?? id, kind, object, message, paths: paths?.map(formatPath) ?? read };
+    const named = distinct([...(draft.paths ?? []), ...(draft.causes ?? [])].map(formatPath));
+    const isVague = isObject && causes && named.length === 0 && !draft.causes;
+    return {
+      id: draft.id ?? id,
+      kind,
+      object: isObject ? idOf(about) : about,
+      message: withoutKnownSecrets(message),
+      paths: (isVague ? changedFields(about).filter((path) => causes.test(path)) : named).map(withoutKnownSecrets),
+      ...(details && { details: details.map(withoutKnownSecrets) }),
+    };
   };
   const ofKind = (kind: EffectKind): PlannedEffect[] =>
     READERS.filter((reader) => reader.kind === kind)
@@ -76,5 +87,15 @@ export function plan(before: Render, after: Render): Plan {
         reader.reads.flatMap((read) => read(change)).map((draft) => ({ draft, effect: effectOf(draft, reader) })),
       )
       .sort((a, b) => compareText(a.effect.object, b.effect.object));
-  return { ...change, access: () => accessChanges(change), effects: (kinds = EFFECT_KINDS) => kinds.flatMap(ofKind) };
+  const effects: Plan['effects'] = (kinds = EFFECT_KINDS) => kinds.flatMap(ofKind);
+  const review = (): Review => {
+    const [access, read] = [accessChanges(change), effects()];
+    const drafts = read.map(({ draft }) => draft);
+    const rest = unexplained(change, drafts, access.changes.caveats).map((draft) =>
+      effectOf(draft, { id: draft.id, kind: draft.kind }),
+    );
+    rest.sort((a, b) => compareText(a.object, b.object));
+    return { ...access, effects: [...read.map(({ effect }) => effect), ...rest].sort(byDanger) };
+  };
+  return { ...change, access: () => accessChanges(change), effects, review };
 }

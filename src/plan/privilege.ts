@@ -1,12 +1,14 @@
 import type { InstanceSpec } from '../../imports/openclaw';
 import { series, shortSeries } from '../data/findings/wording';
-import { collate } from '../data/groups';
-import { textAt } from '../data/values';
-import { claimsOf, CLOUD_IDENTITIES, keepsRunning, privilegesOf } from '../kube/pod';
+import { distinct, groupBy } from '../data/groups';
+import { textAt, valueAt } from '../data/values';
+import { isNamespace, POD_SECURITY_LABEL } from '../kube/object';
+import { claimsOf, CLOUD_IDENTITIES, keepsRunning, privilegesOf, securityOf } from '../kube/pod';
 import { createsRole } from '../operator/derived-names';
 import { VOLUMES } from '../operator/volumes';
 import type { Cluster } from '../query/cluster';
 import {
+  newlySet,
   perObject,
   perOwner,
   type Change,
@@ -15,20 +17,34 @@ import {
   type OwnerChange,
   type PodOwner,
 } from './change';
-import { newAmong, onlyIf } from './effect';
+import { newAmong, onlyIf, type Outcome } from './effect';
 
 const MAX_CONTAINERS_TO_NAME = 3;
 
-function containerGains({ owner: { pod }, baseline }: OwnerChange): string[] {
+function containerGains(each: OwnerChange): Outcome[] {
+  const {
+    owner: { pod },
+    baseline,
+  } = each;
   const gains = pod.containers.flatMap((container) => {
     const former = baseline?.pod.containers.find(({ name }) => name === container.name);
     const had = former ? privilegesOf(former, baseline?.pod).map(({ text }) => text) : [];
-    const has = privilegesOf(container, pod).flatMap(({ text, isDefault }) => (former || !isDefault ? text : []));
-    return newAmong(has, had).map((text) => ({ name: container.name, text }));
+    return privilegesOf(container, pod)
+      .filter(({ text, isDefault }) => (former ? !had.includes(text) : !isDefault))
+      .map(({ text, field }) => {
+        const value = valueAt(securityOf(container, pod), [field]);
+        return {
+          name: container.name,
+          text,
+          paths: newlySet(each, new RegExp(`securityContext\\.${field}$`, 'i'), [value]),
+        };
+      });
   });
-  return collate(gains, 'text', 'name').map(([text, names]) => {
+  return [...groupBy(gains, ({ text }) => text)].map(([text, group]) => {
+    const names = distinct(group.map(({ name }) => name));
     const containers = `container${names.length > 1 ? 's' : ''} ${shortSeries(names, MAX_CONTAINERS_TO_NAME)}`;
-    return `${text.charAt(0).toUpperCase()}${text.slice(1)}, in the ${containers}.`;
+    const message = `${text.charAt(0).toUpperCase()}${text.slice(1)}, in the ${containers}.`;
+    return { message, paths: group.flatMap(({ paths }) => paths) };
   });
 }
 
@@ -94,7 +110,7 @@ function agentGains({ owner, baseline }: OwnerChange): string[] {
   ];
 }
 
-function ownerGains(each: OwnerChange, { before, after }: Change): string[] {
+function ownerGains(each: OwnerChange, { before, after }: Change): (Outcome | string)[] {
   const { owner, baseline } = each;
   return [
     ...containerGains(each),
@@ -116,10 +132,32 @@ function nodeVolume({ object, earlier }: ObjectChange): string[] {
   );
 }
 
+const LEVELS = ['privileged', 'baseline', 'restricted'];
+const LEVEL_PATH = ['metadata', 'labels', POD_SECURITY_LABEL];
+
+function podSecurity({ object, earlier }: ObjectChange): Outcome[] {
+  if (!isNamespace(object)) return [];
+  const [was, is] = [earlier, object].map((each) => textAt(each, LEVEL_PATH));
+  const [id, paths] = ['admission-changed', [LEVEL_PATH]];
+  // With no label, the cluster's default holds, and that may be stricter.
+  if (was === undefined)
+    return onlyIf(is === 'privileged', { id, paths, message: 'The Namespace now admits privileged pods.' });
+  const message = `The Namespace's Pod Security level falls from ${was} to ${is ?? 'privileged'}.`;
+  return onlyIf(LEVELS.indexOf(is ?? 'privileged') < LEVELS.indexOf(was), { id, paths, message });
+}
+
+/** An older version of a level checks less. */
+function podSecurityVersion({ object, earlier }: ObjectChange): Outcome[] {
+  const path = ['metadata', 'labels', `${POD_SECURITY_LABEL}-version`];
+  const [was, is] = [earlier, object].map((each) => textAt(each, path) ?? 'latest');
+  const message = `The Namespace's Pod Security level is checked as in ${is}, in place of ${was}.`;
+  return onlyIf(earlier && is !== was && is !== 'latest', { id: 'admission-changed', paths: [path], message });
+}
+
 export const PRIVILEGE: EffectReader = {
   id: 'privilege-gained',
   kind: 'privilege',
-  fields:
+  causes:
     /securityContext|host|share|runtimeClass|account|volume|claim|annotations|selfConfigure|webTerminal|\]\.name$|(chromium|ollama|tailscale|netbird)\.enabled/i,
-  reads: [perOwner(ownerGains), perObject(nodeVolume)],
+  reads: [perOwner(ownerGains), perObject(nodeVolume), perObject(podSecurity), perObject(podSecurityVersion)],
 };

@@ -276,6 +276,6 @@ const ownerGains = (each: OwnerChange, change: Change): string[] => [
 export const RBAC: EffectReader = {
   id: 'permission-gained',
   kind: 'rbac',
-  fields: /rule|rbac|account|selfConfigure|tailscale\.en/i,
+  causes: /rule|rbac|account|selfConfigure|tailscale\.en/i,
   reads: [perOwner(ownerGains), otherSubjects, otherRoles],
 };

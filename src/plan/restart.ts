@@ -11,7 +11,6 @@ import type { ClusterInstance } from '../operator/instance';
 import { possibleInputs, templateInputs } from '../operator/pod/template-inputs';
 import { changesUpTo, isBuiltIn } from '../operator/versions';
 import {
-  changedPaths,
   isProtected,
   ownersIn,
   perOwner,
@@ -22,6 +21,7 @@ import {
   type PodOwner,
 } from './change';
 import { onlyIf, type Outcome } from './effect';
+import { changedPaths } from './fields';
 
 /** Kinds whose pods end by themselves, and which no change to the template replaces. */
 const RUNS_TO_ITS_END = ['Job', 'CronJob'];
@@ -42,7 +42,7 @@ function upgradeRestarts({ spec }: ClusterInstance, from: string, to: string): b
 function instanceRestart(before: ClusterInstance, after: ClusterInstance): Outcome[] {
   if (before.spec.suspended || after.spec.suspended) {
     const message = after.spec.suspended ? 'Stops, since it is suspended.' : 'Starts, since it is no longer suspended.';
-    return onlyIf(!before.spec.suspended || !after.spec.suspended, { message });
+    return onlyIf(!before.spec.suspended || !after.spec.suspended, { message, paths: [['spec', 'suspended']] });
   }
   const certain = changedKeys(templateInputs(before), templateInputs(after));
   const possible = changedKeys(possibleInputs(before), possibleInputs(after));
@@ -57,7 +57,7 @@ function instanceRestart(before: ClusterInstance, after: ClusterInstance): Outco
   const paths = changedPaths(before.object.spec, after.object.spec, ['spec']).filter((path) =>
     causes.some((cause) => isWithin(path, ['spec', ...cause.split('.')])),
   );
-  return [{ message: `${verb} for a change to ${series(causes, 'and')}.`, paths }];
+  return [{ message: `${verb} for a change to ${series(causes, 'and')}.`, causes: paths }];
 }
 
 function suspension(earlier: KubeObject, object: KubeObject): string | undefined {
@@ -98,6 +98,6 @@ function replacement({ owner: { object }, earlier }: OwnerChange, change: Change
 export const RESTARTS: EffectReader = {
   id: 'restarted',
   kind: 'restart',
-  fields: /^spec\.(template|replicas|suspend|\w*ontainers)/,
+  causes: /^spec\.(template|replicas|suspend|\w*ontainers)/,
   reads: [perOwner((each, change) => [...replacement(each, change), ...restartOf(each)])],
 };

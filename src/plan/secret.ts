@@ -1,22 +1,17 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Container, KeyToPath, Volume } from '../../imports/k8s';
-import { series, shortSeries } from '../data/findings/wording';
+import type { Path } from '../data/findings/place';
+import { shortSeries } from '../data/findings/wording';
 import { collate, distinct } from '../data/groups';
 import { oncePer } from '../data/memoize';
-import { listAt, textAt, unlessEmpty, valueAt } from '../data/values';
-import { groupOf } from '../kube/object';
+import { pathsWhere, textAt, unlessEmpty } from '../data/values';
+import type { KubeObject } from '../kube/object';
+import { namespaceOf } from '../network/model';
 import { AGENT_CONTAINER } from '../operator/pod/containers';
 import { secretsInSettings } from '../operator/pod/credentials';
-import {
-  perObject,
-  perOwner,
-  type Change,
-  type EffectReader,
-  type ObjectChange,
-  type OwnerChange,
-  type PodOwner,
-} from './change';
-import { newAmong, onlyIf } from './effect';
+import type { Cluster } from '../query/cluster';
+import { newlySet, perOwner, type Change, type EffectReader, type OwnerChange, type PodOwner } from './change';
+import { newAmong, onlyIf, type Outcome } from './effect';
+import { changedPaths, isBookkeeping } from './fields';
 import { covers, grantsGainedBy, scopeOf, type Grant } from './rbac';
 
 const MAX_SECRETS_TO_NAME = 10;
@@ -62,12 +57,13 @@ function usesOfAgent(owner: PodOwner | undefined): SecretUse[] {
 const isAmong = ({ name, key }: SecretUse, uses: readonly SecretUse[]): boolean =>
   uses.some((use) => use.name === name && (use.key === undefined || use.key === key));
 
-function newUses(who: string, now: readonly SecretUse[], earlier: readonly SecretUse[]): string[] {
+function newUses(who: string, each: OwnerChange, now: readonly SecretUse[], earlier: readonly SecretUse[]): Outcome[] {
   const gained = now.filter((use) => !isAmong(use, earlier));
   return collate(gained, 'name', 'key').map(([name, used]) => {
     const keys = distinct(used.filter((key) => key !== undefined));
     const part = `the key${keys.length > 1 ? 's' : ''} ${shortSeries(keys, MAX_SECRETS_TO_NAME)} of `;
-    return `${who} now read ${used.includes(undefined) ? '' : part}the Secret ${name}.`;
+    const paths = newlySet(each, /envFrom\[\d+\]\.secretRef\.name$|secretKeyRef\.name$/, [name]);
+    return { message: `${who} now read ${used.includes(undefined) ? '' : part}the Secret ${name}.`, paths };
   });
 }
 
@@ -99,16 +95,46 @@ function throughApi(grants: readonly Grant[], own: string, uses: readonly Secret
   );
 }
 
-/** The same Secret may be filled from another entry of a store. */
-function newSources({ namespace }: PodOwner, uses: readonly SecretUse[], { before, after }: Change): string[] {
+const secretKey = (namespace: string, name: string): string => `${namespace}/${name}`;
+
+/** An object, and the stores that it refers to. */
+function withStores(source: KubeObject, cluster: Cluster): KubeObject[] {
+  const references = pathsWhere(source, (_, path) => /storeRef$/i.test(String(path.at(-1))));
+  const stores = references.flatMap((path) => {
+    const [kind = 'SecretStore', name = ''] = ['kind', 'name'].map((key) => textAt(source, [...path, key]));
+    return cluster.find(kind, kind === 'SecretStore' ? namespaceOf(source) : undefined, name) ?? [];
+  });
+  return [source, ...stores];
+}
+
+/** A field that has no say in what a secret holds, or in where it goes. */
+export const isBesideSecret = (path: Path): boolean => path.at(-1) === 'refreshInterval' || isBookkeeping(path);
+
+/** For each Secret, the new or changed objects that have a say in what it holds. Several may write to one. */
+const changedSources = oncePer(({ after, objects }: Change) => {
+  const changed = new Set(
+    objects
+      .filter(
+        ({ object, earlier }) => object.kind.includes('Secret') && !changedPaths(earlier, object).every(isBesideSecret),
+      )
+      .map(({ object }) => object),
+  );
+  const sources = (changed.size > 0 ? after.ofKind('Secret', 'ExternalSecret', 'SealedSecret') : []).flatMap(
+    (source) => {
+      const secret = secretKey(namespaceOf(source), textAt(source, ['spec', 'target', 'name']) ?? source.metadata.name);
+      return withStores(source, after).flatMap((each) =>
+        changed.has(each) ? { secret, name: `the ${each.kind} ${each.metadata.name}` } : [],
+      );
+    },
+  );
+  return new Map(collate(sources, 'secret', 'name'));
+});
+
+function newSources({ namespace }: PodOwner, uses: readonly SecretUse[], change: Change): Outcome[] {
   return distinct(uses.map(({ name }) => name)).flatMap((name) => {
-    const [was, is] = [before, after].map((cluster) => cluster.sourceOfSecret(namespace, name));
-    const isSame = ['secretStoreRef', 'data', 'dataFrom'].every((key) =>
-      isDeepStrictEqual(valueAt(was, ['spec', key]), valueAt(is, ['spec', key])),
-    );
-    return !is || isSame
-      ? []
-      : `Its Secret ${name} is now filled from other entries of a store, by the ${is.kind} ${is.metadata.name}.`;
+    const sources = distinct(changedSources(change).get(secretKey(namespace, name)) ?? []);
+    const message = `Its Secret ${name} may now hold other values, through ${shortSeries(sources, MAX_SECRETS_TO_NAME)}.`;
+    return onlyIf(sources.length > 0, { message, causes: [] });
   });
 }
 
@@ -130,43 +156,22 @@ function readsOfStores(owner: PodOwner | undefined): string[] {
   ];
 }
 
-function gainsOf(each: OwnerChange, change: Change): string[] {
+function gainsOf(each: OwnerChange, change: Change): (Outcome | string)[] {
   const { owner, baseline } = each;
   const [now, earlier] = [usesOf(owner), usesOf(baseline)];
   const isOld = (use: SecretUse): boolean => isAmong(use, earlier);
   return [
     ...throughApi(grantsGainedBy(each, change), owner.namespace, now),
-    ...newUses('Can', now, earlier),
-    ...newUses("The agent's own container can", usesOfAgent(owner).filter(isOld), usesOfAgent(baseline)),
+    ...newUses('Can', each, now, earlier),
+    ...newUses("The agent's own container can", each, usesOfAgent(owner).filter(isOld), usesOfAgent(baseline)),
     ...newSources(owner, now.filter(isOld), change),
     ...newAmong(readsOfStores(owner), readsOfStores(baseline)),
   ];
 }
 
-/** Where the spec of a PushSecret is, in the kinds of External Secrets that have one. */
-const PUSH_SPEC = new Map([
-  ['PushSecret', ['spec']],
-  ['ClusterPushSecret', ['spec', 'pushSecretSpec']],
-]);
-
-/** What decides which values are pushed, and where to. */
-const PUSHED = ['selector', 'secretStoreRefs', 'data', 'dataTo', 'template'];
-
-function newPushes({ object, earlier }: ObjectChange): string[] {
-  const path = PUSH_SPEC.get(object.kind);
-  if (!path || groupOf(object) !== 'external-secrets.io') return [];
-  const deciding = [...PUSHED.map((key) => [...path, key]), ['spec', 'namespaceSelectors']];
-  if (deciding.every((each) => isDeepStrictEqual(valueAt(object, each), valueAt(earlier, each)))) return [];
-  const name = textAt(object, [...path, 'selector', 'secret', 'name']);
-  const stores = listAt(object, [...path, 'secretStoreRefs']).map((store) => textAt(store, ['name']) ?? '');
-  const what = name === undefined ? 'the secrets that it selects' : `the Secret ${name}`;
-  const where = stores.length === 0 || stores.includes('') ? 'the stores that it selects' : series(stores, 'and');
-  return [`A new or changed ${object.kind} copies ${what} to ${where}.`];
-}
-
 export const SECRETS: EffectReader = {
   id: 'secret-gained',
   kind: 'secret',
-  fields: /secret|rbac|account|volumeMounts|vault/i,
-  reads: [perOwner(gainsOf), perObject(newPushes)],
+  causes: /secret|rbac|account|volumeMounts|vault/i,
+  reads: [perOwner(gainsOf)],
 };

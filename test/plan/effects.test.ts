@@ -52,7 +52,7 @@ describe('effects', () => {
       instance({ chromium: { enabled: true }, ...withRules(rule(['get'], ['secrets'])) }),
       defaults({ registry: 'a.example.com' }),
     ];
-    const rewritten = all.map((each) => ({ ...each, metadata: { labels: { a: 'b' }, ...each.metadata } }));
+    const rewritten = all.map((each) => ({ ...each, metadata: { labels: {}, ...each.metadata } }));
     expect(diffOfObjects(all, rewritten.reverse()).effects).toEqual([]);
   });
 
@@ -64,7 +64,7 @@ describe('effects', () => {
       ...withRules(rule(['get'], ['secrets'])),
     };
     const { changed, effects } = diffOfObjects([instance()], [instance(spec)]);
-    expect(effects.map(({ kind }) => kind)).toEqual([
+    expect([...new Set(effects.map(({ kind }) => kind))]).toEqual([
       'data',
       'privilege',
       'rbac',
@@ -72,6 +72,7 @@ describe('effects', () => {
       'secret',
       'image',
       'restart',
+      'other',
     ]);
     expect(changed).toBe(false);
     expect(diffOfObjects([instance()], [instance(spec)], { strict: true }).changed).toBe(true);
@@ -259,7 +260,7 @@ describe('privilege', () => {
     const webhook = object('admissionregistration.k8s.io/v1', 'MutatingWebhookConfiguration', 'a', {
       webhooks: [{ name: 'a' }],
     });
-    expect(between([OTHER], [webhook])).toEqual([expect.stringContaining('may rewrite objects')]);
+    expect(between([OTHER], [webhook])).toEqual([expect.stringContaining('checked or rewritten')]);
   });
 });
 
@@ -270,43 +271,24 @@ describe('admission', () => {
     admission(`${verb}WebhookConfiguration`, { webhooks: list.map((each) => ({ name: 'w', ...each })) });
   const policyBinding = (action: string) =>
     admission('ValidatingAdmissionPolicyBinding', { spec: { policyName: 'p', validationActions: [action] } });
+  const labelled = (labels: object) => {
+    const entries = Object.entries(labels).map(([key, value]) => [`pod-security.kubernetes.io/${key}`, value]);
+    return object('v1', 'Namespace', 'a', {}, { labels: Object.fromEntries(entries) });
+  };
   const selecting = { namespaceSelector: { matchLabels: { a: 'b' } } };
 
   it.each([
-    [
-      webhooks('Mutating', selecting),
-      webhooks('Mutating', {}),
-      'A new or changed webhook may rewrite objects as they are applied.',
-    ],
-    [
-      OTHER,
-      webhooks('Validating', {}),
-      'A new or changed webhook sees objects as they are applied, and may refuse them.',
-    ],
-    [
-      webhooks('Validating', {}),
-      webhooks('Validating', { failurePolicy: 'Ignore' }),
-      'The webhook w now admits an object when it fails.',
-    ],
-    [webhooks('Validating', {}), webhooks('Validating'), 'The webhook w no longer checks objects.'],
-    [webhooks('Validating', {}), OTHER, 'The ValidatingWebhookConfiguration is deleted, and no longer checks objects.'],
-    [
-      policyBinding('Deny'),
-      policyBinding('Audit'),
-      'The ValidatingAdmissionPolicyBinding changes, and may admit objects that it refused.',
-    ],
-    [
-      OTHER,
-      admission('MutatingAdmissionPolicy', { spec: {} }),
-      'A new or changed MutatingAdmissionPolicy may rewrite objects as they are applied.',
-    ],
-    [
-      object('v1', 'Namespace', 'a'),
-      object('v1', 'Namespace', 'a', {}, { labels: { 'pod-security.kubernetes.io/enforce': 'privileged' } }),
-      'The Namespace now admits privileged pods.',
-    ],
+    [webhooks('Mutating', selecting), webhooks('Mutating', {}), 'matchLabels.a was "b" and is now not set'],
+    [OTHER, webhooks('Validating', {}), 'is added, with webhooks[0].name: "w"'],
+    [webhooks('Validating', {}), webhooks('Validating', { failurePolicy: 'Ignore' }), 'is now "Ignore"'],
+    [webhooks('Validating', {}), webhooks('Validating'), 'webhooks[0].name was "w" and is now not set'],
+    [webhooks('Validating', {}), OTHER, 'The ValidatingWebhookConfiguration is removed'],
+    [policyBinding('Deny'), policyBinding('Audit'), 'spec.validationActions was ["Deny"] and is now ["Audit"]'],
+    [OTHER, admission('MutatingAdmissionPolicy', { spec: {} }), 'The MutatingAdmissionPolicy is added'],
+    [labelled({}), labelled({ enforce: 'privileged' }), 'The Namespace now admits privileged pods.'],
+    [labelled({}), labelled({ 'enforce-version': 'v1.0' }), 'is checked as in v1.0, in place of latest.'],
   ])('tells of change %#', (before, after, message) => {
-    expect(between([before], [after])).toEqual([`a: ${message}`]);
+    expect(between([before], [after])).toEqual([expect.stringContaining(message)]);
   });
 
   it("tells of a CRD's conversion webhook", () => {
@@ -315,15 +297,12 @@ describe('admission', () => {
         spec: { conversion: url && { strategy: 'Webhook', webhook: { clientConfig: { url } } } },
       }),
     ];
-    const said = [
-      "widgets.example.com: A new or changed conversion webhook sees the CRD's objects, and may rewrite them.",
-    ];
-    expect(between(crd(), crd('https://a.example.com'))).toEqual(said);
-    expect(between(crd('https://a.example.com'), crd('https://b.example.com'))).toEqual(said);
-    expect(between(crd('https://a.example.com'), crd())).toEqual([]);
+    const said = expect.stringMatching(/url was .* and is now "https:..b.example.com". This decides how objects/);
+    expect(between(crd(), crd('https://b.example.com'))).toContainEqual(said);
+    expect(between(crd('https://a.example.com'), crd('https://b.example.com'))).toEqual([said]);
   });
 
-  it('says nothing of a new policy, another timeout, or a webhook that stays in the cluster', () => {
+  it('finds no privilege in a new policy, another timeout, or a webhook that stays in the cluster', () => {
     expect(between([OTHER], [policyBinding('Deny')])).toEqual([]);
     expect(between([webhooks('Validating', {})], [webhooks('Validating', { timeoutSeconds: 5 })])).toEqual([]);
     expect(between([kept(webhooks('Validating', {}))], [OTHER])).toEqual([]);
@@ -342,10 +321,15 @@ describe('an included Application', () => {
   it.each([
     [OTHER, application(), 'from https://git.example.com/a.git at HEAD'],
     [application(), application({ targetRevision: 'next' }), 'from https://git.example.com/a.git at next'],
-    [application(), application({ path: 'b' }), 'another folder or chart, or with other settings'],
     [application(), application({}, 'prod'), 'to the cluster prod'],
   ])('tells what it syncs (%#)', (before, after, what) => {
     expect(between([before], [after])).toEqual([`argocd/a: The Application now syncs ${what}.`]);
+  });
+
+  it('tells of another folder', () => {
+    expect(between([application()], [application({ path: 'b' })])).toEqual([
+      'argocd/a: In the Application, spec.source.path was "a" and is now "b". This decides what Argo CD syncs.',
+    ]);
   });
 
   it('may be the template of a set', () => {
@@ -362,7 +346,7 @@ describe('an included AppProject', () => {
 
   it('is told of when its limits change, and not for its description', () => {
     expect(between(project({ sourceRepos }), project({ sourceRepos: ['*'] }))).toEqual([
-      'argocd/shop: A new or changed AppProject may let Applications sync what they could not.',
+      expect.stringContaining('and is now ["*"]. This decides what Argo CD syncs.'),
     ]);
     expect(between(project({ sourceRepos }), project({ sourceRepos, description: 'The shop.' }))).toEqual([]);
   });
@@ -750,11 +734,10 @@ describe('secret', () => {
         spec: { refreshInterval, target: { name: 's' }, dataFrom: [{ extract: { key } }] },
       });
     expect(between([instance(whole), external('own')], [instance(whole), external('payroll')])).toEqual([
-      expect.stringContaining('Its Secret s is now filled from other entries'),
+      'agents/support: Its Secret s may now hold other values, through the ExternalSecret e.',
+      expect.stringContaining('extract.key was "own" and is now "payroll"'),
     ]);
-    expect(diffOfObjects([instance(whole), external('own')], [instance(whole), external('own', '2h')]).effects).toEqual(
-      [],
-    );
+    expect(between([instance(whole), external('own')], [instance(whole), external('own', '2h')])).toEqual([]);
   });
 });
 
@@ -791,11 +774,11 @@ describe('a store outside the cluster', () => {
 
   it('is written to by a PushSecret', () => {
     expect(between([OTHER], [push()])).toEqual([
-      'agents/out: A new or changed PushSecret copies the Secret keys to shared.',
+      expect.stringMatching(/^agents.out: The PushSecret is added, with .*"keys" and .*"shared"/),
     ]);
-    expect(between([push()], [push({ secretStoreRefs: [{ labelSelector: {} }] })])).toEqual([
-      'agents/out: A new or changed PushSecret copies the Secret keys to the stores that it selects.',
-    ]);
+    expect(between([push()], [push({ secretStoreRefs: [{ labelSelector: {} }] })])).toContainEqual(
+      expect.stringContaining('labelSelector was not set and is now {}'),
+    );
     expect(between([push()], [push({ refreshInterval: '1h' })])).toEqual([]);
   });
 
@@ -805,7 +788,7 @@ describe('a store outside the cluster', () => {
         spec: { pushSecretSpec: pushing(), namespaceSelectors: [{ matchLabels: { team } }] },
       });
     expect(between([from('a')], [from('b')])).toEqual([
-      'out: A new or changed ClusterPushSecret copies the Secret keys to shared.',
+      expect.stringContaining('matchLabels.team was "a" and is now "b"'),
     ]);
   });
 });

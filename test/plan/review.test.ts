@@ -38,12 +38,14 @@ describe('a review', () => {
     const from = (name: string, ...more: object[]) =>
       elsewhere([agent('a'), ...more], { argocd: { repoURL: `https://git.example.com/${name}.git` } });
     const { json, sides } = review(from('ours'), from('theirs'));
-    expect(new Set(json.effects.map(({ kind, message }) => `${kind}: ${message}`))).toEqual(
+    const read = json.effects.filter(({ kind }) => kind !== 'other');
+    expect(new Set(read.map(({ kind, message }) => `${kind}: ${message}`))).toEqual(
       new Set(['privilege: The Application now syncs from https://git.example.com/theirs.git at HEAD.']),
     );
     const [environment = ''] = readdirSync(sides[0]);
     expect(diff(join(sides[0], environment, 'manifests'), sides[1]).effects).toEqual([]);
-    expect(review(from('ours'), from('ours', agent('b', { namespace: 'b' }))).text).not.toContain('Application');
+    const { effects } = review(from('ours'), from('ours', agent('b', { namespace: 'b' }))).json;
+    expect(effects.filter(({ kind }) => kind === 'privilege')).toEqual([]);
   });
 
   it('of a default deny that goes has a few rows, and the exact selectors as JSON', () => {
@@ -134,7 +136,7 @@ describe('a review', () => {
       operator({ watchNamespaces: ['agents'] }),
       operator({ image: { repository: 'example.com/openclaw-operator' } }),
     ).json;
-    expect(new Set(effects.map(({ kind, object }) => `${kind} ${object}`))).toEqual(
+    expect(new Set(effects.flatMap(({ kind, object }) => (kind === 'other' ? [] : `${kind} ${object}`)))).toEqual(
       new Set(
         ['rbac', 'secret', 'image', 'restart'].map((kind) => `${kind} openclaw-operator-system/openclaw-operator`),
       ),
@@ -160,7 +162,9 @@ describe('a review', () => {
     const spec = { image: { tag: '2026.6.1' }, availability: { runtimeClassName: 'gvisor' } };
     const moved = elsewhere([agent('b', { spec, movedFrom: 'agents/a' })]);
     const about = (before: object, after: object) =>
-      review(before, after).json.effects.flatMap(({ object, kind }) => (object === 'agents/a' ? kind : []));
+      review(before, after).json.effects.flatMap(({ object, kind }) =>
+        object === 'agents/a' && kind !== 'other' ? kind : [],
+      );
     expect(about(elsewhere([agent('a', { spec })]), moved)).toEqual(['restart']);
     expect(about(moved, elsewhere([agent('a'), agent('b', { spec })]))).toContain('image');
   });
@@ -234,6 +238,8 @@ describe('a supplied CRD', () => {
         message: 'May restart for a change to turbo.',
         paths: ['spec.turbo'],
       },
+      expect.objectContaining({ kind: 'other', paths: ['spec.tailscale.mode'] }),
+      expect.objectContaining({ kind: 'other', paths: ['spec.turbo'] }),
     ]);
     expect(loadManifestSet({ paths: [sides[1]] }).findings).toEqual([]);
   });

@@ -123,6 +123,7 @@ const COLOURS: Readonly<Record<EffectKind, Colour>> = {
   rbac: 'red',
   exposure: 'yellow',
   secret: 'yellow',
+  agent: 'yellow',
   waiver: 'yellow',
   image: 'cyan',
   restart: 'cyan',

@@ -7,7 +7,7 @@ import { DIRECTIONS, type Direction } from '../model';
 import { isHostPeer, isolates, listed, selectorPeers, type Policy, type PolicyRule, type PolicyRules } from '../policy';
 
 /** Holds one line a rule, for reviewers: `ingress[0]: the config field behind it`. */
-const SOURCES_ANNOTATION = 'cdk8s-openclaw/sources';
+export const SOURCES_ANNOTATION = 'cdk8s-openclaw/sources';
 
 export const PEERS_KEY = { ingress: 'from', egress: 'to' } as const;
 export const POLICY_TYPES = { ingress: 'Ingress', egress: 'Egress' } as const;

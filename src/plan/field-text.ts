@@ -1,0 +1,56 @@
+import { formatPath, type Path } from '../data/findings/place';
+import { grouped } from '../data/findings/wording';
+import { isList, valueAt } from '../data/values';
+import { HIDDEN, printableAt } from '../kube/secrets';
+import { sharedEnds, type FieldChange } from './fields';
+
+// A changed field in words. No secret is shown, and a long value is cut to the part that differs.
+
+const MAX_LENGTH = 160;
+const MAX_ITEMS = 8;
+/** How much of what two long values share is kept before their difference. */
+const CONTEXT = { characters: 30, items: 1 };
+
+/** A value as it may be shown: a text that is still to be quoted and cut, the items of a list, or a finished word. */
+type Shown = { readonly text: string } | readonly string[] | string;
+
+function cutText(text: string, start = 0): string {
+  const end = start + MAX_LENGTH;
+  return JSON.stringify(`${start > 0 ? '...' : ''}${text.slice(start, end)}${text.length > end ? '...' : ''}`);
+}
+
+function shownAt(root: object, path: Path): Shown {
+  const value = valueAt(root, path);
+  if (isList(value)) return value.map((_, index) => inWords(shownAt(root, [...path, index])));
+  if (typeof value !== 'string' && typeof value !== 'number') return JSON.stringify(value);
+  const text = printableAt(root, path);
+  if (text === undefined) return HIDDEN;
+  return typeof value === 'string' ? { text } : text;
+}
+
+const partsOf = (shown: Shown): ArrayLike<string> =>
+  typeof shown === 'object' && 'text' in shown ? shown.text : shown;
+
+/** `other` is the value that it is compared with. */
+function inWords(shown: Shown, other: Shown = ''): string {
+  if (typeof shown === 'string') return shown;
+  const [shared] = sharedEnds(partsOf(shown), partsOf(other));
+  const longest = Math.max(partsOf(shown).length, partsOf(other).length);
+  if ('text' in shown) return cutText(shown.text, longest > MAX_LENGTH ? Math.max(0, shared - CONTEXT.characters) : 0);
+  const start = longest > MAX_ITEMS ? Math.max(0, shared - CONTEXT.items) : 0;
+  const rest = shown.length - start - MAX_ITEMS;
+  const items = [...(start > 0 ? ['...'] : []), ...shown.slice(start, start + MAX_ITEMS)];
+  return `[${[...items, ...(rest > 0 ? [`and ${grouped(rest)} more`] : [])].join(', ')}]`;
+}
+
+/** `spec.replicas was 1 and is now 2`, or `spec.replicas: 2` where only one side has the object. */
+export function fieldText(earlier: object | undefined, object: object | undefined, field: FieldChange): string {
+  const { path, before, after } = field;
+  const sideOf = (root: object | undefined, value: unknown): Shown =>
+    root && value !== undefined ? shownAt(root, path) : 'not set';
+  const [was, is] = [sideOf(earlier, before), sideOf(object, after)];
+  if (!earlier || !object) return `${formatPath(path)}: ${inWords(object ? is : was)}`;
+  const [old, now] = [inWords(was, is), inWords(is, was)];
+  if (old === now) return `${formatPath(path)} changes, in what may be a secret`;
+  return `${formatPath(path)} was ${old} and is now ${now}`;
+}

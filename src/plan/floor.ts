@@ -1,0 +1,190 @@
+import { isDeepStrictEqual } from 'node:util';
+import { formatPath, type Path } from '../data/findings/place';
+import { counted, series } from '../data/findings/wording';
+import { groupBy } from '../data/groups';
+import { isData, listAt } from '../data/values';
+import { groupOf, isCrd, type KubeObject } from '../kube/object';
+import { schemaBelow, type Schema } from '../kube/schema/schema';
+import type { Caveat } from '../network/caveats';
+import { SOURCES_ANNOTATION } from '../network/kinds/network-policy';
+import { identityOf } from '../network/model';
+import { nameOfPolicy } from '../network/policy';
+import { isOpenClawKind } from '../operator/kinds';
+import { isProtected, type Change } from './change';
+import type { DraftEffect, EffectKind } from './effect';
+import { mayWeakenGuard } from './exposure';
+import { fieldText } from './field-text';
+import { changedFields, isBookkeeping, type FieldChange } from './fields';
+import { isBesideSecret } from './secret';
+
+// Nothing changes unseen. Each changed field that no reader explains is an effect, unless it provably means the same.
+
+/** One object in two renders. One of them may lack it. */
+interface Pair {
+  readonly earlier: KubeObject | undefined;
+  readonly object: KubeObject | undefined;
+  /** The later of the two. */
+  readonly about: KubeObject;
+  /** Whether it is one of the Applications that sync the render, or their project. */
+  readonly isOwnArgocd?: boolean;
+}
+
+function pairsIn({ objects, removed, previous, next }: Change): Pair[] {
+  const [was, is] = [previous, next].map(({ argocd }) => new Map(argocd.map((each) => [identityOf(each), each])));
+  const argocd = [...new Map([...(was ?? []), ...(is ?? [])])].map(([id, about]) => ({
+    earlier: was?.get(id),
+    object: is?.get(id),
+    about,
+    isOwnArgocd: true,
+  }));
+  return [
+    ...objects.map(({ earlier, object }) => ({ earlier, object, about: object })),
+    ...removed.map((earlier) => ({ earlier, object: undefined, about: earlier })),
+    ...(previous.isPartial || next.isPartial ? [] : argocd),
+  ];
+}
+
+/** The subject of a field that no reader explains. It gives the effect its kind, and says why the field matters. */
+interface Subject {
+  readonly id: string;
+  readonly kind: EffectKind;
+  readonly meaning?: string;
+  readonly has: (pair: Pair, field: FieldChange) => boolean;
+}
+
+/** A new validating policy only refuses, and an object that is kept from pruning goes on working. */
+function mayLoosenAdmission({ earlier, object, about }: Pair, { path }: FieldChange): boolean {
+  if (isCrd(about)) return path[1] === 'conversion';
+  if (groupOf(about) !== 'admissionregistration.k8s.io' || path.at(-1) === 'timeoutSeconds') return false;
+  return earlier ? object !== undefined || !isProtected(earlier) : !about.kind.startsWith('ValidatingAdmissionPolicy');
+}
+
+/** Our own project follows the render, and a reader tells of another repository or revision. */
+function mayWidenSync({ earlier, object, about, isOwnArgocd }: Pair, { path }: FieldChange): boolean {
+  if (groupOf(about) !== 'argoproj.io') return false;
+  if (about.kind === 'AppProject') return !isOwnArgocd && path[1] !== 'description';
+  const isOfSource = /\.sources?\b(?!.*\.(repoURL|targetRevision)$)/.test(formatPath(path));
+  return isOfSource && earlier !== undefined && object !== undefined;
+}
+
+const OTHER: Subject = { id: 'changed', kind: 'other', has: () => true };
+
+const SUBJECTS: readonly Subject[] = [
+  {
+    id: 'admission-changed',
+    kind: 'privilege',
+    meaning: 'This decides how objects are checked or rewritten as they are applied.',
+    has: mayLoosenAdmission,
+  },
+  {
+    id: 'application-changed',
+    kind: 'privilege',
+    meaning: 'This decides what Argo CD syncs.',
+    has: mayWidenSync,
+  },
+  {
+    id: 'exposed',
+    kind: 'exposure',
+    meaning: 'This may weaken what guards a way in.',
+    has: ({ earlier, object }, field) => mayWeakenGuard(earlier, object, field),
+  },
+  {
+    id: 'secret-changed',
+    kind: 'secret',
+    meaning: 'This decides what a secret holds, or where it goes.',
+    has: ({ about }, { path }) => about.kind.includes('Secret') && !isBesideSecret(path),
+  },
+];
+
+/** Whether one side spells out the default that the CRD gives the other. A new item of a list is never a default. */
+function isDefault({ earlier, object, about }: Pair, { path, before, after }: FieldChange, change: Change): boolean {
+  const [top, ...inSpec] = path;
+  if (top !== 'spec' || !isOpenClawKind(about.kind) || (before !== undefined && after !== undefined)) return false;
+  const spec = (before === undefined ? change.before : change.after).schemaOf(about.kind);
+  const schema = inSpec.reduce<Schema | undefined>(
+    (outer, step) => outer && (typeof step === 'number' ? outer.items : schemaBelow(outer, step)),
+    spec,
+  );
+  const isInBoth = (step: unknown, index: number): boolean =>
+    typeof step === 'string' ||
+    listAt(earlier, path.slice(0, index)).length === listAt(object, path.slice(0, index)).length;
+  return schema?.default !== undefined && isDeepStrictEqual(schema.default, before ?? after) && path.every(isInBoth);
+}
+
+/** The policies whose every rule is evaluated, so that `gained` and `lost` show all that a change to them does. */
+function comparedPolicies({ previous, next }: Change, caveats: readonly Caveat[]): Set<KubeObject | undefined> {
+  const doubted = new Set(caveats.flatMap(({ subjects }) => subjects));
+  const policies = [previous, next].flatMap(({ cluster }) => cluster.network.parts.policies);
+  return new Set(policies.filter((policy) => !doubted.has(nameOfPolicy(policy))).map(({ object }) => object));
+}
+
+/** Whether a field of such a policy is a rule, or our note of where the rules were written. */
+function isOfRules({ earlier, object }: Pair, { path, before, after }: FieldChange): boolean {
+  const isNote = (value: unknown = '\n'): boolean => typeof value === 'string' && value.endsWith('\n');
+  if (path[2] === SOURCES_ANNOTATION) return isNote(before) && isNote(after);
+  // A policy that comes or goes is known by its rules, so to rename one changes nothing.
+  return path[0] === 'spec' || path[0] === 'specs' || (!(earlier && object) && isBookkeeping(path));
+}
+
+/** Whether a field only tells which object it is, or is an empty map of labels or annotations. */
+function saysNothing({ earlier, object }: Pair, { path, before, after }: FieldChange): boolean {
+  const field = formatPath(path);
+  if (/^metadata\.(labels|annotations)$/.test(field)) return isData(before ?? after);
+  return /^(kind|metadata\.(name|namespace))$/.test(field) || (field === 'apiVersion' && !(earlier && object));
+}
+
+/** More changed fields than these, in one object, are one effect. */
+const MAX_EFFECTS = 20;
+const MAX_FIELDS_IN_MESSAGE = 3;
+
+type FloorEffect = DraftEffect & Pick<Subject, 'id' | 'kind'>;
+
+function effectsOf(
+  { earlier, object, about }: Pair,
+  { id, kind, meaning }: Subject,
+  fields: readonly FieldChange[],
+): FloorEffect[] {
+  const effect = (sentence: string, paths: readonly Path[]): FloorEffect => ({
+    id,
+    kind,
+    about,
+    paths,
+    message: meaning ? `${sentence}. ${meaning}` : `${sentence}.`,
+  });
+  const textOf = (field: FieldChange): string => fieldText(earlier, object, field);
+  if (earlier && object && fields.length <= MAX_EFFECTS)
+    return fields.map((field) => effect(`In the ${about.kind}, ${textOf(field)}`, [field.path]));
+  const removal = isProtected(about) ? 'leaves the manifests' : 'is removed';
+  const start = `The ${about.kind} ${object ? (earlier ? 'changes' : 'is added') : removal}`;
+  const [paths, details] = [fields.map(({ path }) => path), fields.map(textOf)];
+  if (fields.length > MAX_FIELDS_IN_MESSAGE)
+    return [{ ...effect(`${start}, with ${counted(fields.length, 'field')}`, paths), details }];
+  return [effect(fields.length > 0 ? `${start}, with ${series(details, 'and')}` : start, paths)];
+}
+
+/** An effect for each change that is not explained by those of the readers, or by the comparison of access. */
+export function unexplained(change: Change, read: readonly DraftEffect[], caveats: readonly Caveat[]): FloorEffect[] {
+  const byObject = groupBy(read, ({ source, about }) => source ?? about);
+  const compared = comparedPolicies(change, caveats);
+  return pairsIn(change).flatMap((pair) => {
+    const { earlier, object, about } = pair;
+    const told = byObject.get(about) ?? [];
+    const pathsAs = (key: 'paths' | 'causes'): Set<string> =>
+      new Set(told.flatMap((draft) => draft[key] ?? []).map(formatPath));
+    const [explained, causes] = [pathsAs('paths'), pathsAs('causes')];
+    const isCompared = [earlier, object].every((each) => !each || compared.has(each));
+    const fields = changedFields(earlier, object).filter((field) => {
+      const path = formatPath(field.path);
+      if (explained.has(path) || saysNothing(pair, field) || (isCompared && isOfRules(pair, field))) return false;
+      // Below a map that was absent, the operator may not act as if it had the CRD's default.
+      return causes.has(path) || !isDefault(pair, field, change);
+    });
+    const subjectOf = (field: FieldChange): Subject =>
+      SUBJECTS.find(({ has }) => !isBookkeeping(field.path) && has(pair, field)) ?? OTHER;
+    if (earlier && object) return [...groupBy(fields, subjectOf)].flatMap((group) => effectsOf(pair, ...group));
+    // An object that comes or goes is one effect, of its gravest subject.
+    if (fields.length === 0 && (isCompared || told.length > 0)) return [];
+    const subjects = new Set(fields.map(subjectOf));
+    return effectsOf(pair, SUBJECTS.find((each) => subjects.has(each)) ?? OTHER, fields);
+  });
+}
