@@ -1,7 +1,7 @@
 import type { Container, PodSecurityContext, SecurityContext, Volume } from '../../imports/k8s';
 import * as schemas from '../../imports/k8s-schemas';
 import type { Path } from '../data/findings/place';
-import { valueAt } from '../data/values';
+import { orElse, valueAt } from '../data/values';
 import type { Labels } from './object';
 import { wellTyped, type Schema } from './schema/schema';
 
@@ -151,6 +151,12 @@ export function privilegesOf(container: SecuredContainer, pod: SecuredPod = {}):
     const traits = BASELINE_SELINUX_TYPES.includes(seLinuxOptions.type) ? {} : BASELINE;
     add(true, 'seLinuxOptions', `runs as the SELinux type ${seLinuxOptions.type}`, traits);
   }
+  add(
+    orElse(seLinuxOptions?.user, seLinuxOptions?.role ?? ''),
+    'seLinuxOptions',
+    'has an SELinux user or role',
+    BASELINE,
+  );
   // These have no level: Pod Security forbids the volume itself, whether or not it is mounted.
   for (const { name, readOnly } of container.volumeMounts ?? []) {
     const path = pod.volumes?.find((volume) => volume.name === name)?.hostPath?.path;

@@ -176,6 +176,9 @@ function grantsOf(subject: string, cluster: Cluster): Grant[] {
   ];
 }
 
+/** All that a pod may do with its account's token. */
+export const grantsOfPod = (owner: PodOwner, cluster: Cluster): Grant[] => grantsOf(accountKeyOf(owner), cluster);
+
 /** A whole fleet may share one account. */
 const gainsByAccounts = oncePer<Change, Map<string, Grant[]>>(() => new Map());
 

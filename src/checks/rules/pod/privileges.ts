@@ -6,7 +6,7 @@ import { oncePer } from '../../../data/memoize';
 import { listAt, textAt, valueAt } from '../../../data/values';
 import { POD_SECURITY_LABEL, qualifiedName } from '../../../kube/object';
 import { privilegesOf, securityOf, type PodSecurityLevel, type PodSpec } from '../../../kube/pod';
-import { sourcesOf } from '../../../kube/schema/pod';
+import { violationsOf } from '../../../kube/pod-security';
 import type { RbacRule } from '../../../operator/chart/permissions';
 import { managerPermissions } from '../../../operator/chart/rbac';
 import { createsRole } from '../../../operator/derived-names';
@@ -28,9 +28,6 @@ const SAFE_DEFAULTS = {
   allowPrivilegeEscalation: false,
   readOnlyRootFilesystem: true,
 };
-
-const RESTRICTED_VOLUMES =
-  'configMap csi downwardAPI emptyDir ephemeral image persistentVolumeClaim projected secret'.split(' ');
 
 /** Flags the privileges that a spec's security contexts give the agent through any of these fields. */
 function flagGranted({ security }: InstanceSpec, fields: readonly string[], flag: Flag<Path>, fix: string): void {
@@ -70,34 +67,17 @@ function flagRefusedByKubelet(pod: PodSpec, flag: Flag): void {
 }
 
 function flagRefusedByLevel(instance: ClusterInstance, level: PodSecurityLevel, flag: Flag): void {
-  const { namespace, spec } = instance;
+  const { namespace, object } = instance;
   const pod = podOf(instance);
-  const isRestricted = level === 'restricted';
-  const refuse = (path: Path, cause: string, field = 'that'): void =>
+  const refuse = (path: Path, cause: string): void =>
     flag(
       path,
-      `${cause}, and the namespace ${namespace} enforces the Pod Security level ${level}, so the cluster would refuse the pod. Change ${field}, or the namespace's label ${POD_SECURITY_LABEL}.`,
+      `${cause}, and the namespace ${namespace} enforces the Pod Security level ${level}, so the cluster would refuse the pod. Change that, or the namespace's label ${POD_SECURITY_LABEL}.`,
     );
   // Most containers inherit this, so it is reported once, for the pod.
-  if (isRestricted && !pod.securityContext.runAsNonRoot) {
+  if (level === 'restricted' && !pod.securityContext.runAsNonRoot)
     refuse([...SECURITY, 'podSecurityContext', 'runAsNonRoot'], 'The pod may run as root');
-    return;
-  }
-  for (const container of pod.containers) {
-    const { name, path = [], ports } = container;
-    const at = path.length > 1 ? path : SECURITY;
-    const forbidden = privilegesOf(container, pod).find(
-      ({ forbiddenBy }) => forbiddenBy === 'baseline' || forbiddenBy === level,
-    );
-    if (forbidden) refuse(at, `The container ${name} ${forbidden.text}`, `its ${forbidden.field}`);
-    else if (ports?.some(({ hostPort }) => hostPort)) refuse(at, `The container ${name} has a hostPort`);
-  }
-  const isForbidden = (kind: string): boolean =>
-    isRestricted ? !RESTRICTED_VOLUMES.includes(kind) : kind === 'hostPath';
-  for (const [path, volume] of customVolumes(spec)) {
-    const source = sourcesOf(volume).find(isForbidden);
-    if (source) refuse([...path, source], `${formatPath(path)} is a ${source} volume`);
-  }
+  else for (const { path = SECURITY, cause } of violationsOf(level, pod, object)) refuse(path, cause);
 }
 
 const RBAC = ['spec', 'security', 'rbac'];
@@ -161,7 +141,7 @@ export const PRIVILEGE_RULES: readonly Rule[] = [
     formerly: ['root-not-allowed', 'pod-security-level'],
     severity: 'warning',
     description:
-      "The pod asks for a privilege that it will not get, so it never starts. The kubelet refuses a container that has user 0 while `runAsNonRoot` holds for it, as it always does for some of the operator's. And a Namespace that enforces the `baseline` or `restricted` Pod Security level refuses a pod that does not meet it, unless the pod is exempt. Each container's `securityContext`, host ports and kinds of volume are checked. Annotations, and SELinux users and roles, are not.",
+      "The pod asks for a privilege that it will not get, so it never starts. The kubelet refuses a container that has user 0 while `runAsNonRoot` holds for it, as it always does for some of the operator's. And a Namespace that enforces the `baseline` or `restricted` Pod Security level refuses a pod that does not meet it, unless the pod is exempt.",
     check(instance, flag, context) {
       const { security, initContainers, sidecars } = instance.spec;
       if (security?.podSecurityContext ?? security?.containerSecurityContext ?? initContainers ?? sidecars)

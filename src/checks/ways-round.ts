@@ -1,0 +1,110 @@
+import type { ResolvedInstance } from '../config/model';
+import { teamAt } from '../config/teams';
+import { quote } from '../data/findings/wording';
+import { groupBy } from '../data/groups';
+import { oncePer } from '../data/memoize';
+import type { KubeObject } from '../kube/object';
+import { pathOfKey, violationsOf, type Violation } from '../kube/pod-security';
+import { oriented, type Direction, type Workload } from '../network/model';
+import { isOfProxy } from '../network/proxy';
+import { readWorkloads } from '../network/read-parts';
+import { READ } from '../operator/chart/permissions';
+import { API_GROUP, PLURALS, SELF_CONFIG_KIND } from '../operator/kinds';
+import { PodOwner } from '../plan/change';
+import { grantsOfPod, type Grant, type GrantedVerb } from '../plan/rbac';
+import type { Cluster } from '../query/cluster';
+import type { CheckContext } from './rule';
+
+// How a pod can connect where its policies say that it cannot.
+
+/** Writing these starts no pod, and changes no policy. */
+const HARMLESS_TO_WRITE = [
+  '/events',
+  'events.k8s.io/events',
+  'coordination.k8s.io/leases',
+  `${API_GROUP}/${PLURALS[SELF_CONFIG_KIND]}`,
+];
+
+const proxyConfigs = oncePer((cluster: Cluster) =>
+  groupBy(cluster.ofKind('ConfigMap').filter(isOfProxy), ({ metadata }) => metadata.namespace),
+);
+
+function isHarmless({ verb, group, resource, name }: GrantedVerb, { namespace }: Grant, cluster: Cluster): boolean {
+  // With `get` on a subresource such as pods/exec or nodes/proxy, a client opens a connection.
+  if (READ.includes(verb)) return group === undefined || /^[^*/]+(\/(log|status|scale))?$/.test(resource);
+  const kind = `${group ?? ''}/${resource}`;
+  // A new Secret can ask for the token of another account.
+  if (kind === '/secrets') return name !== undefined && ['update', 'patch', 'delete'].includes(verb);
+  if (kind !== '/configmaps') return HARMLESS_TO_WRITE.includes(kind);
+  const proxies =
+    namespace === undefined ? [...proxyConfigs(cluster).values()].flat() : proxyConfigs(cluster).get(namespace);
+  return !proxies?.some(({ metadata }) => name === undefined || name === metadata.name);
+}
+
+/** Completes "The account ...", if a grant has more than is known to leave pods and policies alone. */
+export function riskOf(grant: Grant, cluster: Cluster): string | undefined {
+  const { unknownRole = 'ClusterRole view', permissions } = grant;
+  if (unknownRole !== 'ClusterRole view') return `has the ${unknownRole}, whose rules are not in the render`;
+  const risky = permissions.find((each) => !isHarmless(each, grant, cluster));
+  return risky && `may ${quote(risky.verb)} ${quote(risky.resource)} at the API server`;
+}
+
+/** The annotations of Multus and of the network plugins, by which a pod gets another interface or another address. */
+const NETWORK_ANNOTATION = /^[^/]*(cni|network|calico|cilium|ovn|antrea|vpc)[^/]*\//;
+
+export const changesNetwork = (annotation: string): boolean => NETWORK_ANNOTATION.test(annotation);
+
+/** What a pod itself has that no policy binds: the node, another network, or power over pods and policies. */
+export function waysRound(owner: PodOwner, cluster: Cluster): Violation[] {
+  const { pod, object } = owner;
+  const risk = grantsOfPod(owner, cluster)
+    .map((grant) => riskOf(grant, cluster))
+    .find(Boolean);
+  const roles = ['additionalRules', 'serviceAccountName'];
+  return [
+    ...violationsOf('baseline', pod, object),
+    ...Object.keys(pod.annotations)
+      .filter(changesNetwork)
+      .map((key) => ({ cause: `The annotation ${key} changes the pod's network`, path: pathOfKey(object, key) })),
+    ...(risk === undefined ? [] : [risk]).map((text) => ({
+      cause: `The pod's account ${pod.serviceAccountName} ${text}`,
+      path: roles.map((key) => pathOfKey(object, key)).find(Boolean),
+    })),
+  ];
+}
+
+/** The workloads in teams' files, by team. Each runs whatever its team likes, so it may pass a connection on. */
+const relaysByTeam = oncePer((context: CheckContext) => {
+  const relays = context.ofRole('included').flatMap(({ object, origin }) => {
+    const team = teamAt(context.environment, origin());
+    return team ? readWorkloads([object]).map((workload) => ({ team, workload, object })) : [];
+  });
+  return groupBy(relays, ({ team }) => team.name);
+});
+
+const ownWays = oncePer((context: CheckContext) =>
+  oncePer((object: KubeObject) => waysRound(new PodOwner(object, context.cluster), context.cluster)),
+);
+
+/**
+ * Why an agent may have a connection that its policies deny, as a sentence. `isDeniedTo` tells whether the same
+ * connection is denied to another workload in the agent's place.
+ */
+export function whyPoliciesMayNotHold(
+  instance: ResolvedInstance,
+  direction: Direction,
+  isDeniedTo: (relay: Workload) => boolean,
+  context: CheckContext,
+): string | undefined {
+  const agent = context.workloadOf(instance);
+  const [way] = ownWays(context)(agent.object);
+  if (way) return `${way.cause}, so the agent can get round its policies.`;
+  const team = teamAt(context.environment, instance.origin('name'));
+  const relay = (team && relaysByTeam(context).get(team.name))?.find(
+    ({ workload, object }) =>
+      !context.network.portsBetween(...oriented<Workload>(agent, direction, workload)).isEmpty &&
+      (!isDeniedTo(workload) || ownWays(context)(object).length > 0),
+  )?.workload;
+  if (!relay) return undefined;
+  return `The team's ${relay.kind} ${relay.namespace}/${relay.name} is not held to this, and can pass the agent's connection on.`;
+}
