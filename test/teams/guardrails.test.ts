@@ -133,6 +133,49 @@ describe('require', () => {
     expect(errorsIn(guarding({ require: "object.spec.image.pullPolicy == 'IfNotPresent'" }, [image('a')]))).toEqual([]);
   });
 
+  it.each([
+    ['additionalEgress', [{ to: [{ podSelector: {} }], ports: [{ port: 22 }] }]],
+    ['allowedIngressCIDRs', ['192.0.2.0/24']],
+    ['allowedIngressNamespaces', ['portal']],
+  ])('sees %s, which is rendered as a policy', (key, value) => {
+    const require = `!has(object.spec.security.networkPolicy.${key})`;
+    const withList = (list) => guarding({ require }, [support({ security: { networkPolicy: { [key]: list } } })]);
+    expect(withList(value).of('guardrail')).toEqual(broken);
+    expect(errorsIn(withList([]))).toEqual([]);
+  });
+
+  it('sees that the policy of a static instance is on', () => {
+    expect(errorsIn(guarding({ require: 'object.spec.security.networkPolicy.enabled' }, [support()]))).toEqual([]);
+  });
+
+  it('sees what the cluster defaults set, and nothing that they leave out', () => {
+    const more = { clusterDefaults: { registry: 'other.example.com' } };
+    const lacking = (key) => guarding({ require: `!has(object.spec.${key})` }, [support()], more).of('guardrail');
+    expect(lacking('registry')).toEqual(broken);
+    expect(['image', 'env', 'runtimeDeps'].flatMap(lacking)).toEqual([]);
+  });
+
+  it.each([
+    ["matches(object.metadata.name, '^[[:alpha:]]+$')", true],
+    ["matches(object.metadata.name, '^a')", false],
+    ['has(object.spec.envFrom[0].secretRef)', true],
+    ['has(object.spec.envFrom[0].configMapRef)', false],
+    ['has(object.spec.?chromium.enabled)', false],
+    ["has({'a': 1}.a) && 'has(' + ')' == 'has()' // has(", true],
+  ])('finds that %s is %s', (require, holds) => {
+    const messages = errorsIn(guarding({ require }, [support()])).map(({ message }) => message);
+    expect(messages).toEqual(holds ? [] : [expect.stringContaining('which is false')]);
+  });
+
+  it.each([
+    ['loops', `${'[0,1,2,3,4,5,6,7,8,9].all(i, '.repeat(9)}true${')'.repeat(9)} || true`],
+    ['a text that doubles', `['ab']${'.map(s, s + s)'.repeat(40)}.size() == 1`],
+  ])('gives up on %s past its cost limit', (_what, require) => {
+    expect(guarding({ require }, [support()]).of('guardrail')).toEqual([
+      expect.objectContaining({ severity: 'error', message: expect.stringContaining('more than 1,000,000 steps') }),
+    ]);
+  });
+
   it('compares quantities by their amounts', () => {
     const require =
       "quantity('1') == quantity('1000m') && quantity('1Ki') in [quantity('1024')] && quantity('1') != quantity('2')";
@@ -178,6 +221,14 @@ describe('rules', () => {
     ]);
   });
 
+  it("hold a Secret's data to plain-text-secret", () => {
+    const secret = object('Secret', 'agents', 'v1', { stringData: { ANTHROPIC_API_KEY: 'made-up-1234' } });
+    const more = { objects: [secret], waive: [{ rule: 'secret-data', reason: 'None.' }] };
+    expect(errorsIn(guarding({ rules: ['plain-text-secret'] }, [support()], more))).toEqual([
+      expect.objectContaining({ rule: 'secret-data', message: expect.stringContaining('fence') }),
+    ]);
+  });
+
   it('leave an excepted instance to its waivers', () => {
     const result = guarding({ rules: ['latest-tag'], except: [{ instance: 'agents/support', reason: 'A sandbox.' }] }, [
       latest,
@@ -204,16 +255,35 @@ describe('a slip that would let a guardrail hold for everyone', () => {
       .map(({ severity, message }) => `${severity}: ${message}`);
 
   it.each([
-    ['!has(object.spec.webTerminl)', /^warning: .*object.spec.webTerminl, .*Did you mean webTerminal\?$/],
-    ['!object.spec.?webTerminal.?enabld.orValue(false)', /^warning: .*webTerminal.enabld, .*Did you mean enabled\?$/],
-    ['!has(object.spec.hostNetwork)', /^warning: .*object.spec.hostNetwork, which is no field/],
-  ])('is a warning in %s', (require, message) => expect(told({ require })).toEqual([expect.stringMatching(message)]));
+    ['!has(object.spec.webTerminl)', /^error: .*object.spec.webTerminl, .*Did you mean webTerminal\?$/],
+    ['!object.spec.?webTerminal.?enabld.orValue(false)', /^error: .*webTerminal.enabld, .*Did you mean enabled\?$/],
+    ['!has(object.spec.hostNetwork)', /^error: .*object.spec.hostNetwork, which is no field/],
+    ['!has(object.specs)', /^error: .*object.specs, .*Did you mean spec\?$/],
+    ['!has(object.supplementalPolicies)', /^error: .*object.supplementalPolicies, which is no field/],
+    ['!has(object.metadata.lables)', /^error: .*Did you mean labels\?$/],
+    ["!('sidecar' in object.spec)", /^error: .*Did you mean sidecars\?$/],
+    ["!object.spec[?'sidecar'].hasValue()", /^error: .*Did you mean sidecars\?$/],
+    ['!object.spec.?sidecars.?image.hasValue()', /^error: .*object.spec.sidecars.image, which is no field/],
+    ['!object.spec.?sidecars[?0].?imag.hasValue()', /^error: .*Did you mean image\?$/],
+    [
+      'object.spec.?sidecars.orValue([]).all(c, !c.?securityContext.?priviledged.orValue(false))',
+      /^error: .*object.spec.sidecars\[\*].securityContext.priviledged, .*Did you mean privileged\?$/,
+    ],
+    [
+      '(object.spec.?sidecars.orValue([]) + object.spec.?initContainers.orValue([])).filter(c, true).map(c, c.ports).all(p, !has(p[0].hostPrt))',
+      /^error: .*Did you mean hostPort\?$/,
+    ],
+    ['cel.bind(s, object.spec, !has(s.sidecar))', /^error: .*Did you mean sidecars\?$/],
+  ])('is an error in %s', (require, message) => expect(told({ require })).toEqual([expect.stringMatching(message)]));
 
   it.each([
     '!has(object.spec.netbird)',
     '!object.spec.?config.?raw.?anything.?below.hasValue()',
     '!object.spec.?podAnnotations.?mine.hasValue()',
     'object.metadata.name != "object.spec.nothing"',
+    "[{'a': 1}].all(object, has(object.a))",
+    "object.spec.envFrom.all(e, has(e.secretRef) && !('prefix' in e))",
+    "!object.metadata.?labels[?'example.com/tier'].hasValue()",
   ])('is not seen in %s', (require) => expect(told({ require })).toEqual([]));
 
   it('is a notice in the name of a namespace', () => {

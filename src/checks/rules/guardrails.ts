@@ -2,24 +2,20 @@ import type { ConnectionEnd, Guardrail } from '../../../imports/config';
 import type { ResolvedEnvironment, ResolvedInstance, ResolvedOperator } from '../../config/model';
 import type { DraftFinding, Severity } from '../../data/findings/finding';
 import type { Path } from '../../data/findings/place';
-import { didYouMean } from '../../data/findings/wording';
 import { oncePer } from '../../data/memoize';
 import { textAt, valueAt } from '../../data/values';
 import { HOOKS } from '../../kube/argocd';
-import { schemaBelow, type Schema } from '../../kube/schema/schema';
 import { isRange, namespaceOf, placedName, type Direction, type Pod } from '../../network/model';
 import type { Network } from '../../network/network';
 import { allows, isHostPeer, listed, selectorOf, type Policy } from '../../network/policy';
 import { REPLICA_LABELS } from '../../network/read-parts';
-import { INSTANCE_KIND } from '../../operator/kinds';
 import { isPortRole, rolePort } from '../../operator/pods';
-import { specSchemaOf, specWithEveryField } from '../../operator/release';
 import { answerTo, connectionText, VERDICTS } from '../../query/answer';
 import { resolveStrictly } from '../../query/question';
 import { reasonText } from '../../query/reasons';
 import { misspeltNamespace } from '../../query/targets';
-import { compileCel } from '../cel';
 import type { CheckContext, Rule, RuleFinding } from '../rule';
+import { checkRequire, mistakesInRequire } from './require';
 
 // What the platform team forbids or demands of every instance: a guardrail's `deny`, `require` and `rules`.
 
@@ -96,57 +92,6 @@ function checkDeny({ deny }: Guardrail, instance: ResolvedInstance, context: Che
   return { place, message: `${connectionText(answer)} is ${VERDICTS[answer.extent]}, ${cause}.` };
 }
 
-/** Quoted text is matched first, so that nothing inside it is taken for a field. A name before a bracket is a function. */
-const TEXT_OR_FIELD = /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?<![\w.])object\.\??(spec(?:\.\??\w+\b(?!\())*)/g;
-
-/** The paths from `spec` down that an expression selects from `object`, in their order. */
-const fieldsReadBy = (expression: string): string[][] =>
-  [...expression.matchAll(TEXT_OR_FIELD)].flatMap(([, field]) => (field === undefined ? [] : [field.split(/\.\??/)]));
-
-function unknownFieldAlong(path: readonly string[], schema: Schema, depth = 1): string | undefined {
-  const key = path[depth];
-  if (key === undefined) return undefined;
-  const below = schemaBelow(schema, key);
-  if (below) return unknownFieldAlong(path, below, depth + 1);
-  if (!schema.properties || schema['x-kubernetes-preserve-unknown-fields']) return undefined;
-  const fix = didYouMean(key, Object.keys(schema.properties)) || ' Correct it.';
-  return `reads object.${path.slice(0, depth + 1).join('.')}, which is no field of an instance, so it is never set.${fix}`;
-}
-
-/** The fields that an expression reads and no release has. Under `has` or `.?` such a field is just absent, so every instance passes. */
-function unknownFieldsIn(expression: string, { suppliedCrds }: ResolvedOperator): string[] {
-  const schemas = [specSchemaOf(suppliedCrds, INSTANCE_KIND) ?? [], specWithEveryField(INSTANCE_KIND)].flat();
-  const messages = fieldsReadBy(expression).flatMap((path) => {
-    const each = schemas.map((schema) => unknownFieldAlong(path, schema));
-    return each.includes(undefined) ? [] : (each[0] ?? []);
-  });
-  return [...new Set(messages)];
-}
-
-const predicateOf = oncePer(({ require }: Guardrail) =>
-  require === undefined ? undefined : compileCel(require, 'object'),
-);
-
-/** How an instance breaks a guardrail's `require`. */
-function checkRequire(
-  guardrail: Guardrail,
-  instance: ResolvedInstance,
-  context: CheckContext,
-): RuleFinding | undefined {
-  const { require } = guardrail;
-  const predicate = predicateOf(guardrail);
-  if (require === undefined || typeof predicate !== 'function') return undefined;
-  const result = predicate(context.cluster.stored(context.workloadOf(instance).object));
-  if (result === true) return undefined;
-  // The first field that the expression reads is the likeliest one to change.
-  const [field] = fieldsReadBy(require);
-  const message =
-    result === false
-      ? `It requires ${require}, which is false.`
-      : `It cannot be decided whether ${require}: ${result.reason}.`;
-  return { message, place: instance.origin(...(field ?? ['name'])) };
-}
-
 const isExempt = ({ except = [] }: Guardrail, ...ids: (string | undefined)[]): boolean =>
   except.some(({ instance }) => ids.includes(instance));
 
@@ -154,10 +99,14 @@ const isExempt = ({ except = [] }: Guardrail, ...ids: (string | undefined)[]): b
 const guardrailText = ({ name, reason }: Guardrail): string =>
   `the guardrail ${name} (${reason.trim().replace(/\.$/, '')})`;
 
+/** A Secret's data is a secret in plain text too, though another rule reports it. */
+const enforces = ({ rules }: Guardrail, { rule }: DraftFinding): boolean =>
+  rules?.some((named) => named === rule || (named === 'plain-text-secret' && rule === 'secret-data')) ?? false;
+
 /** A finding of a rule that a guardrail names is an error that no waiver lifts. */
 export function underGuardrails(finding: DraftFinding, { guardrails = [] }: ResolvedEnvironment): DraftFinding {
   const guardrail = guardrails.find(
-    ({ value }) => value.rules?.includes(finding.rule) && !isExempt(value, finding.subject, finding.instance),
+    ({ value }) => enforces(value, finding) && !isExempt(value, finding.subject, finding.instance),
   );
   if (!guardrail || finding.isFirm) return finding;
   const message = `${finding.message} No waiver lifts this, because of ${guardrailText(guardrail.value)}.`;
@@ -165,15 +114,12 @@ export function underGuardrails(finding: DraftFinding, { guardrails = [] }: Reso
 }
 
 /** What keeps a guardrail from guarding, whichever instances there are. */
-function* whyUnusable(guardrail: Guardrail): Generator<[Path, string]> {
+function* whyUnusable(guardrail: Guardrail, operator: ResolvedOperator): Generator<[Path, string]> {
   const { deny, require, rules } = guardrail;
   if (!deny && require === undefined && !rules) yield [[], 'guards nothing. Give it deny, require or rules.'];
   if (deny && (deny.to === undefined) === (deny.from === undefined))
     yield [['deny'], 'must deny one of to and from, since the other end is each instance. Write exactly one.'];
-  const predicate = predicateOf(guardrail);
-  if (typeof predicate !== 'object') return;
-  const { reason } = predicate;
-  yield [['require'], `cannot be decided, since require is not CEL that can be run here: ${reason}. Correct it.`];
+  for (const words of mistakesInRequire(guardrail, operator)) yield [['require'], words];
 }
 
 /** A namespace in `deny` that looks misspelt. It is only a notice, since a forbidden namespace is often in no manifest. */
@@ -193,18 +139,16 @@ export const GUARDRAIL_RULES: readonly Rule[] = [
     severity: 'error',
     waivable: false,
     description:
-      'An instance has a connection that a guardrail denies, or is not what it requires. A guardrail that cannot be decided is broken too. Only its own `except` lifts it. It is a warning if `require` reads a field that no instance can have. An allowed host breaks a denied `cidr` only if its name is local or spells out an address. But the owner of any domain can point it into that range, which only the proxy or a Cilium `egressDeny` refuses.',
+      'An instance has a connection that a guardrail denies, or is not what it requires. A guardrail that cannot be decided is broken too. Only its own `except` lifts it. So is a `require` that reads a field which no instance can have. An allowed host breaks a denied `cidr` only if its name is local or spells out an address. But the owner of any domain can point it into that range, which only the proxy or a Cilium `egressDeny` refuses.',
     check(context, report) {
       const names = new Set<string>();
       for (const { value: guardrail, origin } of context.environment.guardrails ?? []) {
         const flag = (path: Path, words: string, severity?: Severity): void =>
           report({ place: origin(...path), message: `The guardrail ${guardrail.name} ${words}`, severity });
-        const unusable = [...whyUnusable(guardrail)];
+        const unusable = [...whyUnusable(guardrail, context.environment.operator)];
         if (names.has(guardrail.name)) unusable.push([['name'], 'has the name of another. Rename one.']);
         names.add(guardrail.name);
         for (const [path, words] of unusable) flag(path, words);
-        for (const words of unknownFieldsIn(guardrail.require ?? '', context.environment.operator))
-          flag(['require'], words, 'warning');
         for (const words of misspeltIn(guardrail, context)) flag(['deny'], `may guard nothing. ${words}`, 'info');
         if (unusable.length > 0) continue;
         for (const instance of context.environment.instances.filter(({ id }) => !isExempt(guardrail, id))) {
@@ -228,7 +172,7 @@ export const GUARDRAIL_RULES: readonly Rule[] = [
         guardrail.except?.forEach(({ instance: id }, index) => {
           const [instance] = context.instancesWith('id', id);
           const hasFinding = context.findings.some(
-            (each) => guardrail.rules?.includes(each.rule) && [each.subject, each.instance].includes(id),
+            (each) => enforces(guardrail, each) && [each.subject, each.instance].includes(id),
           );
           if (instance && (hasFinding || findingsAgainst(guardrail, instance, context).length > 0)) return;
           const why = instance ? 'which keeps it anyway' : 'which is not an instance of this environment';

@@ -10,17 +10,17 @@ import { isOpenClawKind } from '../../operator/kinds';
 import { POLICY_FIELDS, specSchemaOf } from '../../operator/release';
 import type { ReleaseRule } from '../../operator/releases/changes';
 import { compareVersions, DEFAULT_VERSION, isBuiltIn, meshOf, nearestBuiltIn, RELEASES } from '../../operator/versions';
-import { compileCel } from '../cel';
+import { compileCel } from '../cel/compile';
 import { instanceRule, objectRule, type Flag, type Rule } from '../rule';
 import { settingsOf } from './no-effect';
 
-const predicateOf = oncePer(({ rule }: { readonly rule: string }) => compileCel(rule, 'self'));
+const programOf = oncePer(({ rule }: { readonly rule: string }) => compileCel(rule, 'self'));
 
 function checkRules(value: unknown, schema: Schema | undefined, path: Path, flag: Flag): void {
   if (!schema || value === null) return;
   for (const validation of schema['x-kubernetes-validations'] ?? []) {
-    const predicate = predicateOf(validation);
-    const result = typeof predicate === 'function' ? predicate(value) : predicate;
+    const program = programOf(validation);
+    const result = 'test' in program ? program.test(value) : program;
     if (result === false) {
       flag(
         path,
