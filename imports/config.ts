@@ -374,8 +374,8 @@ export interface InstanceDefaults {
    */
   readonly policy?: "static" | "operator";
   /**
-   * Narrows the destinations that the base policy leaves open. It needs `policy: static`.
-   * @default - nothing is narrowed
+   * Where the base policy lets the agent go. Under `policy: operator` each key is `anywhere`, and can be nothing else.
+   * @default - the default of each key
    */
   readonly egress?: EgressConfig;
   /**
@@ -435,23 +435,23 @@ export interface InstanceDefaults {
   })[];
 }
 
-/** Narrows the destinations that the base policy leaves open. It needs `policy: static`. */
+/** Where the base policy lets the agent go. Under `policy: operator` each key is `anywhere`, and can be nothing else. */
 export interface EgressConfig {
   /**
-   * Where DNS may go. `cluster` is `cluster.dns`, or else kube-dns. An agent that may ask any DNS server can send it data.
-   * @default "anywhere"
+   * Where DNS may go. `cluster` is `cluster.dns`, or else kube-dns. `private` is the usual DNS pods, and private and link-local addresses. An agent that may ask any DNS server can send it data.
+   * @default - `cluster` if `cluster.dns` or `cluster.platform` is set, or else `private`
    */
-  readonly dns?: readonly [Peer, ...Peer[]] | "anywhere" | "cluster";
+  readonly dns?: readonly [Peer, ...Peer[]] | "anywhere" | "cluster" | "private";
   /**
    * Where port 443 may go. `public` leaves out private, link-local and cluster ranges. In a list, `needed` is the hosts that the instance's own settings call.
-   * @default "anywhere"
+   * @default - `[needed]` if `cluster.hostEgress` is set, or else `public`
    */
   readonly https?: readonly [Peer | 'needed', ...(Peer | 'needed')[]] | "anywhere" | "public" | "none";
   /**
-   * Where port 6443 may go, under selfConfigure or tailscale. `cluster` is `cluster.apiServer`.
-   * @default "anywhere"
+   * Where port 6443 may go, under selfConfigure or tailscale. `cluster` is `cluster.apiServer`, and `private` is private addresses.
+   * @default - `cluster` if the API server is known, or else `private`
    */
-  readonly apiServer?: "anywhere" | "cluster";
+  readonly apiServer?: "anywhere" | "cluster" | "private";
 }
 
 /** The other end of a connection. A name from `cluster` stands for what is set there. */
@@ -587,8 +587,8 @@ export interface InstanceConfig {
    */
   readonly policy?: "static" | "operator";
   /**
-   * Narrows the destinations that the base policy leaves open. It needs `policy: static`.
-   * @default - nothing is narrowed
+   * Where the base policy lets the agent go. Under `policy: operator` each key is `anywhere`, and can be nothing else.
+   * @default - the default of each key
    */
   readonly egress?: EgressConfig;
   /**
@@ -710,7 +710,7 @@ export interface Guardrail {
     readonly port: Port;
   };
   /**
-   * A CEL expression over `object`, the rendered instance, that must be true. It sees the CRD's defaults, but not `clusterDefaults`, nor the allowlists under `policy: static`. An absent field fails it, so use `has(...)` or `.?field.orValue(...)`. Of the functions that Kubernetes adds, it has the common ones for strings and `quantity()` with its comparisons. Outside ASCII, those for case, positions and trimming follow JavaScript, and can differ from a cluster.
+   * A CEL expression over `object`, the instance as it takes effect, that must be true. It sees the allowlists, `clusterDefaults` and the CRD's defaults. `egress` and `supplementalPolicies` are no part of the object: guard those with `deny`. An absent field fails it, so use `has(...)` or `.?field.orValue(...)`. It may take a million steps. Of the functions that Kubernetes adds, it has the common ones for strings and `quantity()` with its comparisons. Outside ASCII, those for case, positions and trimming follow JavaScript, and can differ from a cluster.
    * @default - none
    */
   readonly require?: string;

@@ -18,10 +18,17 @@ import type { PolicyScope } from './policies/peers';
 /** Free-form content, and the rules of a Role, whose lists the CRD requires even when empty. */
 const keepsEmptyLists = (key: string): boolean => key === 'raw' || key === 'additionalRules';
 
+/** A release that lacks `allowSameNamespaceIngress` always admits the namespace, so there `true` holds without the field. */
+function forOperator({ spec, operator }: ResolvedInstance): InstanceSpec {
+  const { path } = POLICY_FIELDS.allowSameNamespaceIngress;
+  const holdsAnyway = !operator.release.features.allowSameNamespaceIngress && valueAt(spec, path) === true;
+  return holdsAnyway ? without(spec, path) : spec;
+}
+
 /** The spec that goes to the cluster: in static mode, with the operator's policy off and less what was rendered. */
-function deployedSpec(instance: ResolvedInstance): InstanceSpec {
+export function deployedSpec(instance: ResolvedInstance): InstanceSpec {
   const { policy, spec } = instance;
-  if (policy === 'operator') return spec;
+  if (policy === 'operator') return forOperator(instance);
   return {
     ...without(spec, POLICY_FIELDS.metricsIngress.path),
     ...(usesProxy(instance) && { env: proxiedEnv(instance) }),

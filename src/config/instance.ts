@@ -9,6 +9,7 @@ import { allOptional, type Schema } from '../kube/schema/schema';
 import { validate } from '../kube/schema/validate';
 import { INSTANCE_KIND } from '../operator/kinds';
 import type { Release } from '../operator/release';
+import { defaultEgress } from './default-access';
 import { reportKeptDefaults, withDefaults } from './defaults';
 import { withAgentSchema, withFiles } from './instance-files';
 import type { ConfinedScope } from './load/files';
@@ -89,7 +90,10 @@ export function validateInstance(
   }
   const addedPolicies = added.filter((each) => each.value.enabled !== false);
   const id = qualifiedName(config);
-  return withMove(extended(config, { id, policy, spec, operator, cluster, origin, addedPolicies }));
+  const writtenEgress = config.egress;
+  const egress = { ...defaultEgress({ policy, spec }, cluster), ...writtenEgress };
+  const resolved = { id, policy, egress, writtenEgress, spec, operator, cluster, origin, addedPolicies };
+  return withMove(extended(config, resolved));
 }
 
 export function resolveInstance(

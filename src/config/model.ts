@@ -1,5 +1,6 @@
 import type {
   ClusterConfig,
+  EgressConfig,
   EnvironmentConfig,
   Expectation,
   Guardrail,
@@ -51,7 +52,11 @@ export interface ResolvedInstance extends InstanceConfig, Platform {
   readonly id: string;
   readonly namespace: string;
   readonly policy: 'static' | 'operator';
-  /** As written, with the fields that go into policies still in it. */
+  /** As it takes effect, so with the default of each key that is left out. */
+  readonly egress: Required<EgressConfig>;
+  /** To tell a choice from a default. */
+  readonly writtenEgress?: EgressConfig | undefined;
+  /** As written, with the fields that go into policies still in it. `withDefaultIngress` adds their defaults. */
   readonly spec: InstanceSpec;
   /** Under `movedFrom`: the suspended instance that owns its claims. */
   readonly former?: ResolvedInstance;

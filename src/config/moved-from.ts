@@ -1,6 +1,7 @@
 import type { InstanceSpec } from '../../imports/openclaw';
 import { SYNC_WAVE, WAVES } from '../kube/argocd';
 import { claimOf, DATA_VOLUME, isScaled, VOLUMES } from '../operator/volumes';
+import { OPERATOR_ACCESS } from './default-access';
 import type { ResolvedInstance } from './model';
 
 // A renamed instance mounts the claims of its former self, which stays in the render, suspended, and owns them.
@@ -28,6 +29,7 @@ function formerSelf(instance: ResolvedInstance, name: string): ResolvedInstance 
     annotations: { [SYNC_WAVE]: String((Number.isInteger(wave) ? wave : WAVES.customResource) - 1) },
     // In this mode, and with no allowlist, the base policy allows nothing.
     policy: 'operator',
+    egress: OPERATOR_ACCESS.egress,
     spec: {
       suspended: true,
       security: { networkPolicy: { enabled: false } },

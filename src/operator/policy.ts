@@ -13,7 +13,7 @@ export interface OperatorRule extends PolicyRule {
 }
 
 /** All that an instance's policy depends on. An instance of the config has it too. */
-type PolicyInputs = Pick<ClusterInstance, 'name' | 'namespace' | 'spec' | 'origin'>;
+export type PolicyInputs = Pick<ClusterInstance, 'name' | 'namespace' | 'spec' | 'origin'>;
 
 const POLICY = 'spec.security.networkPolicy';
 const METRICS = 'spec.networking.metricsIngress';

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { allows } from '../support/access';
+import { withOperatorAccess } from '../support/operator-access';
 import { QUIET_SPEC, renderEnv, support } from '../support/render';
 
 const SUPPORT = 'agents/support';
@@ -31,7 +32,7 @@ describe('static mode', () => {
   });
 
   test('keeps the metrics port from the application allowlists', () => {
-    const result = renderEnv({ instances: [support(policySpec)] });
+    const result = renderEnv(withOperatorAccess({ instances: [support(policySpec)] }));
 
     expect(policyNames(result)).toEqual(['support.base', 'support.metrics']);
     expect(allows(result, portal, SUPPORT, 18790)).toBe(true);
@@ -40,9 +41,10 @@ describe('static mode', () => {
     expect(allows(result, neighbour, SUPPORT, 9090)).toBe(true);
   });
 
-  test('shuts out the own namespace under allowSameNamespaceIngress: false, but not from metrics', () => {
+  test('shuts out the own namespace under allowSameNamespaceIngress: false, but not from metrics that admit it', () => {
+    const networking = { metricsIngress: { from: 'SameNamespace' } };
     const result = renderEnv({
-      instances: [support({ security: { networkPolicy: { allowSameNamespaceIngress: false } } })],
+      instances: [support({ networking, security: { networkPolicy: { allowSameNamespaceIngress: false } } })],
     });
 
     expect(allows(result, neighbour, SUPPORT, 18790)).toBe(false);
@@ -75,7 +77,7 @@ describe('static mode', () => {
     ).metadata;
 
     expect(annotations['cdk8s-openclaw/sources']).toContain(
-      'ingress[1]: spec.security.networkPolicy.allowedIngressNamespaces\n',
+      'ingress[0]: spec.security.networkPolicy.allowedIngressNamespaces\n',
     );
     expect(annotations['cdk8s-openclaw/sources']).toContain(
       'egress[2]: spec.security.networkPolicy.allowedEgressCIDRs\n',

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { allows } from '../support/access';
+import { withOperatorAccess } from '../support/operator-access';
 import { renderEnv, support } from '../support/render';
 
 const SUPPORT = 'agents/support';
@@ -21,7 +22,7 @@ function withPolicy(rules: object, spec = {}) {
     support({ gateway: { enabled: false } }, { name: 'direct' }),
     support({}, { name: 'proxied' }),
   ];
-  return renderEnv({ operator: { install: false }, cluster, instances });
+  return renderEnv(withOperatorAccess({ operator: { install: false }, cluster, instances }));
 }
 
 describe('each form of peer admits whom it names, and nobody else', () => {

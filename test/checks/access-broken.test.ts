@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { ADMITS_NAMESPACE } from '../support/operator-access';
 import { from, messagesOf, policy, to, withIncluded } from '../support/policies';
 import { renderEnv, support } from '../support/render';
 
@@ -29,7 +30,7 @@ describe('ingress-not-admitted', () => {
     const admits = extra({ ingress: [{ from: ['ingressController'], ports: ['gateway'] }] });
     expect(one(rule, ingress, admits, nginx)).toEqual([]);
     expect(one(rule, { ...route('portal'), ...portal })).toEqual([]);
-    expect(one(rule, route())).toEqual([]);
+    expect(one(rule, { ...route(), ...ADMITS_NAMESPACE })).toEqual([]);
   });
   test('takes anything from outside for a controller that is not known', () => {
     expect(one(rule, ingress)).toEqual(saying(/anything outside/));
@@ -129,7 +130,10 @@ describe('no-egress', () => {
   test('follows a Service of the render to its pod port, and asks both sides', () => {
     const ask = (more: object, namespace: string) => {
       const caller = support({ env: [{ name: 'PEER', value: `ws://research.${namespace}:18789` }] }, more);
-      return messagesOf(renderEnv({ instances: [caller, support({}, { name: 'research', namespace })] }), 'no-egress');
+      return messagesOf(
+        renderEnv({ instances: [caller, support(ADMITS_NAMESPACE, { name: 'research', namespace })] }),
+        'no-egress',
+      );
     };
     const out = (namespace: string) => extra({ egress: [{ to: [{ namespace }], ports: [18790] }] });
     expect(ask({}, 'agents')).toEqual(saying(/pod port 18790/));
@@ -155,7 +159,7 @@ test('narrowed HTTPS needs to know the API server when the pod calls it', () => 
   const [rule, spec, more] = ['no-egress', { tailscale: { enabled: true } }, { egress: { https: 'public' } }];
   expect(one(rule, spec, more)).toEqual(saying(/cluster.apiServer/));
   expect(one(rule, spec, more, { cluster: { apiServer: { cidr: '10.0.0.1/32' } } })).toEqual([]);
-  expect(one(rule, spec)).toEqual([]);
+  expect(one(rule, spec, { egress: { https: 'anywhere' } })).toEqual([]);
 });
 
 test('an agent without DNS gets a notice', () => {

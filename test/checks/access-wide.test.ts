@@ -2,6 +2,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { CheckContext } from '../../src/checks/rule';
 import { render } from '../../src/index';
 import config from '../fixtures/example/openclaw.config';
+import { withOperatorAccess } from '../support/operator-access';
 import { from, inNamespace, messagesOf, policy, to, withIncluded } from '../support/policies';
 import { renderEnv, support } from '../support/render';
 
@@ -62,8 +63,9 @@ describe('cannot-narrow', () => {
   });
   test('a shorter list of peers leaves the longer one', () => {
     const sameNamespace = { from: [{ podSelector: { matchLabels: { app: 'web' } } }], ports: [{ port: 18790 }] };
-    expect(included(rule, egressOnly(to('proxy', 443), to('data', 5432)))).toEqual(saying(/by-hand.*443/));
-    expect(included(rule, { ingress: [sameNamespace] })).toEqual(saying(/allowSameNamespaceIngress/));
+    const beside = (spec: object) => messagesOf(withIncluded([policy(spec)], {}, withOperatorAccess()), rule);
+    expect(beside(egressOnly(to('proxy', 443), to('data', 5432)))).toEqual(saying(/by-hand.*443/));
+    expect(beside({ ingress: [sameNamespace] })).toEqual(saying(/allowSameNamespaceIngress/));
     expect(one(rule, {}, extra({ egress: [{ to: [{ cidr: '192.0.2.0/24' }], ports: [443] }] }))).toHaveLength(1);
   });
   test('a policy that adds, or repeats an allowlist, is sound', () => {
@@ -74,7 +76,7 @@ describe('cannot-narrow', () => {
   });
   test('supplemental egress on 443 is a notice towards a namespace, and a warning towards addresses', () => {
     const severities = (peer: object) =>
-      renderEnv({ instances: [support({}, extra({ egress: [{ to: [peer], ports: [443] }] }))] })
+      renderEnv(withOperatorAccess({ instances: [support({}, extra({ egress: [{ to: [peer], ports: [443] }] }))] }))
         .of(rule)
         .map(({ severity }) => severity);
     expect(severities({ namespace: 'proxy' })).toEqual(['info']);

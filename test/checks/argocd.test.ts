@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { synth } from '../../src/index';
 import { tempFolder, writeFiles } from '../support/command';
+import { ADMITS_NAMESPACE } from '../support/operator-access';
 import { from, messagesOf, policy, withIncluded } from '../support/policies';
 import { renderEnv, support } from '../support/render';
 
@@ -29,10 +30,10 @@ describe('application-too-large', () => {
 
   test('3,000 resources fit, more do not, and no waiver changes that', () => {
     const waive = [{ rule, reason: 'we like it large' }];
-    expect(renderEnv({ argocd, waive, instances: fleet(1001, () => ({})) }).of(rule)).toMatchObject([
-      { severity: 'error', message: expect.stringMatching(/openclaw.prod.ns.agents has 3,003 .*"application"/) },
+    expect(renderEnv({ argocd, waive, instances: fleet(1501, () => ({})) }).of(rule)).toMatchObject([
+      { severity: 'error', message: expect.stringMatching(/openclaw.prod.ns.agents has 3,002 .*"application"/) },
     ]);
-    const split = fleet(1001, (index) => (index === 0 ? { application: 'spare' } : {}));
+    const split = fleet(1501, (index) => (index === 0 ? { application: 'spare' } : {}));
     expect(messagesOf(renderEnv({ argocd, instances: split }), rule)).toEqual([]);
   });
   test('files are measured in bytes', () => {
@@ -166,7 +167,7 @@ describe('not-pruned', () => {
 
   test('names a namespace that leaves an Application which stays', () => {
     const joined = (...namespaces: string[]) => ({
-      instances: namespaces.map((namespace) => support({}, { namespace, application: 'all' })),
+      instances: namespaces.map((namespace) => support(ADMITS_NAMESPACE, { namespace, application: 'all' })),
     });
     expect(after(rule, [joined('a', 'b'), joined('a')])).toEqual(saying(/b\/support.metrics.*namespaces: \["b"\]/));
   });

@@ -236,5 +236,6 @@ it('raises nothing for a sound instance that uses most features', () => {
     extraVolumeMounts: [{ name: 'ssh', mountPath: '/home/openclaw/.config/ssh' }],
     availability: { tolerations: [{ key: 'agents', operator: 'Exists', effect: 'NoSchedule' }] },
   };
-  expect(findingsOf(withInstance(spec)).filter(({ severity }) => severity !== 'info')).toEqual([]);
+  const cluster = { apiServer: { cidr: '10.0.0.1/32' } };
+  expect(findingsOf(withInstance(spec, {}, { cluster })).filter(({ severity }) => severity !== 'info')).toEqual([]);
 });

@@ -1,4 +1,5 @@
 import { describe } from 'vitest';
+import { ADMITS_NAMESPACE, OPERATOR_ACCESS, withOperatorAccess } from '../support/operator-access';
 import { from, inNamespace, policy } from '../support/policies';
 import { support } from '../support/render';
 import { including, manifest, testsOf, withInstance } from './findings-of';
@@ -144,10 +145,10 @@ describe('no-egress, for DNS', () => {
     ]);
   finds('a policy of your own without it', ownPolicy({ port: 443 }), 'warning', 'enabled', 'open no DNS');
   finds('DNS over TCP alone', ownPolicy({ port: 53 }), 'warning', 'enabled');
-  finds('DNS on another port', openShift(), 'warning', 'egress.dns', '5353');
+  finds('DNS on another port', openShift({ egress: { dns: 'anywhere' } }), 'warning', 'egress.dns', '5353');
   finds('a deny', denying({ toPorts: [{ ports: [{ port: '53' }] }] }), 'warning', 'instances[0]', 'denies DNS');
   accepts('a policy of your own with it', ownPolicy({ port: 53, protocol: 'UDP' }));
-  accepts('that port, once egress.dns is cluster', openShift({ egress: { dns: 'cluster' } }));
+  accepts('that port by default', openShift());
   accepts('a deny of something else', denying({ toCIDR: ['169.254.0.0/16'] }));
 });
 
@@ -155,9 +156,15 @@ describe('no-egress, for the API server', () => {
   const { finds, accepts } = testsOf('no-egress');
   const on = (port: number, more = {}) =>
     withInstance({ selfConfigure: { enabled: true } }, more, { cluster: { apiServer: { cidr: '10.0.0.1/32', port } } });
-  finds('a port that no rule opens', on(8443), 'warning', 'egress.apiServer', '8443');
+  finds(
+    'a port that no rule opens',
+    on(8443, { egress: OPERATOR_ACCESS.egress }),
+    'warning',
+    'egress.apiServer',
+    '8443',
+  );
   accepts('the usual port', on(6443));
-  accepts('egress.apiServer', on(8443, { egress: { apiServer: 'cluster' } }));
+  accepts('that port by default', on(8443));
 });
 
 describe('no-egress, for downloads', () => {
@@ -245,11 +252,11 @@ describe('terminal-without-login', () => {
   );
   finds(
     'another agent beside it',
-    { instances: [support(terminal()), support({}, { name: 'other' })] },
+    withOperatorAccess({ instances: [support(terminal()), support({}, { name: 'other' })] }),
     'warning',
     'webTerminal',
   );
-  finds('an agent that is alone, as a notice', withInstance(terminal()), 'info', 'webTerminal');
+  finds('an agent that is alone, as a notice', withInstance(terminal({}, ADMITS_NAMESPACE)), 'info', 'webTerminal');
   accepts('a login', withInstance(terminal({ credential: { secretRef: { name: 'login' } } }, admitting('portal'))));
   accepts('a terminal that takes no input', withInstance(terminal({ readOnly: true }, admitting('portal'))));
   accepts('one that admits nobody', withInstance(terminal({}, allow({ allowSameNamespaceIngress: false }))));
@@ -267,5 +274,5 @@ describe('cannot-narrow', () => {
     including([policy({ ...dnsOnly, podSelector: {}, policyTypes: ['Ingress', 'Egress'] })]),
   );
   accepts('one that spares some pods', including([policy({ ...dnsOnly, podSelector: allButWeb })]));
-  finds('the same policy on one instance', including([policy(dnsOnly)]), 'warning', 'egress[0]');
+  finds('the same policy on one instance', withOperatorAccess(including([policy(dnsOnly)])), 'warning', 'egress[0]');
 });

@@ -102,7 +102,7 @@ it('works from any folder below the config', () => {
   expect(run(below, ['synth']).status).toBe(0);
   expect([existsSync(join(folder, 'dist/prod')), existsSync(join(below, 'dist'))]).toEqual([true, false]);
   expect(run(join(folder, 'dist/prod'), ['synth', '--check']).status).toBe(0);
-  expect(run(below, ['reach', 'agents', 'agents/support', 'gateway']).status).toBe(0);
+  expect(run(below, ['reach', 'agents/support', '1.1.1.1', '443']).status).toBe(0);
 });
 
 it.skipIf(process.platform === 'win32')('says so when its working directory is gone', () => {

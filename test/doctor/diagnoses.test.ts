@@ -154,7 +154,7 @@ describe('a ClusterDefaults', () => {
 describe('a committed policy', () => {
   it('that is missing is said to leave the pods open', () => {
     expect(examine(STATIC, (live) => live.remove(baseOf(live)))).toEqual(
-      only(/nothing restricts the egress of agents\/support\./),
+      only(/nothing restricts the ingress of agents\/support and the egress of agents\/support\./),
     );
   });
 

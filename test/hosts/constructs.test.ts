@@ -52,6 +52,6 @@ test.each(BACK_ENDS)('under %s, policies has every policy of the agent that is r
   new SupplementalPolicy(instance.node.scope!, 'Portal', { instance, name: 'portal', ingress });
 
   const rendered = written().filter(({ kind }) => kind.endsWith('Policy'));
-  expect(rendered.length).toBeGreaterThan(4);
+  expect(rendered.length).toBeGreaterThan(3);
   expect(byKey(instance.policies.map((policy) => policy.toJson()))).toEqual(byKey(rendered));
 });

@@ -95,7 +95,7 @@ describe.each(BACK_ENDS)('under %s', (backEnd) => {
       { supplementalPolicies: [egressTo('ssh', 'anywhere', [22])] },
       'warning host-list-bypassed',
     ],
-    ['DNS to anywhere', { egress: { https: API } }, 'warning host-list-bypassed'],
+    ['DNS to anywhere', { egress: { dns: 'anywhere', https: API } }, 'warning host-list-bypassed'],
     ['policy: operator', { policy: 'operator' }, 'error needs-static-policy'],
     [
       'policy: operator with a supplemental host',
@@ -114,8 +114,14 @@ describe.each(BACK_ENDS)('under %s', (backEnd) => {
 });
 
 test.each<[object, string]>([
-  [{ egress: { https: API } }, 'Set egress.dns to cluster.'],
-  [{ spec: { selfConfigure: { enabled: true, allowedActions: ['skills'] } } }, 'Set egress.apiServer to cluster.'],
+  [{ egress: { dns: 'anywhere', https: API } }, 'Set egress.dns to cluster.'],
+  [
+    {
+      egress: { https: API, apiServer: 'anywhere' },
+      spec: { selfConfigure: { enabled: true, allowedActions: ['skills'] } },
+    },
+    'Set egress.apiServer to cluster.',
+  ],
   [{ egress: { https: 'public' }, ...crmOn(443) }, 'Set egress.https to a list of hosts'],
 ])('a way around the list that follows from a setting names the fix (%#)', (more, fix) => {
   expect(withHttps('gke', API, more).of('host-list-bypassed')).toMatchObject([

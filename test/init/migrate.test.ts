@@ -3,6 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { WRITERS } from '../../src/commands/init/config-text';
 import AWKWARD from '../support/awkward-strings.json';
 import { tempFolder } from '../support/command';
+import { withOperatorAccess } from '../support/operator-access';
 import { QUIET_SPEC, renderEnv } from '../support/render';
 import { configIn, instance, list, migrate, migrateByCommand, notes, object } from './migration';
 
@@ -70,7 +71,7 @@ describe('from manifests', () => {
       clusterDefaults: { registry: 'r.example.com' },
       include: ['more/b.yaml', 'included/agents/configmap.notes.yaml'],
     });
-    const expected = renderEnv({ include: ['old', 'more'] }, files).files;
+    const expected = renderEnv(withOperatorAccess({ include: ['old', 'more'] }), files).files;
     const { dist } = synth();
     const paths = Object.keys(expected);
     expect(Object.keys(dist).filter((path) => path.startsWith('dist/'))).toEqual(

@@ -4,6 +4,7 @@ import * as plus31 from 'cdk8s-plus-31';
 import { describe, expect, it } from 'vitest';
 import { matchers } from '../../src/commands/testing/vitest';
 import { Environment, Instance, render } from '../../src/index';
+import { withOperatorAccess } from '../support/operator-access';
 import { renderEnv, support } from '../support/render';
 import { errorsOf, renderApp } from './app';
 
@@ -115,7 +116,7 @@ it('refuses an instance of another environment, whose namesake would be opened i
 });
 
 it('exposes the object and each policy', () => {
-  const instance = agent(new Environment(new App(), 'prod'), 'a');
+  const instance = agent(new Environment(new App(), 'prod', withOperatorAccess()), 'a');
   instance.connections.allowFrom({ namespace: 'portal' }, { ports: ['gateway'] });
   const { apiObject, basePolicy, metricsPolicy, policies } = instance;
   expect([apiObject, basePolicy, metricsPolicy].map((object) => object!.name)).toEqual(['a', 'a.base', 'a.metrics']);

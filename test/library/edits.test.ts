@@ -43,7 +43,7 @@ describe('a JSON patch', () => {
     ],
     ['another name', 'apiObject', JsonPatch.replace('/metadata/name', 'other'), 'invalid-value'],
     ['a path that is not there', 'apiObject', JsonPatch.replace('/spec/a/b', 1), 'construct-error'],
-    ['a misspelt peer list', 'basePolicy', JsonPatch.add('/spec/ingress/-', { form: [] }), 'unknown-field'],
+    ['a misspelt peer list', 'basePolicy', JsonPatch.add('/spec/ingress', [{ form: [] }]), 'unknown-field'],
   ])('that brings %s is an error', (_what, child, patch, rule) => {
     expect(errorsOf(patched(child, patch))).toEqual([expect.stringMatching(`^${rule}: agents/support: `)]);
   });
@@ -74,7 +74,7 @@ describe('a JSON patch', () => {
   it('of a policy is what expect is asked of', () => {
     const result = renderApp((prod) => {
       const instance = new Instance(prod, 'Support', support());
-      instance.basePolicy!.addJsonPatch(JsonPatch.add('/spec/ingress/-', { ports: [{ port: 18790 }] }));
+      instance.basePolicy!.addJsonPatch(JsonPatch.add('/spec/ingress', [{ ports: [{ port: 18790 }] }]));
       prod.expect({ from: 'portal', to: instance, port: 'gateway', allowed: false });
     });
     expect(result.of('expect')).toHaveLength(1);

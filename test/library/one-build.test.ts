@@ -4,6 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { matchers } from '../../src/commands/testing/vitest';
 import { ClusterDefaults, Environment, findingsOf, Instance, render, SupplementalPolicy } from '../../src/index';
 import { readTree, tempFolder } from '../support/command';
+import { ADMITS_NAMESPACE } from '../support/operator-access';
 import { objectsIn, QUIET_SPEC, support } from '../support/render';
 import { byKey, errorsOf, newChart, renderApp } from './app';
 
@@ -30,7 +31,7 @@ function wholeApp(props = {}) {
     instances: [support({}, { name: 'listed', movedFrom: 'agents/old' })],
     namespaces: { agents: { defaultDeny: true } },
   });
-  const instance = new Instance(prod, 'Support', support());
+  const instance = new Instance(prod, 'Support', support(ADMITS_NAMESPACE));
   instance.apiObject.addJsonPatch(JsonPatch.add('/spec/gateway', { enabled: false }));
   instance.connections.allowTo(prod.findInstance('agents/listed')!, { ports: ['gateway'] });
   new ApiObject(prod, 'Claim', claim('own'));
@@ -180,7 +181,7 @@ describe('what would have no effect is reported', () => {
   it('for a patch of a policy that is not rendered', () => {
     const observability = Lazy.any({ produce: () => ({ metrics: { enabled: false } }) });
     const result = renderApp((prod) =>
-      new Instance(prod, 'Support', support({ observability })).metricsPolicy!.addJsonPatch(
+      new Instance(prod, 'Support', support({ observability, ...ADMITS_NAMESPACE })).metricsPolicy!.addJsonPatch(
         JsonPatch.remove('/spec/ingress'),
       ),
     );
@@ -207,7 +208,7 @@ it('leaves out an instance of the props that is taken out of the tree, with its 
   const names = result.objects
     .filter(({ metadata }) => metadata.namespace === 'agents')
     .map(({ metadata }) => metadata.name);
-  expect(names).toEqual(['other.base', 'other.metrics', 'other']);
+  expect(names).toEqual(['other.base', 'other']);
 });
 
 it('gives each construct an apiObject', () => {

@@ -4,6 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { matchers } from '../../src/commands/testing/vitest';
 import { Environment, Instance, render } from '../../src/index';
 import { readTree, tempFolder } from '../support/command';
+import { ADMITS_NAMESPACE } from '../support/operator-access';
 import { objectsIn, support } from '../support/render';
 import { byKey, errorsOf, newChart, renderApp } from './app';
 
@@ -67,7 +68,7 @@ describe('the constructs that stand for the props of an Environment', () => {
 
 it('keeps the policies of an instance whose own object is removed', () => {
   const { objects } = renderApp((prod) => remove(new Instance(prod, 'Support', support()).apiObject), { operator });
-  expect(objects.map(({ metadata }) => metadata.name).sort()).toEqual(['agents', 'support.base', 'support.metrics']);
+  expect(objects.map(({ metadata }) => metadata.name).sort()).toEqual(['agents', 'support.base']);
 });
 
 describe('an edit of metadata', () => {
@@ -107,7 +108,7 @@ describe('an instance whose name and namespace are lazy', () => {
     );
 
   it('is rendered, and is a peer for cdk8s-plus', () => {
-    const result = connected(support({}, { name: lazy('support'), namespace: lazy('agents') }));
+    const result = connected(support(ADMITS_NAMESPACE, { name: lazy('support'), namespace: lazy('agents') }));
     expect(errorsOf(result)).toEqual([]);
     expect(result.objects).toAllow('agents/portal', 'agents/support', 'gateway');
   });

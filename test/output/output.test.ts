@@ -86,7 +86,7 @@ describe('--check', () => {
 
     writeFiles(dist, { [SUPPORT]: before[SUPPORT]!.replaceAll('\n', '\r\n') });
     expect(synth({ check: true }).ok).toBe(true);
-    writeFiles(dist, { [SUPPORT]: before[SUPPORT]!.replace('18790', '1') });
+    writeFiles(dist, { [SUPPORT]: before[SUPPORT]!.replace('443', '1') });
     expect(synth({ check: true }).ok).toBe(false);
     expect(synth().ok).toBe(true);
     expect(readTree(dist)).toEqual(before);

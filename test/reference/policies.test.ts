@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { withOperatorAccess } from '../support/operator-access';
 import { allowedProbes } from '../support/probe';
 import { renderEnv } from '../support/render';
 import { sharedLines } from '../support/shared';
@@ -7,7 +8,9 @@ describe("static mode allows exactly what the operator's builder with metricsIng
   test.each(sharedLines('reference/policies/metrics-ingress.jsonl'))(
     '$case',
     ({ instance: { metadata, spec }, policy }) => {
-      const { objects } = renderEnv({ operator: { install: false }, instances: [{ ...metadata, spec }] });
+      const { objects } = renderEnv(
+        withOperatorAccess({ operator: { install: false }, instances: [{ ...metadata, spec }] }),
+      );
       const rendered = objects.filter(({ kind }) => kind === 'NetworkPolicy');
       const both = [policy, ...rendered];
 

@@ -8,6 +8,7 @@ import { createProgram } from '../../src/commands/cli/program';
 import { inFolder, readTree, ROOT, tempFolder } from '../support/command';
 import { inspecting, objectsIn } from '../support/render';
 import * as manual from './manual';
+import { keepingAccess } from './upgrade';
 
 expect.extend(matchers);
 
@@ -53,7 +54,7 @@ describe('a program that follows the released manual', () => {
   });
 
   test('tests its dist/', () => {
-    expect(project()).toMatchDist();
+    expect(tempFolder(keepingAccess(readTree(join(__dirname, 'db10c8f'))))).toMatchDist();
   });
 });
 

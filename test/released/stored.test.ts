@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { diff, reach, synth } from '../../src/index';
 import { readTree, tempFolder } from '../support/command';
 import { objectsIn } from '../support/render';
+import { keepingAccess } from './upgrade';
 
 // Each folder here is named for a release, and holds a config and the dist/ that this release rendered from it.
 // They stand for what users have stored, so they are never updated.
@@ -37,33 +38,62 @@ describe.each([
   ['43425db', ['OpenClawInstance', 'OpenClawClusterDefaults', 'ConfigMap', 'NetworkPolicy', 'Deployment']],
   ['db10c8f', ['OpenClawInstance', 'NetworkPolicy', 'CiliumNetworkPolicy']],
 ])('what was stored with %s', (release, kinds) => {
-  function upgraded() {
-    const folder = tempFolder(stored(release));
+  function upgraded(tree: Record<string, string>) {
+    const folder = tempFolder(tree);
     const result = synth({ config: folder });
     expect(result.findings.filter(({ severity }) => severity === 'error')).toEqual([]);
-    return { folder, result, before: objectsOf(stored(release)), after: objectsOf(readTree(folder)) };
+    const changes = () => diff(join(__dirname, release, 'dist'), join(folder, 'dist'));
+    return { result, changes, before: objectsOf(stored(release)), after: objectsOf(readTree(folder)) };
   }
 
-  test('keeps every file in a new render, and every object under its name', () => {
-    const { result, before, after } = upgraded();
-    expect(result.removed).toEqual([]);
-    expect([...after.keys()]).toEqual(expect.arrayContaining([...before.keys()]));
-  });
-
-  test.each(kinds)('restarts nothing and changes no access through a %s', (wanted) => {
-    const { before, after } = upgraded();
+  function expectSameLiveParts({ before, after }: ReturnType<typeof upgraded>, wanted: string) {
     const parts = (objects: typeof before) =>
       Object.fromEntries(
         [...objects].filter(([, { kind }]) => kind === wanted).map(([id, each]) => [id, LIVE_PARTS[wanted](each)]),
       );
     expect(parts(before)).not.toEqual({});
     expect(parts(after)).toEqual(parts(before));
+  }
+
+  const disturbing = ({ effects }: ReturnType<typeof diff>) =>
+    effects.filter(({ kind }) => kind !== 'waiver' && kind !== 'other');
+
+  describe('rendered anew as it is', () => {
+    test('keeps every file, and every object under its name but the metrics policies that now admit nobody', () => {
+      const { result, before, after } = upgraded(stored(release));
+      expect(result.removed).toEqual([]);
+      const gone = [...before.keys()].filter((id) => !after.has(id));
+      expect(gone.filter((id) => !/ NetworkPolicy \S+\.metrics$/.test(id))).toEqual([]);
+    });
+
+    test.each(kinds.filter((kind) => !kind.endsWith('Policy')))('restarts nothing through a %s', (kind) => {
+      expectSameLiveParts(upgraded(stored(release)), kind);
+    });
+
+    test('only takes access away, and a diff shows what goes and no restart', () => {
+      const changes = upgraded(stored(release)).changes();
+      expect(changes.gained).toEqual([]);
+      expect(changes.lost).toContainEqual(expect.objectContaining({ to: expect.stringMatching(/^agents\//) }));
+      expect(disturbing(changes)).toEqual([]);
+    });
   });
 
-  test('shows no change in access and no restart in a diff with the new render', () => {
-    const { gained, lost, effects } = diff(join(__dirname, release, 'dist'), join(upgraded().folder, 'dist'));
-    expect({ gained, lost }).toEqual({ gained: [], lost: [] });
-    expect(effects.filter(({ kind }) => kind !== 'waiver' && kind !== 'other')).toEqual([]);
+  describe("rendered anew with the changelog's lines", () => {
+    test('keeps every file, and every object under its name', () => {
+      const { result, before, after } = upgraded(keepingAccess(stored(release)));
+      expect(result.removed).toEqual([]);
+      expect([...after.keys()]).toEqual(expect.arrayContaining([...before.keys()]));
+    });
+
+    test.each(kinds)('restarts nothing and changes no access through a %s', (kind) => {
+      expectSameLiveParts(upgraded(keepingAccess(stored(release))), kind);
+    });
+
+    test('shows no change in access and no restart in a diff', () => {
+      const changes = upgraded(keepingAccess(stored(release))).changes();
+      expect(changes).toMatchObject({ gained: [], lost: [] });
+      expect(disturbing(changes)).toEqual([]);
+    });
   });
 
   test('is known as rendered: each file is removed once the config no longer gives it', () => {

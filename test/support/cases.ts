@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { render } from '../../src/index';
+import { withOperatorAccess } from './operator-access';
 
 const SEVERITIES: Record<string, string[]> = { error: ['error'], warning: ['warning'], finding: ['error', 'warning'] };
 
@@ -16,11 +17,11 @@ export function testCases(folder: string) {
     const has = (file: string) => existsSync(join(directory, file));
     const read = (file: string) => parse(readFileSync(join(directory, file), 'utf8'));
     const { outcome, mentions, never = [] } = read('expect.json');
-    const prod = {
+    const prod = withOperatorAccess({
       ...(has('environment.yaml') && read('environment.yaml')),
       ...(has('instance.yaml') && { include: ['instance.yaml'] }),
       ...(has('values.yaml') && { operator: { values: read('values.yaml') } }),
-    };
+    });
 
     const { findings } = render({ environments: { prod } }, { directory });
 

@@ -1,3 +1,4 @@
+import { hasStaticPolicy, withDefaultIngress } from '../../config/default-access';
 import type { PlacedPolicy, ResolvedInstance } from '../../config/model';
 import { hostRulesOf, type HostRule } from '../../network/kinds/kind';
 import type { Policy, PolicyRules } from '../../network/policy';
@@ -5,9 +6,9 @@ import {
   applicationIngress,
   egress,
   instancePolicy,
-  isPolicyEnabled,
   metricsIngress,
   type OperatorRule,
+  type PolicyInputs,
 } from '../../operator/policy';
 import { hostSupplementals, usesProxy } from './hosts/host-lists';
 import { limitsLookups } from './hosts/lookups';
@@ -23,6 +24,11 @@ export const policyName = (instance: string, suffix: string): string => `${insta
 
 const named = (instance: ResolvedInstance, suffix: string, rules: PolicyRules): Policy =>
   instancePolicy(instance, policyName(instance.name, suffix), rules);
+
+function withIngress(instance: ResolvedInstance): PolicyInputs {
+  const { name, namespace, origin } = instance;
+  return { name, namespace, origin, spec: withDefaultIngress(instance) };
+}
 
 const isAllowlist = ({ purpose }: OperatorRule): boolean => purpose === 'allowlist';
 
@@ -40,7 +46,7 @@ function staticEgress(rules: readonly OperatorRule[], scope: PolicyScope): Polic
 export function basePolicy(scope: PolicyScope): Policy {
   const { instance } = scope;
   const features = { ...instance.operator.release.features, metricsIngress: true, allowSameNamespaceIngress: true };
-  const [inbound, outbound] = [applicationIngress(instance, features), egress(instance, features)];
+  const [inbound, outbound] = [applicationIngress(withIngress(instance), features), egress(instance, features)];
   const rules =
     instance.policy === 'static'
       ? { ingress: inbound, egress: staticEgress(outbound, scope) }
@@ -50,11 +56,11 @@ export function basePolicy(scope: PolicyScope): Policy {
 
 /** Whether anybody may reach the metrics port by a policy of ours. */
 export function hasMetricsPolicy(instance: ResolvedInstance): boolean {
-  return instance.policy === 'static' && isPolicyEnabled(instance.spec) && metricsIngress(instance).length > 0;
+  return hasStaticPolicy(instance) && metricsIngress(withIngress(instance)).length > 0;
 }
 
 export function metricsPolicy({ instance }: PolicyScope): Policy {
-  return named(instance, 'metrics', { ingress: metricsIngress(instance) });
+  return named(instance, 'metrics', { ingress: metricsIngress(withIngress(instance)) });
 }
 
 export function supplementalPolicy(config: PlacedPolicy, scope: PolicyScope): Policy {

@@ -4,7 +4,7 @@ import type { CLUSTER_PEERS } from '../../config/schema/peers';
 import { oncePer } from '../../data/memoize';
 import { unlessEmpty } from '../../data/values';
 import { cidrPeer, namespacePeer } from '../../network/policy';
-import { AddressSet, NOT_PUBLIC } from '../../network/sets/address-set';
+import { AddressSet, NOT_PUBLIC, PRIVATE } from '../../network/sets/address-set';
 
 export type ClusterPeerName = (typeof CLUSTER_PEERS)[number];
 
@@ -31,6 +31,20 @@ export function privateRanges({ podCIDRs = [], serviceCIDRs = [] }: ClusterConfi
   const own = [...podCIDRs, ...serviceCIDRs].filter((cidr) => !NOT_PUBLIC.some((range) => covers(range, cidr)));
   return [...new Set([...NOT_PUBLIC, ...own])];
 }
+
+/** The pods that usually answer DNS, by their `k8s-app`. */
+const USUAL_DNS = namespacePeer('kube-system', {
+  matchExpressions: [{ key: 'k8s-app', operator: 'In', values: ['kube-dns', 'coredns', 'node-local-dns'] }],
+});
+
+/** Where caches on the node and the resolvers of clouds listen. */
+const LINK_LOCAL = ['169.254.0.0/16', 'fe80::/10'];
+
+/** Wherever a cluster's DNS may run. No public server is among these. */
+export const privateDnsPeers = oncePer((cluster: ClusterConfig): readonly NetworkPolicyPeer[] => {
+  const own = privateRanges(cluster).filter((range) => !NOT_PUBLIC.includes(range));
+  return [USUAL_DNS, ...[...PRIVATE, ...LINK_LOCAL, ...own].map(cidrPeer)];
+});
 
 export const clusterDomain = ({ domain = 'cluster.local' }: ClusterConfig): string => domain;
 

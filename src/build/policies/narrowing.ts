@@ -1,7 +1,8 @@
 import type { EgressConfig } from '../../../imports/config';
-import { tcp, udp, type PolicyRule } from '../../network/policy';
+import { cidrPeer, tcp, udp, type PolicyRule } from '../../network/policy';
+import { PRIVATE } from '../../network/sets/address-set';
 import type { OperatorRule } from '../../operator/policy';
-import { clusterPeers, publicPeers } from './cluster';
+import { clusterPeers, privateDnsPeers, publicPeers } from './cluster';
 import { neededRules } from './hosts/needed';
 import { reportUnknownPeer, resolveDestinations, resolvePeer, resolvePeers, type PolicyScope } from './peers';
 
@@ -21,8 +22,10 @@ const writtenAt = (key: keyof EgressConfig, { instance }: PolicyScope): Pick<Pol
 });
 
 export function narrowDns(rule: OperatorRule, scope: PolicyScope): PolicyRule {
-  const { egress: { dns = 'anywhere' } = {}, cluster } = scope.instance;
+  const { dns } = scope.instance.egress;
+  const { cluster } = scope.instance;
   if (dns === 'anywhere') return rule;
+  if (dns === 'private') return { ...writtenAt('dns', scope), peers: privateDnsPeers(cluster), ports: rule.ports };
   const path = ['egress', 'dns'];
   const peers = dns === 'cluster' ? resolvePeer('dns', path, scope) : resolvePeers(dns, path, scope);
   const port = dns === 'cluster' || dns.includes('dns') ? cluster.dns?.port : undefined;
@@ -33,7 +36,8 @@ export function narrowDns(rule: OperatorRule, scope: PolicyScope): PolicyRule {
 }
 
 function narrowHttps(rule: OperatorRule, scope: PolicyScope): PolicyRule[] {
-  const { egress: { https = 'anywhere' } = {}, cluster } = scope.instance;
+  const { https } = scope.instance.egress;
+  const { cluster } = scope.instance;
   if (https === 'anywhere') return [rule];
   const peers =
     https === 'none'
@@ -50,10 +54,14 @@ function narrowApiServer(rule: OperatorRule, scope: PolicyScope): PolicyRule[] {
   const narrowed = narrowedKeys(egress);
   const peers = clusterPeers(cluster, 'apiServer');
   const ports = cluster.apiServer?.port === undefined ? API_SERVER_PORTS : [tcp(cluster.apiServer.port)];
-  if (!narrowed.includes('apiServer')) {
+  if (egress.apiServer !== 'cluster') {
+    const own =
+      egress.apiServer === 'private'
+        ? { ...writtenAt('apiServer', scope), peers: PRIVATE.map(cidrPeer), ports: rule.ports }
+        : rule;
     return peers && narrowed.includes('https')
-      ? [rule, { origin: rule.origin, source: `${rule.source ?? ''}, cluster.apiServer`, peers, ports }]
-      : [rule];
+      ? [own, { origin: rule.origin, source: `${rule.source ?? ''}, cluster.apiServer`, peers, ports }]
+      : [own];
   }
   if (!peers)
     return reportUnknownPeer(['egress', 'apiServer'], 'is cluster, and cluster.apiServer is not set. Set it.', scope);
@@ -62,7 +70,6 @@ function narrowApiServer(rule: OperatorRule, scope: PolicyScope): PolicyRule[] {
 
 /** The operator's egress rules, with "anywhere" replaced as the instance's `egress` says. */
 export function narrow(rules: readonly OperatorRule[], scope: PolicyScope): readonly PolicyRule[] {
-  if (!scope.instance.egress) return rules;
   return rules.flatMap((rule) => {
     if (rule.purpose === 'dns') return narrowDns(rule, scope);
     if (rule.purpose === 'https') return narrowHttps(rule, scope);

@@ -18,13 +18,13 @@ export function settingsOf(instance: ResolvedInstance, context: CheckContext): C
   return { ...context.workloadOf(instance), spec: instance.spec };
 }
 
-function unusedNarrowing({ egress, spec }: ResolvedInstance): UnusedField[] {
+function unusedNarrowing({ writtenEgress, spec }: ResolvedInstance): UnusedField[] {
   const reasonFor = (key: string): string | false => {
     if (!isPolicyEnabled(spec)) return 'while security.networkPolicy.enabled is false';
     if (key === 'dns') return spec.security?.networkPolicy?.allowDNS === false && 'while allowDNS is false';
     return key === 'apiServer' && apiServerUsers(spec).length === 0 && 'unless selfConfigure or tailscale is enabled';
   };
-  return (egress ? narrowedKeys(egress) : []).flatMap((key) => {
+  return narrowedKeys(writtenEgress).flatMap((key) => {
     const reason = reasonFor(key);
     return reason ? [{ path: ['egress', key], reason }] : [];
   });

@@ -1,3 +1,4 @@
+import { deployedSpec } from '../../build/instance';
 import { narrowedKeys } from '../../build/policies/narrowing';
 import type { ResolvedInstance } from '../../config/model';
 import { writtenInstanceSpec } from '../../config/schema/instance';
@@ -94,10 +95,13 @@ export const RELEASE_RULES: readonly Rule[] = [
     waivable: false,
     description:
       "Under `policy: operator`, an instance narrows `egress`, or sets `metricsIngress` or `allowSameNamespaceIngress` for a release that lacks it. An added policy cannot narrow the operator's, so access would stay wider than it reads.",
-    check({ policy, spec, egress, operator }, flag) {
+    check(instance, flag) {
+      const { policy, egress, operator } = instance;
       if (policy !== 'operator') return;
+      const deployed = deployedSpec(instance);
       for (const { path, since, policyFeature } of POLICY_ONLY) {
-        if ((policyFeature && operator.release.features[policyFeature]) || valueAt(spec, path) === undefined) continue;
+        if ((policyFeature && operator.release.features[policyFeature]) || valueAt(deployed, path) === undefined)
+          continue;
         flag(
           ['spec', ...path],
           `spec.${path.join('.')} came with operator ${since}, and the CRD in use for ${operator.version} would drop it. Use policy: static, which renders it on any release, or upgrade the operator and its CRDs.`,

@@ -13,6 +13,7 @@ export interface EnvironmentPlan {
   readonly operator: Data;
   readonly argocd: ArgoCdConfig | undefined;
   readonly clusterDefaults?: unknown;
+  readonly instanceDefaults?: Data | undefined;
   readonly instances: readonly Data[];
   readonly include?: readonly string[];
 }
@@ -70,6 +71,11 @@ ingressController: { namespace: 'ingress-nginx' }`,
     ),
     argocd: commented('Renders the AppProject and the Applications that sync the output.', plan.argocd),
     clusterDefaults: commented('The spec of the OpenClawClusterDefaults singleton.', plan.clusterDefaults),
+    instanceDefaults: commented(
+      `These lines keep the access that the operator's own policy gave: DNS and port 443 to any address, and a way in for
+every pod of the namespace. To close that, remove them, and let \`npx cdk8s-openclaw diff\` show what goes.`,
+      plan.instanceDefaults,
+    ),
     instances: commented(
       `The agents. Each one's NetworkPolicies are rendered beside it.
 An agent that reaches any public host can be made to send your data there. To allow only the hosts

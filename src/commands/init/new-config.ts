@@ -1,4 +1,5 @@
 import { join, resolve } from 'node:path';
+import { OPERATOR_ACCESS } from '../../config/default-access';
 import { cleanExports } from '../../config/load/exports';
 import type { FileScope } from '../../config/load/files';
 import { argocd as argocdSchema } from '../../config/schema/argocd';
@@ -12,6 +13,7 @@ import { INSTANCE_LABEL, type KubeObject } from '../../kube/object';
 import { validate } from '../../kube/schema/validate';
 import { versionOfOperator } from '../../operator/chart/installed';
 import { CHART_NAME, DEFAULT_NAMESPACE } from '../../operator/chart/templates';
+import { isInstanceObject } from '../../operator/kinds';
 import { BUILT_IN_VERSIONS, DEFAULT_VERSION, isBuiltIn, NEWEST_KNOWN_VERSION } from '../../operator/versions';
 import { readHelmValues, type ChartRelease } from './chart-release';
 import { configOutline, starterInstance, WRITERS } from './config-text';
@@ -127,7 +129,14 @@ export function newConfig(directory: string, choices: ConfigChoices, report: Rep
   // A finding in a file that is included in place comes up again when the new config is checked.
   findings.filter(({ place }) => !converted.inPlace.has(fileAt(place))).forEach(report);
   const instances = isNew ? [starterInstance(String(operator.settings.version))] : converted.instances;
-  const outline = configOutline(env, { ...converted, instances, operator: operator.settings, argocd });
+  const instanceDefaults = before.some(isInstanceObject) ? OPERATOR_ACCESS : undefined;
+  const outline = configOutline(env, {
+    ...converted,
+    instanceDefaults,
+    instances,
+    operator: operator.settings,
+    argocd,
+  });
   return {
     config: { path: `openclaw.config.${format}`, text: WRITERS[format](outline) },
     copies: converted.copies,

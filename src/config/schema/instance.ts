@@ -54,18 +54,18 @@ export const supplementalPolicy = object(
   { typeName: 'SupplementalPolicyConfig', required: ['name'] },
 );
 
-const NEVER_BLANK = neverEmpty('Left blank, it would narrow nothing. List a peer, or write anywhere.');
+const NEVER_BLANK = neverEmpty('Give it a value, or remove it to get the default.');
 
 const egress = object(
-  'Narrows the destinations that the base policy leaves open. It needs `policy: static`.',
+  'Where the base policy lets the agent go. Under `policy: operator` each key is `anywhere`, and can be nothing else.',
   {
     dns: {
       ...peerList(
-        'Where DNS may go. `cluster` is `cluster.dns`, or else kube-dns. An agent that may ask any DNS server can send it data.',
-        ['anywhere', 'cluster'],
+        'Where DNS may go. `cluster` is `cluster.dns`, or else kube-dns. `private` is the usual DNS pods, and private and link-local addresses. An agent that may ask any DNS server can send it data.',
+        ['anywhere', 'cluster', 'private'],
       ),
       ...NEVER_BLANK,
-      default: 'anywhere',
+      whenAbsent: '`cluster` if `cluster.dns` or `cluster.platform` is set, or else `private`',
     },
     https: {
       ...peerList(
@@ -74,15 +74,15 @@ const egress = object(
         httpsPeer,
       ),
       ...NEVER_BLANK,
-      default: 'anywhere',
+      whenAbsent: '`[needed]` if `cluster.hostEgress` is set, or else `public`',
     },
     apiServer: {
       ...choice(
-        'Where port 6443 may go, under selfConfigure or tailscale. `cluster` is `cluster.apiServer`.',
-        ['anywhere', 'cluster'],
-        'anywhere',
+        'Where port 6443 may go, under selfConfigure or tailscale. `cluster` is `cluster.apiServer`, and `private` is private addresses.',
+        ['anywhere', 'cluster', 'private'],
       ),
-      ...neverEmpty('Left blank, it would narrow nothing. Write cluster or anywhere.'),
+      ...NEVER_BLANK,
+      whenAbsent: '`cluster` if the API server is known, or else `private`',
     },
   },
   { typeName: 'EgressConfig' },
@@ -100,7 +100,7 @@ const DEFAULTABLE_FIELDS = {
     ['static', 'operator'],
     'static',
   ),
-  egress: whenAbsent('nothing is narrowed', egress),
+  egress: whenAbsent('the default of each key', egress),
   spec: whenAbsent("the operator's defaults", writtenInstanceSpec),
   agentSchema: formatted(
     "A file with the agent's JSON Schema, to check its config against. `openclaw config schema` prints it for one version. The path starts from the config's folder. Export it with your plugins installed. Formats such as `uri`, rules that the agent has only in code, and what is inside `$include` or `agents.list` are not checked.",

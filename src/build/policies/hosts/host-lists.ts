@@ -1,14 +1,14 @@
 import type { SupplementalPolicyConfig } from '../../../../imports/config';
+import { hasStaticPolicy } from '../../../config/default-access';
 import type { PlacedPolicy, ResolvedInstance } from '../../../config/model';
 import { listed } from '../../../network/policy';
-import { isPolicyEnabled } from '../../../operator/policy';
 import { standsForHosts } from '../peers';
 import { ownSupplementals } from '../supplemental';
 
 // Where an instance names hosts, as far as its config alone tells.
 
 export const httpsListsHosts = ({ egress }: ResolvedInstance): boolean =>
-  listed(egress?.https ?? [])?.some(standsForHosts) ?? false;
+  listed(egress.https)?.some(standsForHosts) ?? false;
 
 export const listsHosts = ({ egress = [] }: SupplementalPolicyConfig): boolean =>
   egress.some(({ to }) => listed(to)?.some(standsForHosts));
@@ -19,15 +19,15 @@ export function hostSupplementals(instance: ResolvedInstance): PlacedPolicy[] {
 }
 
 /** Hosts narrow only a base policy that is rendered here. */
-export const canEnforceHosts = ({ cluster, policy, spec }: ResolvedInstance): boolean =>
-  cluster.hostEgress !== undefined && policy === 'static' && isPolicyEnabled(spec);
+export const canEnforceHosts = (instance: ResolvedInstance): boolean =>
+  instance.cluster.hostEgress !== undefined && hasStaticPolicy(instance);
 
 export const enforcesHosts = (instance: ResolvedInstance): boolean =>
   canEnforceHosts(instance) && (httpsListsHosts(instance) || hostSupplementals(instance).length > 0);
 
 /** Whether its hosts are meant to be all of the internet that it reaches, and not just an addition on other ports. */
 export const isLimitedToHosts = (instance: ResolvedInstance): boolean =>
-  enforcesHosts(instance) && (httpsListsHosts(instance) || instance.egress?.https === 'none');
+  enforcesHosts(instance) && (httpsListsHosts(instance) || instance.egress.https === 'none');
 
 export const usesProxy = (instance: ResolvedInstance): boolean =>
   instance.cluster.hostEgress === 'proxy' && enforcesHosts(instance);

@@ -15,7 +15,7 @@ import type { PolicyScope } from '../peers';
 export const THROUGH_NEEDED = ', through needed';
 
 export const asksForNeeded = ({ egress }: ResolvedInstance): boolean =>
-  listed(egress?.https ?? [])?.includes('needed') ?? false;
+  listed(egress.https)?.includes('needed') ?? false;
 
 /** By name, so that a variable added before one does not change what the policy says of it. */
 function variablesOf({ value: { env = [] }, origin }: Located<ClusterDefaultsSpec>, owner: string): Variable[] {

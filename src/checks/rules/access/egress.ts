@@ -60,7 +60,7 @@ function dnsSuspect(instance: ResolvedInstance, context: CheckContext): [Path, s
       'allowDNS is false and no other rule opens DNS',
       'To allow only the DNS of the cluster, remove it and set egress.dns to cluster.',
     ];
-  if (port !== DNS_PORT && (egress?.dns ?? 'anywhere') === 'anywhere')
+  if (port !== DNS_PORT && egress.dns === 'anywhere')
     return [
       ['egress', 'dns'],
       `cluster.dns.port is ${port}, and the policies open DNS only on ${DNS_PORT}`,
@@ -77,7 +77,7 @@ function* dnsNeeds(instance: ResolvedInstance, context: CheckContext): Generator
   const [[at, cause, fix], pod, { dns }] = [suspect, context.workloadOf(instance), instance.cluster];
   const openings = dns ? [egressTo(pod, peerSetsOf(dns), { protocol: 'UDP', port: dns.port ?? DNS_PORT })] : [];
   // A list may name other resolvers than the cluster's.
-  if (!dns || isList(instance.egress?.dns))
+  if (!dns || isList(instance.egress.dns))
     openings.push(egressTo(pod, EVERYTHING.peers, { protocol: 'UDP', port: DNS_PORT }));
   yield { at, openings, isOneEnough: true, explain: () => `${cause}, so the agent can resolve no name. ${fix}` };
 }
@@ -134,7 +134,7 @@ function* urlNeeds(instance: ResolvedInstance, context: CheckContext): Generator
         const calls = `The agent is set to call ${call.host} on port ${call.port}${port.port === call.port ? '' : ` (pod port ${port.port})`}`;
         if (pod && !closed.includes(out))
           return `${calls}, and no policy of ${network.nameOf(pod)} admits it. Add an ingress rule there.`;
-        const isForList = port.port === HTTPS_PORT && !isInCluster && isList(instance.egress?.https);
+        const isForList = port.port === HTTPS_PORT && !isInCluster && isList(instance.egress.https);
         const fix = isForList ? `Add ${peer} to egress.https.` : supplementalFix(peer, port.port);
         const note = isInCluster && !mapping ? " If the Service maps that port to another, write the pod's." : '';
         return `${calls}, and no policy lets it out. ${fix}${note}`;

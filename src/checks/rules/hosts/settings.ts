@@ -33,7 +33,7 @@ function whyNotEnforced(instance: ResolvedInstance): string | undefined {
     return "The operator's own policy opens port 443 and DNS to anywhere, and a list of hosts cannot narrow it. Use policy: static.";
   if (!allowsDns(spec))
     return `With allowDNS: false the agent can look up ${cluster.hostEgress === 'proxy' ? 'not even its proxy' : 'none of its hosts'}. Remove it, and set egress.dns to cluster.`;
-  if (cluster.hostEgress === 'proxy' && (egress?.https === 'public' || !narrowedKeys(egress).includes('https')))
+  if (cluster.hostEgress === 'proxy' && (egress.https === 'public' || !narrowedKeys(egress).includes('https')))
     return 'With a host in its policies the agent sends all HTTPS to its proxy, which would refuse the rest of what egress.https allows. Set egress.https to a list of hosts, such as [needed], or to none.';
   return undefined;
 }
@@ -101,7 +101,7 @@ export const HOST_SETTING_RULES: readonly Rule[] = [
     misses: ['dns'],
     check: wholeEnvironment(({ cluster, instances }, flag) => {
       if (cluster.hostEgress !== 'eks' || (cluster.dns?.cidr ?? cluster.dns?.cidrs)) return;
-      if (!instances.some((instance) => instance.egress?.dns === 'cluster' && enforcesHosts(instance))) return;
+      if (!instances.some((instance) => instance.egress.dns === 'cluster' && enforcesHosts(instance))) return;
       flag(
         HOST_EGRESS,
         "On EKS Auto Mode CoreDNS runs on the node, so dns: cluster selects no pod that answers, and no name resolves. Set cluster.dns to the tenth address of the cluster's Service range, such as {cidr: 10.100.0.10/32}.",

@@ -10,10 +10,9 @@ metadata:
     argocd.argoproj.io/sync-wave: "-1"
     cdk8s-openclaw/sources: |
       policy: static
-      ingress[0]: spec.security.networkPolicy.allowSameNamespaceIngress
-      ingress[1]: spec.security.networkPolicy.allowedIngressNamespaces
-      egress[0]: spec.security.networkPolicy.allowDNS
-      egress[1]: every instance
+      ingress[0]: spec.security.networkPolicy.allowedIngressNamespaces
+      egress[0]: egress.dns
+      egress[1]: egress.https
 spec:
   podSelector:
     matchLabels:
@@ -26,15 +25,6 @@ spec:
     - from:
         - namespaceSelector:
             matchLabels:
-              kubernetes.io/metadata.name: agents
-      ports:
-        - port: 18790
-          protocol: TCP
-        - port: 18794
-          protocol: TCP
-    - from:
-        - namespaceSelector:
-            matchLabels:
               kubernetes.io/metadata.name: ingress-nginx
       ports:
         - port: 18790
@@ -42,38 +32,53 @@ spec:
         - port: 18794
           protocol: TCP
   egress:
-    - ports:
+    - to:
+        - namespaceSelector:
+            matchLabels:
+              kubernetes.io/metadata.name: kube-system
+          podSelector:
+            matchExpressions:
+              - key: k8s-app
+                operator: In
+                values:
+                  - kube-dns
+                  - coredns
+                  - node-local-dns
+        - ipBlock:
+            cidr: 10.0.0.0/8
+        - ipBlock:
+            cidr: 100.64.0.0/10
+        - ipBlock:
+            cidr: 172.16.0.0/12
+        - ipBlock:
+            cidr: 192.168.0.0/16
+        - ipBlock:
+            cidr: fc00::/7
+        - ipBlock:
+            cidr: 169.254.0.0/16
+        - ipBlock:
+            cidr: fe80::/10
+      ports:
         - port: 53
           protocol: UDP
         - port: 53
           protocol: TCP
-    - ports:
-        - port: 443
-          protocol: TCP
----
-apiVersion: networking.k8s.io/v1
-kind: NetworkPolicy
-metadata:
-  name: support.metrics
-  namespace: agents
-  annotations:
-    argocd.argoproj.io/sync-wave: "-1"
-    cdk8s-openclaw/sources: |
-      ingress[0]: spec.networking.metricsIngress.from
-spec:
-  podSelector:
-    matchLabels:
-      app.kubernetes.io/instance: support
-      app.kubernetes.io/name: openclaw
-  policyTypes:
-    - Ingress
-  ingress:
-    - from:
-        - namespaceSelector:
-            matchLabels:
-              kubernetes.io/metadata.name: agents
+    - to:
+        - ipBlock:
+            cidr: 0.0.0.0/0
+            except:
+              - 10.0.0.0/8
+              - 100.64.0.0/10
+              - 169.254.0.0/16
+              - 172.16.0.0/12
+              - 192.168.0.0/16
+        - ipBlock:
+            cidr: "::/0"
+            except:
+              - fc00::/7
+              - fe80::/10
       ports:
-        - port: 9090
+        - port: 443
           protocol: TCP
 ---
 apiVersion: openclaw.rocks/v1alpha1

@@ -11,7 +11,6 @@ metadata:
     argocd.argoproj.io/sync-wave: "-1"
     cdk8s-openclaw/sources: |
       policy: static
-      ingress[0]: spec.security.networkPolicy.allowSameNamespaceIngress
       egress[0]: egress.dns
       egress[1]: egress.https
 spec:
@@ -22,16 +21,6 @@ spec:
   policyTypes:
     - Ingress
     - Egress
-  ingress:
-    - from:
-        - namespaceSelector:
-            matchLabels:
-              kubernetes.io/metadata.name: research-agents
-      ports:
-        - port: 18790
-          protocol: TCP
-        - port: 18794
-          protocol: TCP
   egress:
     - to:
         - namespaceSelector:
@@ -61,31 +50,6 @@ spec:
               - fe80::/10
       ports:
         - port: 443
-          protocol: TCP
----
-apiVersion: networking.k8s.io/v1
-kind: NetworkPolicy
-metadata:
-  name: inventory.metrics
-  namespace: research-agents
-  annotations:
-    argocd.argoproj.io/sync-wave: "-1"
-    cdk8s-openclaw/sources: |
-      ingress[0]: spec.networking.metricsIngress.from
-spec:
-  podSelector:
-    matchLabels:
-      app.kubernetes.io/instance: inventory
-      app.kubernetes.io/name: openclaw
-  policyTypes:
-    - Ingress
-  ingress:
-    - from:
-        - namespaceSelector:
-            matchLabels:
-              kubernetes.io/metadata.name: research-agents
-      ports:
-        - port: 9090
           protocol: TCP
 ---
 apiVersion: networking.k8s.io/v1

@@ -10,7 +10,6 @@ metadata:
     argocd.argoproj.io/sync-wave: "-1"
     cdk8s-openclaw/sources: |
       policy: static
-      ingress[0]: spec.security.networkPolicy.allowSameNamespaceIngress
       egress[0]: egress.dns
       egress[1]: egress.https
 spec:
@@ -21,16 +20,6 @@ spec:
   policyTypes:
     - Ingress
     - Egress
-  ingress:
-    - from:
-        - namespaceSelector:
-            matchLabels:
-              kubernetes.io/metadata.name: support-agents
-      ports:
-        - port: 18790
-          protocol: TCP
-        - port: 18794
-          protocol: TCP
   egress:
     - to:
         - namespaceSelector:
@@ -60,31 +49,6 @@ spec:
               - fe80::/10
       ports:
         - port: 443
-          protocol: TCP
----
-apiVersion: networking.k8s.io/v1
-kind: NetworkPolicy
-metadata:
-  name: helpdesk.metrics
-  namespace: support-agents
-  annotations:
-    argocd.argoproj.io/sync-wave: "-1"
-    cdk8s-openclaw/sources: |
-      ingress[0]: spec.networking.metricsIngress.from
-spec:
-  podSelector:
-    matchLabels:
-      app.kubernetes.io/instance: helpdesk
-      app.kubernetes.io/name: openclaw
-  policyTypes:
-    - Ingress
-  ingress:
-    - from:
-        - namespaceSelector:
-            matchLabels:
-              kubernetes.io/metadata.name: support-agents
-      ports:
-        - port: 9090
           protocol: TCP
 ---
 apiVersion: networking.k8s.io/v1
