@@ -2,7 +2,7 @@ import type { FindObject } from '../config/agent-config';
 import type { ResolvedEnvironment, ResolvedInstance } from '../config/model';
 import { about, type Report } from '../data/findings/finding';
 import { withoutEmpty, withoutEmptyLists } from '../data/values';
-import { WAVES, withSyncSettings } from '../kube/argocd';
+import { FLUX_PRUNE, fluxPruning, isKeptBy, WAVES, withSyncSettings } from '../kube/argocd';
 import { objectFile } from '../kube/layout';
 import { isCrd, isNamespace, isNetworkPolicy, objectKey, type KubeObject, type Labels } from '../kube/object';
 import type { LocatedObject } from '../kube/validate';
@@ -39,6 +39,18 @@ function withoutEmptyMetadata(built: BuiltObject): BuiltObject {
   return { ...built, object: { ...built.object, metadata: { ...rest, ...withoutEmpty({ labels, annotations }) } } };
 }
 
+/**
+ * Without `argocd`, Flux may apply the render, and is told to keep what Argo CD would. A user's own word to Flux stays.
+ * If it keeps an instance, the base policy is kept too, or the agent would run on with no isolation.
+ */
+function forFlux(built: BuiltObject): BuiltObject {
+  const { object, role, instance } = built;
+  const keepsAgent = role === 'base' && instance && fluxPruning({ metadata: instance }) === 'disabled';
+  if (fluxPruning(object) !== undefined || !(keepsAgent || isKeptBy('Prune', object))) return built;
+  const annotations = { ...object.metadata.annotations, [FLUX_PRUNE]: 'disabled' };
+  return { ...built, object: { ...object, metadata: { ...object.metadata, annotations } } };
+}
+
 export function includedObject({ object, origin }: LocatedObject): BuiltObject {
   // Two API groups may have a kind of one name, as Istio and the Gateway API do.
   const id = [constructIdOf(object), ...object.apiVersion.split('/').slice(0, -1)].join('@');
@@ -59,7 +71,8 @@ function protectIncluded(environment: ResolvedEnvironment, included: readonly Bu
     const object = isNetworkPolicy(built.object) ? withoutEmptyLists(built.object) : built.object;
     // Our own Namespaces are protected with or without `argocd`, and so is one that takes the place of ours.
     const standsIn = isNamespace(object) && inUse.has(object.metadata.name);
-    return { ...built, object: environment.argocd || standsIn ? forArgoCd(object) : object };
+    if (environment.argocd) return { ...built, object: forArgoCd(object) };
+    return standsIn ? forFlux({ ...built, object: forArgoCd(object) }) : { ...built, object };
   });
 }
 
@@ -77,7 +90,10 @@ function finderOf(objects: readonly LocatedObject[]): FindObject {
 export function build(resolved: ResolvedEnvironment, report: Report, options: BuildOptions = {}): Build {
   const { edit = (built: BuiltObject): BuiltObject => built, isPlainChart = false, neighbours = [] } = options;
   const edited = (objects: readonly BuiltObject[]): BuiltObject[] =>
-    objects.flatMap((built) => edit(withoutEmptyMetadata(built)) ?? []);
+    objects.flatMap(
+      (built) =>
+        edit(withoutEmptyMetadata(resolved.argocd || built.role === 'included' ? built : forFlux(built))) ?? [],
+    );
 
   // Policies are made from these, so their edits come first.
   const included = edited(resolved.included.map(includedObject));

@@ -17,6 +17,8 @@ export interface OutputFacts {
   readonly files: ReadonlyMap<string, string>;
   /** The objects that the output folder holds. It is `objects` itself where no file changes. */
   readonly previous?: readonly ObjectInFile[] | undefined;
+  /** The user has consented to what this run deletes or abandons. */
+  readonly acceptsDataLoss?: boolean | undefined;
   /** The output folder from the root of its Git repository, where that is known. */
   readonly pathInRepository?: string | undefined;
 }

@@ -22,6 +22,7 @@ import { hasChanged } from '../plan/access';
 import type { ObjectInFile, Render } from '../plan/change';
 import { byDanger, type Effect } from '../plan/effect';
 import { plan, type Review } from '../plan/plan';
+import { renamedTo } from '../plan/removals';
 import type { ManifestSet } from './manifest-set';
 import { refuseHalfUpdated } from './output/apply';
 import { chooseEnvironment } from './project';
@@ -162,7 +163,11 @@ export function compare(oldName: string, newName: string, options: DiffOptions =
     ([was, is]) => [renderOf(sides[0], was), renderOf(sides[1], is)] as const,
   );
   const findings = findingsOrStop(drafts);
-  const plans = pairs.map(([before, after]) => plan(before, after));
+  const renamed = renamedTo(
+    pairs.flatMap(([before, after]) => (after.objects.length === 0 ? before : [])),
+    pairs.flatMap(([before, after]) => (before.objects.length === 0 ? after : [])),
+  );
+  const plans = pairs.map(([before, after]) => plan(before, after, renamed));
   if (plans.every(({ before, after }) => before.objects.length + after.objects.length === 0)) {
     throw new CommandError(
       `Neither ${oldName} nor ${newName} has any manifests. A revision stands for its dist folder: name another as REVISION:PATH.`,

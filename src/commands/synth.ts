@@ -1,5 +1,8 @@
+import { findingsOfGone } from '../checks/rules/data';
 import { pathInRepository } from '../config/load/git-files';
-import { hasErrors, toFindings, type DraftFinding, type Finding } from '../data/findings/finding';
+import { hasErrors, hasInputErrors, toFindings, type DraftFinding, type Finding } from '../data/findings/finding';
+import type { Render } from '../plan/change';
+import { renamedTo } from '../plan/removals';
 import { applyPlans, refuseHalfUpdated, usingOutput } from './output/apply';
 import {
   driftFindings,
@@ -31,6 +34,11 @@ export interface SynthOptions extends CheckOptions {
    * @default false
    */
   readonly check?: boolean | undefined;
+  /**
+   * Write a change that deletes or abandons data, which is otherwise an error. It covers this run alone.
+   * @default false
+   */
+  readonly acceptDataLoss?: boolean | undefined;
 }
 
 export interface CheckResult {
@@ -52,20 +60,29 @@ interface Inspection extends Record<'current' | 'stale', readonly FolderPlan[]> 
   readonly drafts: readonly DraftFinding[];
 }
 
-function inspect(options: CheckOptions, willWrite = false): Inspection {
+function inspect(options: SynthOptions, willWrite = false): Inspection {
   const { out, scope, environments, findings } = openProject(options);
   if (!willWrite) refuseHalfUpdated(out);
   const inRepository = options.out === undefined ? pathInRepository(out) : undefined;
   const isWhole = options.env === undefined && !hasErrors(findings);
   const stale = isWhole ? usingOutput(out, () => planStaleFolders(out, new Set(environments.keys()))) : [];
+  const acceptsDataLoss = options.acceptDataLoss === true;
   const current: FolderPlan[] = [];
+  const added: Render[] = [];
   const drafts = selectEnvironments(environments, options.env).flatMap(([name, written]) => {
     const rendered = renderEnvironment(name, written, scope);
     const plan = usingOutput(out, () => planFolder(out, name, rendered.files));
     current.push(plan);
-    return rendered.check({ previous: previousRender(rendered.objects, plan, stale), pathInRepository: inRepository });
+    const previous = previousRender(rendered.objects, plan);
+    if (previous.length === 0 && stale.length > 0) added.push({ objects: rendered.objects });
+    return rendered.check({ previous, acceptsDataLoss, pathInRepository: inRepository });
   });
-  return { out, current, stale, drafts: [...findings, ...drafts] };
+  const gone = (hasInputErrors(drafts) ? [] : stale).map((plan) => ({
+    environment: plan.environment,
+    objects: previousRender([], plan),
+  }));
+  const ofGone = gone.flatMap((each) => findingsOfGone(each, renamedTo(gone, added), acceptsDataLoss));
+  return { out, current, stale, drafts: [...findings, ...drafts, ...ofGone] };
 }
 
 function verdictOn(findings: readonly Finding[], strict = false): CheckResult {

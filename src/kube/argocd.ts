@@ -1,4 +1,4 @@
-import { extended } from '../data/values';
+import { extended, textAt } from '../data/values';
 import type { KubeObject } from './object';
 
 /** The annotations that make an object a hook. */
@@ -6,6 +6,15 @@ export const HOOKS = ['argocd.argoproj.io/hook', 'helm.sh/hook'];
 export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 export const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
 export const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
+
+/** As an annotation or a label, `disabled` has Flux keep an object that leaves Git, or whose Kustomization is deleted. */
+export const FLUX_PRUNE = 'kustomize.toolkit.fluxcd.io/prune';
+
+/** The two names of the cluster that Argo CD runs in. */
+export const OWN_CLUSTER = { server: 'https://kubernetes.default.svc', name: 'in-cluster' };
+
+/** Argo CD knows a cluster by its URL less any last slash. */
+export const plainServer = (server: string): string => server.replace(/(?<!\/)\/+$/, '');
 
 /** The order inside one Application, which pruning reverses. All else, such as the operator and included objects, is in wave 0. */
 export const WAVES = { setup: -1, policy: -1, customResource: 1, pruneMarker: -1 } as const;
@@ -23,9 +32,16 @@ export function listedOptions(annotation: string | undefined): string[] {
   return options.map((option) => option.trim()).filter(Boolean);
 }
 
-/** Whether Argo CD leaves an object that has left Git in the cluster, at least until someone confirms. */
-export function isProtectedFromPruning(syncOptions: string | undefined): boolean {
-  return listedOptions(syncOptions).some((option) => option === 'Prune=false' || option === 'Prune=confirm');
+/** Whether Argo CD keeps an object, at least until someone confirms, when it leaves Git or when its Application is deleted. */
+export function isKeptBy(option: 'Prune' | 'Delete', { metadata }: KubeObject): boolean {
+  const options = listedOptions(textAt(metadata, ['annotations', SYNC_OPTIONS]));
+  return options.includes(`${option}=false`) || options.includes(`${option}=confirm`);
+}
+
+/** What an object tells Flux about pruning it, if anything. */
+export function fluxPruning({ metadata }: { metadata: object }): string | undefined {
+  const values = ['labels', 'annotations'].flatMap((key) => textAt(metadata, [key, FLUX_PRUNE]) ?? []);
+  return values.includes('disabled') ? 'disabled' : values[0];
 }
 
 /** Adds options to an annotation. Where the user has set one of them, their value stays. */

@@ -54,10 +54,15 @@ export function outlastsItsPods({ spec, annotations }: { spec: InstanceSpec; ann
   return DATA_VOLUME.isOn(spec) && annotations?.[SKIP_BACKUP] !== 'true';
 }
 
-/** The claims that an instance owns and that the operator does not release, so that they are deleted with it. */
+/**
+ * The claims that an instance owns and that the operator does not release, so that they are deleted with it.
+ * One that has the operator's own name for it is still owned after `existingClaim` names it, and is never released.
+ */
 export function claimsDeletedWith(name: string, spec: InstanceSpec): string[] {
-  const releasesData = spec.storage?.persistence?.orphan !== false || isScaled(spec);
-  return (releasesData ? [BROWSER_VOLUME] : [DATA_VOLUME, BROWSER_VOLUME])
-    .filter((volume) => isProvisioned(volume, spec))
-    .flatMap((volume) => claimOf(volume, name, spec) ?? []);
+  return VOLUMES.flatMap((volume) => {
+    const { existingClaim } = spec[volume.key]?.persistence ?? {};
+    const isReleased = volume === DATA_VOLUME && spec.storage?.persistence?.orphan !== false;
+    const own = name + volume.suffix;
+    return existingClaim === own || (claimOf(volume, name, spec) === own && !isReleased) ? own : [];
+  });
 }

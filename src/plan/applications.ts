@@ -5,7 +5,7 @@ import { applicationFolder } from '../kube/layout';
 import { groupOf, qualifiedName, type KubeObject } from '../kube/object';
 import { identityOf } from '../network/model';
 import { isApplication, sourcePaths } from '../operator/chart/installed';
-import { isProtected, perObject, type Change, type EffectReader, type ObjectChange } from './change';
+import { perObject, type Change, type EffectReader, type ObjectChange } from './change';
 import { effectsOn, newAmong, onlyIf, type DraftEffect } from './effect';
 
 // Argo CD applies whatever an Application points to, and no diff of these manifests shows what that is.
@@ -80,12 +80,12 @@ function neededBy(object: KubeObject): Readonly<Record<string, string>> {
 }
 
 /** Argo CD prunes only what its project still allows. */
-function notPruned({ previous, next, removed }: Change): DraftEffect[] {
+function notPruned({ previous, next, removed, deletes }: Change): DraftEffect[] {
   const project = next.argocd.find(isProject);
   if (!project || !previous.argocd.some((each) => isProject(each) && each !== project)) return [];
   // An Application that leaves too deletes its objects before the project changes.
   const staying = new Set(next.objects.map(({ file = '' }) => applicationFolder(file)));
-  const toPrune = new Set(removed.filter((object) => !isProtected(object)));
+  const toPrune = new Set(removed.filter(deletes));
   const pruned = previous.objects.filter(
     ({ object, file = '' }) => toPrune.has(object) && staying.has(applicationFolder(file)),
   );

@@ -1,7 +1,6 @@
 import { formatPath, type Path } from '../data/findings/place';
 import { oncePer } from '../data/memoize';
-import { isData, textAt, valueAt } from '../data/values';
-import { isProtectedFromPruning, SYNC_OPTIONS } from '../kube/argocd';
+import { isData, valueAt } from '../data/values';
 import type { GuardrailRecord, WaiverRecord } from '../kube/comments';
 import { ARGOCD_FOLDER } from '../kube/layout';
 import { isNetworkPolicy, type KubeObject } from '../kube/object';
@@ -14,6 +13,7 @@ import { podOf } from '../operator/pod/pod';
 import { Cluster, type ClusterFacts } from '../query/cluster';
 import { effectsOn, type DraftEffect, type EffectKind, type Outcome } from './effect';
 import { changedFields } from './fields';
+import { deletionsBetween } from './pruning';
 
 /** An object that runs pods: an instance or a workload. */
 export class PodOwner {
@@ -115,12 +115,11 @@ export interface Change {
   readonly removed: readonly KubeObject[];
   /** Those of `removed` that stay in the cluster, since they are protected from pruning. */
   readonly retained: readonly KubeObject[];
+  /** Whether a sync may delete an object of the previous render. One that changes its Application is then made again. */
+  readonly deletes: (object: KubeObject) => boolean;
   /** The instances and workloads that the change may touch. */
   readonly owners: readonly OwnerChange[];
 }
-
-export const isProtected = ({ metadata }: KubeObject): boolean =>
-  isProtectedFromPruning(textAt(metadata, ['annotations', SYNC_OPTIONS]));
 
 function parted(render: Render): PartedRender {
   const inFolder = (isArgocd: boolean): KubeObject[] =>
@@ -152,7 +151,8 @@ export function changeBetween(oldRender: Render, newRender: Render): Change {
   const before = previous.cluster;
   const shared = new Set(next.cluster.objects);
   const removed = before.objects.filter((object) => !shared.has(object) && !next.cluster.counterpart(object));
-  const retained = removed.filter(isProtected);
+  const deletes = deletionsBetween(previous, next);
+  const retained = removed.filter((object) => !deletes(object));
   const after = next.cluster.with(retained);
   const objects = next.cluster.objects
     .map((object) => ({ object, earlier: before.counterpart(object) }))
@@ -164,7 +164,7 @@ export function changeBetween(oldRender: Render, newRender: Render): Change {
     const earlier = object && ownersIn(before).get(object);
     return { owner, earlier, baseline: baselineOf(owner, earlier) };
   });
-  return { previous, next, before, after, objects, removed, retained, owners };
+  return { previous, next, before, after, objects, removed, retained, deletes, owners };
 }
 
 /** Says what a change means for one subject. */

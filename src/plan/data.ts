@@ -1,5 +1,5 @@
 import type { Path } from '../data/findings/place';
-import { series } from '../data/findings/wording';
+import { counted, didYouMean, series } from '../data/findings/wording';
 import { append } from '../data/groups';
 import { oncePer } from '../data/memoize';
 import { listAt, textAt, valueAt } from '../data/values';
@@ -8,6 +8,8 @@ import { qualifiedName, type KubeObject } from '../kube/object';
 import { claimsOf } from '../kube/pod';
 import { namespaceOf } from '../network/model';
 import type { ClusterInstance } from '../operator/instance';
+import { isInstanceObject } from '../operator/kinds';
+import { settingOf } from '../operator/pod/pod';
 import {
   BROWSER_VOLUME,
   claimOf,
@@ -21,6 +23,7 @@ import {
 import type { Cluster } from '../query/cluster';
 import {
   onlyHoldsClaims,
+  ownersIn,
   perObject,
   perOwner,
   type Change,
@@ -29,13 +32,13 @@ import {
   type OwnerChange,
   type PodOwner,
 } from './change';
-import { newAmong, onlyIf, type Outcome } from './effect';
+import { loss, newAmong, onlyIf, type Outcome } from './effect';
 import { restartOf } from './restart';
 
 // What becomes of the data of an object that stays in the manifests, or is new to them.
 
-const RESTORE_FROM = [['spec', 'restoreFrom']];
-const COPY_FIRST = 'Copy or back up that data first, or undo the change.';
+const RESTORE_FROM = ['spec', 'restoreFrom'];
+const COPY_FIRST = 'To keep that data, undo the change, or copy it first.';
 const NEW_NAME = 'Restore into an instance with a new name.';
 
 export const persistence = ({ key }: ClaimedVolume, field: string): Path => ['spec', key, 'persistence', field];
@@ -78,26 +81,30 @@ function hasSuccessor(former: ClusterInstance, volume: ClaimedVolume, { before, 
   return users.some((user) => user !== former.object && !before.counterpart(user));
 }
 
-function newInstance(instance: ClusterInstance, change: Change): Outcome[] {
-  const { name, namespace, spec, object } = instance;
+function unknownFormer(former: ClusterInstance, change: Change): Outcome[] {
+  if (change.before.objects.length === 0 || !VOLUMES.some((volume) => hasSuccessor(former, volume, change))) return [];
+  const id = qualifiedName(former);
+  const message = `movedFrom names ${id}, which is not in the last render. Unless the cluster has that instance's claim, the agent starts on an empty volume.`;
+  return [loss('moved-from', message, didYouMean(id, leftInstances(change)).trim() || 'Check the name.')];
+}
+
+const leftInstances = oncePer(({ removed }: Change) =>
+  removed.filter(isInstanceObject).map(({ metadata }) => qualifiedName(metadata)),
+);
+
+/** A new instance restores into whatever claim it mounts. Only one that is made along with it is known to be empty. */
+function firstRestore({ name, namespace, spec, find }: ClusterInstance, { before }: Change): Outcome[] {
   const claim = claimOf(DATA_VOLUME, name, spec);
-  const isShared = (cluster: Cluster): boolean => usersOf(cluster, namespace, claim).some((user) => user !== object);
-  const isUnknownFormer =
-    change.before.objects.length > 0 && VOLUMES.some((volume) => hasSuccessor(instance, volume, change));
-  return [
-    ...onlyIf<Outcome>(isUnknownFormer, {
-      id: 'moved-from',
-      severity: 'warning',
-      message: `movedFrom names ${qualifiedName(instance)}, which is not in the last render. Unless the cluster has that instance's claim, the agent starts on an empty volume.`,
-      fix: 'Check the name.',
-    }),
-    ...onlyIf(spec.restoreFrom && [change.before, change.after].some(isShared), {
-      id: 'volume-deleted',
-      paths: RESTORE_FROM,
-      message: `Restores ${spec.restoreFrom ?? ''} over the data that the claim ${claim ?? ''} has from another instance.`,
-      fix: 'A renamed instance restores again, even if the old one already has. Remove restoreFrom to keep that data.',
-    }),
-  ];
+  if (!spec.restoreFrom || claim === undefined) return [];
+  const existed =
+    usersOf(before, namespace, claim).length > 0 || before.find('PersistentVolumeClaim', namespace, claim);
+  if (!existed && (isProvisioned(DATA_VOLUME, spec) || find('PersistentVolumeClaim', claim))) return [];
+  const message = `Restores ${spec.restoreFrom} over the data that the claim ${claim} already has.`;
+  const fix =
+    'A renamed instance restores again, even if the old one already has. Remove restoreFrom to keep that data.';
+  const outcome = loss('volume-deleted', message, fix, RESTORE_FROM);
+  // A render from nothing, as in a test, changes nothing that is known.
+  return [before.objects.length > 0 ? outcome : { ...outcome, losesData: undefined, severity: 'warning' }];
 }
 
 /**
@@ -106,20 +113,20 @@ function newInstance(instance: ClusterInstance, change: Change): Outcome[] {
  * root Application, in the same commit, and nothing makes the root sync first.
  */
 function restore(before: ClusterInstance, { name, spec }: ClusterInstance, { next }: Change): Outcome[] {
-  const [backup, paths] = [spec.restoreFrom, RESTORE_FROM];
+  const [backup, paths] = [spec.restoreFrom, [RESTORE_FROM]];
   const restored = textAt(before.object, ['status', 'restoredFrom']) ?? before.spec.restoreFrom;
   if (!backup || backup === restored) return [];
   if (restored) {
     const message = `Does not restore ${backup}: the operator ignores spec.restoreFrom once it has restored an instance.`;
-    return [{ id: 'restore-not-applied', paths, message, fix: NEW_NAME }];
+    return [{ id: 'restore-not-applied', severity: 'warning', paths, message, fix: NEW_NAME }];
   }
   if (next.argocd.length > 0) {
     const message = `Argo CD will not start this restore, since spec.restoreFrom is in ignoreDifferences, unless the instance's Application syncs before the root Application adds it there. Then ${backup} replaces its data.`;
-    return [{ id: 'restore-not-applied', paths, message, fix: NEW_NAME }];
+    return [loss('restore-not-applied', message, NEW_NAME, RESTORE_FROM)];
   }
   const claim = claimOf(DATA_VOLUME, name, spec);
   const fix = `The operator will replace all that is in ${claim ? theClaims([claim]) : 'its volume'}. ${NEW_NAME}`;
-  return [{ id: 'volume-deleted', paths, message: `Restores ${backup} over its data.`, fix }];
+  return [loss('volume-deleted', `Restores ${backup} over its data.`, fix, RESTORE_FROM)];
 }
 
 /** The field that decides where a volume is kept, among those that differ. */
@@ -138,25 +145,24 @@ function changedVolume(
 ): Outcome[] {
   const [was, is] = [before, now].map(({ name, spec }) => claimOf(volume, name, spec));
   if (!volume.isOn(before.spec) || (was === is && volume.isOn(now.spec))) return [];
-  const paths = [decidingField(volume, before, now)];
+  const path = decidingField(volume, before, now);
   const message = leavesBehind(was ? theClaims([was]) : 'the claims of its replicas');
   if (volume === BROWSER_VOLUME && is === undefined) {
     // With the browser off, nothing misses the profile. But the operator deletes a claim of its own making.
     if (was !== now.name + volume.suffix || now.spec.chromium?.persistence?.existingClaim)
-      return [{ id: 'data-left', paths, message }];
+      return [{ id: 'data-left', paths: [path], message }];
     const fix = 'To keep it, name it in spec.chromium.persistence.existingClaim, or undo the change.';
-    const loss = `The operator deletes the claim ${was}, with ${volume.holds}.`;
-    return [{ id: 'volume-deleted', paths, message: loss, fix }];
+    return [loss('volume-deleted', `The operator deletes the claim ${was}, with ${volume.holds}.`, fix, path)];
   }
-  if (!was || !is) return [{ id: 'volume-replaced', paths, message, fix: COPY_FIRST }];
+  if (!was || !is) return [loss('volume-replaced', message, COPY_FIRST, path)];
   if (hasSuccessor(now, volume, change)) {
     const cause = `${qualifiedName(now)} keeps ${volume.holds} in the claim ${was}, and the instance that is moved from it would get ${is}.`;
     const fix = `Set spec.${volume.key}.persistence.existingClaim to ${was}.`;
-    return [{ id: 'moved-from', paths, message: cause, fix }];
+    return [{ ...loss('moved-from', cause, fix, path), severity: 'error' }];
   }
   // movedFrom sets existingClaim, so the user may never have written that field.
   const fix = `The claim was ${was} and is now ${is}, by existingClaim or movedFrom. ${COPY_FIRST}`;
-  return [{ id: 'volume-replaced', paths, message, fix }];
+  return [loss('volume-replaced', message, fix, path)];
 }
 
 /** The operator releases the data claim of a deleted instance, unless `orphan` is off or `existingClaim` names it. */
@@ -167,7 +173,9 @@ function claimNoLongerReleased({ name, spec: before }: ClusterInstance, { spec: 
   if (!isProvisioned(DATA_VOLUME, now) && claimOf(DATA_VOLUME, name, now) === own) {
     const fix =
       'The operator does not release a claim that existingClaim names. Remove existingClaim: the instance uses that claim without it.';
-    return [{ id: 'volume-deleted', paths: [persistence(DATA_VOLUME, 'existingClaim')], message, fix }];
+    return [
+      { id: 'volume-deleted', severity: 'warning', paths: [persistence(DATA_VOLUME, 'existingClaim')], message, fix },
+    ];
   }
   const isAtRisk = newAmong(claimsDeletedWith(name, now), claimsDeletedWith(name, before)).includes(own);
   return onlyIf(isAtRisk, { paths: [persistence(DATA_VOLUME, 'orphan')], message });
@@ -176,8 +184,10 @@ function claimNoLongerReleased({ name, spec: before }: ClusterInstance, { spec: 
 function changedStatefulSet(earlier: PodOwner, owner: PodOwner): Outcome[] {
   if (!hasReplicaClaims(owner)) {
     const message = leavesBehind('the claims of its replicas');
-    const paths = [['spec', 'volumeClaimTemplates']];
-    return onlyIf(hasReplicaClaims(earlier), { id: 'volume-replaced', paths, message, fix: COPY_FIRST });
+    return onlyIf(
+      hasReplicaClaims(earlier),
+      loss('volume-replaced', message, COPY_FIRST, ['spec', 'volumeClaimTemplates']),
+    );
   }
   const [was = 1, is = 1] = [earlier, owner].map(({ object }) => Number(valueAt(object, ['spec', 'replicas']) ?? 1));
   const ifNew = (when: 'whenDeleted' | 'whenScaled', message: string): Outcome[] =>
@@ -188,35 +198,70 @@ function changedStatefulSet(earlier: PodOwner, owner: PodOwner): Outcome[] {
   const message = `Goes from ${was} replicas to ${is}, and deletes the claims of the others.`;
   return [
     ...(is < was && deletesClaims(owner.object, 'whenScaled')
-      ? [{ id: 'volume-deleted', paths: [['spec', 'replicas']], message, fix: COPY_FIRST }]
+      ? [loss('volume-deleted', message, COPY_FIRST, ['spec', 'replicas'])]
       : ifNew('whenScaled', 'Scaling it down would now delete the claims of the replicas that go.')),
     ...ifNew('whenDeleted', 'Deleting it would now delete the claims of its replicas too.'),
   ];
 }
 
-/** The claims that a pod mounts as volumes of the user's own. */
-function unmountedClaims({ owner, baseline }: OwnerChange): Outcome[] {
+const mountedClaims = oncePer(
+  (cluster: Cluster) =>
+    new Set(
+      [...ownersIn(cluster).values()].flatMap(({ namespace, pod }) =>
+        claimsOf(pod).map((claim) => `${namespace}/${claim}`),
+      ),
+    ),
+);
+
+/** The claims that a pod mounts as volumes of the user's own. One that another pod mounts is not abandoned. */
+function unmountedClaims({ owner, baseline }: OwnerChange, { after }: Change): Outcome[] {
   if (!baseline) return [];
   const { instance } = baseline;
   const operators = instance ? VOLUMES.flatMap((volume) => claimOf(volume, instance.name, instance.spec) ?? []) : [];
   const left = newAmong(claimsOf(baseline.pod), [...claimsOf(owner.pod), ...operators]);
-  return onlyIf(left.length > 0, { id: 'data-left', message: leavesBehind(theClaims(left)) });
+  if (left.length === 0) return [];
+  const message = leavesBehind(theClaims(left));
+  const isInUse = left.every((claim) => mountedClaims(after).has(`${owner.namespace}/${claim}`));
+  return [isInUse ? { id: 'data-left', message } : loss('volume-replaced', message, COPY_FIRST)];
+}
+
+/** The backups of a renamed instance go on in the one that mounts its claim. */
+function lostBackups(before: ClusterInstance, same: ClusterInstance, { after }: Change): Outcome[] {
+  if (!before.spec.backup?.schedule || !DATA_VOLUME.isOn(before.spec)) return [];
+  const users = usersOf(after, same.namespace, claimOf(DATA_VOLUME, same.name, same.spec));
+  const successor = onlyHoldsClaims(same.object) ? users.find((user) => user !== same.object) : undefined;
+  const now = successor ? after.instanceOf(successor) : same;
+  if (!now.spec.backup?.schedule) {
+    const message = 'Is no longer backed up on a schedule, so nothing can bring back what it writes from now on.';
+    return [
+      loss('backups-lost', message, 'To keep its backups, put spec.backup.schedule back.', [
+        'spec',
+        'backup',
+        'schedule',
+      ]),
+    ];
+  }
+  const [was = 0, is = 0] = [before, now].map((each) => Number(settingOf(each, ['backup', 'retentionDays'])));
+  const message = `The next backup deletes those that are older than ${counted(is, 'day')}. They were kept for ${was}.`;
+  const fix = `To keep them, set spec.backup.retentionDays to ${was}.`;
+  return onlyIf(is < was, loss('backups-lost', message, fix, ['spec', 'backup', 'retentionDays']));
 }
 
 function changedOwner(each: OwnerChange, change: Change): Outcome[] {
   const { owner, earlier } = each;
   const [before, now] = [earlier?.instance, owner.instance];
-  if (!earlier) return now ? newInstance(now, change) : [];
+  if (!earlier) return now ? [...unknownFormer(now, change), ...firstRestore(now, change)] : [];
   const isErased = before && !before.spec.suspended && !DATA_VOLUME.isOn(before.spec) && restartOf(each).length > 0;
   const erasure = onlyIf(isErased, {
     id: 'data-erased',
     message: 'Loses its data when its pod stops, since it has no volume.',
   });
   if (earlier.object === owner.object) return erasure;
-  if (!before || !now) return [...unmountedClaims(each), ...changedStatefulSet(earlier, owner)];
+  if (!before || !now) return [...unmountedClaims(each, change), ...changedStatefulSet(earlier, owner)];
   return [
     ...VOLUMES.flatMap((volume) => changedVolume(volume, before, now, change)),
-    ...unmountedClaims(each),
+    ...unmountedClaims(each, change),
+    ...lostBackups(before, now, change),
     ...erasure,
     ...restore(before, now, change),
     ...claimNoLongerReleased(before, now),

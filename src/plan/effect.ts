@@ -32,10 +32,12 @@ export interface Effect {
   readonly paths: readonly string[];
   /** Lines that go below the message, where that cannot hold them all. */
   readonly details?: readonly string[];
+  /** It deletes or abandons data, so `synth` writes it only under `--accept-data-loss`. */
+  readonly losesData?: true;
 }
 
 /** An effect as a reader gives it. */
-export interface DraftEffect {
+export interface DraftEffect extends Pick<Effect, 'losesData'> {
   /** An object, or the name of something that is not one, such as a user. */
   readonly about: KubeObject | string;
   readonly message: string;
@@ -53,19 +55,30 @@ export interface DraftEffect {
   readonly details?: readonly string[];
   /** What a finding adds to the message. */
   readonly fix?: string;
-  /** Of the finding. @default - the rule's */
+  /** Of the finding. For a loss, once it is accepted. @default - the rule's */
   readonly severity?: Severity;
 }
 
 /** A draft, less the object that it is about. */
 export type Outcome = Omit<DraftEffect, 'about'>;
 
+/** The message says what is lost, and the fix how to keep it. */
+export const loss = (id: string, message: string, fix: string, ...paths: Path[]): Outcome => ({
+  id,
+  message,
+  fix,
+  paths,
+  losesData: true,
+});
+
 export const effectsOn = (about: DraftEffect['about'], outcomes: readonly (Outcome | string)[]): DraftEffect[] =>
   outcomes.map((outcome) => (typeof outcome === 'string' ? { about, message: outcome } : { about, ...outcome }));
 
 export const onlyIf = <T>(condition: unknown, item: T): T[] => (condition ? [item] : []);
 
-export const byDanger = (a: Effect, b: Effect): number => EFFECT_KINDS.indexOf(a.kind) - EFFECT_KINDS.indexOf(b.kind);
+const rankOf = ({ kind, losesData }: Effect): number => (losesData ? -1 : EFFECT_KINDS.indexOf(kind));
+
+export const byDanger = (a: Effect, b: Effect): number => rankOf(a) - rankOf(b);
 
 /** The texts that are not among the earlier ones, each once. */
 export function newAmong(now: readonly string[], earlier: readonly string[]): string[] {

@@ -61,8 +61,10 @@ export interface Review extends EnvironmentChanges {
   readonly effects?: readonly Effect[];
 }
 
-export function plan(before: Render, after: Render): Plan {
+/** An environment that was `renamed` has no later render of its own, and its data goes on in that one. */
+export function plan(before: Render, after: Render, renamed?: Render): Plan {
   const change = changeBetween(before, after);
+  const ofData = renamed && after.objects.length === 0 ? changeBetween(before, renamed) : change;
   const argocdBefore = new Map(change.previous.argocd.map((object) => [identityOf(object), object]));
   const changedFields = oncePer((object: KubeObject) =>
     changedPaths(change.before.counterpart(object) ?? argocdBefore.get(identityOf(object)), object).map(formatPath),
@@ -79,12 +81,15 @@ export function plan(before: Render, after: Render): Plan {
       message: withoutKnownSecrets(message),
       paths: (isVague ? changedFields(about).filter((path) => causes.test(path)) : named).map(withoutKnownSecrets),
       ...(details && { details: details.map(withoutKnownSecrets) }),
+      ...(draft.losesData && { losesData: true }),
     };
   };
   const ofKind = (kind: EffectKind): PlannedEffect[] =>
     READERS.filter((reader) => reader.kind === kind)
       .flatMap((reader) =>
-        reader.reads.flatMap((read) => read(change)).map((draft) => ({ draft, effect: effectOf(draft, reader) })),
+        reader.reads
+          .flatMap((read) => read(kind === 'data' ? ofData : change))
+          .map((draft) => ({ draft, effect: effectOf(draft, reader) })),
       )
       .sort((a, b) => compareText(a.effect.object, b.effect.object));
   const effects: Plan['effects'] = (kinds = EFFECT_KINDS) => kinds.flatMap(ofKind);

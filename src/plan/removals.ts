@@ -1,17 +1,17 @@
 import { policyName } from '../build/policies/base';
-import { series, shortSeries } from '../data/findings/wording';
+import { shortSeries } from '../data/findings/wording';
 import { distinct, groupBy } from '../data/groups';
 import { oncePer } from '../data/memoize';
 import { textAt } from '../data/values';
-import { SYNC_OPTIONS } from '../kube/argocd';
-import { applicationFolder } from '../kube/layout';
-import { qualifiedName, type KubeObject } from '../kube/object';
+import { FLUX_PRUNE, fluxPruning, plainServer, OWN_CLUSTER, SYNC_OPTIONS } from '../kube/argocd';
+import { groupOf, qualifiedName, type KubeObject } from '../kube/object';
 import { claimsOf } from '../kube/pod';
+import { isStateless } from '../kube/stateless';
+import { identityOf } from '../network/model';
 import type { ClusterInstance } from '../operator/instance';
-import { API_GROUP, INSTANCE_KIND, PLURALS } from '../operator/kinds';
+import { API_GROUP, INSTANCE_KIND, isInstanceObject, PLURALS } from '../operator/kinds';
 import { claimOf, claimsDeletedWith, DATA_VOLUME, isProvisioned, isScaled } from '../operator/volumes';
 import {
-  isProtected,
   onlyHoldsClaims,
   ownersIn,
   perObject,
@@ -21,76 +21,119 @@ import {
   type ObjectChange,
   type PartedRender,
   type PodOwner,
+  type Render,
 } from './change';
 import { deletesClaims, hasReplicaClaims, theClaims, usersOf } from './data';
-import { newAmong, onlyIf, type DraftEffect, type Outcome } from './effect';
+import { effectsOn, loss, newAmong, onlyIf, type DraftEffect, type Outcome } from './effect';
+import { isProtected } from './pruning';
 
-// What becomes of data when its object leaves the manifests, or the Application that syncs it.
+// What becomes of data when its object leaves the manifests, its Application or its cluster.
 
 export const MOVE_BY_BACKUP =
   'A volume cannot leave its namespace. Back the old instance up (the operator does so when it is deleted, given S3 credentials), and create the new one with spec.restoreFrom set to that backup.';
 
-const PUT_BACK = 'It was not protected from pruning. To keep it, put it back before you merge.';
 const RELEASE = 'To keep a claim, remove its ownerReferences in the cluster first.';
 const MAX_INSTANCES_TO_NAME = 3;
 
-/** What goes with an object of each kind. */
+/** What goes with an object, by its group and kind. */
 const CONTENTS = new Map([
-  ['Namespace', 'every instance and volume in it'],
-  ['CustomResourceDefinition', 'every object of its kind'],
-  ['PersistentVolumeClaim', 'its data'],
-  ['PersistentVolume', 'its data, unless its reclaim policy retains that'],
+  ['/Namespace', 'every instance and volume in it'],
+  ['apiextensions.k8s.io/CustomResourceDefinition', 'every object of its kind'],
+  ['/PersistentVolumeClaim', 'its data'],
+  ['/PersistentVolume', 'its data, unless its reclaim policy retains that'],
 ]);
 
-function removedObject(object: KubeObject): Outcome[] {
-  const { kind, metadata } = object;
-  if (!CONTENTS.has(kind)) return [];
-  if (isProtected(object)) {
-    const message = `The ${kind} leaves Git, and stays in the cluster with its data.`;
-    return onlyIf(kind.startsWith('PersistentVolume'), { message });
-  }
-  const contents = metadata.name === `${PLURALS[INSTANCE_KIND]}.${API_GROUP}` ? 'every instance' : CONTENTS.get(kind);
-  return [{ id: 'volume-deleted', message: `The ${kind} is deleted, with ${contents ?? ''}.`, fix: PUT_BACK }];
+/** A Namespace and a CRD have data only in other objects, which speak for themselves while they stay. */
+const isContainer = ({ kind }: KubeObject): boolean => kind === 'Namespace' || kind === 'CustomResourceDefinition';
+
+function holdsData(object: KubeObject, { before }: Change): boolean {
+  const owner = ownersIn(before).get(object);
+  if (owner && (claimsOf(owner.pod).length > 0 || hasReplicaClaims(owner))) return true;
+  return !isStateless(object) && !isContainer(object);
 }
 
-function staysWithVolumes(owner: PodOwner): Outcome[] {
-  const hasVolumes = claimsOf(owner.pod).length > 0 || hasReplicaClaims(owner);
-  const message = `Leaves Git and stays in the cluster${hasVolumes ? ' with its volumes' : ''}, until someone deletes it.`;
-  if (!owner.instance) return onlyIf(hasVolumes, { message });
-  const { name, namespace, spec } = owner.instance;
-  const owned = claimsDeletedWith(name, spec);
-  const fix = `It ${spec.suspended ? 'stays suspended' : 'keeps running'} under its base policy. To retire it, run "kubectl delete -n ${namespace} openclawinstance/${name}" after the sync, then delete the NetworkPolicy ${policyName(name, 'base')}.`;
+/** The data that is deleted with an object, if any is. */
+function contentsOf(object: KubeObject, { before }: Change): string | undefined {
+  if (isInstanceObject(object)) {
+    const { name, spec, find } = before.instanceOf(object);
+    const owned = claimsDeletedWith(name, spec).filter((claim) => !find('PersistentVolumeClaim', claim));
+    return owned.length > 0 ? theClaims(owned) : undefined;
+  }
+  if (deletesClaims(object, 'whenDeleted')) return 'the claims of its replicas';
+  if (object.metadata.name === `${PLURALS[INSTANCE_KIND]}.${API_GROUP}`) return 'every instance';
+  return isStateless(object)
+    ? undefined
+    : (CONTENTS.get(`${groupOf(object)}/${object.kind}`) ?? 'any data that it holds');
+}
+
+/** Protection is read from the cluster, so it has to be there before the object leaves. */
+function howToProtect(object: KubeObject, { previous }: Change): string {
+  const annotation =
+    previous.argocd.length > 0 ? `${SYNC_OPTIONS}: Prune=false,Delete=false` : `${FLUX_PRUNE}: disabled`;
+  const step =
+    isInstanceObject(object) && previous.argocd.length > 0 ? 'set prune to false' : `annotate it with ${annotation}`;
+  return `To keep it, undo the change, ${step}, and let that sync first.`;
+}
+
+function retirement({ name, namespace, spec }: ClusterInstance): string {
+  return `It ${spec.suspended ? 'stays suspended' : 'keeps running'} under its base policy. To retire it, run "kubectl delete -n ${namespace} openclawinstance/${name}" after the sync, then delete the NetworkPolicy ${policyName(name, 'base')}.`;
+}
+
+/** Without Applications of ours, nothing says which tool applies the manifests. */
+function toolsThatKeep(object: KubeObject, { previous }: Change): string {
+  if (previous.argocd.length > 0) return '';
+  return fluxPruning(object)
+    ? ' Flux keeps it, but kubectl apply --prune does not.'
+    : ' Argo CD keeps it, but Flux and kubectl apply --prune do not.';
+}
+
+function stays(object: KubeObject, owner: PodOwner | undefined, change: Change): Outcome[] {
+  const [hasData, tools] = [holdsData(object, change), toolsThatKeep(object, change)];
+  if (!owner)
+    return onlyIf(hasData, {
+      message: `The ${object.kind} leaves Git, and stays in the cluster with its data.${tools}`,
+    });
+  const message = `Leaves Git and stays in the cluster${hasData ? ' with its volumes' : ''}, until someone deletes it.${tools}`;
+  if (!owner.instance) return onlyIf(hasData, { message });
+  const owned = contentsOf(object, change);
+  const deletion = `Deleting it also deletes ${owned ?? ''}, which the operator does not release.`;
+  // An earlier release gave every instance Argo CD's annotation alone, whichever tool applied it.
+  const mayBePruned = change.previous.argocd.length === 0 && !fluxPruning(object);
   return [
-    { id: 'instance-removed', message, fix },
-    ...onlyIf<Outcome>(owned.length > 0, {
-      id: 'volume-deleted',
-      severity: 'info',
-      message: `Deleting it also deletes ${theClaims(owned)}, which the operator does not release.`,
-      fix: RELEASE,
-    }),
+    { id: 'instance-removed', message, fix: retirement(owner.instance) },
+    ...onlyIf<Outcome>(
+      owned,
+      mayBePruned
+        ? loss('volume-deleted', deletion, howToProtect(object, change))
+        : { id: 'volume-deleted', severity: 'info', message: deletion, fix: RELEASE },
+    ),
   ];
 }
 
-function isDeleted(owner: PodOwner): Outcome[] {
-  const { instance, object, pod } = owner;
-  const owned = instance ? claimsDeletedWith(instance.name, instance.spec) : [];
-  const left = newAmong(claimsOf(pod), owned);
+function isDeleted(object: KubeObject, owner: PodOwner | undefined, change: Change): Outcome[] {
+  const [contents, fix] = [contentsOf(object, change), howToProtect(object, change)];
+  const deleted = change.previous.argocd.length > 0 ? 'deleted' : 'deleted by a sync that prunes';
+  if (!owner)
+    return onlyIf(contents, loss('volume-deleted', `The ${object.kind} is ${deleted}, with ${contents ?? ''}.`, fix));
+  const { instance, pod } = owner;
+  const left = newAmong(claimsOf(pod), instance ? claimsDeletedWith(instance.name, instance.spec) : []);
+  const sentence = (ending: string): string => `Is ${deleted}, and ${ending}.`;
   const notice = (ending: string): Outcome => ({
-    message: `Is deleted, and ${ending}.`,
-    ...(instance && { id: 'instance-removed', fix: PUT_BACK }),
+    message: sentence(ending),
+    ...(instance && { id: 'instance-removed', fix }),
   });
-  const loss = (claims: string): Outcome => ({
-    id: 'volume-deleted',
-    message: `Is deleted, and ${claims} with it.`,
-    fix: `${PUT_BACK} ${RELEASE}`,
-  });
-  const ofReplicas = deletesClaims(object, 'whenDeleted')
-    ? loss('the claims of its replicas')
-    : notice('leaves the claims of its replicas behind');
+  const ofReplicas = 'leaves the claims of its replicas behind';
   return [
-    ...onlyIf(owned.length > 0, loss(theClaims(owned))),
+    ...onlyIf(
+      contents,
+      loss('volume-deleted', sentence(`${contents ?? ''} with it`), instance ? `${fix} ${RELEASE}` : fix),
+    ),
     ...onlyIf(instance && !DATA_VOLUME.isOn(instance.spec), notice('its data with it, since it has no volume')),
-    ...onlyIf(hasReplicaClaims(owner), ofReplicas),
+    // To prune an instance takes a key that says so. Nothing says that of a StatefulSet, which may just be renamed.
+    ...onlyIf(
+      hasReplicaClaims(owner) && !deletesClaims(object, 'whenDeleted'),
+      instance ? notice(ofReplicas) : loss('volume-replaced', sentence(ofReplicas), fix),
+    ),
     ...onlyIf(left.length > 0, notice(`leaves ${theClaims(left)} behind`)),
   ];
 }
@@ -105,11 +148,11 @@ const freshInstances = oncePer(({ owners }: Change) =>
   ),
 );
 
-/** A rename without `movedFrom` is one instance that leaves and another that starts afresh. That makes a notice a warning. */
+/** A rename without `movedFrom` is one instance that leaves and another that starts afresh. That makes a notice a loss. */
 function withFreshStarts(outcome: Outcome, instance: ClusterInstance, change: Change): Outcome {
   const { name, namespace, spec } = instance;
-  if (!DATA_VOLUME.isOn(spec) || usersOf(change.next.cluster, namespace, claimOf(DATA_VOLUME, name, spec)).length > 0)
-    return outcome;
+  const claim = claimOf(DATA_VOLUME, name, spec);
+  if (!DATA_VOLUME.isOn(spec) || usersOf(change.next.cluster, namespace, claim).length > 0) return outcome;
   // Another backup is how an agent is moved. The same one is left over from its first start.
   const fresh = distinct([undefined, spec.restoreFrom]).flatMap((from) => freshInstances(change).get(from) ?? []);
   if (fresh.length === 0) return outcome;
@@ -118,59 +161,84 @@ function withFreshStarts(outcome: Outcome, instance: ClusterInstance, change: Ch
     ? 'Under autoScaling the volumes cannot follow a rename. Keep the old name to keep them.'
     : `If this is a rename, set movedFrom to ${qualifiedName(instance)} on the new instance${neighbour?.spec.restoreFrom ? ', and remove restoreFrom' : ''}.`;
   const names = shortSeries(fresh.map(qualifiedName), MAX_INSTANCES_TO_NAME);
-  return {
-    ...outcome,
-    severity: 'warning',
-    message: `${outcome.message} The new ${names} will not have its data.`,
-    fix: `${neighbour ? rename : MOVE_BY_BACKUP} ${outcome.fix ?? ''}`,
-  };
+  return loss(
+    outcome.id ?? 'instance-removed',
+    `${outcome.message} The new ${names} will not have the data in ${claim ? theClaims([claim]) : 'its claims'}.`,
+    neighbour ? rename : MOVE_BY_BACKUP,
+  );
 }
 
 function removal(object: KubeObject, change: Change): Outcome[] {
+  const { environment } = change.previous;
+  if (environment !== undefined && change.next.objects.length === 0 && holdsData(object, change)) {
+    const message = `Its environment ${environment} leaves Git, so nothing manages the ${object.kind} or its data any more.`;
+    return [loss('environment-left', message, 'To keep it, put the environment back.')];
+  }
   const owner = ownersIn(change.before).get(object);
-  if (!owner) return removedObject(object);
-  const [first, ...rest] = isProtected(object) ? staysWithVolumes(owner) : isDeleted(owner);
-  return first ? [owner.instance ? withFreshStarts(first, owner.instance, change) : first, ...rest] : [];
+  const [first, ...rest] = (change.deletes(object) ? isDeleted : stays)(object, owner, change);
+  return first ? [owner?.instance ? withFreshStarts(first, owner.instance, change) : first, ...rest] : [];
 }
 
-/** The name of the Application that syncs each instance. */
-function applicationsIn({ argocd, objects }: PartedRender): Map<KubeObject | undefined, string | undefined> {
-  // An Application's path ends with its folder, which for instances has three parts.
-  const folderOf = ({ spec }: KubeObject): unknown => textAt(spec, ['source', 'path'])?.split('/').slice(-3).join('/');
-  const byFolder = new Map(argocd.map((application) => [folderOf(application), application.metadata.name]));
-  const instances = objects.filter(({ object }) => object.kind === INSTANCE_KIND);
-  return new Map(instances.map(({ object, file = '' }) => [object, byFolder.get(applicationFolder(file))]));
-}
-
-/** An Application that loses an instance, or is replaced, may delete it before another adopts it. */
-function movesBetweenApplications({ previous, next, before }: Change): DraftEffect[] {
-  if (previous.argocd.length === 0) return [];
-  const [was, is] = [applicationsIn(previous), applicationsIn(next)];
-  return next.cluster.instanceObjects.flatMap((object) => {
-    const earlier = before.counterpart(object);
-    const [from, to] = [was.get(earlier), is.get(object)];
-    if (!earlier || isProtected(earlier) || !from || !to || from === to) return [];
-    const claims = claimsDeletedWith(object.metadata.name, next.cluster.instanceOf(object).spec);
-    return onlyIf(claims.length > 0, {
-      about: object,
-      id: 'volume-deleted',
-      message: `Passes to another Application and is not protected from pruning, so the old one may delete it, and with it ${series(claims, 'and')}.`,
-      fix: 'Set prune to false, and let that sync first.',
-    });
+/** An Application that loses an object, or is replaced, may delete it before another adopts it. */
+function movesBetweenApplications(change: Change): DraftEffect[] {
+  return change.before.objects.filter(change.deletes).flatMap((earlier) => {
+    const object = change.next.cluster.counterpart(earlier);
+    if (!object) return [];
+    const backup = isInstanceObject(object) ? textAt(object, ['spec', 'restoreFrom']) : undefined;
+    const contents = contentsOf(earlier, change);
+    const harm = contents ? `with it ${contents}` : backup && `the new one then restores ${backup} over its data`;
+    const message = `Passes to another Application and is not protected from pruning, so the old one may delete it, and ${harm ?? ''}.`;
+    return effectsOn(object, onlyIf(harm, loss('volume-deleted', message, howToProtect(earlier, change))));
   });
 }
 
-function lostProtection({ object, earlier }: ObjectChange): Outcome[] {
-  const holdsData = CONTENTS.has(object.kind) || object.kind === INSTANCE_KIND;
-  return onlyIf(holdsData && earlier && isProtected(earlier) && !isProtected(object), {
+/** The cluster that the Applications other than the root sync to. */
+function destinationOf({ argocd }: PartedRender): string | undefined {
+  const spec = argocd.find(({ spec: each }) => textAt(each, ['source', 'path'])?.endsWith('/argocd') === false)?.spec;
+  const [server, name] = ['server', 'name'].map((key) => textAt(spec, ['destination', key]));
+  return name === OWN_CLUSTER.name ? OWN_CLUSTER.server : (name ?? (server && plainServer(server)));
+}
+
+/** Argo CD looks for an Application's objects only where it points now. */
+function movesBetweenClusters(change: Change): DraftEffect[] {
+  const [was, is] = [change.previous, change.next].map(destinationOf);
+  if (was === undefined || is === undefined || was === is) return [];
+  const message = `Stays in the cluster ${was} with its data, where nothing manages it any more, and starts without that data in ${is}.`;
+  const fix =
+    'To keep the data, leave argocd.destination as it was, or restore a backup in an environment for the new cluster. If these are two names of one cluster, nothing is lost.';
+  return change.before.objects
+    .filter((object) => holdsData(object, change))
+    .flatMap((object) =>
+      effectsOn(change.next.cluster.counterpart(object) ?? object, [loss('environment-left', message, fix)]),
+    );
+}
+
+function lostProtection({ object, earlier }: ObjectChange, { previous, next }: Change): Outcome[] {
+  const matters = !isStateless(object) || isInstanceObject(object);
+  return onlyIf(matters && earlier && isProtected(earlier, previous) && !isProtected(object, next), {
     id: 'data-at-risk',
-    paths: [['metadata', 'annotations', SYNC_OPTIONS]],
+    paths: [
+      [
+        'metadata',
+        'annotations',
+        next.argocd.length === 0 && earlier && fluxPruning(earlier) ? FLUX_PRUNE : SYNC_OPTIONS,
+      ],
+    ],
     message: `The ${object.kind} is no longer protected from pruning, so it is deleted if it leaves Git.`,
   });
+}
+
+/** An environment that goes was renamed, if it alone goes, one alone comes, and the two have an instance in common. */
+export function renamedTo(gone: readonly Render[], added: readonly Render[]): Render | undefined {
+  if (gone.length !== 1 || added.length !== 1) return undefined;
+  const instances = [...gone, ...added].flatMap(({ objects }) =>
+    objects.flatMap(({ object }) => (isInstanceObject(object) ? identityOf(object) : [])),
+  );
+  return new Set(instances).size < instances.length ? added[0] : undefined;
 }
 
 export const REMOVALS: EffectReader = {
   id: 'data-left',
   kind: 'data',
-  reads: [perRemoved(removal), movesBetweenApplications, perObject(lostProtection)],
+  reads: [perRemoved(removal), movesBetweenApplications, movesBetweenClusters, perObject(lostProtection)],
 };

@@ -11,7 +11,6 @@ import type { ClusterInstance } from '../operator/instance';
 import { possibleInputs, templateInputs } from '../operator/pod/template-inputs';
 import { changesUpTo, isBuiltIn } from '../operator/versions';
 import {
-  isProtected,
   ownersIn,
   perOwner,
   templateOf,
@@ -85,8 +84,8 @@ export const restartOf = oncePer(({ owner, earlier }: OwnerChange): Outcome[] =>
   return message === undefined ? [] : [{ message }];
 });
 
-const deletedKinds = oncePer(({ removed, before }: Change) => {
-  const deleted = removed.filter((object) => !isProtected(object) && ownersIn(before).has(object));
+const deletedKinds = oncePer(({ removed, before, deletes }: Change) => {
+  const deleted = removed.filter((object) => deletes(object) && ownersIn(before).has(object));
   return new Map(deleted.map((object) => [placedName(object), object.kind]));
 });
 

@@ -7,6 +7,7 @@ import type { Schema } from '../../src/kube/schema/schema';
 import { unusedFields, type FieldReader, type FieldTable } from '../../src/operator/fields/field';
 import { INSTANCE_FIELDS } from '../../src/operator/fields/instance';
 import { instanceSpec } from '../../src/operator/schema/instance-spec';
+import { until } from '../cluster/support/server';
 import { checkEach, prepare, reconcileAll } from './support/agents';
 import { useOperatedCluster } from './support/operated-cluster';
 import { valuesOf } from './support/random-specs';
@@ -224,19 +225,23 @@ beforeAll(() => prepare(cluster, 'agents'));
 // First, since a change of the defaults has the operator pass over every instance again.
 it("passes over the cluster defaults' tag, and runs their digest over an instance's tag", async () => {
   const imageUnder = async (name: string, image: object, spec: object) => {
+    // The operator reads the defaults from a cache. This variable shows when that has them.
+    const marker = { name: 'DEFAULTS', value: name };
     const defaults = {
       apiVersion: 'openclaw.rocks/v1alpha1',
       kind: 'OpenClawClusterDefaults',
       metadata: { name: 'cluster' },
-      spec: { image },
+      spec: { image, env: [marker] },
     };
     await cluster.api.put([defaults]);
     await reconcileAll(cluster, 'agents', { [name]: spec });
-    const {
-      spec: { template },
-    } = await cluster.get('StatefulSet', `agents/${name}`);
+    const agent = async () => (await cluster.get('StatefulSet', `agents/${name}`))?.spec.template.spec.containers[0];
+    const hasMarker = async () => (await agent())?.env.some((each: object) => isDeepStrictEqual(each, marker)) ?? false;
+    await until(`the defaults to reach ${name}`, hasMarker);
+    const result = (await agent()).image;
     await cluster.api.remove([defaults]);
-    return template.spec.containers[0].image;
+    await until(`the defaults to leave ${name}`, async () => !(await hasMarker()));
+    return result;
   };
   expect(await imageUnder('plain', { tag: '1.2.3' }, {})).toMatch(/:latest$/);
   expect(await imageUnder('tagged', { digest }, { image: { tag: '1.2.3' } })).toContain(digest);

@@ -3,6 +3,7 @@ import { until } from '../cluster/support/server';
 import {
   agent,
   BACKUP_CREDENTIALS,
+  claimsOf,
   claimUid,
   finishJob,
   jobStarted,
@@ -53,6 +54,33 @@ describe('the first sync on an empty cluster', () => {
     expect((await stack.get('OpenClawInstance', 'agents/support')).status.phase).toBe('Running');
     expect(stack.doctor()).toEqual([]);
   });
+});
+
+it("Argo CD shows the agent's pod, and the operator's", async () => {
+  // No controller of workloads runs here, so the test makes what they would.
+  const childOf = ({ apiVersion, kind, metadata: { name, namespace, uid } }: any, type: object, spec: object) => ({
+    ...type,
+    metadata: { name: `${name}-0`, namespace, ownerReferences: [{ apiVersion, kind, name, uid, controller: true }] },
+    spec,
+  });
+  const podOf = (owner: any) => {
+    const { serviceAccountName } = owner.spec.template.spec;
+    return childOf(
+      owner,
+      { apiVersion: 'v1', kind: 'Pod' },
+      { serviceAccountName, containers: [{ name: 'main', image: 'main:1' }] },
+    );
+  };
+  const deployment = await stack.get('Deployment', 'openclaw-operator-system/openclaw-operator');
+  const { selector, template } = deployment.spec;
+  const replicaSet = childOf(deployment, { apiVersion: 'apps/v1', kind: 'ReplicaSet' }, { selector, template });
+  await stack.api.put([replicaSet]);
+  const pods = [await stack.get('StatefulSet', 'agents/support'), await stack.api.find(replicaSet)].map(podOf);
+  onTestFinished(() => stack.api.remove([...pods, replicaSet]));
+  await stack.api.put(pods);
+  await stack.settled();
+  expect(await stack.argocd.resourceTree('openclaw.prod.ns.agents')).toContain('Pod/support-0');
+  expect(await stack.argocd.resourceTree('openclaw.prod.operator')).toContain('Pod/openclaw-operator-0-0');
 });
 
 describe('a change in Git', () => {
@@ -239,10 +267,6 @@ describe("the operator's write-backs, with self-heal on", () => {
 
 describe('data', () => {
   const rules = (findings: any[]) => findings.filter(({ severity }) => severity !== 'info').map(({ rule }) => rule);
-  const claimsOf = async (id: string) => {
-    const { volumes } = (await stack.get('StatefulSet', id)).spec.template.spec;
-    return volumes.flatMap(({ persistentVolumeClaim }: any) => persistentVolumeClaim?.claimName ?? []).sort();
-  };
 
   it('movedFrom stops the old agent, then starts the new one on its volumes, and the old one can be retired', async () => {
     const [from, to] = ['agents/before', 'agents/after'];
@@ -259,7 +283,7 @@ describe('data', () => {
     const stopped = await stack.get('StatefulSet', from);
     expect(stopped.spec.replicas).toBe(0);
     expect(Number(stopped.metadata.resourceVersion)).toBeLessThan(stack.history.versionOf(`ADDED StatefulSet ${to}`));
-    expect(await claimsOf(to)).toEqual(['before-chromium-data', 'before-data']);
+    expect(await claimsOf(stack, to)).toEqual(['before-chromium-data', 'before-data']);
     expect(await uids()).toEqual(before);
     expect(await stack.get('NetworkPolicy', `${from}.portal`)).toBeUndefined();
     expect(stack.doctor().filter((finding) => /before|after/.test(finding.split(':')[0]!))).toEqual([]);
@@ -270,12 +294,11 @@ describe('data', () => {
     expect((await stack.reconciled(to)).status.phase).toBe('Running');
   });
 
-  it('what the findings foretell comes true', async () => {
+  it('what the warnings foretell comes true', async () => {
     const id = 'agents/warned';
-    await stack.push(beside(agent(id, WITH_BROWSER_PROFILE)));
+    await stack.push(beside(agent(id)));
     const larger = await stack.push(beside(agent(id, { storage: { persistence: { size: '20Gi' } } })));
-    expect(rules(larger).sort()).toEqual(['claim-not-changed', 'volume-deleted']);
-    await stack.gone('PersistentVolumeClaim', `${id}-chromium-data`);
+    expect(rules(larger)).toEqual(['claim-not-changed']);
     expect((await stack.get('PersistentVolumeClaim', `${id}-data`)).spec.resources.requests.storage).toBe('10Gi');
 
     const named = await stack.push(beside(agent(id, { storage: { persistence: { existingClaim: 'warned-data' } } })));

@@ -29,7 +29,7 @@ function overFleet(value: object) {
     { value, origin: originIn(undefined) },
     { directory, excluded: [] },
   );
-  return { objects, previous: previousRender(objects, planFolder(join(directory, 'dist'), 'prod', files), []) };
+  return { objects, previous: previousRender(objects, planFolder(join(directory, 'dist'), 'prod', files)) };
 }
 
 it('is not parsed when nothing changes', () => {

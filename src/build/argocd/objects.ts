@@ -2,14 +2,13 @@ import type { ArgoCdConfig } from '../../../imports/config';
 import type { RenderedObject, ResolvedEnvironment } from '../../config/model';
 import { ARGOCD_DEFAULTS } from '../../config/schema/argocd';
 import { compareText } from '../../data/values';
+import { OWN_CLUSTER, plainServer } from '../../kube/argocd';
 import { ARGOCD_FOLDER, argocdFile, PLATFORM_FOLDER } from '../../kube/layout';
 import type { KubeObject } from '../../kube/object';
 import { hostKindsOf } from '../access-objects';
 import type { BuiltObject } from '../object';
 import { application, planApplication, planApplications, type ArgoCdSettings, type Destination } from './applications';
 import { project, pruneMarker } from './project';
-
-const OWN_CLUSTER = { server: 'https://kubernetes.default.svc' };
 
 function namespacesOf(objects: readonly RenderedObject[]): string[] {
   return [...new Set(objects.flatMap(({ object }) => object.metadata.namespace ?? []))].sort(compareText);
@@ -26,8 +25,12 @@ function objectsByName(
   manifests: readonly RenderedObject[],
 ): Map<string, KubeObject> {
   const objects = new Map<string, KubeObject>();
-  const inTarget = (namespace: string): Destination => ({ ...(settings.destination ?? OWN_CLUSTER), namespace });
-  const home = { ...OWN_CLUSTER, namespace: settings.namespace };
+  const { name, server = OWN_CLUSTER.server } = settings.destination ?? {};
+  const inTarget = (namespace: string): Destination => ({
+    ...(name ? { name } : { server: plainServer(server) }),
+    namespace,
+  });
+  const home = { server: OWN_CLUSTER.server, namespace: settings.namespace };
   // A team's namespaces are there from the start, so that nothing in its files changes the project.
   const teams = environment.teams?.flatMap(({ namespaces }) => namespaces) ?? [];
   const written = [...new Set([...namespacesOf(manifests), ...teams])].sort(compareText);

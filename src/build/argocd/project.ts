@@ -6,6 +6,19 @@ import { ARGOCD_API_VERSION, ARGOCD_GROUP, type ArgoCdSettings, type Destination
 
 type ObjectType = Pick<KubeObject, 'apiVersion' | 'kind'>;
 
+/** Argo CD shows a pod and its logs only if the project allows its kind, and those of its owners. */
+const POD_KINDS = [
+  { group: 'apps', kind: 'StatefulSet' },
+  { group: 'apps', kind: 'ReplicaSet' },
+  { group: '', kind: 'Pod' },
+];
+
+/** A project reads each destination as a glob, in which the brackets of an IPv6 address would be a set of characters. */
+function asGlob({ server, name, namespace }: Destination): Destination {
+  const escaped = (text: string | undefined): string | undefined => text?.replace(/[\\*?[\]{}!]/g, '\\$&');
+  return { ...(name === undefined ? { server: escaped(server) } : { name: escaped(name) }), namespace };
+}
+
 function distinctSorted<T extends object>(items: readonly T[]): T[] {
   const byText = new Map(items.map((item) => [JSON.stringify(Object.entries(item).sort()), item]));
   return [...byText].sort(([a], [b]) => compareText(a, b)).map(([, item]) => item);
@@ -37,11 +50,11 @@ export function project(
     spec: {
       description: `OpenClaw environment ${settings.environment}`,
       sourceRepos: [settings.repoURL],
-      destinations: distinctSorted(destinations),
+      destinations: distinctSorted(destinations.map(asGlob)),
       clusterResourceWhitelist: unlessEmpty(distinctSorted([...kindsOf(clusterScoped), ...clusterKinds])),
       namespaceResourceWhitelist: settings.hasTeams
         ? [{ group: '*', kind: '*' }]
-        : distinctSorted([...kindsOf([...namespaced, ...hostKinds]), ...kinds, ...ownKinds]),
+        : distinctSorted([...kindsOf([...namespaced, ...hostKinds]), ...kinds, ...ownKinds, ...POD_KINDS]),
     },
   };
   // In the wave of the Applications, so that nothing waits for one that needs the new project to become healthy.

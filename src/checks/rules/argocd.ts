@@ -4,7 +4,7 @@ import type { Severity } from '../../data/findings/finding';
 import { formatPath, within, type Origin } from '../../data/findings/place';
 import { quote } from '../../data/findings/wording';
 import { textAt, valueAt } from '../../data/values';
-import { HOOKS, isProtectedFromPruning, listedOptions, SYNC_OPTIONS, SYNC_WAVE } from '../../kube/argocd';
+import { HOOKS, isKeptBy, listedOptions, SYNC_OPTIONS, SYNC_WAVE } from '../../kube/argocd';
 import {
   INSTANCE_LABEL,
   isNamespace,
@@ -64,10 +64,9 @@ const checkAnnotations = eachAnnotated(({ annotations, holdsData, prune }, flag)
   }
 });
 
-const isKept = ({ metadata }: KubeObject): boolean => isProtectedFromPruning(metadata.annotations?.[SYNC_OPTIONS]);
-
 const checkPatches = eachObject(
-  ({ objects }) => objects.filter(({ object, unedited }) => unedited && isKept(unedited) && !isKept(object)),
+  ({ objects }) =>
+    objects.filter(({ object, unedited }) => unedited && isKeptBy('Prune', unedited) && !isKeptBy('Prune', object)),
   ({ object: { kind, metadata } }, flag) =>
     flag(
       ['metadata'],

@@ -1,33 +1,57 @@
 import type { ResolvedInstance } from '../../config/model';
+import { hasInputErrors, type DraftFinding } from '../../data/findings/finding';
 import type { Path } from '../../data/findings/place';
 import { groupBy } from '../../data/groups';
 import { oncePer } from '../../data/memoize';
 import { constraintMessage } from '../../kube/schema/constraints';
 import { isInstanceObject } from '../../operator/kinds';
 import { isScaled } from '../../operator/volumes';
+import type { Render } from '../../plan/change';
 import { plan, type PlannedEffect } from '../../plan/plan';
 import { MOVE_BY_BACKUP } from '../../plan/removals';
 import { eachInstance, inTurn, type CheckContext, type Rule, type RuleFinding } from '../rule';
 
 // The rules that compare this render with the last. The plan decides what happens, and they say where it was written.
 
-const effectsById = oncePer(({ objects, output, cluster: { facts } }: CheckContext) => {
+export const ACCEPT_DATA_LOSS = '--accept-data-loss';
+
+const effectsById = oncePer(({ objects, output, findings, cluster: { facts } }: CheckContext) => {
   const previous = output?.previous ?? [];
   const planned =
-    previous === objects
-      ? []
-      : plan({ objects: previous, facts }, { objects, facts }).effects(['data', 'secret', 'other']);
-  return groupBy(planned, ({ effect }) => effect.id);
+    previous === objects ? [] : plan({ objects: previous, facts }, { objects, facts }).effects(['data', 'secret', 'other']);
+  // What validation left out only looks lost, and nobody should be asked to consent to that.
+  const real = hasInputErrors(findings) ? planned.filter(({ effect }) => !effect.losesData) : planned;
+  return groupBy(real, ({ effect }) => effect.id);
 });
 
+/** Consent to a loss is a flag of one run. No waiver stands in for it, since that would accept every later loss too. */
+function verdictOn({ effect, draft }: PlannedEffect, acceptsLoss = false): RuleFinding {
+  const { severity, fix = '', losesData } = draft;
+  const finding = { subject: effect.object, severity, message: `${effect.message} ${fix}`.trim() };
+  if (!losesData || severity === 'error') return finding;
+  if (acceptsLoss) return { ...finding, severity: 'info', message: `${effect.message} This loss is accepted.` };
+  const message = `${finding.message} If you mean it, run synth once with ${ACCEPT_DATA_LOSS}.`;
+  return { ...finding, severity: 'error', isFirm: true, message };
+}
+
+/** The findings about an environment that the config no longer has, and that so has no rules run on it. */
+export function findingsOfGone(gone: Render, renamed: Render | undefined, acceptsLoss?: boolean): DraftFinding[] {
+  return plan(gone, { objects: [] }, renamed)
+    .effects(['data'])
+    .flatMap((planned) => {
+      const [rule, finding] = [DATA_RULES.find(({ id }) => id === planned.effect.id), verdictOn(planned, acceptsLoss)];
+      return rule ? { ...finding, rule: rule.id, severity: finding.severity ?? rule.severity } : [];
+    });
+}
+
 /** `key` is the place in the instance's config, or else in the environment's, where that is not the effect's field. */
-function findingOf({ effect, draft }: PlannedEffect, context: CheckContext, key?: Path): RuleFinding {
-  const { about, severity, fix, paths: [path = ['name']] = [] } = draft;
-  const finding = { subject: effect.object, severity, message: `${effect.message} ${fix ?? ''}`.trim() };
+function findingOf(planned: PlannedEffect, context: CheckContext, key?: Path): RuleFinding {
+  const { about, paths: [path = ['name']] = [] } = planned.draft;
+  const finding = verdictOn(planned, context.output?.acceptsDataLoss);
   const rendered = context.renderedAs(about);
   if (rendered?.role === 'instance' && rendered.instance) {
     // Nobody wrote the instance that `movedFrom` leaves behind. Its settings are those of the renamed one.
-    const movers = context.instancesWith('movedFrom', effect.object);
+    const movers = context.instancesWith('movedFrom', planned.effect.object);
     const { id, origin } = movers.find(({ former }) => former) ?? rendered.instance;
     return { ...finding, subject: id, place: origin(...(key ?? path)) };
   }
@@ -74,7 +98,7 @@ export const DATA_RULES: readonly Rule[] = [
     severity: 'error',
     waivable: false,
     description:
-      '`movedFrom` cannot keep the volume: it names another namespace or an instance that is still configured, two instances name the same one, the instance scales, or the old one used another claim. It is a warning if the last render has no such instance.',
+      '`movedFrom` cannot keep the volume: it names another namespace or an instance that is still configured, two instances name the same one, the instance scales, or the old one used another claim. A name that the last render lacks needs `--accept-data-loss`.',
     check: inTurn(checkMove, effects('moved-from', ['movedFrom'])),
   },
   planRule({
@@ -82,22 +106,38 @@ export const DATA_RULES: readonly Rule[] = [
     formerly: ['likely-rename'],
     severity: 'info',
     description:
-      'An instance of the last render is not in this one. The notice says whether it stays in the cluster or is deleted. It is a warning if a new instance starts on a new volume in the same change, as after a rename without `movedFrom`.',
+      'An instance of the last render is not in this one. The notice says whether it stays in the cluster or is deleted. It is an error, until `--accept-data-loss`, if a new instance starts on a new volume in the same change, as after a rename without `movedFrom`.',
     misses: ['instances', 'include', 'name', 'namespace', 'apiVersion', 'movedFrom', 'restoreFrom', 'storage'],
   }),
   planRule({
     id: 'volume-replaced',
-    severity: 'warning',
+    severity: 'error',
+    waivable: false,
     description:
-      'Since the last render, autoscaling was turned on or off, persistence was turned off, or `existingClaim` or `movedFrom` changed. The agent or its browser starts on another volume, without its data. So does a StatefulSet that loses its claim templates.',
+      'Since the last render, autoscaling was turned on or off, persistence was turned off, or `existingClaim` or `movedFrom` changed. The agent or its browser starts on another volume, without its data. Or a pod no longer mounts a claim, or a StatefulSet leaves its claims behind. Only `--accept-data-loss` lets it through.',
     misses: ['storage', 'availability', 'chromium', 'movedFrom'],
   }),
   planRule({
     id: 'volume-deleted',
-    severity: 'warning',
+    severity: 'error',
+    waivable: false,
     description:
-      "A change since the last render deletes data: Chromium or its persistence is turned off, `restoreFrom` overwrites a volume in use, or a Namespace, a claim, a volume, a CRD, or an instance or StatefulSet whose claims go with it, leaves with no protection from pruning. Naming an instance's own claim in `existingClaim` is reported too, since that claim is then no longer released. For an instance that leaves Git and is kept, it is a notice.",
+      "A change since the last render deletes data, so it needs `--accept-data-loss`: Chromium or its persistence is turned off, `restoreFrom` overwrites a volume, or an unprotected object with data leaves Git or its Application. An included kind counts unless it is known to hold none. Naming an instance's own claim in `existingClaim` is a warning, since that claim is then no longer released. For an instance that leaves Git and is kept, it is a notice.",
     misses: ['chromium', 'storage', 'instances', 'include', 'objects', 'name', 'namespace', 'apiVersion'],
+  }),
+  planRule({
+    id: 'environment-left',
+    severity: 'error',
+    waivable: false,
+    description:
+      'An environment is removed, or its `argocd.destination` changes. Its agents and their data stay in the old cluster, unmanaged. Only `--accept-data-loss` lets it through.',
+  }),
+  planRule({
+    id: 'backups-lost',
+    severity: 'error',
+    waivable: false,
+    description:
+      '`backup.schedule` is removed, or `backup.retentionDays` is lowered. Only `--accept-data-loss` lets it through.',
   }),
   planRule({
     id: 'storage-class-changed',
@@ -123,7 +163,7 @@ export const DATA_RULES: readonly Rule[] = [
     id: 'restore-not-applied',
     severity: 'warning',
     description:
-      '`restoreFrom` is set on an instance that was rendered before. The operator ignores a second restore. Under Argo CD a first one is a race: the Application ignores the field once the root Application has synced, and before that it starts the restore, over the data.',
+      '`restoreFrom` is set on an instance that was rendered before. The operator ignores a second restore. Under Argo CD a first one is a race, and needs `--accept-data-loss`: the Application ignores the field once the root Application has synced, and before that it starts the restore, over the data.',
   }),
   {
     id: 'not-pruned',

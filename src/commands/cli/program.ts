@@ -121,6 +121,11 @@ export function createProgram(): Command {
     .option('--check', 'write nothing, and fail if the output is out of date')
     .option('--strict', 'fail on warnings too')
     .addOption(
+      new Option('--accept-data-loss', 'write a change that deletes or abandons data, in this run alone').conflicts(
+        'watch',
+      ),
+    )
+    .addOption(
       new Option('--watch', "render again when an input, or any file in the config's folder, is saved").conflicts(
         'check',
       ),

@@ -2,7 +2,6 @@ import { readDocuments } from '../../config/load/parse/read';
 import type { RenderedObject } from '../../config/model';
 import { textAt } from '../../data/values';
 import { generatedAs } from '../../kube/comments';
-import { ARGOCD_FOLDER } from '../../kube/layout';
 import type { KubeObject } from '../../kube/object';
 import { wellTyped } from '../../kube/schema/schema';
 import { DOCUMENT_SEPARATOR, yamlWriter } from '../../kube/yaml';
@@ -42,19 +41,13 @@ function objectsIn(texts: readonly string[], known: readonly RenderedObject[]): 
 
 /**
  * The objects in an environment's folder, given those that will replace them. Only the files that differ are read,
- * and if none does, the result is `objects` itself. `stale` are the folders of environments that are gone.
+ * and if none does, the result is `objects` itself.
  */
 export function previousRender(
   objects: readonly RenderedObject[],
   { files, added, changed, replacedTexts }: FolderPlan,
-  [gone, ...others]: readonly FolderPlan[],
 ): readonly ObjectInFile[] {
   if (added.length === 0 && replacedTexts.length === 0) return objects;
-  if (gone && others.length === 0 && added.length === files.size) {
-    // The environment may be the one that is gone, renamed, or another cluster. So only what it lacks is compared.
-    const left = gone.replacedTexts.filter((text) => !files.has(fileOf(text)));
-    return [...objects, ...objectsIn(left, []).filter(({ file }) => !file?.startsWith(`${ARGOCD_FOLDER}/`))];
-  }
   const [isNew, isChanged] = [new Set(added), new Set(changed)];
   const kept = objects.filter(({ file }) => !isNew.has(file) && !isChanged.has(file));
   const rewritten = objects.filter(({ file }) => isChanged.has(file));

@@ -1,6 +1,8 @@
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { name as COMMAND_NAME } from '../../../package.json';
+import { ACCEPT_DATA_LOSS } from '../../checks/rules/data';
 import { displayPath } from '../../config/load/files';
 import { counted } from '../../data/findings/wording';
 import * as library from '../../index';
@@ -36,6 +38,13 @@ function diffsOf(drift: library.SynthResult, options: library.SynthOptions, { ut
   }
 }
 
+/** An update of snapshots is routine, so it is no consent to a loss. */
+function howToAccept(config: string, { env, out }: DistOptions): string {
+  const words = [displayPath(config), ...(env ? ['--env', env] : []), ...(out ? ['--out', displayPath(out)] : [])];
+  const quoted = words.map((word) => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`));
+  return `\n-u does not accept a loss of data. To accept it, run: npx ${COMMAND_NAME} synth ${quoted.join(' ')} ${ACCEPT_DATA_LOSS}`;
+}
+
 /** A snapshot test whose snapshots are the files of the output folder. Under `--update` it is `synth`. */
 export function toMatchDist(
   this: unknown,
@@ -49,8 +58,12 @@ export function toMatchDist(
   const folder = displayPath(result.out);
   const errors = result.findings.filter(({ rule, severity }) => severity === 'error' && rule !== 'drift');
   // Thrown, since an update would not mend these.
-  if (errors.length > 0)
-    throw new Error(`synth stops at ${counted(errors.length, 'error')}:\n\n${findingsAsText(errors, painter(false))}`);
+  if (errors.length > 0) {
+    const advice = errors.some((each) => each.message.includes(ACCEPT_DATA_LOSS)) ? howToAccept(config, options) : '';
+    throw new Error(
+      `synth stops at ${counted(errors.length, 'error')}:\n\n${findingsAsText(errors, painter(false))}${advice}`,
+    );
+  }
   const message = result.ok
     ? `Expected ${folder} to be out of date.`
     : [

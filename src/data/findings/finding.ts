@@ -214,6 +214,11 @@ export const INPUT_RULES = {
 
 export type InputRuleId = keyof typeof INPUT_RULES;
 
+/** Whether some of the input could not be read, so that the render lacks it. */
+export function hasInputErrors(findings: readonly DraftFinding[]): boolean {
+  return hasErrors(findings.filter(({ rule }) => Object.hasOwn(INPUT_RULES, rule)));
+}
+
 export function inputFinding(rule: InputRuleId, message: string, place: Place | undefined): DraftFinding {
   return { rule, severity: INPUT_RULES[rule].severity, message, place };
 }

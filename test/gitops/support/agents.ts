@@ -12,7 +12,7 @@ const THIRD_PARTY_KINDS = [
 ] as const;
 
 /** A CRD that takes anything. */
-const standIn = ([group, kind]: readonly [string, string]) => ({
+export const standIn = ([group, kind]: readonly [string, string]) => ({
   apiVersion: 'apiextensions.k8s.io/v1',
   kind: 'CustomResourceDefinition',
   metadata: { name: `${kind.toLowerCase()}s.${group}`, annotations: { 'api-approved.kubernetes.io': 'unapproved' } },

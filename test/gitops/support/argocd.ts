@@ -1,5 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { connect } from 'node:net';
 import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { gunzipSync } from 'node:zlib';
 import { namespaceObject, thirdPartyCrds, type Cluster } from '../../cluster/support/cluster';
 import { program } from '../../cluster/support/programs';
 import { asFlags, freePorts, LOOPBACK, until } from '../../cluster/support/server';
@@ -10,6 +13,18 @@ const settings = (kind: string, name: string) => ({
   kind,
   metadata: { name, namespace: 'argocd', labels: { 'app.kubernetes.io/part-of': 'argocd' } },
 });
+
+/** The objects that Argo CD shows for an Application, as `Kind/NAME`. Its server reads them, and finds logs, in this entry. */
+async function resourceTree(redisPort: number, application: string): Promise<string[]> {
+  const socket = connect(redisPort, LOOPBACK);
+  socket.write(`GET app|resources-tree|${application}|1.8.3.gz\r\nQUIT\r\n`);
+  const reply = await buffer(socket);
+  const start = reply.indexOf('\r\n') + 2;
+  const length = Number(reply.subarray(1, start).toString());
+  if (length < 0) return [];
+  const { nodes = [] } = JSON.parse(gunzipSync(reply.subarray(start, start + length)).toString());
+  return nodes.map(({ kind, name }: any) => `${kind}/${name}`);
+}
 
 /** Starts Redis, and Argo CD's repo server and application controller. Only their timers differ from the defaults. */
 export async function startArgoCd(cluster: Cluster) {
@@ -56,4 +71,5 @@ export async function startArgoCd(cluster: Cluster) {
       return (await fetch(`http://${LOOPBACK}:${port}/healthz`).catch(() => undefined))?.ok ?? false;
     });
   }
+  return { resourceTree: (application: string) => resourceTree(redisPort!, application) };
 }

@@ -33,6 +33,12 @@ export async function finishJob(cluster: OperatedCluster, id: string) {
   await cluster.api.patch(ref('Job', id), { status }, '/status');
 }
 
+/** The claims that an instance's pod mounts. */
+export async function claimsOf(cluster: OperatedCluster, id: string) {
+  const { volumes } = (await cluster.get('StatefulSet', id)).spec.template.spec;
+  return volumes.flatMap(({ persistentVolumeClaim }: any) => persistentVolumeClaim?.claimName ?? []).sort();
+}
+
 /** What tells a claim from a new one of its name. Undefined if it is gone or going. */
 export async function claimUid(cluster: OperatedCluster, id: string) {
   const { metadata } = (await cluster.get('PersistentVolumeClaim', id)) ?? {};

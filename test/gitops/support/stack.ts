@@ -4,10 +4,11 @@ import { until } from '../../cluster/support/server';
 import { ROOT, run, writeFiles } from '../../support/command';
 import { startArgoCd } from './argocd';
 import { History } from './history';
-import { OperatedCluster } from './operated-cluster';
+import { OperatedCluster, ref } from './operated-cluster';
 import { Repository } from './repository';
 
 const APPLICATIONS = '/apis/argoproj.io/v1alpha1/namespaces/argocd/applications';
+const SKIP_RECONCILE = 'argocd.argoproj.io/skip-reconcile';
 const REFRESH = 'argocd.argoproj.io/refresh';
 
 /** What keeps an Application from being at rest on a revision, if anything does. */
@@ -26,6 +27,7 @@ function unsettled({ metadata, operation, status = {} }: any, revision: string) 
 /** A Git repository, Argo CD and the operator, for one environment named prod. */
 export class Stack extends OperatedCluster {
   repository!: Repository;
+  argocd!: Awaited<ReturnType<typeof startArgoCd>>;
   readonly history = new History();
   private revision = '';
 
@@ -33,20 +35,43 @@ export class Stack extends OperatedCluster {
     await super.start();
     this.repository = new Repository(this.server);
     await this.repository.serve();
-    await startArgoCd(this);
+    this.argocd = await startArgoCd(this);
     followManual(this, 'Health', ROOT);
     await this.history.record(this.api);
   }
 
   /** Runs `synth` over the last render, and commits. Gives the findings. */
-  commit({ argocd, ...environment }: any): any[] {
-    const { folder, url } = this.repository;
-    const prod = { argocd: { repoURL: url, ...argocd }, ...environment };
-    writeFiles(folder, { 'openclaw.config.json': { environments: { prod } } });
-    const { status, json } = run(folder, ['synth', '--json']);
+  commit(environment: object): any[] {
+    const { status, json } = this.synth({ prod: environment });
     if (status !== 0) throw new Error(`synth failed:\n${JSON.stringify(json.findings, null, 2)}`);
     this.revision = this.repository.commit();
     return json.findings;
+  }
+
+  /** Commits a change that `synth` refuses without consent. Gives the errors, as `RULE SUBJECT`. */
+  commitLoss(environments: Record<string, object>): string[] {
+    const { status, json } = this.synth(environments);
+    expect([status, this.synth(environments, '--accept-data-loss').status]).toEqual([1, 0]);
+    this.revision = this.repository.commit();
+    const errors = json.findings.filter(({ severity }: any) => severity === 'error');
+    return errors.map(({ rule, message }: any) => `${rule} ${message.split(':')[0]}`).sort();
+  }
+
+  /** The `data` effects that `diff` gives for the last commit, as `ID OBJECT`. */
+  dataEffects(): string[] {
+    const { json } = run(this.repository.folder, ['diff', 'HEAD~1', 'HEAD', '--json']);
+    return json.effects.flatMap(({ kind, id, object }: any) => (kind === 'data' ? `${id} ${object}` : [])).sort();
+  }
+
+  /** Holds one Application still while `action` runs, to choose the order of two syncs. */
+  async without(application: string, action: () => Promise<unknown>) {
+    const skip = (value: string | null) =>
+      this.api.patch(ref('Application', `argocd/${application}`), {
+        metadata: { annotations: { [SKIP_RECONCILE]: value } },
+      });
+    await skip('true');
+    await action().finally(() => skip(null));
+    await this.refresh();
   }
 
   async bootstrap(environment: object) {
@@ -100,6 +125,16 @@ export class Stack extends OperatedCluster {
   doctor(): string[] {
     const { json } = run(this.repository.folder, ['doctor', '--json'], this.environment());
     return json.findings.map(({ rule, message }: any) => `${rule} ${message}`);
+  }
+
+  private synth(written: Record<string, any>, ...flags: string[]) {
+    const { folder, url } = this.repository;
+    const environments = Object.entries(written).map(([name, { argocd, ...rest }]) => [
+      name,
+      { argocd: { repoURL: url, ...argocd }, ...rest },
+    ]);
+    writeFiles(folder, { 'openclaw.config.json': { environments: Object.fromEntries(environments) } });
+    return run(folder, ['synth', '--json', ...flags]);
   }
 
   /** Gives the start of each Application's last sync. */
