@@ -10,7 +10,7 @@ import { SOURCES_ANNOTATION } from '../network/kinds/network-policy';
 import { identityOf } from '../network/model';
 import { nameOfPolicy } from '../network/policy';
 import { isOpenClawKind } from '../operator/kinds';
-import { isProtected, type Change } from './change';
+import type { Change } from './change';
 import type { DraftEffect, EffectKind } from './effect';
 import { mayWeakenGuard } from './exposure';
 import { fieldText } from './field-text';
@@ -27,19 +27,22 @@ interface Pair {
   readonly about: KubeObject;
   /** Whether it is one of the Applications that sync the render, or their project. */
   readonly isOwnArgocd?: boolean;
+  /** Whether it stays in the cluster, though it leaves the manifests. */
+  readonly isKept?: boolean;
 }
 
-function pairsIn({ objects, removed, previous, next }: Change): Pair[] {
+function pairsIn({ objects, removed, deletes, previous, next }: Change): Pair[] {
   const [was, is] = [previous, next].map(({ argocd }) => new Map(argocd.map((each) => [identityOf(each), each])));
   const argocd = [...new Map([...(was ?? []), ...(is ?? [])])].map(([id, about]) => ({
     earlier: was?.get(id),
     object: is?.get(id),
     about,
     isOwnArgocd: true,
+    isKept: !deletes(about),
   }));
   return [
     ...objects.map(({ earlier, object }) => ({ earlier, object, about: object })),
-    ...removed.map((earlier) => ({ earlier, object: undefined, about: earlier })),
+    ...removed.map((earlier) => ({ earlier, object: undefined, about: earlier, isKept: !deletes(earlier) })),
     ...(previous.isPartial || next.isPartial ? [] : argocd),
   ];
 }
@@ -53,10 +56,10 @@ interface Subject {
 }
 
 /** A new validating policy only refuses, and an object that is kept from pruning goes on working. */
-function mayLoosenAdmission({ earlier, object, about }: Pair, { path }: FieldChange): boolean {
+function mayLoosenAdmission({ earlier, object, about, isKept }: Pair, { path }: FieldChange): boolean {
   if (isCrd(about)) return path[1] === 'conversion';
   if (groupOf(about) !== 'admissionregistration.k8s.io' || path.at(-1) === 'timeoutSeconds') return false;
-  return earlier ? object !== undefined || !isProtected(earlier) : !about.kind.startsWith('ValidatingAdmissionPolicy');
+  return earlier ? object !== undefined || !isKept : !about.kind.startsWith('ValidatingAdmissionPolicy');
 }
 
 /** Our own project follows the render, and a reader tells of another repository or revision. */
@@ -140,7 +143,7 @@ const MAX_FIELDS_IN_MESSAGE = 3;
 type FloorEffect = DraftEffect & Pick<Subject, 'id' | 'kind'>;
 
 function effectsOf(
-  { earlier, object, about }: Pair,
+  { earlier, object, about, isKept }: Pair,
   { id, kind, meaning }: Subject,
   fields: readonly FieldChange[],
 ): FloorEffect[] {
@@ -154,7 +157,7 @@ function effectsOf(
   const textOf = (field: FieldChange): string => fieldText(earlier, object, field);
   if (earlier && object && fields.length <= MAX_EFFECTS)
     return fields.map((field) => effect(`In the ${about.kind}, ${textOf(field)}`, [field.path]));
-  const removal = isProtected(about) ? 'leaves the manifests' : 'is removed';
+  const removal = isKept ? 'leaves the manifests' : 'is removed';
   const start = `The ${about.kind} ${object ? (earlier ? 'changes' : 'is added') : removal}`;
   const [paths, details] = [fields.map(({ path }) => path), fields.map(textOf)];
   if (fields.length > MAX_FIELDS_IN_MESSAGE)

@@ -3,7 +3,8 @@ import { shortSeries } from '../data/findings/wording';
 import { distinct, groupBy } from '../data/groups';
 import { oncePer } from '../data/memoize';
 import { textAt } from '../data/values';
-import { FLUX_PRUNE, fluxPruning, plainServer, OWN_CLUSTER, SYNC_OPTIONS } from '../kube/argocd';
+import { FLUX_PRUNE, fluxPruning, isKeptBy, plainServer, OWN_CLUSTER, SYNC_OPTIONS } from '../kube/argocd';
+import { ARGOCD_FOLDER } from '../kube/layout';
 import { groupOf, qualifiedName, type KubeObject } from '../kube/object';
 import { claimsOf } from '../kube/pod';
 import { isStateless } from '../kube/stateless';
@@ -66,12 +67,14 @@ function contentsOf(object: KubeObject, { before }: Change): string | undefined 
     : (CONTENTS.get(`${groupOf(object)}/${object.kind}`) ?? 'any data that it holds');
 }
 
+/** Whether it is known that no Application of ours syncs a render. */
+const lacksArgocd = ({ argocd, isPartial }: PartedRender): boolean => argocd.length === 0 && !isPartial;
+
 /** Protection is read from the cluster, so it has to be there before the object leaves. */
 function howToProtect(object: KubeObject, { previous }: Change): string {
-  const annotation =
-    previous.argocd.length > 0 ? `${SYNC_OPTIONS}: Prune=false,Delete=false` : `${FLUX_PRUNE}: disabled`;
-  const step =
-    isInstanceObject(object) && previous.argocd.length > 0 ? 'set prune to false' : `annotate it with ${annotation}`;
+  const annotation = lacksArgocd(previous) ? `${FLUX_PRUNE}: disabled` : `${SYNC_OPTIONS}: Prune=false,Delete=false`;
+  const hasKey = isInstanceObject(object) && !isKeptBy('Prune', object);
+  const step = hasKey ? 'set prune to false' : `annotate it with ${annotation}`;
   return `To keep it, undo the change, ${step}, and let that sync first.`;
 }
 
@@ -81,7 +84,7 @@ function retirement({ name, namespace, spec }: ClusterInstance): string {
 
 /** Without Applications of ours, nothing says which tool applies the manifests. */
 function toolsThatKeep(object: KubeObject, { previous }: Change): string {
-  if (previous.argocd.length > 0) return '';
+  if (!lacksArgocd(previous)) return '';
   return fluxPruning(object)
     ? ' Flux keeps it, but kubectl apply --prune does not.'
     : ' Argo CD keeps it, but Flux and kubectl apply --prune do not.';
@@ -98,7 +101,7 @@ function stays(object: KubeObject, owner: PodOwner | undefined, change: Change):
   const owned = contentsOf(object, change);
   const deletion = `Deleting it also deletes ${owned ?? ''}, which the operator does not release.`;
   // An earlier release gave every instance Argo CD's annotation alone, whichever tool applied it.
-  const mayBePruned = change.previous.argocd.length === 0 && !fluxPruning(object);
+  const mayBePruned = lacksArgocd(change.previous) && !fluxPruning(object);
   return [
     { id: 'instance-removed', message, fix: retirement(owner.instance) },
     ...onlyIf<Outcome>(
@@ -111,8 +114,11 @@ function stays(object: KubeObject, owner: PodOwner | undefined, change: Change):
 }
 
 function isDeleted(object: KubeObject, owner: PodOwner | undefined, change: Change): Outcome[] {
-  const [contents, fix] = [contentsOf(object, change), howToProtect(object, change)];
-  const deleted = change.previous.argocd.length > 0 ? 'deleted' : 'deleted by a sync that prunes';
+  const [contents, fix] = [
+    contentsOf(object, change),
+    `It is not protected from pruning. ${howToProtect(object, change)}`,
+  ];
+  const deleted = lacksArgocd(change.previous) ? 'deleted by a sync that prunes' : 'deleted';
   if (!owner)
     return onlyIf(contents, loss('volume-deleted', `The ${object.kind} is ${deleted}, with ${contents ?? ''}.`, fix));
   const { instance, pod } = owner;
@@ -194,7 +200,9 @@ function movesBetweenApplications(change: Change): DraftEffect[] {
 
 /** The cluster that the Applications other than the root sync to. */
 function destinationOf({ argocd }: PartedRender): string | undefined {
-  const spec = argocd.find(({ spec: each }) => textAt(each, ['source', 'path'])?.endsWith('/argocd') === false)?.spec;
+  const spec = argocd.find(
+    ({ spec: each }) => textAt(each, ['source', 'path'])?.endsWith(`/${ARGOCD_FOLDER}`) === false,
+  )?.spec;
   const [server, name] = ['server', 'name'].map((key) => textAt(spec, ['destination', key]));
   return name === OWN_CLUSTER.name ? OWN_CLUSTER.server : (name ?? (server && plainServer(server)));
 }

@@ -37,13 +37,15 @@ describe('the project', () => {
   const kindOf = ({ apiVersion, kind }: any) => `${apiVersion.includes('/') ? apiVersion.split('/')[0] : ''}/${kind}`;
   const listed = (list: any[]) => new Set(list.map(({ group, kind }) => `${group}/${kind}`));
 
-  test('allows all that is rendered, and nothing else', () => {
+  test('allows all that is rendered and what leads to its pods, and nothing else', () => {
     const result = mixed();
     const all = [...result.objects, ...result.crds];
     const namespaced = all.filter(({ metadata }) => metadata.namespace);
     const { spec } = result.find('AppProject');
     expect(spec.sourceRepos).toEqual([argocd.repoURL]);
-    expect(listed(spec.namespaceResourceWhitelist)).toEqual(new Set(namespaced.map(kindOf)));
+    expect(listed(spec.namespaceResourceWhitelist)).toEqual(
+      new Set([...namespaced.map(kindOf), 'apps/StatefulSet', 'apps/ReplicaSet', '/Pod']),
+    );
     expect(listed(spec.clusterResourceWhitelist)).toEqual(
       new Set(all.filter((o) => !namespaced.includes(o)).map(kindOf)),
     );

@@ -17,7 +17,7 @@ const saying = (pattern: RegExp) => [expect.stringMatching(pattern)];
 function after(rule: string, environments: object[], folder = tempFolder()) {
   const results = environments.map((prod) => {
     writeFiles(folder, { 'openclaw.config.json': { environments: { prod: { argocd, ...prod } } } });
-    return synth({ config: join(folder, 'openclaw.config.json') });
+    return synth({ config: join(folder, 'openclaw.config.json'), acceptDataLoss: true });
   });
   expect(results.map(({ ok }) => ok)).not.toContain(false);
   return results.at(-1)!.findings.flatMap((finding) => (finding.rule === rule ? finding.message : []));
@@ -63,7 +63,9 @@ test('a field that Git sets and the operator writes no longer follows Git', () =
 
 test('a restore reaches only a new instance', () => {
   const [plain, restoring] = [{}, { restoreFrom: 'backups/support' }].map((spec) => ({ instances: [support(spec)] }));
-  expect(after('restore-not-applied', [plain, restoring])).toEqual(saying(/will not start this restore.*new name/));
+  expect(after('restore-not-applied', [plain, restoring])).toEqual(
+    saying(/will not start this restore.*loss is accepted/),
+  );
   const again = { argocd: undefined, instances: [support({ restoreFrom: 'backups/later' })] };
   expect(after('restore-not-applied', [restoring, again])).toEqual(saying(/ignores spec.restoreFrom once/));
   expect(after('restore-not-applied', [plain, again])).toEqual([]);
@@ -142,7 +144,10 @@ test('an instance that leaves the render is said to be kept or deleted, and one 
   const [rule, having] = ['instance-removed', (more: object) => ({ instances: [support({}, more)] })];
   expect(after(rule, [having({}), {}])).toEqual(saying(/keeps running.*kubectl delete -n agents/));
   const asksFirst = { prune: true, annotations: { 'argocd.argoproj.io/sync-options': 'Prune=confirm' } };
-  expect(after(rule, [having(asksFirst), {}])).toEqual(saying(/keeps running/));
+  const other = support({}, { name: 'other' });
+  const [two, left] = [{ instances: [support({}, asksFirst), other] }, { instances: [other] }];
+  expect(after(rule, [two, left])).toEqual(saying(/keeps running/));
+  expect(after(rule, [having(asksFirst), {}]), 'its Application leaves too').toEqual(saying(/Is deleted/));
   expect(after(rule, [having({ prune: true }), {}])).toEqual(saying(/Is deleted.*not protected from pruning/));
   expect(after(rule, [having({}), having({ application: 'own' })])).toEqual([]);
 });

@@ -38,22 +38,22 @@ const matching = (patterns: RegExp[]) => patterns.map((pattern) => expect.string
 
 describe("a change to an instance's volumes", () => {
   const [fast, slow] = [stored({ storageClass: 'fast' }), stored({ storageClass: 'slow' })];
-  const replaced = [/^warning volume-replaced/];
+  const replaced = [/^error volume-replaced/];
 
   it.each<[string, object, object, RegExp[]]>([
     ['refuses another class', fast, slow, [/^error storage-class-changed/]],
     ['warns of a class that is newly set', {}, fast, [/^warning storage-class-changed/]],
     [
-      'accepts another class on the new claim that it advises',
+      'asks only consent to another class on the new claim that it advises',
       fast,
       stored({ storageClass: 'slow', existingClaim: 'copy' }),
       replaced,
     ],
-    ['warns of autoscaling turned on', {}, scaled, replaced],
-    ['warns of autoscaling turned off', scaled, {}, replaced],
-    ['warns of persistence turned off', {}, stored({ enabled: false }), replaced],
-    ['warns of another claim', fast, stored({ existingClaim: 'other' }), replaced],
-    ['warns of another claim for the browser', browsing(), browsing({ existingClaim: 'other' }), replaced],
+    ['asks consent to autoscaling turned on', {}, scaled, replaced],
+    ['asks consent to autoscaling turned off', scaled, {}, replaced],
+    ['asks consent to persistence turned off', {}, stored({ enabled: false }), replaced],
+    ['asks consent to another claim', fast, stored({ existingClaim: 'other' }), replaced],
+    ['asks consent to another claim for the browser', browsing(), browsing({ existingClaim: 'other' }), replaced],
     [
       'warns that its own claim, once named, goes with it',
       {},
@@ -61,16 +61,16 @@ describe("a change to an instance's volumes", () => {
       [/^warning volume-deleted .*not release/],
     ],
     [
-      'warns that the profile goes with Chromium',
+      'asks consent, since the profile goes with Chromium',
       browsing(),
       {},
-      [/^warning volume-deleted .*deletes the claim support-chromium-data/],
+      [/^error volume-deleted .*deletes the claim support-chromium-data/],
     ],
     [
-      "warns that the profile goes with Chromium's persistence",
+      "asks consent, since the profile goes with Chromium's persistence",
       browsing(),
       browsing({ enabled: false }),
-      [/^warning volume-deleted/],
+      [/^error volume-deleted/],
     ],
     [
       'says how to grow a claim',
@@ -126,24 +126,24 @@ describe('what Argo CD prunes', () => {
     [
       'an instance that does not',
       having(other, support(stored({ orphan: false }), { prune: true })),
-      [/^warning volume-deleted .*support-data/],
+      [/^error volume-deleted .*support-data/],
     ],
     [
       'an instance with a browser profile',
       having(other, support(browsing(), { prune: true })),
-      [/^warning volume-deleted .*the claim support-chromium-data with it/],
+      [/^error volume-deleted .*the claim support-chromium-data with it/],
     ],
     ['nothing, of a protected instance', having(other, support(browsing())), [/^info volume-deleted/]],
     [
       'a Namespace',
       { ...having(other, support()), namespaces: { agents: { prune: true } } },
-      [/^warning volume-deleted agents: The Namespace is deleted/],
+      [/^error volume-deleted agents: The Namespace is deleted/],
     ],
     ['nothing, of a protected claim', { ...having(other), objects: [claim({})] }, []],
     [
       'a claim',
       { ...having(other), objects: [claim({ 'argocd.argoproj.io/sync-options': 'Prune=true' })] },
-      [/^warning volume-deleted .*agents\/shared/],
+      [/^error volume-deleted .*agents\/shared/],
     ],
   ])('%s', (_, before, expected) => expect(findingsAfter(before, having(other))).toEqual(matching(expected)));
 
@@ -156,14 +156,14 @@ describe('what Argo CD prunes', () => {
         ...having(support(browsing(), { prune, ...more })),
         ...environment,
       });
-    expect(change(true)).toEqual(matching([/^warning volume-deleted .*another Application.*support-chromium-data/]));
+    expect(change(true)).toEqual(matching([/^error volume-deleted .*another Application.*support-chromium-data/]));
     expect(change(false)).toEqual([]);
   });
 
   it("the instances' CRD", () => {
     const installed = { operator: { values: { crds: { keep: false } } }, ...having(other) };
     expect(findingsAfter(installed, having(other))).toContainEqual(
-      expect.stringMatching(/^warning volume-deleted .*with every instance\./),
+      expect.stringMatching(/^error volume-deleted .*with every instance\./),
     );
   });
 });
@@ -174,14 +174,14 @@ describe('a restore', () => {
 
   it('is reported where it overwrites the volume of a running instance', () => {
     expect(findingsAfter(byHand({}), byHand(restoring))).toEqual(
-      matching([/^warning volume-deleted .*replace all that is in the claim support-data/]),
+      matching([/^error volume-deleted .*replace all that is in the claim support-data/]),
     );
     expect(findingsAfter(byHand(restoring), byHand(restoring))).toEqual([]);
   });
 
-  it('is not said to overwrite anything where Argo CD does not start it', () => {
+  it('needs consent under Argo CD too, where it may or may not start', () => {
     expect(findingsAfter(having(support()), having(support(restoring)))).toEqual(
-      matching([/^warning restore-not-applied/]),
+      matching([/^error restore-not-applied/]),
     );
   });
 
@@ -195,14 +195,14 @@ describe('a restore', () => {
 
 it('names both claims when movedFrom is taken away', () => {
   expect(findingsAfter(having(support()), having(moved()), having(helper()))).toEqual(
-    matching([/^warning volume-replaced .*was support-data .*now helper-data, by existingClaim or movedFrom/]),
+    matching([/^error volume-replaced .*was support-data .*now helper-data, by existingClaim or movedFrom/]),
   );
 });
 
 describe('an instance that leaves as another starts afresh', () => {
   const skilled = { skills: ['weather'] };
   const third = support({ skills: ['maps'] }, { name: 'third' });
-  const advice = [/^warning instance-removed agents\/support: .*agents\/helper.*set movedFrom to agents\/support/];
+  const advice = [/^error instance-removed agents\/support: .*agents\/helper.*set movedFrom to agents\/support/];
 
   it.each<[string, object[], object[], RegExp[]]>([
     ['one for one', [support()], [helper(skilled)], advice],
@@ -211,7 +211,7 @@ describe('an instance that leaves as another starts afresh', () => {
       'the same name in another namespace',
       [support()],
       [support(skilled, { namespace: 'lab' })],
-      [/^warning instance-removed .*cannot leave its namespace.*restoreFrom/],
+      [/^error instance-removed .*cannot leave its namespace.*restoreFrom/],
     ],
     ['several that are unlike it', [support()], [third, helper(skilled)], advice],
     ['not an instance that was there already', [support(), helper()], [helper()], []],
@@ -222,7 +222,7 @@ describe('an instance that leaves as another starts afresh', () => {
       'one that still has the backup of its first start',
       [support({ restoreFrom: 'backups/first' })],
       [helper({ restoreFrom: 'backups/first' })],
-      [/^warning instance-removed .*agents\/support on the new instance, and remove restoreFrom/],
+      [/^error instance-removed .*agents\/support on the new instance, and remove restoreFrom/],
     ],
     ['not one that had no volume', [support(stored({ enabled: false }))], [helper()], []],
   ])('%s', (_, before, after, expected) => {
@@ -288,9 +288,9 @@ describe('movedFrom', () => {
     });
   });
 
-  it('warns of a name that the last render lacks', () => {
+  it('asks consent to a name that the last render lacks', () => {
     const found = findingsAfter(having(support()), having(helper({}, { movedFrom: 'agents/suport' })));
-    expect(found).toEqual(matching([/^warning moved-from .*not in the last render/]));
+    expect(found).toEqual(matching([/^error moved-from .*not in the last render/]));
   });
 
   it('asks for the first claim when an instance is renamed again', () => {
@@ -305,13 +305,13 @@ describe('movedFrom', () => {
   it('can give way to existingClaim, and cannot just be dropped', () => {
     const history = [having(support()), having(moved())];
     expect(findingsAfter(...history, having(helper(stored({ existingClaim: 'support-data' }))))).toEqual([]);
-    expect(findingsAfter(...history, having(helper()))).toEqual(matching([/^warning volume-replaced/]));
+    expect(findingsAfter(...history, having(helper()))).toEqual(matching([/^error volume-replaced/]));
   });
 
   it("still reports a change to the former one's claims", () => {
     const found = findingsAfter(having(moved(spec)), having(moved(stored({ size: '60Gi' }))));
     expect(found.sort()).toEqual(
-      matching([/claim-not-changed .* support-data /, /volume-deleted .*support-chromium-data/]),
+      matching([/volume-deleted .*support-chromium-data/, /claim-not-changed .* support-data /]),
     );
   });
 });

@@ -63,6 +63,13 @@ const CASES: [string, object, object, string[]][] = [
   ],
   ['Chromium turned off', one(browsing), one(), ['volume-deleted']],
   ['another claim', one(), one(stored({ existingClaim: 'other' })), ['volume-replaced']],
+  [
+    'another destination',
+    one(),
+    { ...one(), argocd: { ...argocd, destination: { name: 'west' } } },
+    ['environment-left'],
+  ],
+  ['no more backups', one({ backup: { schedule: '0 3 * * *' } }), one(), ['backups-lost']],
   ['a larger claim', one(), one(stored({ size: '50Gi' })), ['claim-not-changed']],
   ['another class', one(stored({ storageClass: 'a' })), one(stored({ storageClass: 'b' })), ['storage-class-changed']],
   ['an edited prompt', one(writing('old')), one(writing('new')), ['seeded-once']],
@@ -93,7 +100,7 @@ it('a restore under Argo CD depends on which Application syncs first, and both c
   expect(effects).toMatchObject([{ kind: 'data', paths: ['spec.restoreFrom'], message: expect.stringMatching(race) }]);
   expect(findings).toMatchObject([
     {
-      severity: 'warning',
+      severity: 'error',
       path: 'environments.prod.instances[0].spec.restoreFrom',
       line: expect.any(Number),
       message: expect.stringMatching(race),

@@ -37,6 +37,18 @@ function failureOf(assertion: () => void) {
 const replace = (folder: string, path: string, from: string, to: string) =>
   writeFiles(folder, { [path]: readFileSync(join(folder, path), 'utf8').replaceAll(from, to) });
 
+test('an update refuses a loss of data, and says which command accepts it', () => {
+  const folder = rendered();
+  writeFiles(folder, configOf(support({ image: { tag: '2026.6.1' } }), support({}, { name: 'new' })));
+  const before = readTree(folder);
+  for (const matcher of ['toMatchUpdating', 'toMatchInCi']) {
+    expect(failureOf(() => (expect(folder) as any)[matcher]({ env: 'prod' }))).toMatch(
+      /old-data[^]*run: npx cdk8s-openclaw synth \S+ --env prod --accept-data-loss$/,
+    );
+  }
+  expect(readTree(folder)).toEqual(before);
+});
+
 describe.each([
   [
     'a changed config',

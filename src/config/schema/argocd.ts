@@ -43,7 +43,7 @@ export const argocd = object(
     destination: whenAbsent(
       "Argo CD's own cluster",
       object(
-        'The target cluster, by server or by name.',
+        'The target cluster, by server or by name. If you change it, the agents and their data stay in the old one.',
         {
           server: formatted("The API server's URL.", 'notBlank'),
           name: formatted("The cluster's name in Argo CD.", 'notBlank'),

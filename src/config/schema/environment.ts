@@ -40,7 +40,7 @@ const namespace = object(
       "Close every pod in it that no other policy opens. The operator's backup and restore Jobs keep DNS and port 443. For another port, include a policy for the pods with the label `openclaw.rocks/job-type`.",
       false,
     ),
-    prune: flag('Let Argo CD delete it, and all that is in it, when it leaves Git.', false),
+    prune: flag('Let Argo CD or Flux delete it, and all that is in it, when it leaves Git.', false),
   },
   { typeName: 'NamespaceConfig' },
 );

@@ -118,7 +118,7 @@ const DEFAULTABLE_FIELDS = {
     ),
   ),
   prune: flag(
-    'Let Argo CD delete it when it leaves Git, and then its base policy. The base policy stays if persistence is off or the backup is skipped, since the operator then does not wait for the pod to stop.',
+    'Let Argo CD or Flux delete it when it leaves Git, and its base policy too. The base policy stays if persistence is off or the backup is skipped, since the operator then does not wait for the pod to stop.',
     false,
   ),
   waive: list(
