@@ -12,7 +12,7 @@ export const BROKEN_TAG = 'broken';
 
 /**
  * Stands in for the nodes. It runs the real operator as its Deployment says, under that ServiceAccount.
- * No other pod runs: it reports those workloads as ready.
+ * No other pod runs: it reports those workloads as ready, and claims as bound.
  */
 export class Kubelet {
   private isRunning = true;
@@ -37,8 +37,16 @@ export class Kubelet {
         await this.report(deployment, !isOperator(deployment) || (await this.runOperator(deployment)));
       for (const statefulSet of await api.list('/apis/apps/v1/statefulsets'))
         await this.report(statefulSet, !statefulSet.spec.template.spec.containers[0].image.endsWith(`:${BROKEN_TAG}`));
+      for (const claim of await api.list('/api/v1/persistentvolumeclaims')) await this.bind(claim);
       await sleep(300);
     }
+  }
+
+  /** Argo CD waits for a claim of its own to be bound. */
+  private async bind(claim: any) {
+    if (claim.status.phase === 'Bound' || claim.metadata.ownerReferences) return;
+    const path = `${await this.cluster.api.pathOf(claim)}/status`;
+    await this.cluster.api.request('PATCH', path, { status: { phase: 'Bound' } }, 'application/merge-patch+json');
   }
 
   private async report(workload: any, isReady: boolean) {
