@@ -313,7 +313,7 @@ export interface ArgoCdConfig {
    */
   readonly prefix?: string;
   /**
-   * The target cluster, by server or by name.
+   * The target cluster, by server or by name. If you change it, the agents and their data stay in the old one.
    * @default - Argo CD's own cluster
    */
   readonly destination?: {
@@ -414,7 +414,7 @@ export interface InstanceDefaults {
    */
   readonly application?: string;
   /**
-   * Let Argo CD delete it when it leaves Git, and then its base policy. The base policy stays if persistence is off or the backup is skipped, since the operator then does not wait for the pod to stop.
+   * Let Argo CD or Flux delete it when it leaves Git, and its base policy too. The base policy stays if persistence is off or the backup is skipped, since the operator then does not wait for the pod to stop.
    * @default false
    */
   readonly prune?: boolean;
@@ -627,7 +627,7 @@ export interface InstanceConfig {
    */
   readonly application?: string;
   /**
-   * Let Argo CD delete it when it leaves Git, and then its base policy. The base policy stays if persistence is off or the backup is skipped, since the operator then does not wait for the pod to stop.
+   * Let Argo CD or Flux delete it when it leaves Git, and its base policy too. The base policy stays if persistence is off or the backup is skipped, since the operator then does not wait for the pod to stop.
    * @default false
    */
   readonly prune?: boolean;
@@ -671,7 +671,7 @@ export interface NamespaceConfig {
    */
   readonly defaultDeny?: boolean;
   /**
-   * Let Argo CD delete it, and all that is in it, when it leaves Git.
+   * Let Argo CD or Flux delete it, and all that is in it, when it leaves Git.
    * @default false
    */
   readonly prune?: boolean;
