@@ -65,11 +65,15 @@ export function withSeedsAnnotated(spec: InstanceSpec, schema: Schema): { spec: 
 
 /** A file that the manifests put into a workspace. */
 export interface WorkspaceFile {
+  /** Its path in its workspace. */
+  readonly name: string;
   /** How a message names it. */
   readonly label: string;
   readonly text: string;
   /** The field of the instance that gives it. */
   readonly path: Path;
+  /** The name of the ConfigMap that holds it, unless it is written in place. */
+  readonly configMap: string | undefined;
   /** Undefined if nothing says which is meant. The operator then takes it for a seed. */
   readonly updatePolicy: Workspace['fileUpdatePolicy'];
 }
@@ -85,10 +89,13 @@ export function workspaceFilesOf({ spec, object, find }: ClusterInstance): Map<s
     const usual = policyOf(workspace) ?? policyOf(spec.workspace ?? {});
     return Object.entries({ ...(isData(shared) && shared), ...initialFiles }).map(([file, text]) => {
       const managed = managedFiles.find(({ path }) => posix.normalize(path) === file);
+      const isInPlace = Object.hasOwn(initialFiles, file);
       const found: WorkspaceFile = {
+        name: file,
         label: quote(file) + (workspace.name === undefined ? '' : ` in the workspace ${workspace.name}`),
         text: String(text),
-        path: Object.hasOwn(initialFiles, file) ? [...at, 'initialFiles', file] : [...at, 'configMapRef'],
+        configMap: isInPlace ? undefined : configMapRef?.name,
+        path: isInPlace ? [...at, 'initialFiles', file] : [...at, 'configMapRef'],
         updatePolicy: managed ? (managed.updatePolicy ?? 'Replace') : usual,
       };
       return [`${folderOf(workspace)}/${file}`, found] as const;

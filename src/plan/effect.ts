@@ -52,7 +52,11 @@ export interface DraftEffect extends Pick<Effect, 'losesData'> {
   readonly source?: KubeObject | undefined;
   /** Changed fields that it follows from, and does not explain. @default - those that the reader's `causes` matches */
   readonly causes?: readonly Path[];
-  readonly details?: readonly string[];
+  readonly details?: readonly string[] | undefined;
+  /** Among the effects of its kind, the lowest come first. @default 0 */
+  readonly rank?: number;
+  /** Its paths provably mean what they did, or another effect tells of them. It explains them, and is not shown. */
+  readonly isSilent?: boolean;
   /** What a finding adds to the message. */
   readonly fix?: string;
   /** Of the finding. For a loss, once it is accepted. @default - the rule's */

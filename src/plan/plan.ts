@@ -7,6 +7,8 @@ import { withoutKnownSecrets } from '../kube/secrets';
 import { identityOf } from '../network/model';
 import { idOf } from '../query/cluster';
 import { accessChanges, type EnvironmentChanges } from './access';
+import { AGENT } from './agent/agent';
+import { AGENT_OPENINGS, AGENT_REDIRECTS } from './agent/alarms';
 import { APPLICATIONS, NOT_PRUNED } from './applications';
 import { changeBetween, type Change, type EffectReader, type Render } from './change';
 import { DATA } from './data';
@@ -30,9 +32,12 @@ const READERS = [
   PRIVILEGE,
   APPLICATIONS,
   RBAC,
+  AGENT_OPENINGS,
   EXPOSURE,
   SECRET_SOURCES,
+  AGENT_REDIRECTS,
   SECRETS,
+  AGENT,
   WAIVERS,
   IMAGES,
   RESTARTS,
@@ -91,7 +96,7 @@ export function plan(before: Render, after: Render, renamed?: Render): Plan {
           .flatMap((read) => read(kind === 'data' ? ofData : change))
           .map((draft) => ({ draft, effect: effectOf(draft, reader) })),
       )
-      .sort((a, b) => compareText(a.effect.object, b.effect.object));
+      .sort((a, b) => (a.draft.rank ?? 0) - (b.draft.rank ?? 0) || compareText(a.effect.object, b.effect.object));
   const effects: Plan['effects'] = (kinds = EFFECT_KINDS) => kinds.flatMap(ofKind);
   const review = (): Review => {
     const [access, read] = [accessChanges(change), effects()];
@@ -100,7 +105,10 @@ export function plan(before: Render, after: Render, renamed?: Render): Plan {
       effectOf(draft, { id: draft.id, kind: draft.kind }),
     );
     rest.sort((a, b) => compareText(a.object, b.object));
-    return { ...access, effects: [...read.map(({ effect }) => effect), ...rest].sort(byDanger) };
+    return {
+      ...access,
+      effects: [...read.flatMap(({ effect, draft }) => (draft.isSilent ? [] : effect)), ...rest].sort(byDanger),
+    };
   };
   return { ...change, access: () => accessChanges(change), effects, review };
 }

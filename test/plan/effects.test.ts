@@ -686,10 +686,16 @@ describe('secret', () => {
     { sidecarVolumes: [{ name: 'a', projected: { sources: [{ secret: { name: 's' } }] } }] },
     { sidecars: [{ name: 'a', image: 'a:1', ...whole }] },
     { gateway: { existingSecret: 's' } },
-    { security: { caBundle: { secretName: 's' } } },
     { webTerminal: { enabled: true, credential: { secretRef: { name: 's' } } } },
     { netbird: { enabled: true, setupKeySecretRef: { name: 's' } } },
   ])('is found in %j', (spec) => expect(secret({}, spec)).toEqual(['Can now read the Secret s.']));
+
+  it('is found in a CA bundle, which also decides whom the agent trusts', () => {
+    expect(secret({}, { security: { caBundle: { secretName: 's' } } })).toEqual([
+      'Its keys may reach someone else, through spec.security.caBundle.secretName: "s".',
+      'Can now read the Secret s.',
+    ]);
+  });
 
   it('goes by key', () => {
     expect(secret(variable('a'), variable('b'))).toEqual(['Can now read the key b of the Secret s.']);
