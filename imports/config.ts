@@ -683,6 +683,16 @@ export interface TeamConfig {
   readonly namespaces: readonly [string, ...string[]];
   /** Its files or globs, relative to the config. They may read nothing outside the folder where each starts. */
   readonly files: readonly [string, ...string[]];
+  /**
+   * More kinds that its objects may have, as GROUP/Kind, or /Kind for the core group. What their controllers do is not checked.
+   * @default - only the kinds that are known to stay in a namespace
+   */
+  readonly kinds?: readonly string[];
+  /**
+   * How the keys start that its ExternalSecrets may read from a ClusterSecretStore.
+   * @default - its name and each of its namespaces, with a slash after it
+   */
+  readonly secretPrefixes?: readonly string[];
 }
 
 /** What must hold for every instance of the final render. No waiver lifts it. */

@@ -15,6 +15,12 @@ environments:
     teams:
       support: { namespaces: [support-agents], files: [teams/support/*.yaml] }
       research: { namespaces: [research-agents], files: [teams/research/*.yaml] }
+    # A team cannot open a link-local address, nor waive that itself.
+    waive:
+      - rule: team-ceiling
+        instance: research-agents/inventory
+        path: supplementalPolicies
+        reason: It lists the account's machines.
     guardrails:
       - name: no-metadata
         reason: Cloud credentials are served there.

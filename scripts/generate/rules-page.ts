@@ -59,7 +59,12 @@ function section({ id, severity, description, formerly }: Entry, waivability = '
 }
 
 const ruleSection = (rule: Entry): string =>
-  section(rule, rule.waivable === false && rule.severity === 'error' ? ' Cannot be waived.' : ' Can be waived.');
+  section(
+    rule,
+    rule.waivable === false && rule.severity === 'error'
+      ? ' Cannot be waived.'
+      : ` Can be waived${rule.waivable === 'byPlatform' ? ', but not by a team' : ''}.`,
+  );
 
 /** The text of docs/reference/rules.md. */
 export function rulesPage(): string {

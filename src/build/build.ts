@@ -10,7 +10,7 @@ import { isOpenClawKind } from '../operator/kinds';
 import { buildAccessObjects } from './access-objects';
 import { argoCdObjects } from './argocd/objects';
 import { followPatch, formerObjects, instanceObject } from './instance';
-import { namespaceObjects, usedNamespaces } from './namespaces';
+import { namespaceObjects, usedNamespaces, withPodSecurity } from './namespaces';
 import { constructIdOf, type BuiltObject } from './object';
 import { clusterDefaultsObject, operatorObjects } from './operator';
 
@@ -96,7 +96,7 @@ export function build(resolved: ResolvedEnvironment, report: Report, options: Bu
     );
 
   // Policies are made from these, so their edits come first.
-  const included = edited(resolved.included.map(includedObject));
+  const included = edited(resolved.included.map((each) => withPodSecurity(includedObject(each), resolved)));
   const defaults = edited(resolved.clusterDefaults ? [clusterDefaultsObject(resolved.clusterDefaults)] : []);
   const agents = resolved.instances.map((written) => {
     const [built] = edited([instanceObject(written)]);

@@ -1,10 +1,11 @@
 import type { ClusterConfig, NamespaceConfig } from '../../imports/config';
 import type { ResolvedEnvironment } from '../config/model';
 import { within, type Origin } from '../data/findings/place';
+import { oncePer } from '../data/memoize';
 import { valueAt } from '../data/values';
 import { WAVES, withSyncSettings } from '../kube/argocd';
 import { objectFile } from '../kube/layout';
-import { isNamespace, type NetworkPolicy } from '../kube/object';
+import { isNamespace, POD_SECURITY_LABEL, type NetworkPolicy } from '../kube/object';
 import type { LocatedObject } from '../kube/validate';
 import { writeNetworkPolicy } from '../network/kinds/network-policy';
 import { tcp, udp } from '../network/policy';
@@ -90,6 +91,18 @@ export function namespaceObject(
   };
 }
 
+const namespacesOfTeams = oncePer(
+  ({ teams = [] }: ResolvedEnvironment) => new Set(teams.flatMap(({ namespaces }) => namespaces)),
+);
+
+/** A team's Namespace enforces Pod Security `baseline`, unless it names a level. Any other object is left as it is. */
+export function withPodSecurity(built: BuiltObject, environment: ResolvedEnvironment): BuiltObject {
+  const { object } = built;
+  if (!isNamespace(object) || !namespacesOfTeams(environment).has(object.metadata.name)) return built;
+  const labels = { [POD_SECURITY_LABEL]: 'baseline', ...object.metadata.labels };
+  return { ...built, object: { ...object, metadata: { ...object.metadata, labels } } };
+}
+
 /** An environment's Namespaces, and the policies that close them. */
 export function namespaceObjects(environment: ResolvedEnvironment): BuiltObject[] {
   const { namespaces, closedNamespaces = [], cluster, origin } = environment;
@@ -98,7 +111,7 @@ export function namespaceObjects(environment: ResolvedEnvironment): BuiltObject[
   );
   return [
     ...renderedNamespaces(environment).map((name) =>
-      namespaceObject(name, namespaces?.[name] ?? {}, within(origin, 'namespaces', name)),
+      withPodSecurity(namespaceObject(name, namespaces?.[name] ?? {}, within(origin, 'namespaces', name)), environment),
     ),
     ...policies.map(({ object, origin: place }): BuiltObject => ({
       object: withSyncSettings(object, { wave: WAVES.policy }),

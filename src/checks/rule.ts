@@ -94,8 +94,8 @@ interface RuleHeader extends RuleDescription {
   readonly id: string;
   /** The ids of the rules that were merged into this one. They lift nothing: whoever names one is told the new id. */
   readonly formerly?: readonly string[];
-  /** For an error that the cluster would refuse, or that no reason can make work. */
-  readonly waivable?: false;
+  /** For an error that the cluster would refuse, or that no reason can make work. A team cannot waive `byPlatform`. */
+  readonly waivable?: false | 'byPlatform';
   /** Keys that the rule may report as missing. While one of them is misspelt or invalid, its warnings are held back. */
   readonly misses?: readonly string[];
 }

@@ -45,20 +45,36 @@ function covers(
 
 const isInputRule = (id: string): boolean => Object.hasOwn(INPUT_RULES, id);
 
-const isWaivable = ({ rule, severity, isFirm }: DraftFinding): boolean =>
-  severity !== 'error' || !(isFirm ?? (isInputRule(rule) || RULES.find(({ id }) => id === rule)?.waivable === false));
+/** Why a waiver that covers a finding does not lift it. */
+function whyNotLifted(
+  { origin }: Located<Waiver>,
+  { rule, severity, isFirm }: DraftFinding,
+  environment: ResolvedEnvironment,
+): string | undefined {
+  const { waivable } = RULES.find(({ id }) => id === rule) ?? {};
+  if (severity === 'error' && (isFirm ?? (isInputRule(rule) || waivable === false)))
+    return 'this error cannot be waived';
+  if (waivable === 'byPlatform' && teamAt(environment, origin()))
+    return "only a waiver in the platform's config lifts this";
+  return undefined;
+}
 
 /** The findings that no waiver accepts, and one more for each waiver that accepts nothing. */
 export function applyWaivers(drafts: readonly DraftFinding[], environment: ResolvedEnvironment): DraftFinding[] {
   const waivers = allWaivers(environment);
   const byRule = groupBy(waivers, ({ value }) => `${value.rule} ${value.instance ?? ''}`);
-  const [used, ineffective] = [new Set<string>(), new Set<string>()];
+  const [used, ineffective] = [new Set<string>(), new Map<string, string>()];
   const remaining = drafts.filter((draft) => {
     const matching = [...new Set(['', draft.subject, draft.instance])]
       .flatMap((id) => byRule.get(`${draft.rule} ${id ?? ''}`) ?? [])
       .filter((waiver) => covers(waiver, draft, environment));
-    for (const waiver of matching) (isWaivable(draft) ? used : ineffective).add(writtenAt(waiver));
-    return matching.length === 0 || !isWaivable(draft);
+    const lifting = matching.filter((waiver) => {
+      const why = whyNotLifted(waiver, draft, environment);
+      if (why === undefined) used.add(writtenAt(waiver));
+      else ineffective.set(writtenAt(waiver), why);
+      return why === undefined;
+    });
+    return lifting.length === 0;
   });
 
   const inputErrors = drafts.filter(({ rule, severity }) => severity === 'error' && isInputRule(rule));
@@ -71,7 +87,7 @@ export function applyWaivers(drafts: readonly DraftFinding[], environment: Resol
     // What it waives may be in a field that validation left out.
     if (!ineffective.has(key) && instance !== undefined && hasInputError.has(instance)) return [];
     const cause = ineffective.has(key)
-      ? 'has no effect, since this error cannot be waived'
+      ? `has no effect, since ${ineffective.get(key) ?? ''}`
       : `matches no finding${instance === undefined ? '' : ` about ${instance}`}`;
     return inputFinding('unused-waiver', `The waiver of ${rule} ${cause}. Remove it.`, waiver.origin());
   });

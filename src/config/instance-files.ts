@@ -118,8 +118,8 @@ function readSchema(path: string, place: Place, scope: ConfinedScope, report: Re
   const directory = team?.configFolder ?? scope.directory;
   const file = resolveWritten(directory, path);
   // Teams share the platform's schemas, so a team's agent may have any that is beside the config.
-  if (team && !mayRead(file, { ...scope, team: { ...team, folders: [directory, ...team.folders] } }, place, report))
-    return undefined;
+  const shared = team && { ...team, folders: [directory, ...team.folders], reads: undefined };
+  if (shared && !mayRead(file, { ...scope, team: shared }, place, report)) return undefined;
   dependOn(file);
   if (!statsAt(file)?.isFile()) {
     const message = `agentSchema ${quote(path)} is not a file. ${whereSought(directory)}. ${EXPORT}`;

@@ -6,10 +6,11 @@ import type {
   Guardrail,
   InstanceConfig,
   SupplementalPolicyConfig,
+  TeamConfig,
   Waiver,
 } from '../../imports/config';
 import type { ClusterDefaultsSpec, InstanceSpec } from '../../imports/openclaw';
-import type { Located, Origin, Path } from '../data/findings/place';
+import type { Located, Origin, Path, Place } from '../data/findings/place';
 import type { Data } from '../data/values';
 import type { KubeObject } from '../kube/object';
 import type { LocatedObject } from '../kube/validate';
@@ -73,11 +74,16 @@ export interface DroppedItems extends Located<unknown> {
   readonly subject?: string | undefined;
 }
 
-export interface ResolvedTeam {
+export interface ResolvedTeam extends Omit<TeamConfig, 'files'> {
   readonly name: string;
-  readonly namespaces: readonly string[];
   /** Its own files and those that they include, as findings show them. */
   readonly files: ReadonlySet<string>;
+  /** Where its patterns start. These paths are absolute, with links followed. */
+  readonly folders: readonly string[];
+  /** Every file and folder that is read for it, likewise, with the place that names it. */
+  readonly reads: ReadonlyMap<string, Place>;
+  /** The `instanceDefaults` of each of its files, as written, in the order in which they are laid. */
+  readonly defaults: readonly (Located<unknown> & { readonly isTeamWide: boolean })[];
   readonly origin: Origin;
 }
 

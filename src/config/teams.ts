@@ -2,17 +2,26 @@ import { dirname, resolve } from 'node:path';
 import type { EnvironmentConfig, TeamConfig } from '../../imports/config';
 import { inputFinding, type Report } from '../data/findings/finding';
 import { originIn, placeOfFile, within, type Located, type Origin, type Place } from '../data/findings/place';
+import { distinct } from '../data/groups';
 import { oncePer } from '../data/memoize';
 import { listAt, textAt, valueAt } from '../data/values';
 import { validate } from '../kube/schema/validate';
 import { resolveDefaults, type Layer, type Resolution } from './instance';
-import { displayPath, mayRead, statsAt, type ConfinedScope, type FileScope } from './load/files';
+import {
+  displayPath,
+  MANIFEST_EXTENSION,
+  mayRead,
+  real,
+  statsAt,
+  type ConfinedScope,
+  type FileScope,
+} from './load/files';
 import { looksLikeManifest } from './load/manifest-reader';
 import { readDocuments } from './load/parse/read';
 import { baseOf, matchingFiles } from './load/patterns';
 import { listedIn, resolveMembers, withoutAnchorHolders, type Lists, type Members } from './members';
 import type { ResolvedEnvironment, ResolvedTeam } from './model';
-import { teamFile } from './schema/environment';
+import { TEAM_KEYS, teamFile } from './schema/environment';
 
 /** One of a team's files, not checked yet. */
 interface TeamFile extends Located<unknown> {
@@ -34,18 +43,19 @@ function agentConfigsIn({ file, value }: TeamFile): string[] {
 
 /** A team's files, which are data and never run. `manifests` are the matched files that hold Kubernetes objects. */
 function readTeamFiles(
-  name: string,
+  team: NonNullable<ConfinedScope['team']>,
   { value: { files: patterns }, origin }: Located<TeamConfig>,
   outer: FileScope,
   report: Report,
 ): { files: (TeamFile & { scope: ConfinedScope })[]; manifests: string[] } {
-  const folders = patterns.filter((each) => !each.startsWith('!')).map((each) => folderOf(each, outer.directory));
-  const team = { name, folders: [...new Set(folders)], configFolder: outer.directory };
   const paths = matchingFiles(patterns, outer, within(origin, 'files'), report);
   const [files, manifests]: [TeamFile[], string[]] = [[], []];
   for (const path of paths.filter((each) => mayRead(each, { ...outer, team }, origin('files'), report))) {
     const file = displayPath(path);
-    const [first, second] = readDocuments(file, report) ?? [];
+    const documents = readDocuments(file, report);
+    const [first, second] = documents ?? [];
+    const empty = `${file} is empty, so whatever it held leaves the render. Restore it, or delete it.`;
+    if (documents && !first) report(inputFinding('empty-file', empty, placeOfFile(file)));
     if (!first) continue;
     if (looksLikeManifest(first.value)) {
       manifests.push(file);
@@ -64,6 +74,24 @@ function readTeamFiles(
   };
 }
 
+/** A file that looks like a team's, and that its patterns miss only by the extension, as `*.yaml` misses `more.yml`. */
+function reportNearMisses(
+  { name, reads, origin }: ResolvedTeam,
+  patterns: readonly string[],
+  scope: FileScope,
+  report: Report,
+): void {
+  const loosened = patterns.map((each) => (each.includes('*') ? each.replace(MANIFEST_EXTENSION, '.*') : each));
+  const ignore: Report = () => undefined;
+  for (const path of matchingFiles(loosened, scope, origin, ignore).filter((each) => !reads.has(real(each)))) {
+    const file = displayPath(path);
+    const [first] = readDocuments(file, ignore) ?? [];
+    if (!TEAM_KEYS.some((key) => valueAt(first?.value, [key]) !== undefined)) continue;
+    const message = `This is not read, since teams.${name}.files matches no file with this extension. Rename it, or add a pattern.`;
+    report({ ...inputFinding('no-such-file', message, placeOfFile(file)), severity: 'warning' });
+  }
+}
+
 interface TeamContents {
   readonly team: ResolvedTeam;
   readonly lists: readonly Lists[];
@@ -78,8 +106,18 @@ export function resolveTeam(
   resolution: Resolution,
 ): TeamContents {
   const { report } = resolution;
-  const { namespaces } = config.value;
-  const { files: written, manifests } = readTeamFiles(name, config, outer.files, report);
+  const { namespaces, files: patterns } = config.value;
+  const { directory: configFolder } = outer.files;
+  const folders = distinct(
+    patterns.filter((each) => !each.startsWith('!')).map((each) => folderOf(each, configFolder)),
+  );
+  const reads = new Map<string, Place>();
+  const { files: written, manifests } = readTeamFiles(
+    { name, folders, configFolder, reads },
+    config,
+    outer.files,
+    report,
+  );
   const files = written.map(({ file, scope, value: document, origin }) => {
     const value = (validate(withoutAnchorHolders(document), teamFile, { origin, report, noun: "A team's file" }) ??
       {}) as EnvironmentConfig;
@@ -111,11 +149,17 @@ export function resolveTeam(
     const message = `instanceDefaults has no effect, since the team ${name} has no instance. Add one, or remove it.`;
     report({ rule: 'unused-instance-defaults', severity: 'warning', message, place: defaults.origin() });
   }
-  return {
-    team: { name, namespaces, files: new Set([...files.map(({ file }) => file), ...included]), origin: config.origin },
-    lists: files.map(({ lists }) => lists),
-    members,
+  const team = {
+    ...config.value,
+    name,
+    files: new Set([...files.map(({ file }) => file), ...included]),
+    folders: folders.map(real),
+    reads,
+    defaults: files.map((file) => ({ ...file.defaults, isTeamWide: teamWide.has(file) })),
+    origin: config.origin,
   };
+  reportNearMisses(team, patterns, outer.files, report);
+  return { team, lists: files.map(({ lists }) => lists), members };
 }
 
 const teamsByFile = oncePer(

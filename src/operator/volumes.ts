@@ -66,3 +66,9 @@ export function claimsDeletedWith(name: string, spec: InstanceSpec): string[] {
     return existingClaim === own || (claimOf(volume, name, spec) === own && !isReleased) ? own : [];
   });
 }
+
+export const TENANT_LABEL = 'openclaw.rocks/tenant';
+
+/** Where in the bucket the operator keeps an instance's backups. `tenant` is the value of its `TENANT_LABEL`. */
+export const backupFolderOf = (namespace: string, tenant = namespace.replace(/^oc-tenant-/, '')): string =>
+  `backups/${tenant}/`;

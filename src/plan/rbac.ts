@@ -136,12 +136,14 @@ const accountKeyOf = (owner: PodOwner): string => accountKey(owner.namespace, ow
 interface Bindings {
   /** By `KIND NAME`. */
   readonly bySubject: ReadonlyMap<string, readonly Grant[]>;
+  readonly byBinding: ReadonlyMap<KubeObject, Grant>;
   readonly boundRoles: ReadonlySet<KubeObject>;
   readonly ownersByAccount: ReadonlyMap<string, readonly PodOwner[]>;
 }
 
 const bindingsIn = oncePer((cluster: Cluster): Bindings => {
   const [bySubject, boundRoles] = [new Map<string, Grant[]>(), new Set<KubeObject>()];
+  const byBinding = new Map<KubeObject, Grant>();
   const permissionsOf = oncePer((role: KubeObject) => permissionsIn(rulesOf(role, cluster)));
   for (const binding of rbacObjects(cluster, 'RoleBinding', 'ClusterRoleBinding')) {
     const namespace = binding.kind === 'RoleBinding' ? namespaceOf(binding) : undefined;
@@ -151,9 +153,10 @@ const bindingsIn = oncePer((cluster: Cluster): Bindings => {
     const grant = role
       ? { namespace, permissions: permissionsOf(role) }
       : { namespace, permissions: [], unknownRole: `${kind} ${name}` };
+    byBinding.set(binding, grant);
     for (const subject of listAt(binding, ['subjects'])) append(bySubject, subjectKey(subject, binding), grant);
   }
-  return { bySubject, boundRoles, ownersByAccount: groupBy(ownersIn(cluster).values(), accountKeyOf) };
+  return { bySubject, byBinding, boundRoles, ownersByAccount: groupBy(ownersIn(cluster).values(), accountKeyOf) };
 });
 
 /** The Roles that the operator binds to one account. An agent's right to its own config counts only in a shared account. */
@@ -175,6 +178,9 @@ function grantsOf(subject: string, cluster: Cluster): Grant[] {
     ...operatorGrants(ownersByAccount.get(subject) ?? []),
   ];
 }
+
+export const grantBy = (binding: KubeObject, cluster: Cluster): Grant | undefined =>
+  bindingsIn(cluster).byBinding.get(binding);
 
 /** All that a pod may do with its account's token. */
 export const grantsOfPod = (owner: PodOwner, cluster: Cluster): Grant[] => grantsOf(accountKeyOf(owner), cluster);

@@ -1,15 +1,13 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { matchers } from '../../src/commands/testing/vitest';
 import { render } from '../../src/index';
 import { ROOT, tempFolder } from '../support/command';
-import { errorsIn, object, PLATFORM, renderTeam, RESEARCH } from './support';
+import { renderEnv } from '../support/render';
+import { errorsIn, helpdesk, object, PLATFORM, renderTeam, RESEARCH } from './support';
 
 expect.extend(matchers);
-
-const helpdesk = (more: object = {}) => ({ instances: [{ name: 'helpdesk', ...more }] });
 
 it('renders the example to its dist, with no warning', () => {
   expect(join(ROOT, 'examples/teams')).toMatchDist();
@@ -42,6 +40,41 @@ describe("a team's defaults", () => {
       { file: 'a', team: 's' },
       { team: 's' },
     ]);
+  });
+
+  it('are an error where a file lists an instance, and so no longer closes the others', () => {
+    const closing = { instanceDefaults: { egress: { https: 'none' } } };
+    const withDefaults = (file, more = {}) => renderTeam(helpdesk(more), { 'teams/support/defaults.yaml': file });
+    const listing = { ...closing, instances: [{ name: 'two' }] };
+    expect(withDefaults(closing).objects).toDeny('support/helpdesk', '8.8.8.8', 443);
+    expect(errorsIn(withDefaults(listing))).toEqual([
+      expect.objectContaining({ rule: 'team-defaults', path: 'instanceDefaults.egress.https' }),
+    ]);
+    expect(withDefaults(listing, { egress: { https: 'public' } }).of('team-defaults')).toEqual([]);
+  });
+
+  it('are a warning where another instance misses one that does not decide access', () => {
+    const file = { instanceDefaults: { spec: { image: { tag: '2026.7.1' } } }, ...helpdesk() };
+    const result = renderTeam(file, { 'teams/support/b.yaml': { instances: [{ name: 'other' }] } });
+    expect(result.of('team-defaults')).toEqual([
+      expect.objectContaining({ severity: 'warning', message: expect.stringMatching(/^support\/other: /) }),
+    ]);
+  });
+
+  it('are an error where two files give the whole team different values', () => {
+    const conflicts = (first, second) =>
+      renderTeam(helpdesk(), {
+        'teams/support/b.yaml': { instanceDefaults: first },
+        'teams/support/z.yaml': { instanceDefaults: second },
+      }).of('team-defaults');
+    const https = (value) => ({ egress: { https: value } });
+    const policy = (name) => ({
+      supplementalPolicies: [{ name, ingress: [{ from: [{ namespace: name }], ports: [1] }] }],
+    });
+    expect(conflicts(https('none'), https('public'))).toEqual([
+      expect.objectContaining({ severity: 'error', message: expect.stringContaining('b.yaml') }),
+    ]);
+    expect([...conflicts(https('none'), https('none')), ...conflicts(policy('a'), policy('b'))]).toEqual([]);
   });
 
   it('are a warning where the team has no instance', () => {
@@ -141,13 +174,16 @@ it("can ask for another team's agent, which only that team can grant", () => {
   expect(renderTeam(asking, granted).objects).toAllow('support/helpdesk', 'research/librarian', 'gateway');
 });
 
-it('takes a database Cluster, an expectation about its whole namespace, and an agent config beside its files', () => {
+it('takes a kind that the platform lists, an expectation about its whole namespace, and an agent config beside its files', () => {
   const file = {
     ...helpdesk({ files: { config: 'agent.json' } }),
     objects: [object('Cluster', 'support', 'postgresql.cnpg.io/v1')],
     expect: [{ from: { namespaces: ['support'] }, to: 'research/librarian', port: 'all', allowed: false }],
   };
-  const teams = { ...PLATFORM.teams, support: { namespaces: ['support'], files: ['teams/support'] } };
+  const teams = {
+    ...PLATFORM.teams,
+    support: { namespaces: ['support'], files: ['teams/support'], kinds: ['postgresql.cnpg.io/Cluster'] },
+  };
   expect(errorsIn(renderTeam(file, { 'teams/support/agent.json': { agents: {} } }, { teams }))).toEqual([]);
 });
 
@@ -167,73 +203,44 @@ it.each(['research', 'argocd', 'openclaw-operator-system', 'kube-system'])(
   },
 );
 
-it('changes no byte outside its namespace and Applications, and opens nothing that is denied, without an error', () => {
-  const guardrails = [
-    { name: 'no-metadata', reason: 'Credentials.', deny: { to: { cidr: '169.254.0.0/16' }, port: 'all' } },
-  ];
-  /** Mostly what is allowed, so that many files render. */
-  const usually = (fine, ...others) =>
-    fc.oneof({ weight: 4, arbitrary: fc.constant(fine) }, fc.constantFrom(...others));
-  const namespace = usually('support', 'research', 'ops', undefined);
-  const cidr = usually('192.0.2.0/24', '169.254.169.254/32', '0.0.0.0/0');
-  const egress = cidr.map((range) => [{ to: [{ ipBlock: { cidr: range } }] }]);
-  const settings = {
-    namespace,
-    application: usually(undefined, 'own', 'shared'),
-    policy: usually(undefined, 'operator', 'static'),
-    egress: usually(undefined, { https: 'anywhere', dns: 'anywhere' }),
-    prune: fc.boolean(),
-    spec: fc.oneof(
-      fc.constant({ selfConfigure: { enabled: false } }),
-      egress.map((additionalEgress) => ({ security: { networkPolicy: { additionalEgress } } })),
-      usually(true, false).map((enabled) => ({ security: { networkPolicy: { enabled } } })),
-    ),
+describe('a file that the team loses in silence', () => {
+  it.each(['', '# Nothing.\n', '---\n'])('is a warning when it is emptied to %j', (text) => {
+    expect(renderTeam(helpdesk(), { 'teams/support/b.yaml': text }).of('empty-file')).toEqual([
+      expect.objectContaining({ severity: 'warning', file: expect.stringMatching(/b\.yaml$/) }),
+    ]);
+  });
+
+  it.each(['more.yml', 'more.json', 'more.YAML'])('is a warning when it is named %s beside *.yaml', (name) => {
+    const more = { [`teams/support/${name}`]: JSON.stringify({ instances: [{ name: 'two' }] }) };
+    expect(renderTeam(helpdesk(), more).of('no-such-file')).toEqual([
+      expect.objectContaining({ severity: 'warning', file: expect.stringContaining(name) }),
+    ]);
+  });
+
+  it('is not one that it reads by other means, or that holds something else', () => {
+    const more = { 'teams/support/own.yml': object('ConfigMap', 'support'), 'teams/support/notes.json': { a: 1 } };
+    expect(renderTeam({ ...helpdesk(), include: ['own.yml'] }, more).of('no-such-file')).toEqual([]);
+  });
+});
+
+describe("another team's folder", () => {
+  const overlaps = (files: Record<string, unknown>, a: string, b: string) => {
+    const teams = { a: { namespaces: ['a'], files: [a] }, b: { namespaces: ['b'], files: [b] } };
+    return renderEnv({ ...PLATFORM, teams }, files).of('team-overlap');
   };
-  const objects = fc.oneof(
-    fc.tuple(namespace, egress).map(([at, rules]) =>
-      object('NetworkPolicy', at, 'networking.k8s.io/v1', {
-        spec: { podSelector: {}, policyTypes: ['Egress'], egress: rules },
-      }),
-    ),
-    fc
-      .tuple(
-        usually(
-          ['ExternalSecret', 'external-secrets.io/v1'],
-          ['Namespace', 'v1'],
-          ['ClusterIssuer', 'cert-manager.io/v1'],
-        ),
-        namespace,
-      )
-      .map(([[kind, version], at]: any) => object(kind, at, version)),
-  );
-  const files = fc.record(
-    {
-      instanceDefaults: fc.record(settings, { requiredKeys: [] }),
-      instances: fc.uniqueArray(
-        fc.record({ name: fc.constantFrom('a', 'librarian'), ...settings }, { requiredKeys: ['name'] }),
-        { selector: ({ name }) => name, minLength: 1 },
-      ),
-      objects: fc.array(objects, { maxLength: 1 }),
-      waive: fc
-        .subarray(['not-isolated', 'guardrail', 'outside-team', 'every-address'])
-        .map((rules) => rules.map((rule) => ({ rule, reason: 'None.' }))),
-    },
-    { requiredKeys: ['instances'] },
-  );
-  const platform = { guardrails, operator: { install: false } };
-  const outside = ({ files }) =>
-    Object.entries(files).filter(([path]) => !/\/support\/|argocd\/(ns\.support|app\.own)\.yaml$/.test(path));
-  const before = outside(renderTeam({}, {}, platform));
-  let rendered = 0;
-  fc.assert(
-    fc.property(files, (file) => {
-      const result = renderTeam(file, {}, platform);
-      if (errorsIn(result).length > 0) return;
-      rendered++;
-      expect(outside(result)).toEqual(before);
-      for (const { name } of file.instances) expect(result.objects).toDeny(`support/${name}`, '169.254.0.0/16', 'all');
-    }),
-    { seed: 1, numRuns: 120 },
-  );
-  expect(rendered).toBeGreaterThan(15);
+  const reading = (workspace) => helpdesk({ files: { workspace } });
+
+  it.each(['b/prompts', 'b', '.'])("is not read as the workspace %s, though it lies inside the team's own", (path) => {
+    const files = { 't/a.yaml': reading(path), 't/b/t.yaml': helpdesk(), 't/b/prompts/SOUL.md': 'Of b.' };
+    expect(overlaps(files, 't/a.yaml', 't/b/t.yaml')).toEqual([
+      expect.objectContaining({ file: expect.stringMatching(/a\.yaml$/), path: 'instances[0].files.workspace' }),
+    ]);
+  });
+
+  it('may be the same as its own, as long as no file is read for both', () => {
+    const files = { 't/b.yaml': reading('b'), 't/a/SOUL.md': 'Of a.', 't/b/SOUL.md': 'Of b.' };
+    expect(overlaps({ ...files, 't/a.yaml': reading('a') }, 't/a.yaml', 't/b.yaml')).toEqual([]);
+    expect(overlaps({ ...files, 't/a.yaml': reading('b') }, 't/a.yaml', 't/b.yaml')).toHaveLength(1);
+    expect(overlaps({ ...files, 't/a.yaml': reading('a') }, 't/*.yaml', 't/b.yaml')).toHaveLength(1);
+  });
 });

@@ -28,7 +28,9 @@ import { SETTING_RULES } from './pod/settings';
 import { RELEASE_RULES } from './releases';
 import { SECRET_SOURCE_RULES } from './secret-sources';
 import { SECRET_RULES } from './secrets';
-import { TEAM_RULES } from './teams';
+import { teamCeiling } from './teams/ceiling';
+import { teamDefaults } from './teams/defaults';
+import { OWNERSHIP_RULES } from './teams/ownership';
 
 /** Every rule, under the heading that docs/reference/rules.md gives it. */
 export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
@@ -50,7 +52,7 @@ export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
   Data: DATA_RULES,
   'Argo CD': ARGOCD_RULES,
   // These come last, since stale-exception looks at what all other rules found.
-  'Teams and guardrails': [...TEAM_RULES, ...GUARDRAIL_RULES],
+  'Teams and guardrails': [...OWNERSHIP_RULES, teamCeiling, teamDefaults, ...GUARDRAIL_RULES],
 };
 
 export const RULES: readonly Rule[] = Object.values(RULE_GROUPS).flat();

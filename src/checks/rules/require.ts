@@ -1,5 +1,6 @@
 import type { Guardrail } from '../../../imports/config';
 import type { InstanceSpec } from '../../../imports/openclaw';
+import { withDefaultIngress } from '../../config/default-access';
 import type { ResolvedInstance, ResolvedOperator } from '../../config/model';
 import { formatPath, isWithin, type Path } from '../../data/findings/place';
 import { didYouMean } from '../../data/findings/wording';
@@ -68,7 +69,7 @@ function withoutAddedBlanks(merged: unknown, own: unknown): unknown {
 /** The instance as it takes effect: with the fields that were rendered as policies, and with every default. */
 function effectiveObject(instance: ResolvedInstance, context: CheckContext): KubeObject {
   const { object, clusterDefaults } = context.workloadOf(instance);
-  const { security, networking } = instance.spec;
+  const { security, networking } = withDefaultIngress(instance);
   const deployed = object.spec as InstanceSpec;
   const spec = {
     ...deployed,

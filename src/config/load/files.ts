@@ -67,7 +67,13 @@ export function onInput(listener: (path: string) => void): void {
 
 /** Where files may be read from. Only a team's scope has limits. */
 export interface ConfinedScope extends FileScope {
-  readonly team?: { readonly name: string; readonly folders: readonly string[]; readonly configFolder: string };
+  readonly team?: {
+    readonly name: string;
+    readonly folders: readonly string[];
+    readonly configFolder: string;
+    /** Filled as paths are read, so that a rule can tell whether one is another team's. */
+    readonly reads?: Map<string, Place> | undefined;
+  };
 }
 
 /** With links followed. */
@@ -75,7 +81,12 @@ export const real = (path: string): string => (existsSync(path) ? realpathSync.n
 
 /** Whether a scope may read a path, with links followed. If not, that is a finding. */
 export function mayRead(path: string, { team }: ConfinedScope, place: Place, report: Report): boolean {
-  if (!team || team.folders.some((folder) => isInside(real(path), real(folder)))) return true;
+  if (!team) return true;
+  const target = real(path);
+  if (team.folders.some((folder) => isInside(target, real(folder)))) {
+    team.reads?.set(target, place);
+    return true;
+  }
   const folders = team.folders.map((folder) => `${displayPath(folder)}/`);
   const message = `${displayPath(path)} is, or links to, a path outside ${series(folders, 'or')}, which is all that the files of the team ${team.name} may read. Move it there.`;
   report(inputFinding('invalid-value', message, place));

@@ -88,7 +88,7 @@ export const environment = object(
   { typeName: 'EnvironmentConfig' },
 );
 
-const TEAM_KEYS = ['instanceDefaults', 'instances', 'objects', 'include', 'expect', 'waive'];
+export const TEAM_KEYS = ['instanceDefaults', 'instances', 'objects', 'include', 'expect', 'waive'];
 
 export const teamFile = object(
   "One of a team's files.",

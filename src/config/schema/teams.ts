@@ -1,4 +1,4 @@
-import { deferred, formatted, keyedBy, list, object, textList } from '../../kube/schema/build';
+import { deferred, formatted, keyedBy, list, object, textList, whenAbsent } from '../../kube/schema/build';
 import type { Schema } from '../../kube/schema/schema';
 import { peer, port } from './peers';
 
@@ -13,6 +13,17 @@ export const team = object(
       'Its files or globs, relative to the config. They may read nothing outside the folder where each starts.',
       undefined,
       { minItems: 1, emptyFix: 'Name at least one, such as teams/NAME/*.yaml.' },
+    ),
+    kinds: whenAbsent(
+      'only the kinds that are known to stay in a namespace',
+      textList(
+        'More kinds that its objects may have, as GROUP/Kind, or /Kind for the core group. What their controllers do is not checked.',
+        'groupKind',
+      ),
+    ),
+    secretPrefixes: whenAbsent(
+      'its name and each of its namespaces, with a slash after it',
+      textList('How the keys start that its ExternalSecrets may read from a ClusterSecretStore.', 'notBlank'),
     ),
   },
   { typeName: 'TeamConfig', required: ['namespaces', 'files'] },

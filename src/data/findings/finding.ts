@@ -144,12 +144,12 @@ export const INPUT_RULES = {
   'no-such-file': {
     severity: 'error',
     description:
-      'An entry of `include` or `operator.crds` matches no file. It is a warning for a glob in a folder that exists.',
+      "An entry of `include` or `operator.crds` matches no file. It is a warning for a glob in a folder that exists, and for a team's file that its pattern misses only by the extension.",
   },
   'empty-file': {
     severity: 'warning',
     description:
-      'An included file holds no object, as a failed export leaves it. What it held before would leave the render.',
+      "An included file or a team's file holds nothing, as a failed export leaves it. What it held before would leave the render.",
   },
   'left-out-of-workspace': {
     severity: 'info',

@@ -195,6 +195,11 @@ const CONSTRAINTS = {
     'Write v1, or a group and a version such as apps/v1.',
   ),
   kind: mustBe('a kind', /^[A-Z][A-Za-z0-9]{0,62}$/, 'Write it as Kubernetes does, such as ConfigMap.'),
+  groupKind: mustBe(
+    'a group and a kind',
+    /^(?!v1\/)[a-z0-9.-]*\/[A-Z][A-Za-z0-9]*$/,
+    'Write GROUP/Kind with no version, such as postgresql.cnpg.io/Cluster, or /Kind for the core group.',
+  ),
   namespacedName: mustBe(
     'a namespace and a name',
     (text) => /^[^/]+\/[^/]+$/.test(text) && isDnsLabel(text.slice(0, text.indexOf('/'))),

@@ -1,0 +1,226 @@
+import { build } from '../../../build/build';
+import { withDefaults } from '../../../config/defaults';
+import { validateInstance } from '../../../config/instance';
+import type { RenderedObject, ResolvedEnvironment, ResolvedTeam } from '../../../config/model';
+import { teamAt } from '../../../config/teams';
+import { groupBy } from '../../../data/groups';
+import { oncePer } from '../../../data/memoize';
+import { HOOKS } from '../../../kube/argocd';
+import { NAMESPACE_NAME_LABEL } from '../../../kube/names';
+import { addressesIn, compileRule, EVERYTHING, type Allowance, type CompiledRule } from '../../../network/allowance';
+import { DIRECTIONS, namespaceOf, type Direction, type Workload } from '../../../network/model';
+import type { Network } from '../../../network/network';
+import { allows, isolates, isPlain, nameOfPolicy, selectorOf, type Policy } from '../../../network/policy';
+import { readWorkloads, REPLICA_LABELS } from '../../../network/read-parts';
+import { regionsOf, subtractRegions, type Region } from '../../../network/region';
+import { AddressSet, PUBLIC_ADDRESSES } from '../../../network/sets/address-set';
+import { HostSet, isEveryHost, isPrivateHost } from '../../../network/sets/host-set';
+import { PodSet } from '../../../network/sets/pod-set';
+import { Cluster, isInstanceWorkload } from '../../../query/cluster';
+import { describeAddresses } from '../../../query/links';
+import type { CheckContext, Flag } from '../../rule';
+
+// The access that results from a team's files. A deny does not count for the team, since the cluster may not enforce it.
+
+/** What an agent gets from the environment's defaults alone. It has selfConfigure, since they also say where that may go. */
+const defaultAccess = oncePer((environment: ResolvedEnvironment): Record<Direction, readonly Allowance[]> => {
+  const { instanceDefaults, instances: neighbours, origin } = environment;
+  const value = { name: 'agent', namespace: 'of-any-team', spec: { selfConfigure: { enabled: true } } };
+  const report = (): undefined => undefined;
+  const resolution = { platform: environment, policies: new Map(), report, dropped: [] };
+  const instance = validateInstance(withDefaults(instanceDefaults, { value, origin }), resolution);
+  const operator = { ...environment.operator, install: false };
+  const alone = { ...environment, operator, instances: instance ? [instance] : [], included: [], argocd: undefined };
+  const { network } = Cluster.of(build(alone, report, { isPlainChart: true, neighbours }).objects, environment);
+  const agents = network.parts.workloads.filter(isInstanceWorkload);
+  const allowed = (direction: Direction): Allowance[] =>
+    agents.flatMap((agent) => network.allowancesOf(agent, direction));
+  return { ingress: allowed('ingress'), egress: allowed('egress') };
+});
+
+const selectsReplicas = (policy: Policy): boolean => REPLICA_LABELS.some((key) => selectorOf(policy).terms.has(key));
+
+/** Whether a policy closes its pods on any cluster, in every replica, and for good. */
+const surelyIsolates = (policy: Policy, direction: Direction): boolean =>
+  isolates(policy, direction) &&
+  isPlain(policy) &&
+  !selectsReplicas(policy) &&
+  HOOKS.every((key) => policy.metadata.annotations?.[key] === undefined);
+
+const teamsByNamespace = oncePer(
+  ({ teams = [] }: ResolvedEnvironment) =>
+    new Map(teams.flatMap((team) => team.namespaces.map((namespace) => [namespace, team]))),
+);
+
+/** A namespace of another team in which some of these pods admit anyone, so that nobody there has granted the access. */
+function ungrantedIn(pods: PodSet, team: ResolvedTeam, { environment, network }: CheckContext): string | undefined {
+  const owners = teamsByNamespace(environment);
+  const closes = (policy: Policy): boolean =>
+    surelyIsolates(policy, 'ingress') && pods.labels.subtract(selectorOf(policy)).length === 0;
+  return (pods.namespace === undefined ? [...owners.keys()] : [pods.namespace]).find(
+    (name) =>
+      (owners.get(name) ?? team) !== team &&
+      pods.namespaces.matches(network.labelsOfNamespace(name)) &&
+      !network.policiesOverlapping(name, pods.labels, Infinity)?.some(closes),
+  );
+}
+
+const LINK_LOCAL = AddressSet.ofCidrs(['169.254.0.0/16', 'fe80::/10']);
+
+/** Completes "... opens egress to", and gives the fix. Undefined for what a team may open. */
+function whyTooFar({ peer, ports }: Region, team: ResolvedTeam, context: CheckContext): string | undefined {
+  if (peer instanceof AddressSet) {
+    const note = peer.overlaps(LINK_LOCAL) ? ' Clouds serve credentials at link-local addresses.' : '';
+    return `${describeAddresses(peer)} on ${String(ports)}, which the environment's defaults do not.${note} Remove that, or name a host or pods.`;
+  }
+  if (peer instanceof HostSet)
+    return isEveryHost(peer) || isPrivateHost(peer)
+      ? `${String(peer)}, which may stand for a link-local address. Name a public host.`
+      : undefined;
+  const namespace = ungrantedIn(peer, team, context);
+  return (
+    namespace &&
+    `pods of another team in ${namespace}, which no policy there closes, so that team has not granted it. Name one of its instances.`
+  );
+}
+
+/** More of the internet than any company has: over an IPv4 /8, or an IPv6 /16. */
+const isMuchOfInternet = (addresses: AddressSet): boolean =>
+  Object.entries({ '0.0.0.0/0': 24n, '2000::/3': 112n }).some(
+    ([family, bits]) => addresses.intersect(PUBLIC_ADDRESSES).intersect(AddressSet.ofCidrs([family])).size > 1n << bits,
+  );
+
+const isAnyPod = ({ peer }: Region): boolean =>
+  peer instanceof PodSet && peer.namespaces.matches({ [NAMESPACE_NAME_LABEL]: '?' }) && peer.labels.matches({});
+
+const ruleText = ({ rule, name, policy }: CompiledRule): string =>
+  `The rule ${name} of ${nameOfPolicy(policy)}${rule.source ? ` (${rule.source})` : ''}`;
+
+/** The policies of each object, and the objects that could not be evaluated. */
+const policiesByObject = oncePer(({ parts }: Network) => {
+  const written = groupBy(
+    parts.policies.filter(({ tier }) => tier !== 'bypass'),
+    ({ object }) => object,
+  );
+  const unread = parts.foreignPolicies.filter(({ policies, onlyDenies }) => !policies && !onlyDenies);
+  return { written, unread: new Set(unread.map(({ object }) => object)) };
+});
+
+const isIncluded = ({ object }: Policy, context: CheckContext): boolean =>
+  context.renderedAs(object)?.role === 'included';
+
+const isPlatforms = (policy: Policy, context: CheckContext): boolean =>
+  isIncluded(policy, context) && !teamAt(context.environment, policy.origin());
+
+/** The rules that allow something. A written one counts for every peer that it may match. */
+function allowing(policies: readonly Policy[], direction: Direction, context: CheckContext): CompiledRule[] {
+  const rules = context.network.rulesOf(policies, direction).filter(({ rule }) => allows(rule));
+  return rules.map((each) => {
+    const { unknownPeers } = each.rule;
+    if (!unknownPeers || !isIncluded(each.policy, context) || isPlatforms(each.policy, context)) return each;
+    const { peers } = compileRule({ ...each.rule, peers: unknownPeers }, namespaceOf(each.policy));
+    return { ...each, peers: [...each.peers, ...peers] };
+  });
+}
+
+/** What a rule allows beyond the defaults, and beyond what the platform's own policies give the pod. */
+type Excess = (rule: Allowance) => Region[];
+
+function excessFor(pod: Workload | undefined, direction: Direction, context: CheckContext): Excess {
+  const granted = pod ? context.network.policiesSelecting(pod).filter((each) => isPlatforms(each, context)) : [];
+  const ceiling = regionsOf(
+    [...defaultAccess(context.environment)[direction], ...allowing(granted, direction, context)],
+    direction,
+    pod,
+  );
+  return (rule) => subtractRegions(regionsOf([rule], direction, pod), ceiling);
+}
+
+function checkEgress(
+  policies: readonly Policy[],
+  excess: Excess,
+  team: ResolvedTeam,
+  flag: Flag,
+  context: CheckContext,
+): void {
+  for (const rule of allowing(policies, 'egress', context)) {
+    const regions = excess(rule).sort(
+      (a, b) => Number(b.peer instanceof AddressSet) - Number(a.peer instanceof AddressSet),
+    );
+    const why = regions.map((region) => whyTooFar(region, team, context)).find(Boolean);
+    if (!why) continue;
+    // A rule that no field of the team's spells out follows from who makes the policy, or from its egress.
+    const place = rule.rule.origin();
+    flag(
+      teamAt(context.environment, place) ? place : [rule.policy.object ? 'egress' : 'policy'],
+      `${ruleText(rule)} opens egress to ${why}`,
+    );
+  }
+}
+
+/** Rules are taken together, since two halves of the internet are all of it. */
+function checkIngress(policies: readonly Policy[], excess: Excess, flag: Flag, context: CheckContext): void {
+  let addresses = AddressSet.NONE;
+  for (const rule of allowing(policies, 'ingress', context)) {
+    const regions = excess(rule);
+    addresses = addresses.union(addressesIn(regions.map(({ peer }) => peer)));
+    const who = isMuchOfInternet(addresses)
+      ? describeAddresses(addresses)
+      : regions.some(isAnyPod) && 'pods of any namespace';
+    if (!who) continue;
+    flag(
+      rule.rule.origin(),
+      `${ruleText(rule)} admits ${who} to an agent. Name the namespaces or the ranges of its clients.`,
+    );
+    addresses = AddressSet.NONE;
+  }
+}
+
+function checkPod(pod: Workload, team: ResolvedTeam, flag: Flag, context: CheckContext): void {
+  const policies = context.network.policiesSelecting(pod);
+  for (const direction of isInstanceWorkload(pod) ? DIRECTIONS : (['egress'] as const)) {
+    const excess = excessFor(pod, direction, context);
+    if (!policies.some((policy) => surelyIsolates(policy, direction)) && excess(EVERYTHING).length > 0) {
+      const fix = isInstanceWorkload(pod) ? 'Keep its base policy on' : 'Add a NetworkPolicy for its pods';
+      flag(
+        isInstanceWorkload(pod) ? ['spec', 'security', 'networkPolicy', 'enabled'] : ['kind'],
+        `No NetworkPolicy is sure to isolate the ${direction} of this ${pod.kind}, so all of it is open. ${fix}.`,
+      );
+    }
+    if (direction === 'ingress') {
+      checkIngress(
+        policies.filter((each) => !isPlatforms(each, context)),
+        excess,
+        flag,
+        context,
+      );
+    } else {
+      // A pod can wear the labels of another, and get its policies. A proxy refuses all but public hosts.
+      const rendered = policies.filter((each) => !isIncluded(each, context) && each.tier !== 'bypass');
+      checkEgress(rendered, excess, team, flag, context);
+    }
+  }
+}
+
+export function checkAccess(
+  { object, instance }: RenderedObject,
+  team: ResolvedTeam,
+  flag: Flag,
+  context: CheckContext,
+): void {
+  for (const pod of instance ? [context.cluster.instanceOf(object)] : readWorkloads([object]))
+    checkPod(pod, team, flag, context);
+  const { written, unread } = policiesByObject(context.network);
+  if (unread.has(object))
+    flag(['kind'], `This ${object.kind} could not be evaluated, so it may open anything. Write a NetworkPolicy.`);
+  const policies = written.get(object);
+  if (!policies) return;
+  // A policy is judged whichever pods it selects, since some are in no manifest, and some are the platform's.
+  checkEgress(policies, excessFor(undefined, 'egress', context), team, flag, context);
+  const isOnOthers = (policy: Policy): boolean =>
+    selectsReplicas(policy) ||
+    context.network
+      .workloadsSelectedBy(policy)
+      .some((pod) => isInstanceWorkload(pod) && !teamAt(context.environment, pod.origin('metadata', 'name')));
+  checkIngress(policies.filter(isOnOthers), excessFor(undefined, 'ingress', context), flag, context);
+}
