@@ -15,10 +15,11 @@ import { CommandError, findingsOrStop } from '../data/findings/command-error';
 import type { DraftFinding, Report } from '../data/findings/finding';
 import { distinct } from '../data/groups';
 import { compareText, textsAt } from '../data/values';
-import { guardrailsIn, waiversIn, type GuardrailRecord } from '../kube/comments';
+import { expectationsIn, guardrailsIn, waiversIn, type GuardrailRecord } from '../kube/comments';
 import { ARGOCD_FOLDER, OUTPUT_FOLDER } from '../kube/layout';
 import type { AccessChanges } from '../network/diff/diff';
 import { hasChanged } from '../plan/access';
+import { withAddressesOf } from '../plan/addresses';
 import type { ObjectInFile, Render } from '../plan/change';
 import { byDanger, type Effect } from '../plan/effect';
 import { plan, type Review } from '../plan/plan';
@@ -156,6 +157,7 @@ export function compare(oldName: string, newName: string, options: DiffOptions =
       objects: [...objectsIn([...rendered, ...common]), ...objectsIn(forArgocd)],
       isPartial: forArgocd.length === 0 && !isEmpty(side) && !isWhole(side),
       waivers: rendered.flatMap(({ bytes }) => waiversIn(bytes.toString())),
+      expectations: rendered.flatMap(({ bytes }) => expectationsIn(bytes.toString())),
       guardrails: rendered.filter(isRenderedWaivers).flatMap(guardrailsOf),
     };
   };
@@ -167,7 +169,7 @@ export function compare(oldName: string, newName: string, options: DiffOptions =
     pairs.flatMap(([before, after]) => (after.objects.length === 0 ? before : [])),
     pairs.flatMap(([before, after]) => (before.objects.length === 0 ? after : [])),
   );
-  const plans = pairs.map(([before, after]) => plan(before, after, renamed));
+  const plans = pairs.map(([before, after]) => plan(before, withAddressesOf(before, after), renamed));
   if (plans.every(({ before, after }) => before.objects.length + after.objects.length === 0)) {
     throw new CommandError(
       `Neither ${oldName} nor ${newName} has any manifests. A revision stands for its dist folder: name another as REVISION:PATH.`,

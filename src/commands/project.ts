@@ -70,7 +70,10 @@ export function renderEnvironment(name: string, source: EnvironmentSource, scope
   const files = filesOf(built.environment, built.objects);
   const check = (output: Omit<OutputFacts, 'files'>): DraftFinding[] => {
     announce(`${name}: running the checks`);
-    return runChecks({ ...built, output: { ...output, files } }, built.findings);
+    return runChecks({ ...built, output: { ...output, files } }, built.findings).map((draft) => ({
+      ...draft,
+      environment: name,
+    }));
   };
   return { ...built, files, check };
 }

@@ -16,7 +16,7 @@ export function generatedAs(text: string): string | undefined {
   return end < 0 ? undefined : text.slice(START.length, end);
 }
 
-// Waivers and guardrails follow it. As comments, they reach `diff` and never the cluster.
+// Waivers, guardrails and expectations follow it. As comments, they reach `diff` and never the cluster.
 
 /** A waiver of a rule, or an exception to a guardrail. */
 export interface WaiverRecord {
@@ -36,6 +36,15 @@ export interface GuardrailRecord {
   readonly rules?: unknown;
 }
 
+/** An entry of `expect`, as it is written. */
+export interface ExpectationRecord {
+  readonly from?: unknown;
+  readonly to?: unknown;
+  readonly port?: unknown;
+  readonly allowed?: unknown;
+}
+
+const EXPECTED = '# Expected: ';
 const WAIVED = '# Waived: ';
 const GUARDRAIL = '# Guardrail: ';
 
@@ -52,6 +61,10 @@ export function waiverComment({ rule, guardrail, for: subject, path, reason }: W
 
 export function guardrailComment({ name, deny, require, rules }: GuardrailRecord): string {
   return comment(GUARDRAIL, { name, deny, require, rules });
+}
+
+export function expectationComment({ from, to, port, allowed }: ExpectationRecord): string {
+  return comment(EXPECTED, { from, to, port, allowed });
 }
 
 function parse(json: string): unknown {
@@ -75,3 +88,5 @@ function recordsIn(text: string, start: string): unknown[] {
 export const waiversIn = (text: string): WaiverRecord[] => recordsIn(text, WAIVED).filter(isWaiver);
 
 export const guardrailsIn = (text: string): GuardrailRecord[] => recordsIn(text, GUARDRAIL).filter(isGuardrail);
+
+export const expectationsIn = (text: string): ExpectationRecord[] => recordsIn(text, EXPECTED).filter(isData);

@@ -203,6 +203,8 @@ export const withoutKnownSecrets = (text: string): string =>
 /** Maps and lists whose entries are secrets, whatever they are called. */
 const HOLDS_SECRETS = /(secrets|credentials?|passwords|tokens|headers)$/i;
 
+const isSecretName = (name: string): boolean => suspicionOfName(name) !== 'no' || HOLDS_SECRETS.test(name);
+
 /** The entries of those that only say where a secret is kept. */
 const NAMES_SECRET = /^(\w*name|namespace|key|source|provider|id|kind|enabled)$/i;
 
@@ -213,7 +215,7 @@ function isUnderSecretName(root: unknown, path: Path): boolean {
     return typeof step === 'string' ? (variable ?? step) : [];
   });
   const own = names.pop() ?? '';
-  if (suspicionOfName(own) !== 'no' || HOLDS_SECRETS.test(own)) return true;
+  if (isSecretName(own)) return true;
   const holdsSecrets = (name: string): boolean => suspicionOf(name, true) === 'always' || HOLDS_SECRETS.test(name);
   return !NAMES_SECRET.test(own) && names.some(holdsSecrets);
 }
@@ -222,12 +224,18 @@ function isUnderSecretName(root: unknown, path: Path): boolean {
 const NAMED_VALUE = /(?<![\w.-])(--[\w-]{1,80}(?= [^-])|[\w.-]{1,80}(?=["']?\s{0,9}[:=]))(["']?\s{0,9}[:= ])/g;
 
 function withoutSecrets(text: string): string {
-  const lines = withoutKnownSecrets(text).split('\n');
-  const masked = lines.map((line) => {
-    const named = [...line.matchAll(NAMED_VALUE)].find(([, name = '']) => suspicionOfName(name) !== 'no');
-    const kept = named ? `${line.slice(0, named.index + named[0].length)} ${HIDDEN}` : line;
-    return kept.replace(/(sha256:)?[\w+/=-]{16,}/g, (word, digest) => (!digest && looksRandom(word) ? HIDDEN : word));
-  });
+  // The lines that are indented below such a name are its value.
+  let depthOfName = Infinity;
+  const masked = withoutKnownSecrets(text)
+    .split('\n')
+    .map((line) => {
+      const depth = line.search(/\S|$/);
+      if (depth > depthOfName) return line.slice(0, depth) + HIDDEN;
+      const named = [...line.matchAll(NAMED_VALUE)].find(([, name = '']) => isSecretName(name));
+      if (line.trim() !== '') depthOfName = named ? depth : Infinity;
+      const kept = named ? `${line.slice(0, named.index + named[0].length)} ${HIDDEN}` : line;
+      return kept.replace(/(sha256:)?[\w+/=-]{16,}/g, (word, digest) => (!digest && looksRandom(word) ? HIDDEN : word));
+    });
   return masked.join('\n');
 }
 
@@ -243,6 +251,6 @@ export function printableAt(root: object, path: Path): string | undefined {
   if (/^(|\$\{\w+\}|\$\(\w+\)|true|false|none)$/.test(text)) return text;
   const last = path.at(-1);
   const flag = typeof last === 'number' ? textAt(root, [...path.slice(0, -1), last - 1]) : undefined;
-  if (flag && FLAG.test(flag) && suspicionOfName(flag) !== 'no') return undefined;
+  if (flag && FLAG.test(flag) && isSecretName(flag)) return undefined;
   return isUnderSecretName(root, path) || foundIn(root).has(formatPath(path)) ? undefined : withoutSecrets(text);
 }

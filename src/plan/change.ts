@@ -1,7 +1,7 @@
 import { formatPath, type Path } from '../data/findings/place';
 import { oncePer } from '../data/memoize';
 import { isData, valueAt } from '../data/values';
-import type { GuardrailRecord, WaiverRecord } from '../kube/comments';
+import type { ExpectationRecord, GuardrailRecord, WaiverRecord } from '../kube/comments';
 import { ARGOCD_FOLDER } from '../kube/layout';
 import { isNetworkPolicy, type KubeObject } from '../kube/object';
 import { readPodSpec, type PodSpec } from '../kube/pod';
@@ -78,6 +78,7 @@ export interface Render {
   readonly isPartial?: boolean;
   readonly facts?: ClusterFacts;
   readonly waivers?: readonly WaiverRecord[];
+  readonly expectations?: readonly ExpectationRecord[];
   readonly guardrails?: readonly GuardrailRecord[];
 }
 

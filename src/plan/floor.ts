@@ -3,9 +3,10 @@ import { formatPath, type Path } from '../data/findings/place';
 import { counted, series } from '../data/findings/wording';
 import { groupBy } from '../data/groups';
 import { isData, listAt } from '../data/values';
-import { groupOf, isCrd, type KubeObject } from '../kube/object';
+import { groupOf, isCrd, isNetworkPolicy, type KubeObject } from '../kube/object';
 import { schemaBelow, type Schema } from '../kube/schema/schema';
 import type { Caveat } from '../network/caveats';
+import { isForeignPolicy } from '../network/kinds/foreign';
 import { SOURCES_ANNOTATION } from '../network/kinds/network-policy';
 import { identityOf } from '../network/model';
 import { nameOfPolicy } from '../network/policy';
@@ -115,10 +116,11 @@ function isDefault({ earlier, object, about }: Pair, { path, before, after }: Fi
 }
 
 /** The policies whose every rule is evaluated, so that `gained` and `lost` show all that a change to them does. */
-function comparedPolicies({ previous, next }: Change, caveats: readonly Caveat[]): Set<KubeObject | undefined> {
+function comparedPolicies({ previous, next }: Change, caveats: readonly Caveat[]): Set<KubeObject> {
   const doubted = new Set(caveats.flatMap(({ subjects }) => subjects));
   const policies = [previous, next].flatMap(({ cluster }) => cluster.network.parts.policies);
-  return new Set(policies.filter((policy) => !doubted.has(nameOfPolicy(policy))).map(({ object }) => object));
+  const objects = policies.flatMap((policy) => (doubted.has(nameOfPolicy(policy)) ? [] : (policy.object ?? [])));
+  return new Set(objects.filter((object) => isNetworkPolicy(object) || isForeignPolicy(object)));
 }
 
 /** Whether a field of such a policy is a rule, or our note of where the rules were written. */

@@ -8,6 +8,8 @@ import { writeBacks } from '../operator/write-backs';
 import { fieldsOf, perOwner, type EffectReader, type OwnerChange, type PodOwner } from './change';
 import { onlyIf, type Outcome } from './effect';
 
+/** A repository, a tag and a digest. */
+const IMAGE_NAME = /^([^@]*?)(?::([^:/@]+))?(?:@(.+))?$/;
 const IMAGE_FIELD = /\.image(\.(repository|tag|digest))?$/;
 
 const updatesItself = (owner: PodOwner | undefined): boolean =>
@@ -27,7 +29,8 @@ function fieldsShown(each: OwnerChange, { name, path: own, image = '' }: PodCont
     own
       ? isWithin(path, [...own, 'image']) && IMAGE_FIELD.test(path.join('.'))
       : path.at(-1) === 'image' && textAt(each.owner.object, [...path.slice(0, -1), 'name']) === name;
-  const isIn = (whole: string, part: unknown = ''): boolean => typeof part === 'string' && whole.includes(part);
+  const isIn = (whole: string, part: unknown): boolean =>
+    part === undefined || !!IMAGE_NAME.exec(whole)?.some((each) => each === part);
   return fieldsOf(each)
     .filter(({ path, before, after }) => isOfImage(path) && isIn(former, before) && isIn(image, after))
     .map(({ path }) => path);

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { series } from '../data/findings/wording';
-import { textsAt } from '../data/values';
-import { waiverComment, type GuardrailRecord, type WaiverRecord } from '../kube/comments';
+import { compareText, isData, textsAt } from '../data/values';
+import { waiverComment, type ExpectationRecord, type GuardrailRecord, type WaiverRecord } from '../kube/comments';
 import type { Change, EffectReader } from './change';
 import { effectsOn, newAmong, onlyIf, type DraftEffect } from './effect';
 
@@ -25,7 +25,27 @@ function loosenings(earlier: GuardrailRecord, now: GuardrailRecord | undefined):
   ];
 }
 
-function waiverEffects({ previous, next }: Change): DraftEffect[] {
+/** The same for any order of keys. */
+const keyOf = (record: ExpectationRecord): string =>
+  JSON.stringify(record, (_, value: unknown) =>
+    isData(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => compareText(a, b))) : value,
+  );
+
+/** Whether a changed entry is stricter is not worked out, so the former one counts as dropped. */
+function droppedExpectations({ previous, next }: Change): string[] {
+  const kept = new Set(next.expectations?.map(keyOf));
+  return (previous.expectations ?? [])
+    .filter((record) => !kept.has(keyOf(record)))
+    .map(({ from, to, port, allowed }) => {
+      const [source, destination, ports] = [from, to, port].map((each) =>
+        typeof each === 'string' ? each : JSON.stringify(each),
+      );
+      return `No longer expects that ${source} to ${destination} on port ${ports} is ${allowed ? 'allowed' : 'denied'}.`;
+    });
+}
+
+function waiverEffects(change: Change): DraftEffect[] {
+  const { previous, next } = change;
   const { environment, waivers = [], guardrails = [], cluster } = next;
   // A waiver whose reason or scope has changed is a new one.
   const fresh = new Map(waivers.map((record) => [waiverComment(record), record]));
@@ -36,7 +56,7 @@ function waiverEffects({ previous, next }: Change): DraftEffect[] {
   // To remove or loosen a guardrail is to waive it for every instance.
   const byName = new Map(guardrails.map((record) => [record.name, record]));
   const loosened = previous.guardrails?.flatMap((earlier) => loosenings(earlier, byName.get(earlier.name))) ?? [];
-  return [...waived, ...effectsOn(environment, loosened)];
+  return [...waived, ...effectsOn(environment, [...loosened, ...droppedExpectations(change)])];
 }
 
 export const WAIVERS: EffectReader = { id: 'waived', kind: 'waiver', reads: [waiverEffects] };

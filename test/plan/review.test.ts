@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { compare } from '../../src/commands/diff';
 import { loadManifestSet } from '../../src/commands/manifest-set';
-import { diffAsMarkdown, diffAsText } from '../../src/commands/report/diff';
+import { diffAsText } from '../../src/commands/report/diff';
+import { diffAsMarkdown } from '../../src/commands/report/markdown';
 import { painter } from '../../src/commands/report/style';
 import { diff } from '../../src/index';
 import { admitting, agent, policy } from '../query/manifests';
@@ -53,7 +54,11 @@ describe('a review', () => {
       elsewhere([agent('a'), agent('b')], { namespaces: { agents: { defaultDeny } } });
     const { text, markdown, json } = review(closed(true), closed(false));
     const jobs = 'agents:app.kubernetes.io/managed-by=openclaw-operator,openclaw.rocks/job-type (other pods)';
-    const rows = text.split('\n').filter((line) => line.startsWith('  '));
+    // The row of a long peer goes on in the next line.
+    const rows = text
+      .replace(/\n {3,}/g, '  ')
+      .split('\n')
+      .filter((line) => line.startsWith('  '));
     expect(rows.slice(1).map((row) => row.trim().split(/ {2,}/, 2))).toEqual([
       ['*', 'agents (other pods)'],
       ['any address', 'agents (other pods)'],
@@ -64,6 +69,34 @@ describe('a review', () => {
     ]);
     expect(markdown).toContain('(other pods) stands for several selectors');
     expect(JSON.stringify(json)).toContain('app.kubernetes.io/instance notin (a,b)');
+  });
+
+  it('of a default deny that goes has the same gains beside a hundred instances as beside two', () => {
+    const gains = (count: number) => {
+      const instances = Array.from({ length: count }, (_, index) => agent(`n${index}`));
+      const closed = (defaultDeny: boolean) => elsewhere(instances, { namespaces: { agents: { defaultDeny } } });
+      return review(closed(true), closed(false)).text;
+    };
+    expect(gains(100)).toEqual(gains(2));
+    expect(gains(2)).toContain('6 connections gained');
+  });
+
+  it('has one row for a peer that a fleet admits, and unfolds to every name', () => {
+    const fleet = (more: object = {}) => elsewhere(Array.from({ length: 40 }, (_, index) => agent(`n${index}`, more)));
+    const { text, markdown } = review(fleet(), fleet(admitting('portal')));
+    expect(text.split('\n').filter((line) => line.startsWith('  portal'))).toEqual([
+      expect.stringContaining('37 more'),
+    ]);
+    for (let index = 0; index < 40; index++) expect(markdown).toContain(`\`agents/n${index}\``);
+  });
+
+  it('keeps the columns in place after a long peer', () => {
+    const from = [{ namespace: 'portal', podLabels: { app: 'a'.repeat(60), tier: 'web' } }, { namespace: 'shop' }];
+    const supplementalPolicies = [{ name: 'in', ingress: [{ from, ports: ['gateway'] }] }];
+    const { text, markdown } = review(elsewhere([agent('a')]), elsewhere([agent('a', { supplementalPolicies })]));
+    const columns = text.split('\n').map((line) => line.search(/agents\/a|TO/));
+    expect(columns.filter((column) => column >= 0)).toEqual([8, 8, 8]);
+    expect(markdown).toMatch(/^\| <details><summary>portal:app=a+\.\.\.<\/summary>.*tier=web`<\/details> \|/m);
   });
 
   it('keeps apart the selectors that name pods, and takes no host for an asterisk', () => {
@@ -119,7 +152,8 @@ describe('a review', () => {
       expect.stringMatching(/^ {2}image .* and 46 more: .*:2, in place of/),
       expect.stringMatching(/^ {2}restart .* and 47 more: /),
     ]);
-    expect(text).toContain('150 effects.');
+    expect(text).toMatch(/^prod: Network access is the same. 4 effects on 50 objects. Worst \(data\): t0.n0, /);
+    expect(markdown).toMatch(/^\| data \| <details><summary>.* 47 more<\/summary>.*`t9\/n49`.*<\/details> \|/m);
     expect(markdown.match(/^\| (data|image|restart) \|/gm)).toHaveLength(4);
   });
 

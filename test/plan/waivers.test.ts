@@ -165,6 +165,34 @@ describe('a guardrail', () => {
   });
 });
 
+describe('an expectation', () => {
+  const denial = { from: { namespaces: ['portal'] }, to: 'agents/support', port: 'all', allowed: false };
+  const expecting = (...entries: object[]) => environment({ expect: entries });
+  const message = 'No longer expects that {"namespaces":["portal"]} to agents/support on port all is denied.';
+
+  it.each([[[]], [[{ ...denial, port: 'gateway' }]]])('that goes, for %j, is the only effect', (after) => {
+    expect(effects(expecting(denial), expecting(...after))).toEqual([
+      { id: 'waived', paths: [], kind: 'waiver', object: 'prod', message },
+    ]);
+    expect(changedFiles(expecting(...after), expecting(denial))).toEqual(['prod/waivers.yaml']);
+  });
+
+  it('that is new or rewritten is no effect', () => {
+    const from = { namespace: 'portal', podLabels: { app: 'web' } };
+    const rewritten = { ...denial, from: { podLabels: from.podLabels, namespace: from.namespace } };
+    expect(effects(expecting({ ...denial, from }), expecting(denial, rewritten))).toEqual([]);
+  });
+
+  it("of a team is recorded in that team's files", () => {
+    const teams = environment({ teams: { a: { namespaces: ['a'], files: ['a.json'] } } });
+    const file = { instances: [support({}, { namespace: 'a' })], expect: [{ ...denial, to: 'a/support' }] };
+    const { files } = renderEnv(teams, { 'a.json': file });
+    expect(Object.keys(files).filter((path) => files[path]!.includes('# Expected: '))).toEqual([
+      'prod/manifests/workloads/a/support.yaml',
+    ]);
+  });
+});
+
 describe('waivers.yaml', () => {
   const config = (more?: object) => ({ 'openclaw.config.json': { environments: { prod: environment(more) } } });
 

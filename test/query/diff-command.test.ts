@@ -3,7 +3,8 @@ import { cpSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { compare } from '../../src/commands/diff';
-import { diffAsMarkdown, diffAsText } from '../../src/commands/report/diff';
+import { diffAsText } from '../../src/commands/report/diff';
+import { diffAsMarkdown } from '../../src/commands/report/markdown';
 import { painter } from '../../src/commands/report/style';
 import { diff, synth, type DiffOptions } from '../../src/index';
 import { inFolder, run, tempFolder, writeFiles } from '../support/command';
@@ -82,7 +83,7 @@ describe('diff of two folders', () => {
     expect(between(...sides)).toMatchObject({
       status: 0,
       stdout: expect.stringMatching(
-        /^Network access is the same\. 2 effects\.\n\nEffects\n {2}image +agents\/support: /,
+        /^Network access is the same\. 2 effects\. Worst \(image\): agents\/support: .*\n\nEffects\n {2}image +agents\/support: /,
       ),
     });
     expect(between(...sides, '--strict', '--json')).toMatchObject({ status: 1, json: { changed: true } });
@@ -219,6 +220,42 @@ describe('diff with Git', () => {
     expect(compareIn(folder, 'HEAD', part).empty).toEqual([`HEAD:${part}`]);
     commit(folder);
     expect(diffIn(folder, `HEAD:${part}`, 'HEAD~1')).toMatchObject({ added: [], removed: added });
+  });
+
+  it.each([
+    ['dist', 'dist'],
+    ['dist', 'dist/prod'],
+    ['dist/prod', 'dist'],
+  ])('does not take the submodule %s for empty, in a diff of %s', (submodule, compared) => {
+    const folder = tempFolder({});
+    renderInto(folder, { prod: OPEN });
+    commit(join(folder, submodule));
+    commit(folder);
+    expect(() => diffIn(folder, 'HEAD', compared)).toThrow(cannotRun(`HEAD:${submodule}: it is a submodule`));
+    expect(diffIn(join(folder, submodule), 'HEAD', '.').changed).toBe(false);
+  });
+
+  it('puts the environment with the worst change first', () => {
+    const folder = repository({ dev: OPEN, prod: CLOSED }, { dev: OPEN, prod: OPEN });
+    expect(textOf(folder, 'HEAD', 'dist')).toMatch(/^prod: 1 connection gained/);
+    expect(diffAsMarkdown(compareIn(folder, 'HEAD', 'dist').environments)).toMatch(/^\*\*prod: 1 connection gained/);
+  });
+
+  it("has no rows for cdk8s-plus's addresses, which differ between environments", () => {
+    const rendered = (name: string) => {
+      const labels = { 'cdk8s.io/metadata.addr': `${name}-Portal-c8${name.length}` };
+      const portal = deployment('shop', 'portal');
+      const template = { ...portal.spec.template, metadata: { labels } };
+      const objects = [
+        { ...portal, spec: { selector: { matchLabels: labels }, template } },
+        policy('shop', 'in', { ingress: [{ from: [{ podSelector: { matchLabels: labels } }] }] }),
+      ];
+      return { operator: { install: false }, objects };
+    };
+    const environments = { staging: rendered('staging'), prod: rendered('prod') };
+    const folder = tempFolder({ 'openclaw.config.json': { environments } });
+    expect(inFolder(folder, synth).ok).toBe(true);
+    expect(textOf(folder, 'dist/staging', 'dist/prod')).toBe('No change in access.\n');
   });
 
   it('takes a revision with no output yet for empty', () => {

@@ -3,7 +3,7 @@ import { InvalidInput } from '../../data/findings/command-error';
 import type { Finding } from '../../data/findings/finding';
 import { shortSeries } from '../../data/findings/wording';
 import type { ManifestSet } from '../manifest-set';
-import { findingsAsMarkdown } from '../report/diff';
+import { findingsAsMarkdown } from '../report/markdown';
 import { findingsAsGitHub, findingsAsText, tally } from '../report/findings';
 import type { Paint } from '../report/style';
 import type { CheckResult } from '../synth';

@@ -3,7 +3,7 @@ import type { RenderedObject, ResolvedEnvironment, Role } from '../../config/mod
 import { teamAt } from '../../config/teams';
 import { append, distinct, groupBy } from '../../data/groups';
 import { compareText } from '../../data/values';
-import { guardrailComment, headerFor, waiverComment, type WaiverRecord } from '../../kube/comments';
+import { expectationComment, guardrailComment, headerFor, waiverComment, type WaiverRecord } from '../../kube/comments';
 import { WAIVERS_FILE } from '../../kube/layout';
 import { qualifiedName } from '../../kube/object';
 import { DOCUMENT_SEPARATOR, yamlWriter } from '../../kube/yaml';
@@ -26,11 +26,11 @@ function compareObjects(
 
 const subjectOf = ({ object }: RenderedObject): string => qualifiedName(object.metadata);
 
-/** Each waiver, guardrail and exception as a comment, by the file that it is about. A team's stay in its namespaces. */
+/** Each waiver, guardrail, exception and expectation as a comment, by the file that it is about. A team's stay in its namespaces. */
 function commentsByFile(environment: ResolvedEnvironment, objects: readonly RenderedObject[]): Map<string, string[]> {
   const comments = new Map<string, string[]>();
-  const [waivers, { guardrails = [] }] = [allWaivers(environment), environment];
-  if (waivers.length + guardrails.length === 0) return comments;
+  const [waivers, { guardrails = [], expectations }] = [allWaivers(environment), environment];
+  if (waivers.length + guardrails.length + expectations.length === 0) return comments;
   const own = objects.filter(({ role }) => role === 'instance' || role === 'included');
   const [bySubject, byNamespace] = [groupBy(own, subjectOf), groupBy(own, ({ object }) => object.metadata.namespace)];
   const place = (record: WaiverRecord, namespaces?: readonly string[]): void => {
@@ -46,6 +46,11 @@ function commentsByFile(environment: ResolvedEnvironment, objects: readonly Rend
     const { rule, instance, object, path, reason } = value;
     const team = environment.teams?.length ? teamAt(environment, origin()) : undefined;
     place({ rule, for: object ?? instance, path, reason }, team?.namespaces);
+  }
+  for (const { value, origin } of expectations) {
+    const team = environment.teams?.length ? teamAt(environment, origin()) : undefined;
+    const holder = team?.namespaces.map((name) => byNamespace.get(name)?.[0]).find(Boolean);
+    append(comments, holder?.file ?? WAIVERS_FILE, expectationComment(value));
   }
   for (const { value } of guardrails) {
     append(comments, WAIVERS_FILE, guardrailComment(value));

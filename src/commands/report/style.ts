@@ -20,7 +20,7 @@ export function printable(text: string): string {
   );
 }
 
-/** A longer cell pushes its own row to the right, and leaves the others as they are. */
+/** After a longer cell, its row goes on in the next line, so that the columns stay in place. */
 const MAX_COLUMN_WIDTH = 60;
 
 /** Indented columns under a dim heading. */
@@ -32,9 +32,13 @@ export function table(heading: readonly string[], rows: readonly (readonly strin
       return width > MAX_COLUMN_WIDTH ? widest : Math.max(widest, width);
     }, 0),
   );
-  const lines = cells.map((row) =>
-    `  ${row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ')}`.trimEnd(),
-  );
+  const lines = cells.map((row) => {
+    const padded = row.map((cell, column) => {
+      if (cell.length <= MAX_COLUMN_WIDTH) return cell.padEnd(widths[column] ?? 0);
+      return `${cell}\n${' '.repeat(widths.slice(0, column + 1).reduce((sum, width) => sum + width + 2, 0))}`;
+    });
+    return `  ${padded.join('  ')}`.trimEnd();
+  });
   return lines.map((line, index) => (index === 0 ? paint('dim', line) : line));
 }
 

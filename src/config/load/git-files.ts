@@ -7,6 +7,7 @@ import { isSkippedName, MANIFEST_EXTENSION, mayHoldManifests, relativePath } fro
 import type { ManifestFile } from './manifest-files';
 
 const SYMBOLIC_LINK = '120000';
+const SUBMODULE = '160000';
 
 /** A file that is found but not yet read. */
 type TreeEntry = Omit<ManifestFile, 'bytes'> & { readonly id: string };
@@ -72,6 +73,7 @@ export class Revision {
     const found = this.run(['cat-file', '--batch-check', '--follow-symlinks'], `${this.tree}:${path}\n`).toString();
     const [, id, type] = /^([\da-f]+) (blob|tree) /.exec(found) ?? [];
     if (id === undefined) {
+      this.refuseSubmoduleAround(path);
       if (below === undefined ? / missing\n$|^notdir /.test(found) : !mayHoldManifests(below)) return [];
       throw new CommandError(
         `Cannot read ${this.name}:${path}: Git does not have its content. If it is a link, commit its target.`,
@@ -84,12 +86,27 @@ export class Revision {
       .toString()
       .split('\0')
       .flatMap((line) => {
-        const [, mode, blob, name] = /^(\d+) blob (\w+)\t(.*)$/s.exec(line) ?? [];
+        const [, mode, blob, name] = /^(\d+) \w+ (\w+)\t(.*)$/s.exec(line) ?? [];
         if (blob === undefined || name === undefined || name.split('/').some(isSkippedName)) return [];
         const [file, inner] = [posix.join(path, name), posix.join(below ?? '', name)];
+        if (mode === SUBMODULE) throw this.inSubmodule(file);
         if (mode === SYMBOLIC_LINK) return this.entriesAt(file, inner, [...entered, id]);
         return MANIFEST_EXTENSION.test(name) ? { path: `${this.name}:${file}`, below: inner, id: blob } : [];
       });
+  }
+
+  /** Git says of a submodule, and of all in it, that it is missing. */
+  private refuseSubmoduleAround(path: string): void {
+    for (let folder = path; !['.', '..', '/', ''].includes(folder); folder = posix.dirname(folder)) {
+      const listed = git(['ls-tree', this.tree, '--', folder], this.root).output?.toString();
+      if (listed?.startsWith(SUBMODULE)) throw this.inSubmodule(folder);
+    }
+  }
+
+  private inSubmodule(path: string): CommandError {
+    return new CommandError(
+      `Cannot read ${this.name}:${path}: it is a submodule, whose files are in another repository. Run diff inside it, as in "diff HEAD .", or compare two checkouts.`,
+    );
   }
 
   private run(args: readonly string[], input?: string): Buffer {

@@ -1,8 +1,8 @@
-import { groupBy } from '../groups';
+import { distinct, groupBy } from '../groups';
 import { cached } from '../memoize';
 import { compareText } from '../values';
 import { formatPath, whereWritten, type Place } from './place';
-import { shortSeries } from './wording';
+import { series, shortSeries } from './wording';
 
 /** An error stops the render. A warning stops it under `--strict`. An info never does. */
 export type Severity = 'error' | 'warning' | 'info';
@@ -28,6 +28,8 @@ export interface DraftFinding extends Pick<Finding, 'rule' | 'severity' | 'messa
   readonly subject?: string | undefined;
   /** The instance that it concerns, where the subject is something else. A waiver can name this too. */
   readonly instance?: string | undefined;
+  /** The environment whose checks found it. */
+  readonly environment?: string | undefined;
   /** No waiver lifts it, whatever its rule. */
   readonly isFirm?: true;
 }
@@ -74,15 +76,40 @@ function joined([first, ...others]: readonly DraftFinding[]): DraftFinding[] {
   return [{ ...first, subject: subjects.length > 0 ? shortSeries(subjects, MAX_SUBJECTS_TO_NAME) : undefined }];
 }
 
+/** What several environments find in one place is one finding. One that repeats says which environments have it. */
+function acrossEnvironments(drafts: readonly DraftFinding[]): Finding[] {
+  const all = drafts.map((draft) => ({ ...toFinding(draft), environment: draft.environment }));
+  const environmentsOf = (group: typeof all): string[] =>
+    distinct(group.flatMap(({ environment }) => environment ?? []));
+  return [...groupBy(all, ({ rule, severity, message }) => `${rule} ${severity} ${message}`).values()].flatMap(
+    (alike) => {
+      const isRepeated = environmentsOf(alike).length > 1;
+      const places = groupBy(alike, ({ file, line, column, path }) =>
+        [file, line, column, isRepeated && line ? '' : path].join('\n'),
+      );
+      return [...places.values()].flatMap((group) => {
+        const where = isRepeated ? ` This is in ${series(environmentsOf(group), 'and')}.` : '';
+        return group
+          .slice(0, 1)
+          .map(({ environment, ...finding }) => ({ ...finding, message: finding.message + where }));
+      });
+    },
+  );
+}
+
 /** Findings as a user gets them: each once, with its line, in the order of their files. */
 export function toFindings(drafts: readonly DraftFinding[]): Finding[] {
   const sources = new Map<unknown, number>();
-  const identity = ({ rule, message, place }: DraftFinding): string =>
-    [rule, cached(sources, place?.source, () => sources.size), formatPath(place?.path ?? []), message].join('\n');
-  const findings = [...groupBy(drafts, identity).values()].flatMap(joined).map(toFinding);
-  // Two environments that include one file find the same in it.
-  const distinct = new Map(findings.map((finding) => [JSON.stringify(finding), finding]));
-  return [...distinct.values()].sort(
+  const identity = ({ rule, message, place, environment }: DraftFinding): string =>
+    [
+      environment,
+      rule,
+      cached(sources, place?.source, () => sources.size),
+      formatPath(place?.path ?? []),
+      message,
+    ].join('\n');
+  const found = [...groupBy(drafts, identity).values()].flatMap(joined);
+  return acrossEnvironments(found).sort(
     (a, b) => compareText(a.file ?? '', b.file ?? '') || (a.line ?? 0) - (b.line ?? 0),
   );
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { append, distinct } from '../../data/groups';
 import { cached } from '../../data/memoize';
 import { compareText } from '../../data/values';
 import { podSetsIn, possiblePorts } from '../allowance';
@@ -6,12 +7,14 @@ import { opposite, type Direction, type Workload } from '../model';
 import type { Network } from '../network';
 import { isolates, selectorOf, subjectsOf, type Policy } from '../policy';
 import { isPodRegion, subtractRegions, type Region } from '../region';
-import { PodSet, type LabelSet } from '../sets/pod-set';
+import { LabelSet, PodSet, type Term } from '../sets/pod-set';
 import { PortSet } from '../sets/port-set';
 
 /** A set of pods that more policies overlap, or that they split into more parts, is too costly to analyse. */
 const MAX_OVERLAPPING = 200;
 const MAX_PARTS = 256;
+/** How many such sets of one namespace are then split by a label, which reads all of its policies. */
+const MAX_SCANS = 16;
 
 /** Two networks, compared in one direction: what `after` allows and `before` does not. */
 export class Comparison {
@@ -20,6 +23,7 @@ export class Comparison {
   private readonly relabelled: readonly string[];
   private readonly crossings = new Map<string, string[]>();
   private readonly governors = new Map<string, readonly Policy[] | 'open'>();
+  private readonly scans = new Map<string, number>();
 
   constructor(
     readonly before: Network,
@@ -42,6 +46,13 @@ export class Comparison {
     const namesakes = this.before.find(name);
     if (namesakes.length === 1 && this.after.find(name).length === 1) return namesakes[0];
     return namesakes.find(({ kind }) => kind === workload.kind);
+  }
+
+  /** Whether all the policies of a namespace may be read once more. */
+  mayScan(namespace: string): boolean {
+    const count = (this.scans.get(namespace) ?? 0) + 1;
+    this.scans.set(namespace, count);
+    return count <= MAX_SCANS;
   }
 
   /** The policies of `after` whose selectors match other namespaces than before, because a namespace was relabelled. */
@@ -161,10 +172,57 @@ export function selectionsOf(
   return [...selections.values()];
 }
 
+/** The policies of `before` and of `after`. */
+type Sides = readonly [earlier: readonly Policy[], later: readonly Policy[]];
+
 /** Splits a selection into cells, along every policy's selector in both networks. Undefined if there are too many. */
-export function cellsOf({ before, after }: Comparison, { namespace, labels }: Selection): Cell[] | undefined {
-  const [earlier, later] = [before, after].map((each) => each.policiesOverlapping(namespace, labels, MAX_OVERLAPPING));
-  if (!earlier || !later) return undefined;
+export function cellsOf(comparison: Comparison, { namespace, labels }: Selection): Cell[] | undefined {
+  const overlapping = (limit: number): Sides | undefined => {
+    const [earlier, later] = [comparison.before, comparison.after].map((each) =>
+      each.policiesOverlapping(namespace, labels, limit),
+    );
+    return earlier && later && [earlier, later];
+  };
+  const few = overlapping(MAX_OVERLAPPING);
+  const cells = few && cutAlong(few, namespace, labels);
+  if (cells || !comparison.mayScan(namespace)) return cells;
+  const parts = byOneLabel(overlapping(Infinity) ?? [[], []], labels).map(([sides, part]) =>
+    cutAlong(sides, namespace, part),
+  );
+  return parts.every((each) => each !== undefined) ? parts.flat() : undefined;
+}
+
+/**
+ * The policies of a fleet each ask for their own value of one label. So each value is a part that few policies
+ * overlap, and so are all other values together.
+ */
+function byOneLabel(sides: Sides, labels: LabelSet): [Sides, LabelSet][] {
+  const selectors = sides.flat().map(selectorOf);
+  const valuesOf = (key: string): string[] => distinct(selectors.flatMap((selector) => selector.valuesOf(key) ?? []));
+  const keys = distinct(selectors.flatMap(({ terms }) => [...terms.keys()])).slice(0, MAX_OVERLAPPING);
+  const [[key, values] = ['', []]] = keys
+    .map((each) => [each, valuesOf(each)] as const)
+    .sort(([, a], [, b]) => b.length - a.length);
+  const [earlier, later] = sides.map((policies) => {
+    const byValue = new Map<string | undefined, Policy[]>();
+    for (const policy of policies)
+      for (const value of selectorOf(policy).valuesOf(key) ?? [undefined]) append(byValue, value, policy);
+    return byValue;
+  });
+  const sidesOf = (...wanted: (string | undefined)[]): Sides => [
+    wanted.flatMap((value) => earlier?.get(value) ?? []),
+    wanted.flatMap((value) => later?.get(value) ?? []),
+  ];
+  const part = (term: Term): LabelSet => labels.intersect(LabelSet.ALL.with(key, term));
+  return [
+    [sidesOf(undefined), part({ negated: true, values })],
+    ...values.map((value): [Sides, LabelSet] => [sidesOf(undefined, value), part({ negated: false, values: [value] })]),
+  ];
+}
+
+function cutAlong([earlier, later]: Sides, namespace: string, labels: LabelSet): Cell[] | undefined {
+  if (labels.isEmpty) return [];
+  if (Math.max(earlier.length, later.length) > MAX_OVERLAPPING) return undefined;
   const cuts = selectionsOf([...earlier, ...later], () => [namespace]).sort((a, b) =>
     compareText(String(a.labels), String(b.labels)),
   );
