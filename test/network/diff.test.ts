@@ -109,8 +109,19 @@ describe('peers that are in no manifest', () => {
     expect(lines([out], [out, pod('shop/api', {}, { app: 'public' })])).toEqual(['+ portal > shop/api 80']);
   });
 
-  test('a change under too many selectors to work out is a caveat', () => {
+  test('a change under hundreds of selectors that differ in one label is worked out', () => {
+    const open = { ingress: [{ ports: [{ port: 80 }] }] };
     const many = Array.from({ length: 300 }, (_, index) => policy(`db/p${index}`, { podSelector: app(`a${index}`) }));
+    const [before, after] = [policy('db/all', {}), policy('db/all', open)].map((all) => networkFrom(...many, all));
+    const { gained, caveats } = diff(before!, after!);
+    expect(gained).toContainEqual(expect.objectContaining({ from: '*', to: 'db' }));
+    expect(caveats).toEqual([]);
+  });
+
+  test('a change under too many selectors to work out is a caveat', () => {
+    const many = Array.from({ length: 300 }, (_, index) =>
+      policy(`db/p${index}`, { podSelector: { matchLabels: { [`a${index}`]: 'on' } } }),
+    );
     const { caveats } = diff(networkFrom(...many), networkFrom(...many, policy('db/all', { ingress: [{}] })));
     expect(caveats).toEqual([{ kind: 'unknown-pods', message: expect.stringContaining('db/all') }]);
   });
