@@ -26,7 +26,9 @@ export function toJsonSchema(root: Schema, title: string): object {
   const definitions: Record<string, object> = {};
 
   function spelledOut(schema: Schema): object {
-    const converted = mapChildren(schema, (child, key) => {
+    const converted = mapChildren(schema, (written, key) => {
+      // Beside `whenAbsent`, a default is the CRD's, and is not what the config gets.
+      const child = written.whenAbsent ? { ...written, default: undefined } : written;
       const mayBeBlank = key !== undefined && child.whenNull !== 'error' && !schema.required?.includes(key);
       return mayBeBlank ? orNull(child) : reference(child);
     });

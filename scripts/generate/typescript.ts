@@ -23,7 +23,7 @@ interface Context {
 }
 
 function defaultOf({ default: value, whenAbsent }: Schema, context: Context): string {
-  return `@default ${value === undefined ? `- ${whenAbsent ?? context.whenAbsent}` : JSON.stringify(value)}`;
+  return `@default ${value === undefined || whenAbsent ? `- ${whenAbsent ?? context.whenAbsent}` : JSON.stringify(value)}`;
 }
 
 function docComment(pad: string, description: string | undefined, tag?: string): string {

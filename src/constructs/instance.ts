@@ -52,7 +52,7 @@ export class Instance extends Construct {
   readonly apiObject: ApiObject;
   /** The policy that isolates the agent. There is none under `networkPolicy.enabled: false`. */
   readonly basePolicy: ApiObject | undefined;
-  /** The policy that opens the metrics port. There is none in `operator` mode, or where nobody may reach that port. */
+  /** The policy that opens the metrics port. There is none in `operator` mode, or where nobody may reach that port, as by default. */
   readonly metricsPolicy: ApiObject | undefined;
   /** @internal */
   readonly _record: InstanceRecord;

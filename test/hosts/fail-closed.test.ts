@@ -114,13 +114,13 @@ describe.each(BACK_ENDS)('under %s', (backEnd) => {
 });
 
 test.each<[object, string]>([
-  [{ egress: { dns: 'anywhere', https: API } }, 'Set egress.dns to cluster.'],
+  [{ egress: { dns: 'anywhere', https: API } }, 'Set egress.dns to cluster'],
   [
     {
       egress: { https: API, apiServer: 'anywhere' },
       spec: { selfConfigure: { enabled: true, allowedActions: ['skills'] } },
     },
-    'Set egress.apiServer to cluster.',
+    'Set egress.apiServer to cluster',
   ],
   [{ egress: { https: 'public' }, ...crmOn(443) }, 'Set egress.https to a list of hosts'],
 ])('a way around the list that follows from a setting names the fix (%#)', (more, fix) => {

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { WRITERS } from '../../src/commands/init/config-text';
 import AWKWARD from '../support/awkward-strings.json';
 import { tempFolder } from '../support/command';
-import { withOperatorAccess } from '../support/operator-access';
+import { OPERATOR_ACCESS, withOperatorAccess } from '../support/operator-access';
 import { QUIET_SPEC, renderEnv } from '../support/render';
 import { configIn, instance, list, migrate, migrateByCommand, notes, object } from './migration';
 
@@ -38,6 +38,12 @@ describe('from Helm values', () => {
     );
     expect([status, environment().operator.version]).toEqual([0, version]);
     expect(stderr.includes('set operator.version')).toBe(isAssumed);
+  });
+
+  it("keeps the operator's access for the instances that are added later, with no warning", () => {
+    const { findings, environment } = migrate({ 'values.yaml': '' }, { values: 'values.yaml' });
+    expect(environment().instanceDefaults).toEqual(OPERATOR_ACCESS);
+    expect(findings.filter(({ severity }) => severity !== 'info')).toEqual([]);
   });
 
   it('points at the line of a mistake, and writes nothing', () => {
@@ -103,6 +109,19 @@ describe('from manifests', () => {
     const { status, stdout } = migrateByCommand(files, '--manifests', 'a.yaml');
     expect(status).toBe(0);
     expect(stdout).toMatch(/0 connections gained, 1 lost\.\s+Lost\n.*\n.*portal.*agents\/support.*9090/);
+  });
+
+  it("writes out the operator's access, and says how to close it", () => {
+    const { environment, stderr, created } = migrateByCommand({ 'a.yaml': instance() }, '--manifests', 'a.yaml');
+    expect(environment().instanceDefaults).toEqual(OPERATOR_ACCESS);
+    for (const text of [stderr, created['openclaw.config.yaml']])
+      expect(text).toContain('close it: remove those lines');
+  });
+
+  it('keeps metrics open to a namespace that is shut out of the rest, as the operator does', () => {
+    const files = { 'a.yaml': instance({ security: { networkPolicy: { allowSameNamespaceIngress: false } } }) };
+    const { stdout } = migrateByCommand(files, '--manifests', 'a.yaml', '--operator-version', '0.40.0');
+    expect(stdout).toMatch(/No change in access/);
   });
 
   it('reports no change where there is none', () => {

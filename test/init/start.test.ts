@@ -56,13 +56,13 @@ describe('in an empty folder with nothing installed', () => {
     expect(JSON.parse(readTree(folder)['package.json']).engines).toEqual(engines);
   });
 
-  it('suggests needed, in words that work as they are', () => {
+  it('relies on the defaults, so that naming a back end is enough to limit the hosts', () => {
     const folder = tempFolder();
-    expect(run(folder, ['init', '--format', 'yaml']).stderr).toContain("https: ['needed']");
+    expect(run(folder, ['init', '--format', 'yaml']).stderr).toContain('set cluster.hostEgress');
     const prod = environmentIn(folder);
-    const [suggestion] = /(?<=# )egress: .*/.exec(readTree(folder)['openclaw.config.yaml'])!;
+    expect([prod.instanceDefaults, prod.instances[0].egress]).toEqual([undefined, undefined]);
     const config = { raw: { agents: { defaults: { model: { primary: 'anthropic/claude-sonnet-4-5' } } } } };
-    const instances = prod.instances.map((each) => ({ ...each, ...parse(suggestion), spec: { ...each.spec, config } }));
+    const instances = prod.instances.map((each) => ({ ...each, spec: { ...each.spec, config } }));
 
     const result = renderEnv({ ...prod, cluster: { hostEgress: 'cilium' }, instances });
 

@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { renderedNamespaces, usedNamespaces } from '../../build/namespaces';
 import { narrowedKeys } from '../../build/policies/narrowing';
+import { OPERATOR_ACCESS } from '../../config/default-access';
 import type { ResolvedInstance } from '../../config/model';
 import { formatPath, isWithin, type Path } from '../../data/findings/place';
 import { cached, oncePer } from '../../data/memoize';
@@ -120,13 +122,15 @@ export const NO_EFFECT_RULES: readonly Rule[] = [
     severity: 'warning',
     formerly: ['overridden-default'],
     description:
-      'No instance takes `instanceDefaults`, since the environment has none. It is an info for a single key that every instance overrides.',
+      'No instance takes `instanceDefaults`, since the environment has none. It is an info for a single key that every instance overrides, and for the lines that `init` writes to keep access.',
     misses: ['instances', 'include', 'name', 'namespace'],
     check({ environment: { instanceDefaults, instances, origin } }, report) {
       if (!instanceDefaults) return;
       if (instances.length === 0) {
         const message = 'instanceDefaults has no effect, since the environment has no instance. Add one, or remove it.';
-        report({ place: origin('instanceDefaults'), message });
+        // `init` writes these lines for the instances that are still to be taken over.
+        const severity = isDeepStrictEqual(instanceDefaults.value, OPERATOR_ACCESS) ? 'info' : 'warning';
+        report({ place: origin('instanceDefaults'), message, severity });
         return;
       }
       // A list is replaced whole, so it is one value.

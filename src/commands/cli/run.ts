@@ -13,7 +13,7 @@ import { explain } from '../../query/explanation';
 import { listAccess } from '../../query/listing';
 import { compare, joinChanges, type DiffOptions } from '../diff';
 import { doctor, type DoctorOptions } from '../doctor/doctor';
-import { NEEDED_HOSTS } from '../init/config-text';
+import { HOW_TO_LIMIT_HOSTS } from '../init/config-text';
 import { init } from '../init/init';
 import type { ConfigChoices } from '../init/new-config';
 import { installStep } from '../init/scaffold';
@@ -80,7 +80,7 @@ function noteNextSteps(folder: string, hasFailed: boolean): void {
   if (hasFailed) note('  Correct the errors above.');
   if (install !== undefined) note(`  ${install}`);
   note(`  npx ${COMMAND_NAME} synth   # then commit dist/ with the rest`);
-  note(`  To let an agent call only the hosts that it needs, set cluster.hostEgress and give it ${NEEDED_HOSTS}`);
+  note(`  An agent may call any public host. ${HOW_TO_LIMIT_HOSTS}`);
 }
 
 type SynthFlags = FormatFlags & SynthOptions & { readonly watch?: boolean };

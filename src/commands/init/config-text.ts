@@ -2,11 +2,14 @@ import type * as Yaml from 'yaml';
 import type { ArgoCdConfig } from '../../../imports/config';
 import { load } from '../../config/load/on-demand';
 import { commented, entriesOf, printTypeScript } from '../../config/print-typescript';
+import { series } from '../../data/findings/wording';
 import { isData, isList, unlessEmpty, type Data } from '../../data/values';
 import { blockText, inlineText, numberText } from '../../kube/yaml';
+import { BACK_END_NAMES } from '../../network/kinds/foreign';
 import { INSTANCE_KIND } from '../../operator/kinds';
 import { builtInSchema } from '../../operator/release';
 import { canReplaceFiles } from '../../operator/workspaces';
+import { HOW_TO_CLOSE } from './kept-access';
 
 /** What a new config says about its one environment. */
 export interface EnvironmentPlan {
@@ -18,7 +21,7 @@ export interface EnvironmentPlan {
   readonly include?: readonly string[];
 }
 
-export const NEEDED_HOSTS = "egress: { dns: 'cluster', https: ['needed'] }";
+export const HOW_TO_LIMIT_HOSTS = `To allow only those that it needs, set cluster.hostEgress to ${series(BACK_END_NAMES, 'or')}, and leave out egress.https.`;
 
 const FOLLOWS_GIT = commented(
   `Prompts follow Git: an edit overwrites the agent's copy. To keep them in a folder, write beside spec:
@@ -29,10 +32,6 @@ files: { workspace: 'prompts' }`,
 export const starterInstance = (operatorVersion: string): Data => ({
   name: 'assistant',
   namespace: 'agents',
-  egress: commented('An agent runs code that a model wrote. This one gets cluster DNS and public HTTPS, and no more.', {
-    dns: 'cluster',
-    https: 'public',
-  }),
   spec: commented('The OpenClawInstance spec, field for field.', {
     image: { tag: '2026.6.1' },
     envFrom: commented('Make this Secret outside Git, with the keys of your model providers.', [
@@ -41,7 +40,7 @@ export const starterInstance = (operatorVersion: string): Data => ({
     workspace: canReplaceFiles(builtInSchema(INSTANCE_KIND, 'spec', operatorVersion)) ? FOLLOWS_GIT : undefined,
     security: {
       networkPolicy: {
-        allowedIngressNamespaces: commented('Who may reach it, besides its own namespace: ingress-nginx, say.', []),
+        allowedIngressNamespaces: commented('The namespaces that may reach it: ingress-nginx, say.', []),
       },
     },
   }),
@@ -71,16 +70,11 @@ ingressController: { namespace: 'ingress-nginx' }`,
     ),
     argocd: commented('Renders the AppProject and the Applications that sync the output.', plan.argocd),
     clusterDefaults: commented('The spec of the OpenClawClusterDefaults singleton.', plan.clusterDefaults),
-    instanceDefaults: commented(
-      `These lines keep the access that the operator's own policy gave: DNS and port 443 to any address, and a way in for
-every pod of the namespace. To close that, remove them, and let \`npx cdk8s-openclaw diff\` show what goes.`,
-      plan.instanceDefaults,
-    ),
+    instanceDefaults: commented(HOW_TO_CLOSE, plan.instanceDefaults),
     instances: commented(
       `The agents. Each one's NetworkPolicies are rendered beside it.
-An agent that reaches any public host can be made to send your data there. To allow only the hosts
-that its own settings call, set cluster.hostEgress to cilium, gke, eks or proxy, and give it:
-${NEEDED_HOSTS}`,
+By default an agent admits nobody, and reaches the cluster's DNS and any public host on port 443.
+${HOW_TO_LIMIT_HOSTS}`,
       plan.instances,
     ),
     include: commented('Plain manifests, which are checked and rendered with the rest.', unlessEmpty(plan.include)),

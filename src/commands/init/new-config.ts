@@ -1,5 +1,4 @@
 import { join, resolve } from 'node:path';
-import { OPERATOR_ACCESS } from '../../config/default-access';
 import { cleanExports } from '../../config/load/exports';
 import type { FileScope } from '../../config/load/files';
 import { argocd as argocdSchema } from '../../config/schema/argocd';
@@ -13,13 +12,13 @@ import { INSTANCE_LABEL, type KubeObject } from '../../kube/object';
 import { validate } from '../../kube/schema/validate';
 import { versionOfOperator } from '../../operator/chart/installed';
 import { CHART_NAME, DEFAULT_NAMESPACE } from '../../operator/chart/templates';
-import { isInstanceObject } from '../../operator/kinds';
 import { BUILT_IN_VERSIONS, DEFAULT_VERSION, isBuiltIn, NEWEST_KNOWN_VERSION } from '../../operator/versions';
 import { readHelmValues, type ChartRelease } from './chart-release';
 import { configOutline, starterInstance, WRITERS } from './config-text';
 import { convert, fileAt, survey } from './convert';
 import type { NewFile } from './files';
 import { argocdFor } from './git';
+import { HOW_TO_CLOSE, keptAccess } from './kept-access';
 import { readManifests } from './manifests';
 
 export const DEFAULT_ENVIRONMENT = 'prod';
@@ -129,7 +128,7 @@ export function newConfig(directory: string, choices: ConfigChoices, report: Rep
   // A finding in a file that is included in place comes up again when the new config is checked.
   findings.filter(({ place }) => !converted.inPlace.has(fileAt(place))).forEach(report);
   const instances = isNew ? [starterInstance(String(operator.settings.version))] : converted.instances;
-  const instanceDefaults = before.some(isInstanceObject) ? OPERATOR_ACCESS : undefined;
+  const instanceDefaults = isNew ? undefined : keptAccess(before);
   const outline = configOutline(env, {
     ...converted,
     instanceDefaults,
@@ -140,7 +139,7 @@ export function newConfig(directory: string, choices: ConfigChoices, report: Rep
   return {
     config: { path: `openclaw.config.${format}`, text: WRITERS[format](outline) },
     copies: converted.copies,
-    notices: [...notices, ...operator.notices, ...converted.notices],
+    notices: [...notices, ...operator.notices, ...converted.notices, ...(isNew ? [] : [HOW_TO_CLOSE])],
     before,
   };
 }

@@ -74,7 +74,7 @@ const egress = object(
         httpsPeer,
       ),
       ...NEVER_BLANK,
-      whenAbsent: '`[needed]` if `cluster.hostEgress` is set, or else `public`',
+      whenAbsent: '`[needed]`, on port 443 alone, if `cluster.hostEgress` is set, or else `public`',
     },
     apiServer: {
       ...choice(

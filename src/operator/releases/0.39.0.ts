@@ -4,7 +4,7 @@ import type { InstanceSpec } from '../../../imports/openclaw';
 import { formatPath } from '../../data/findings/place';
 import { quote } from '../../data/findings/wording';
 import { valueAt } from '../../data/values';
-import { choice, described, flag, list, object, text, textList } from '../../kube/schema/build';
+import { choice, described, flag, list, object, text, textList, whenAbsent } from '../../kube/schema/build';
 import { DATA_KEY } from '../../kube/schema/partial';
 import { tcp, udp } from '../../network/policy';
 import { may, READ } from '../chart/permissions';
@@ -20,10 +20,13 @@ import type { AddedFields, ReleaseChanges, ReleaseRule } from './changes';
 const metricsIngress = object(
   'Who may reach the metrics port. The application allowlists do not grant it.',
   {
-    from: choice(
-      "The instance's namespace, the peers listed here and nobody else, or nobody.",
-      ['SameNamespace', 'AllowedPeers', 'None'],
-      'SameNamespace',
+    from: whenAbsent(
+      '`None` under `policy: static`, unless `allowSameNamespaceIngress` is true, and otherwise `SameNamespace`',
+      choice(
+        "The instance's namespace, the peers listed here and nobody else, or nobody.",
+        ['SameNamespace', 'AllowedPeers', 'None'],
+        'SameNamespace',
+      ),
     ),
     allowedNamespaces: textList('Namespaces to admit, under AllowedPeers.', 'namespace'),
     allowedCIDRs: textList('Address ranges to admit, under AllowedPeers.', 'cidr'),

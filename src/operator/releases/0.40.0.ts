@@ -1,6 +1,6 @@
 import { series } from '../../data/findings/wording';
 import { valueAt } from '../../data/values';
-import { described, flag, object } from '../../kube/schema/build';
+import { described, flag, object, whenAbsent } from '../../kube/schema/build';
 import { CLUSTER_DEFAULTS_KIND, INSTANCE_KIND } from '../kinds';
 import { resources, sidecarImage } from '../schema/shared-fields';
 import { BROWSER_PROFILES, retiredBrowserKeys, retiredKeys } from './0.38.3';
@@ -23,7 +23,10 @@ const spec: AddedFields = {
   [INSTANCE_KIND]: [
     {
       path: ['security', 'networkPolicy', 'allowSameNamespaceIngress'],
-      schema: flag("Let pods in the instance's own namespace reach the application ports.", true),
+      schema: whenAbsent(
+        'false under `policy: static`, and true under `policy: operator`',
+        flag("Let pods in the instance's own namespace reach the application ports.", true),
+      ),
       policyFeature: 'allowSameNamespaceIngress',
       isPolicyOnly: true,
     },

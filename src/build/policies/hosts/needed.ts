@@ -6,7 +6,7 @@ import { isData, valueAt } from '../../../data/values';
 import { backEndOf } from '../../../network/kinds/foreign';
 import { listed, tcp, type PolicyRule } from '../../../network/policy';
 import { isClusterName } from '../../../network/sets/host-set';
-import { callsOf, type Call, type Variable } from '../../../operator/calls';
+import { callsOf, HTTPS_PORT, type Call, type Variable } from '../../../operator/calls';
 import { CLUSTER_DEFAULTS_KIND, CLUSTER_DEFAULTS_NAME } from '../../../operator/kinds';
 import { withClusterDefaults } from '../../../operator/pod/pod';
 import type { PolicyScope } from '../peers';
@@ -61,13 +61,17 @@ export function instanceCalls(instance: ResolvedInstance, find: FindObject): Cal
 export const canCarry = ({ cluster }: ResolvedInstance, { neverProxied }: Call): boolean =>
   cluster.hostEgress !== 'proxy' || neverProxied === undefined;
 
+/** Unless the config itself asks for `needed`, it stays within the port that `egress.https` is about. */
+export const neededOpens = ({ writtenEgress }: ResolvedInstance, port: number): boolean =>
+  port === HTTPS_PORT || writtenEgress?.https !== undefined;
+
 /** A rule for each setting, less the hosts that an earlier one has, and those that the back end could only say more widely. */
 export function neededRules({ instance, find }: PolicyScope): PolicyRule[] {
   if (!asksForNeeded(instance)) return [];
   const { checkHost } = backEndOf(instance.cluster) ?? {};
   const given = new Set<string>();
   return instanceCalls(instance, find)
-    .filter((call) => canCarry(instance, call))
+    .filter((call) => canCarry(instance, call) && neededOpens(instance, call.port))
     .map(({ hosts, port, setting, place }) => {
       const fresh = hosts.filter((host) => !given.has(`${host}:${port}`) && checkHost?.(host) === undefined);
       for (const host of fresh) given.add(`${host}:${port}`);

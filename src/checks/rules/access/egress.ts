@@ -1,8 +1,9 @@
 import { publicPeers } from '../../../build/policies/cluster';
 import { canEnforceHosts, httpsListsHosts } from '../../../build/policies/hosts/host-lists';
-import { asksForNeeded, canCarry } from '../../../build/policies/hosts/needed';
+import { asksForNeeded, canCarry, neededOpens } from '../../../build/policies/hosts/needed';
 import { isProxyVariable } from '../../../build/policies/hosts/proxy';
 import { narrowedKeys } from '../../../build/policies/narrowing';
+import { isApiServerKnown } from '../../../config/default-access';
 import type { ResolvedInstance } from '../../../config/model';
 import { formatPath, type Path } from '../../../data/findings/place';
 import { series } from '../../../data/findings/wording';
@@ -23,7 +24,7 @@ import { downloadsOf } from '../../../operator/pod/downloads';
 import { MANAGED_BY_OPERATOR } from '../../../operator/pods';
 import { apiServerUsers, isPolicyEnabled } from '../../../operator/policy';
 import { instanceRule, type CheckContext, type Rule } from '../../rule';
-import { callsIn, inCaseOfFailure } from '../hosts/settings';
+import { addToHttps, callsIn, inCaseOfFailure } from '../hosts/settings';
 import { includedPolicies } from './authored-rules';
 import { destinationOf, hostPortsOf, type HostPort } from './destinations';
 import { instanceNeeds, namesOf, OPENING_KEYS, peerSetsOf, tcpPort, type Need, type Opening } from './openings';
@@ -58,9 +59,9 @@ function dnsSuspect(instance: ResolvedInstance, context: CheckContext): [Path, s
     return [
       ['spec', 'security', 'networkPolicy', 'allowDNS'],
       'allowDNS is false and no other rule opens DNS',
-      'To allow only the DNS of the cluster, remove it and set egress.dns to cluster.',
+      'Remove it: under policy: static, egress.dns says where lookups may go.',
     ];
-  if (port !== DNS_PORT && egress.dns === 'anywhere')
+  if (port !== DNS_PORT && (egress.dns === 'anywhere' || egress.dns === 'private'))
     return [
       ['egress', 'dns'],
       `cluster.dns.port is ${port}, and the policies open DNS only on ${DNS_PORT}`,
@@ -95,13 +96,13 @@ function* apiServerNeeds(instance: ResolvedInstance, context: CheckContext): Gen
       openings: [egressTo(pod, peerSetsOf(cluster.apiServer), tcpPort(port))],
       explain: () => `${calls}, and no policy lets it out to cluster.apiServer on port ${port}. ${fix}`,
     };
-  } else if (!cluster.apiServer && policy === 'static' && narrowedKeys(egress).includes('https')) {
+  } else if (!isApiServerKnown(cluster) && policy === 'static' && narrowedKeys(egress).includes('https')) {
     yield {
       at: ['egress', 'https'],
       // Its address is not known, so no rule can be shown to reach it.
       openings: [egressTo(pod, [], tcpPort(HTTPS_PORT))],
       explain: () =>
-        `${calls}, which egress.https may cut off if it listens on 443. Set cluster.apiServer to its endpoints, which "kubectl get endpointslices -n default" lists.`,
+        `${calls}. Its address is not known, so egress.https may cut it off on 443${egress.apiServer === 'private' ? ', and 6443 is open only to private addresses' : ''}. Set cluster.apiServer to its endpoints, which "kubectl get endpointslices -n default" lists.`,
     };
   }
 }
@@ -135,7 +136,7 @@ function* urlNeeds(instance: ResolvedInstance, context: CheckContext): Generator
         if (pod && !closed.includes(out))
           return `${calls}, and no policy of ${network.nameOf(pod)} admits it. Add an ingress rule there.`;
         const isForList = port.port === HTTPS_PORT && !isInCluster && isList(instance.egress.https);
-        const fix = isForList ? `Add ${peer} to egress.https.` : supplementalFix(peer, port.port);
+        const fix = isForList ? `${addToHttps(instance, peer)}.` : supplementalFix(peer, port.port);
         const note = isInCluster && !mapping ? " If the Service maps that port to another, write the pod's." : '';
         return `${calls}, and no policy lets it out. ${fix}${note}`;
       },
@@ -185,7 +186,9 @@ function hostFix(instance: ResolvedInstance, missing: readonly string[], port: n
   );
   const list = port === HTTPS_PORT ? 'egress.https' : `a supplemental policy for port ${port}`;
   if (!missing.every(isExact))
-    return `This back end has no wildcard for exactly one label. If any depth is fine, add ${series(peers, 'and')} to ${list}.`;
+    return `This back end has no wildcard for exactly one label. If any depth is fine, add ${series(peers, 'and')} to ${list}${instance.writtenEgress?.https || port !== HTTPS_PORT ? '' : ', beside needed'}.`;
+  if (!neededOpens(instance, port))
+    return `By default only port 443 is opened. Write egress.https: [needed], or add ${series(peers, 'and')} to ${list}.`;
   return asksForNeeded(instance)
     ? 'Another policy denies that.'
     : `Add needed to egress.https, or ${series(peers, 'and')} to ${list}.`;
@@ -233,7 +236,7 @@ export const EGRESS_RULES: readonly Rule[] = [
     description: `An agent's pod needs to reach something, and its policies do not let it:
 
 - DNS. \`allowDNS\` is false, \`cluster.dns.port\` is not open, or a policy of your own leaves DNS out or denies it.
-- The API server, which self-configure and Tailscale call. Without \`cluster.apiServer\`, a narrowed \`egress.https\` may cut it off.
+- The API server, which self-configure and Tailscale call. Where its address is not known, any \`egress.https\` but \`anywhere\` may cut it off.
 - A URL or \`host:port\` in \`config.raw\`, or in the \`env\` of the pod's containers or of the ClusterDefaults.
 - What the operator's containers fetch for skills, plugins, \`runtimeDeps\`, \`config.format: json5\`, Ollama's models and the meshes. Only skills and plugins can use a proxy or a mirror from \`spec.env\`. Waive it if another's image names a mirror.
 - A host that a provider, a channel or a download implies, where \`egress.https\` lists hosts. \`needed\` lacks one only where the back end would read its wildcard more widely.

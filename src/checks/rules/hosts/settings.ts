@@ -32,7 +32,7 @@ function whyNotEnforced(instance: ResolvedInstance): string | undefined {
   if (policy === 'operator')
     return "The operator's own policy opens port 443 and DNS to anywhere, and a list of hosts cannot narrow it. Use policy: static.";
   if (!allowsDns(spec))
-    return `With allowDNS: false the agent can look up ${cluster.hostEgress === 'proxy' ? 'not even its proxy' : 'none of its hosts'}. Remove it, and set egress.dns to cluster.`;
+    return `With allowDNS: false the agent can look up ${cluster.hostEgress === 'proxy' ? 'not even its proxy' : 'none of its hosts'}. Remove it${instance.writtenEgress?.https ? '' : ', or set egress.https, which is [needed] under cluster.hostEgress'}.`;
   if (cluster.hostEgress === 'proxy' && (egress.https === 'public' || !narrowedKeys(egress).includes('https')))
     return 'With a host in its policies the agent sends all HTTPS to its proxy, which would refuse the rest of what egress.https allows. Set egress.https to a list of hosts, such as [needed], or to none.';
   return undefined;
@@ -68,8 +68,13 @@ function hasSpareEntry(instance: ResolvedInstance, calls: readonly Call[]): bool
   });
 }
 
-function messageFor({ setting, service, howToTell, otherwise }: Call, mayBeListed: boolean): string {
-  const fix = mayBeListed ? 'Check that egress.https has it' : 'Add it to egress.https as {host: NAME}';
+/** A written list replaces the default one, so it has to name `needed` itself. */
+export const addToHttps = ({ writtenEgress }: ResolvedInstance, peer: string): string =>
+  writtenEgress?.https ? `Add ${peer} to egress.https` : `Set egress.https to [needed, ${peer}]`;
+
+function messageFor(instance: ResolvedInstance, call: Call, mayBeListed: boolean): string {
+  const { setting, service, howToTell, otherwise } = call;
+  const fix = mayBeListed ? 'Check that egress.https has it' : addToHttps(instance, '{host: NAME}');
   return `For ${setting} the pod calls ${service}, and the render cannot tell at which host.${otherwise === undefined ? '' : ` Without it ${otherwise}.`} ${fix}${howToTell === undefined ? '' : `, or ${howToTell}`}.`;
 }
 
@@ -124,7 +129,7 @@ export const HOST_SETTING_RULES: readonly Rule[] = [
         return;
       flag(
         HOST_EGRESS,
-        'No instance names a host, so cluster.hostEgress limits nothing. Give each egress: {dns: cluster, https: [needed]}.',
+        'No instance names a host, so cluster.hostEgress limits nothing. Under policy: static, leave out egress.https to get [needed].',
         'info',
       );
     }),
@@ -141,7 +146,7 @@ export const HOST_SETTING_RULES: readonly Rule[] = [
       const mayBeListed = hasSpareEntry(instance, calls);
       if (mayBeListed && !asksForNeeded(instance)) return;
       for (const call of calls.filter((each) => each.hosts.length === 0 && canCarry(instance, each)))
-        flag(call.place, messageFor(call, mayBeListed), mayBeListed ? 'info' : 'warning');
+        flag(call.place, messageFor(instance, call, mayBeListed), mayBeListed ? 'info' : 'warning');
       const backup = instance.spec.backup?.schedule ? 'backup' : instance.spec.restoreFrom && 'restoreFrom';
       if (!backup || !asksForNeeded(instance)) return;
       const message = `For spec.${backup} the operator runs Jobs in pods of their own, so needed gives the agent no host of the storage, and the list does not limit those Jobs.`;
