@@ -50,12 +50,11 @@ const prod = new Environment(app, 'prod', {
   namespaces: { portal: {} },
   instanceDefaults: {
     namespace: 'agents',
-    // An agent runs code that a model wrote. It gets the internet, and nothing private that is not listed.
-    egress: { dns: 'cluster', https: 'public' },
+    // By default an agent admits nobody and gets public HTTPS. This also keeps its lookups to kube-dns alone.
+    egress: { dns: 'cluster' },
     spec: {
       ...everyAgent,
       storage: { persistence: { size: '20Gi' } },
-      security: { networkPolicy: { allowSameNamespaceIngress: false } },
       observability: { metrics: { serviceMonitor: { enabled: true } } },
       networking: {
         metricsIngress: {

@@ -247,7 +247,7 @@ export interface InstanceSpec {
       readonly additionalEgress?: readonly NetworkPolicyEgressRule[];
       /**
        * Let pods in the instance's own namespace reach the application ports. Since operator 0.40.0, or on any release under `policy: static`.
-       * @default true
+       * @default - false under `policy: static`, and true under `policy: operator`
        */
       readonly allowSameNamespaceIngress?: boolean;
     };
@@ -1526,7 +1526,7 @@ export interface RuntimeDeps {
 export interface MetricsIngress {
   /**
    * The instance's namespace, the peers listed here and nobody else, or nobody.
-   * @default "SameNamespace"
+   * @default - `None` under `policy: static`, unless `allowSameNamespaceIngress` is true, and otherwise `SameNamespace`
    */
   readonly from?: "SameNamespace" | "AllowedPeers" | "None";
   /**

@@ -5,7 +5,8 @@ environments:
     operator: { install: false, version: 0.40.0 }
     argocd: { repoURL: https://git.example.com/platform/agents.git, path: examples/teams/dist }
     instanceDefaults:
-      egress: { dns: cluster, https: public }
+      # The default also opens DNS on link-local addresses, which no-metadata forbids.
+      egress: { dns: cluster }
       spec:
         image: { repository: registry.example.com/openclaw, tag: 2026.9.6 }
         envFrom: [{ secretRef: { name: model-keys } }]

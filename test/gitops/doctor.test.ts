@@ -2,6 +2,7 @@ import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { thirdPartyCrds } from '../cluster/support/cluster';
 import { until } from '../cluster/support/server';
 import { run, tempFolder } from '../support/command';
+import { ADMITS_NAMESPACE } from '../support/operator-access';
 import { policy } from '../support/policies';
 import { renderEnv } from '../support/render';
 import { agent, BACKUP_CREDENTIALS, finishJob, PORTAL, WITH_BROWSER_PROFILE } from './support/fixtures';
@@ -32,7 +33,7 @@ const ENVIRONMENT = {
   clusterDefaults: { env: [{ name: 'TZ', value: 'UTC' }] },
   instances: [
     agent('agents/support', listing('portal'), { policy: 'operator' }),
-    agent('agents/research', { ...REWRITTEN, ...DEMANDING }, PORTAL),
+    agent('agents/research', { ...REWRITTEN, ...DEMANDING, ...ADMITS_NAMESPACE }, PORTAL),
   ],
 };
 

@@ -43,9 +43,7 @@ describe('the first sync on an empty cluster', () => {
   it('makes no StatefulSet before its policies', () => {
     const changes = stack.history.of('agents/');
     expect(changes.pop()).toBe('ADDED StatefulSet agents/support');
-    expect(changes.sort()).toEqual(
-      ['base', 'metrics', 'portal'].map((name) => `ADDED NetworkPolicy agents/support.${name}`),
-    );
+    expect(changes.sort()).toEqual(['base', 'portal'].map((name) => `ADDED NetworkPolicy agents/support.${name}`));
   });
 
   it('comes to rest', () => stack.expectNoFlapping());
@@ -153,7 +151,7 @@ describe('what leaves Git', () => {
         .of(id)
         .filter((change) => change.startsWith('DELETED'))
         .sort(),
-    ).toEqual([`DELETED NetworkPolicy ${id}.metrics`, `DELETED NetworkPolicy ${id}.portal`]);
+    ).toEqual([`DELETED NetworkPolicy ${id}.portal`]);
     expect(stack.doctor()).toContainEqual(expect.stringMatching(/^instance-left-git .*agents\/kept/));
 
     stack.exec('kubectl', ['delete', '-n', 'agents', 'openclawinstance/kept']);

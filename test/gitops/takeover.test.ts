@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { namespaceObject, upstreamCrds } from '../cluster/support/cluster';
 import { chartCase, nameOf } from '../cluster/support/inputs';
+import { withOperatorAccess } from '../support/operator-access';
 import { tempFolder } from '../support/command';
 import { agent, WITH_BROWSER_PROFILE } from './support/fixtures';
 import { ref } from './support/operated-cluster';
@@ -47,7 +48,7 @@ it('takes a Helm install over in place, and restarts neither an agent nor the op
   });
   const before = await state();
 
-  await stack.bootstrap({ instances });
+  await stack.bootstrap(withOperatorAccess({ instances }));
   stack.exec('kubectl', ['delete', 'secret', '--namespace', release.namespace, '--selector', 'owner=helm']);
 
   expect(await state()).toEqual(before);

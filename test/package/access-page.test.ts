@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { chromium, type Browser } from 'playwright-core';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { admitting, agent, configOf, deployment, list, SHOP } from '../query/manifests';
+import { withOperatorAccess } from '../support/operator-access';
 import { run, tempFolder, writeFiles } from '../support/command';
 
 const OFFLINE = ['gpu', 'quic', 'background-networking', 'component-update', 'sync'].map((what) => `--disable-${what}`);
@@ -71,7 +72,7 @@ it('stays small for a fleet of 1,000, in which the odd one stands out', async ()
   const fleet = Array.from({ length: 1000 }, (_, index) =>
     agent(`agent-${index}`, { namespace: `team-${index % 100}`, ...admitting(index === 7 ? 'odd' : 'portal') }),
   );
-  const { page, trouble, rows, boxes } = await open(configOf({ prod: fleet }));
+  const { page, trouble, rows, boxes } = await open(configOf({ prod: fleet }, withOperatorAccess()));
   expect(await boxes()).toEqual(
     expect.arrayContaining(['999 instances in 100 namespaces', 'team-7/agent-7', 'their own namespace (100)']),
   );

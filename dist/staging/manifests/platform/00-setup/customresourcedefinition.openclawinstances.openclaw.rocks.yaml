@@ -5155,7 +5155,7 @@ spec:
                               - name
                             type: object
                           fileUpdatePolicy:
-                            description: Whether a seeded file is written once, or again at each start after its source changed. The main workspace's, if left out.
+                            description: "`Replace` makes the files follow Git: an edit overwrites the agent's copy at its next start. `CreateOnly` makes them seeds, which are written only where the volume lacks them. Editing a file is an error until this is set. The main workspace's, if left out."
                             enum:
                               - CreateOnly
                               - Replace
@@ -5227,7 +5227,7 @@ spec:
                       type: object
                     fileUpdatePolicy:
                       default: CreateOnly
-                      description: Whether a seeded file is written once, or again at each start after its source changed.
+                      description: "`Replace` makes the files follow Git: an edit overwrites the agent's copy at its next start. `CreateOnly` makes them seeds, which are written only where the volume lacks them. Editing a file is an error until this is set."
                       enum:
                         - CreateOnly
                         - Replace
