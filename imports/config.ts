@@ -444,7 +444,7 @@ export interface EgressConfig {
   readonly dns?: readonly [Peer, ...Peer[]] | "anywhere" | "cluster" | "private";
   /**
    * Where port 443 may go. `public` leaves out private, link-local and cluster ranges. In a list, `needed` is the hosts that the instance's own settings call.
-   * @default - `[needed]` if `cluster.hostEgress` is set, or else `public`
+   * @default - `[needed]`, on port 443 alone, if `cluster.hostEgress` is set, or else `public`
    */
   readonly https?: readonly [Peer | 'needed', ...(Peer | 'needed')[]] | "anywhere" | "public" | "none";
   /**

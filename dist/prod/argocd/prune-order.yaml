@@ -2,7 +2,7 @@
 apiVersion: argoproj.io/v1alpha1
 kind: AppProject
 metadata:
-  name: openclaw-prod.prune-order.5824f21b
+  name: openclaw-prod.prune-order.9ff6b6cb
   namespace: argocd
   annotations:
     argocd.argoproj.io/sync-wave: "-1"

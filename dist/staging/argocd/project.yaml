@@ -26,11 +26,17 @@ spec:
     - namespace: argocd
       server: https://kubernetes.default.svc
   namespaceResourceWhitelist:
+    - kind: Pod
+      group: ""
     - kind: Service
       group: ""
     - kind: ServiceAccount
       group: ""
     - kind: Deployment
+      group: apps
+    - kind: ReplicaSet
+      group: apps
+    - kind: StatefulSet
       group: apps
     - kind: AppProject
       group: argoproj.io

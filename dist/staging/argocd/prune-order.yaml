@@ -2,7 +2,7 @@
 apiVersion: argoproj.io/v1alpha1
 kind: AppProject
 metadata:
-  name: openclaw-staging.prune-order.776c4dad
+  name: openclaw-staging.prune-order.03d57bfa
   namespace: argocd
   annotations:
     argocd.argoproj.io/sync-wave: "-1"
