@@ -2,7 +2,7 @@ import type { Path } from '../data/findings/place';
 import { distinct } from '../data/groups';
 import { listAt, pathsWhere, textAt } from '../data/values';
 import { perOwner, templateOf, type Change, type EffectReader, type OwnerChange, type PodOwner } from './change';
-import { onlyIf, type Outcome } from './effect';
+import type { Outcome } from './effect';
 import { usesOf } from './secret';
 
 /** The names of the Secrets that a pod reads, or that its images are pulled with. */
@@ -12,18 +12,22 @@ export function secretsReadBy(owner: PodOwner): string[] {
   return distinct([...usesOf(owner), ...pulls].flatMap((each) => textAt(each, ['name']) ?? []));
 }
 
-/** The fields of an object that name a Secret. */
+/** The fields of a value that may name a Secret. To find them is quicker than to work out a pod. */
+export const secretFieldsIn = (value: unknown): Path[] =>
+  pathsWhere(value, (each, path) => typeof each === 'string' && /secret/i.test(path.slice(-3).join()));
+
 export const pathsOfSecret = ({ object }: PodOwner, name: string): Path[] =>
-  pathsWhere(object, (value, path) => value === name && /secret/i.test(path.slice(-3).join()));
+  secretFieldsIn(object).filter((path) => textAt(object, path) === name);
 
 function lostSources({ owner }: OwnerChange, { before, after }: Change): Outcome[] {
   return secretsReadBy(owner).flatMap((name) => {
     const [was, is] = [before, after].map((cluster) => cluster.secretOrSource(owner.namespace, name));
-    return onlyIf(was && !is, {
+    if (!was || is) return [];
+    return {
       paths: pathsOfSecret(owner, name),
-      message: `Reads the Secret ${name}, which loses its source: the ${was?.kind} ${was?.metadata.name} no longer gives it. Once that Secret is deleted, a new pod lacks its keys or cannot start.`,
+      message: `Reads the Secret ${name}, which loses its source: the ${was.kind} ${was.metadata.name} no longer gives it. Once that Secret is deleted, a new pod lacks its keys or cannot start.`,
       fix: 'Put the source back, stop reading the Secret, or make it outside Git before you sync.',
-    });
+    };
   });
 }
 

@@ -1,6 +1,6 @@
 import { formatPath, type Path } from '../data/findings/place';
 import { quote, shortSeries } from '../data/findings/wording';
-import { isData, isList, listAt, textAt, valueAt } from '../data/values';
+import { isData, isList, textAt, valueAt } from '../data/values';
 import { amountOf } from '../kube/schema/formats';
 import type { ClusterInstance } from '../operator/instance';
 import { CLUSTER_DEFAULTS_KIND, isInstanceObject } from '../operator/kinds';

@@ -1,9 +1,10 @@
 import { quote } from '../../data/findings/wording';
-import { append } from '../../data/groups';
+import { append, distinct } from '../../data/groups';
+import { textAt } from '../../data/values';
 import { qualifiedName } from '../../kube/object';
 import { GATEWAY_TOKEN_SUFFIX } from '../../operator/derived-names';
 import { ownersIn } from '../../plan/change';
-import { pathsOfSecret, secretsReadBy } from '../../plan/secret-sources';
+import { pathsOfSecret, secretFieldsIn, secretsReadBy } from '../../plan/secret-sources';
 import { flagFor, type Rule } from '../rule';
 import { planRule } from './data';
 
@@ -11,12 +12,15 @@ import { planRule } from './data';
 
 /** Shorter names are near each other by chance. */
 const SHORTEST_NAME = 4;
+/** The API server takes no longer name. */
+const LONGEST_NAME = 253;
 
 /** A name, whole and less each one letter. Two names that are a slip apart share one, so a fleet needs no pairing. */
 function spellingsOf(namespace: string, name: string): string[] {
   const letters = name.replace(/[-.]/g, '');
+  if (letters.length < SHORTEST_NAME || name.length > LONGEST_NAME) return [];
   const shorter = Array.from(letters, (_, index) => letters.slice(0, index) + letters.slice(index + 1));
-  return letters.length < SHORTEST_NAME ? [] : [letters, ...shorter].map((each) => `${namespace}/${each}`);
+  return [letters, ...shorter].map((each) => `${namespace}/${each}`);
 }
 
 /** `keys-1` and `keys-2`, or `team-a` and `team-b`, are of one series, and neither is a slip. */
@@ -30,13 +34,14 @@ const checkNearNames: Rule['check'] = (context, report) => {
   for (const owner of sourced.size > 0 ? ownersIn(cluster).values() : []) {
     const { object, namespace, instance } = owner;
     const flag = flagFor(report, qualifiedName(object.metadata), cluster.originOf(object));
-    for (const name of secretsReadBy(owner)) {
+    const spec = instance?.spec ?? object.spec;
+    for (const name of distinct(secretFieldsIn(spec).flatMap((path) => textAt(spec, path) ?? []))) {
       const isOperators = instance && name === instance.name + GATEWAY_TOKEN_SUFFIX;
       if (isOperators || cluster.secretOrSource(namespace, name)) continue;
       const near = spellingsOf(namespace, name)
         .flatMap((spelling) => sourced.get(spelling) ?? [])
         .find((other) => seriesOf(other) !== seriesOf(name));
-      if (near === undefined) continue;
+      if (near === undefined || !secretsReadBy(owner).includes(name)) continue;
       flag(
         pathsOfSecret(owner, name)[0] ?? ['spec'],
         `Reads the Secret ${quote(name)}, which has no source in the render, while ${near} has one. Did you mean ${near}? If it is another Secret, made outside Git, waive this with its path.`,

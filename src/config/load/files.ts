@@ -1,6 +1,6 @@
 import { channel, subscribe } from 'node:diagnostics_channel';
 import { existsSync, realpathSync, statSync, type Stats } from 'node:fs';
-import { extname, join, relative, resolve, sep } from 'node:path';
+import { dirname, extname, join, relative, resolve, sep } from 'node:path';
 import { inputFinding, type Report } from '../../data/findings/finding';
 import type { Place } from '../../data/findings/place';
 import { series } from '../../data/findings/wording';
@@ -43,6 +43,13 @@ export const mayHoldManifests = (link: string): boolean => MANIFEST_EXTENSION.te
 export function isInside(path: string, folder: string): boolean {
   return path === folder || path.startsWith(join(folder, sep));
 }
+
+/** A path, and each folder above it. */
+export const upFrom = (path: string): string[] => (dirname(path) === path ? [path] : [path, ...upFrom(dirname(path))]);
+
+/** Whether a path is one of some others, or inside one. They must be in Unicode's composed form. */
+export const isInsideAny = (path: string, others: ReadonlySet<string>): boolean =>
+  others.size > 0 && upFrom(path.normalize()).some((each) => others.has(each));
 
 /** What is at a path that a user wrote, with links followed. Undefined if it leads nowhere, whatever the reason. */
 export function statsAt(path: string): Stats | undefined {

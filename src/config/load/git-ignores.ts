@@ -1,18 +1,12 @@
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, dirname, join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { CommandError } from '../../data/findings/command-error';
 import { cached } from '../../data/memoize';
-import { dependOn, displayPath, isInside, real } from './files';
+import { dependOn, displayPath, isInside, isInsideAny, real, upFrom } from './files';
 import { git } from './git-files';
 
 const IGNORE_FILE = '.gitignore';
-
-/** A path, and each folder above it. */
-const upFrom = (path: string): string[] => (dirname(path) === path ? [path] : [path, ...upFrom(dirname(path))]);
-
-const isAmong = (path: string, ignored: ReadonlySet<string>): boolean =>
-  upFrom(path.normalize()).some((each) => ignored.has(each));
 
 /** The files and folders below `top` that Git ignores and does not track, or why Git cannot tell. */
 function listIgnored(top: string, gitFolder: string, rules: string): ReadonlySet<string> | string {
@@ -41,21 +35,24 @@ export class GitIgnores {
   private readonly listings = new Map<string, ReadonlySet<string> | string>();
   private readonly byFolder = new Map<string, ReadonlySet<string>>();
 
-  /** `project` is the config's folder. */
-  constructor(private readonly project: string) {}
+  private readonly project: string;
 
-  has(written: string): boolean {
-    const path = join(real(dirname(written)), basename(written));
+  constructor(configFolder: string) {
+    this.project = real(configFolder);
+  }
+
+  /** The folders on the way to `path` must be no links. */
+  has(path: string): boolean {
     const ignored = cached(this.byFolder, dirname(path), (folder) => this.ignoredAround(folder));
-    return isAmong(path, ignored);
+    return isInsideAny(path, ignored);
   }
 
   /** A repository that ignores the config's own folder is not the project's, as one of a home folder may do. */
   private ignoredAround(folder: string): ReadonlySet<string> {
-    const project = real(this.project);
+    const { project } = this;
     const repository = upFrom(folder).find((each) => existsSync(join(each, '.git')));
     const ignored = repository === undefined ? undefined : this.ignoredBelow(repository, folder, true);
-    if (ignored && !isAmong(project, ignored)) return ignored;
+    if (ignored && !isInsideAny(project, ignored)) return ignored;
     return this.ignoredBelow(isInside(folder, project) ? project : folder, folder, false);
   }
 

@@ -1,12 +1,13 @@
 import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { CommandError, errorMessage } from '../../data/findings/command-error';
 import { inputFinding, type Report } from '../../data/findings/finding';
 import { placeOfFile, type Place } from '../../data/findings/place';
 import { grouped, quote, shortSeries } from '../../data/findings/wording';
-import { append } from '../../data/groups';
+import { append, distinct } from '../../data/groups';
+import { oncePer } from '../../data/memoize';
 import { compareText } from '../../data/values';
-import { dependOn, displayPath, isInside, mayRead, real, statsAt, type ConfinedScope } from './files';
+import { dependOn, displayPath, isInside, isInsideAny, mayRead, real, statsAt, type ConfinedScope } from './files';
 import type { GitIgnores } from './git-ignores';
 import { readText } from './parse/text';
 
@@ -41,16 +42,20 @@ function namesIn(folder: string): string[] {
   }
 }
 
+const realPathsOf = oncePer((paths: readonly string[]) => new Set(paths.map((path) => real(path).normalize())));
+
 /** Why a file or folder must not be copied into the render, if it must not. `name` is its path below `root`. */
 function whyLeftOut(root: string, name: string, { scope, ignores, directory }: FilesContext): string | undefined {
-  const path = join(root, name);
   if (/(^|\/)\./.test(name)) return 'the operator takes no hidden file';
   if (/(^|\/)node_modules$/.test(name)) return 'installed packages are no part of a workspace';
-  if (scope.excluded.some((each) => isInside(real(path), real(each))))
+  // A link counts both where it lies and where it leads.
+  const path = join(root, name);
+  const places = distinct([join(real(dirname(path)), basename(path)), real(path)]);
+  if (places.some((each) => isInsideAny(each, realPathsOf(scope.excluded))))
     return 'a render never takes in its config or its output';
   if (CONFIG_EXTENSION.test(name) && [directory, scope.directory].some((each) => isInside(each, root)))
     return 'the folder holds the config, so YAML, JSON and scripts may be part of that. Give the workspace a folder of its own';
-  if (ignores.has(path) || ignores.has(real(path))) return 'what Git ignores would be committed with the render';
+  if (places.some((each) => ignores.has(each))) return 'what Git ignores would be committed with the render';
   return undefined;
 }
 
@@ -66,8 +71,8 @@ export function readWorkspace(root: string, context: FilesContext, report: Repor
 
   const visit = (path: string, name: string): void => {
     const reason = name === '' ? undefined : whyLeftOut(root, name, context);
-    if (reason !== undefined) return append(leftOut, reason, quote(name));
-    if (!mayRead(path, scope, place, report)) return;
+    if (reason !== undefined) append(leftOut, reason, quote(name));
+    if (reason !== undefined || !mayRead(path, scope, place, report)) return;
     const stats = statsAt(path);
     const identity = `${stats?.dev ?? ''}:${stats?.ino ?? ''}`;
     if (entered.has(identity)) {
