@@ -338,6 +338,17 @@ describe('seeded-once', () => {
     expect(findingsAfter(...environments)).toEqual(found);
   });
 
+  it('is not lifted by consent to a loss of data', () => {
+    const folder = tempFolder();
+    const run = (text: string) => {
+      const prod = { operator: { install: false }, ...having(support(writing(text))) };
+      writeFiles(folder, { 'openclaw.config.json': { environments: { prod } } });
+      return synth({ config: folder, acceptDataLoss: true });
+    };
+    expect(run('old').ok).toBe(true);
+    expect(run('new')).toMatchObject({ ok: false, changed: [], findings: [{ rule: 'seeded-once' }] });
+  });
+
   it('accepts a new file, and a workspace that does not persist', () => {
     expect(edit((text) => ({ workspace: { initialFiles: { [`${text}.md`]: 'text' } } }))).toEqual([]);
     expect(edit((text) => ({ ...writing(text), ...stored({ enabled: false }) }))).toEqual([]);

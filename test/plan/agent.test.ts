@@ -1,8 +1,14 @@
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { compare } from '../../src/commands/diff';
+import { diffAsText } from '../../src/commands/report/diff';
+import { diffAsMarkdown } from '../../src/commands/report/markdown';
+import { painter } from '../../src/commands/report/style';
 import { textDiff } from '../../src/plan/agent/text-diff';
 import { instance } from '../query/manifests';
-import { diffOfObjects } from '../support/review';
+import { support } from '../support/render';
+import { diffOfObjects, twoRenders } from '../support/review';
 
 const configMap = (data: object, name = 'settings') => ({
   apiVersion: 'v1',
@@ -218,5 +224,34 @@ describe('a prompt', () => {
       expect([...built, ...rest]).toEqual(after);
     };
     fc.assert(fc.property(text, text, applies), { seed: 1 });
+  });
+});
+
+describe('the report of agents', () => {
+  function reports(before: object[], after: object[]) {
+    const [was, is] = [before, after].map((instances) => ({ operator: { install: false }, instances }));
+    const folder = twoRenders(was!, is!);
+    const { environments } = compare(join(folder, 'old'), join(folder, 'new'));
+    return { text: diffAsText(environments, painter(false)), markdown: diffAsMarkdown(environments) };
+  }
+
+  it('keeps the order of topics when the first is about more agents', () => {
+    const fleet = (a: object, b: object) =>
+      [a, b].map((raw, index) => support({ config: { raw } }, { name: `n${index}` }));
+    const [tools, logging] = [{ deny: ['exec'] }, { level: 'debug' }];
+    const { text } = reports(
+      fleet({ tools }, { tools }),
+      fleet({ tools: { deny: ['a'] }, logging }, { tools: { deny: ['a'] } }),
+    );
+    expect(text).toMatch(/agents\/n0 and agents\/n1: What it may run.*\n.*agents\/n0: Its config/);
+  });
+
+  it('keeps a prompt text, in Markdown and on a terminal', () => {
+    const writing = (text: string) => [support({ workspace: { initialFiles: { 'SOUL.md': text } } })];
+    const { text, markdown } = reports(writing('a'), writing('```\n</details>\n| @all | <img src=x> \u001b[2J'));
+    expect(markdown).toContain('img src=x');
+    expect(markdown).not.toMatch(/<img|@all|```/);
+    expect(text).toContain('+ | @all');
+    expect(text).not.toContain('\u001b');
   });
 });

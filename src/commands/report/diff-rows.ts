@@ -26,7 +26,11 @@ function generalised({ object, message, details = [] }: Effect): string[] {
 
 /** Effects that say the same share a row. So do those that differ only as their objects do. */
 export function effectRows(effects: readonly Effect[]): EffectRow[] {
-  return [...groupBy(effects, ({ kind }) => kind)].flatMap(([kind, all]) => {
+  // The topics of an agent keep their order, whatever the size of their rows.
+  const sections = [...groupBy(effects, ({ kind }) => kind)].flatMap(([kind, all]) =>
+    [...groupBy(all, ({ id }) => kind === 'agent' && id).values()].map((section) => [kind, section] as const),
+  );
+  return sections.flatMap(([kind, all]) => {
     const worded = all.map((effect) => ({
       object: effect.object,
       exact: JSON.stringify([effect.message, ...(effect.details ?? [])]),
