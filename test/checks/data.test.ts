@@ -346,7 +346,11 @@ describe('seeded-once', () => {
       return synth({ config: folder, acceptDataLoss: true });
     };
     expect(run('old').ok).toBe(true);
-    expect(run('new')).toMatchObject({ ok: false, changed: [], findings: [{ rule: 'seeded-once' }] });
+    expect(run('new')).toMatchObject({
+      ok: false,
+      changed: [],
+      findings: expect.arrayContaining([expect.objectContaining({ rule: 'seeded-once', severity: 'error' })]),
+    });
   });
 
   it('accepts a new file, and a workspace that does not persist', () => {

@@ -52,6 +52,12 @@ describe('files.workspace', () => {
     expect(filesIn(join(folder, 'infra'))).toEqual(OPEN);
   });
 
+  it('asks a repository whose .git is a file, as that of a worktree or a submodule is', () => {
+    const folder = tempFolder({ ...PROMPTS, '.gitignore': 'private.md' });
+    git(folder, 'init', `--separate-git-dir=${join(tempFolder(), 'git')}`);
+    expect(filesIn(folder)).toEqual(OPEN);
+  });
+
   it('keeps a tracked file, whatever ignores it', () => {
     const folder = repository({ ...PROMPTS, '.gitignore': 'private.md' });
     git(folder, 'add', '--force', 'ws');

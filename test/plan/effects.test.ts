@@ -690,6 +690,13 @@ describe('secret', () => {
     { netbird: { enabled: true, setupKeySecretRef: { name: 's' } } },
   ])('is found in %j', (spec) => expect(secret({}, spec)).toEqual(['Can now read the Secret s.']));
 
+  it('is found when a Secret that is read loses its source', () => {
+    const source = object('external-secrets.io/v1', 'ExternalSecret', 'agents/s', { spec: {} });
+    expect(between([instance(whole), source], [instance(whole)])).toContainEqual(
+      expect.stringMatching(/^agents\/support: Reads the Secret s, which loses its source: the ExternalSecret s/),
+    );
+  });
+
   it('is found in a CA bundle, which also decides whom the agent trusts', () => {
     expect(secret({}, { security: { caBundle: { secretName: 's' } } })).toEqual([
       'Its keys may reach someone else, through spec.security.caBundle.secretName: "s".',
