@@ -138,15 +138,41 @@ export interface ClusterConfig {
    * The ingress controller or Gateway.
    * @default - none
    */
-  readonly ingressController?: ClusterComponent;
+  readonly ingressController?: {
+    /**
+     * The namespace of its pods.
+     * @default - none
+     */
+    readonly namespace?: string;
+    /**
+     * Only pods with all of these labels.
+     * @default - every pod
+     */
+    readonly podLabels?: Readonly<Record<string, string>>;
+    /**
+     * Its address range, if no selector can match it, as on the host network.
+     * @default - none
+     */
+    readonly cidr?: string;
+    /**
+     * Its address ranges, if there are several.
+     * @default - none
+     */
+    readonly cidrs?: readonly string[];
+    /**
+     * Its class, for a route whose Gateway is not in the render. Only `cilium` changes anything: what admits the controller then admits the entity `ingress`.
+     * @default - none
+     */
+    readonly className?: string;
+  };
   /**
    * What scrapes metrics.
    * @default - none
    */
   readonly prometheus?: ClusterComponent;
   /**
-   * Cluster DNS. OpenShift needs `{namespace: openshift-dns, port: 5353}`, and NodeLocal DNSCache `{cidr: 169.254.20.10/32}`. EKS Auto Mode needs the tenth address of the Service range, such as `{cidr: 10.100.0.10/32}`.
-   * @default - the pods labelled `k8s-app: kube-dns` in `kube-system`
+   * Cluster DNS, where `platform` does not find it. List every pod and address that a lookup may go to.
+   * @default - the platform's, or else the pods labelled `k8s-app: kube-dns` in `kube-system`
    */
   readonly dns?: {
     /**
@@ -176,7 +202,7 @@ export interface ClusterConfig {
     readonly port?: number;
   };
   /**
-   * The API server's real endpoints, not its Service address.
+   * The API server's real endpoints. On EKS, `platform` adds its Service address.
    * @default - none
    */
   readonly apiServer?: {
@@ -202,7 +228,7 @@ export interface ClusterConfig {
     readonly cidrs?: readonly string[];
     /**
      * The port that it listens on.
-     * @default - 443 and 6443
+     * @default - the platform's, or else 443 and 6443
      */
     readonly port?: number;
   };
@@ -227,13 +253,13 @@ export interface ClusterConfig {
    */
   readonly hostEgress?: "cilium" | "gke" | "eks" | "proxy";
   /**
-   * The Squid that each instance with hosts gets under `hostEgress: proxy`. It is a Deployment named NAME-egress that admits only that instance, never sees inside TLS, and meets Pod Security `restricted`. The config cannot change its user or its scheduling.
+   * The Squid that each instance with hosts gets under `hostEgress: proxy`. It is a Deployment named NAME-egress that admits only that instance, never sees inside TLS, and meets Pod Security `restricted`. It runs as user 65534, or on OpenShift as the user that it is given. The config cannot change its scheduling.
    * @default - none
    */
   readonly proxy?: ProxyConfig;
 }
 
-/** The ingress controller or Gateway. */
+/** What scrapes metrics. */
 export interface ClusterComponent {
   /**
    * The namespace of its pods.
@@ -257,7 +283,7 @@ export interface ClusterComponent {
   readonly cidrs?: readonly string[];
 }
 
-/** The Squid that each instance with hosts gets under `hostEgress: proxy`. It is a Deployment named NAME-egress that admits only that instance, never sees inside TLS, and meets Pod Security `restricted`. The config cannot change its user or its scheduling. */
+/** The Squid that each instance with hosts gets under `hostEgress: proxy`. It is a Deployment named NAME-egress that admits only that instance, never sees inside TLS, and meets Pod Security `restricted`. It runs as user 65534, or on OpenShift as the user that it is given. The config cannot change its scheduling. */
 export interface ProxyConfig {
   /** An image with Squid 5 or later as `squid` on its PATH. Pin it by digest. */
   readonly image: string;

@@ -6,9 +6,11 @@ import { SYNC_WAVE, WAVES, withSyncSettings } from '../kube/argocd';
 import { instanceFile } from '../kube/layout';
 import { POLICY_API_VERSION, type KubeObject } from '../kube/object';
 import type { LocatedObject } from '../kube/validate';
+import { CILIUM_POLICY } from '../network/kinds/cilium';
 import { backEndOf, writeHostPolicy } from '../network/kinds/foreign';
 import { withSources } from '../network/kinds/kind';
 import { writeNetworkPolicy } from '../network/kinds/network-policy';
+import { pluginOf } from '../network/platforms';
 import type { Policy } from '../network/policy';
 import { SQUID } from '../network/proxy';
 import { isPolicyEnabled } from '../operator/policy';
@@ -49,11 +51,11 @@ const PROXY_KINDS = {
   service: { apiVersion: 'v1', kind: 'Service' },
 };
 
-/** The kinds that a cluster's back end renders, beside NetworkPolicy. */
+/** The kinds that are rendered for a cluster's back end and plugin, beside NetworkPolicy. */
 export function hostKindsOf(cluster: ClusterConfig): ObjectType[] {
   const backEnd = backEndOf(cluster);
-  if (!backEnd) return [];
-  return backEnd.kind ? [backEnd.kind] : Object.values(PROXY_KINDS);
+  const ofBackEnd = backEnd?.kind ? [backEnd.kind] : Object.values(backEnd ? PROXY_KINDS : {});
+  return pluginOf(cluster)?.entities ? [...ofBackEnd, CILIUM_POLICY] : ofBackEnd;
 }
 
 const headerOf = ({ apiVersion, kind }: ObjectType, name: string, { namespace }: ResolvedInstance): ObjectHeader => ({

@@ -13,6 +13,7 @@ import { followPatch, formerObjects, instanceObject } from './instance';
 import { namespaceObjects, usedNamespaces, withPodSecurity } from './namespaces';
 import { constructIdOf, type BuiltObject } from './object';
 import { clusterDefaultsObject, operatorObjects } from './operator';
+import { forPlugins } from './policies/for-plugins';
 
 /** What one cluster gets. */
 export interface Build {
@@ -111,13 +112,14 @@ export function build(resolved: ResolvedEnvironment, report: Report, options: Bu
     const scope = { instance, origin: instance.origin, instances, find, report: about(instance.id, report) };
     return [...edited([...buildAccessObjects(scope), ...formerObjects(scope)]), ...objects];
   });
-  const manifests = [
-    ...edited(isPlainChart ? [] : namespaceObjects(environment)),
+  const built = [
+    ...edited(isPlainChart ? [] : namespaceObjects(environment, find)),
     ...edited(operatorObjects(environment, isPlainChart)),
     ...defaults,
     ...(isPlainChart ? included : protectIncluded(environment, included)),
     ...withAccess,
   ];
+  const manifests = forPlugins(built, environment, find);
   // An instance whose own object is left out keeps its policies, but is no agent for the checks.
   const running = agents.flatMap(({ objects }) => objects.map(({ instance }) => instance));
   return {

@@ -1,7 +1,9 @@
 import type { ClusterConfig, NamespaceConfig } from '../../imports/config';
+import type { FindObject } from '../config/agent-config';
 import type { ResolvedEnvironment } from '../config/model';
 import { within, type Origin } from '../data/findings/place';
 import { oncePer } from '../data/memoize';
+import { groupBy } from '../data/groups';
 import { valueAt } from '../data/values';
 import { WAVES, withSyncSettings } from '../kube/argocd';
 import { objectFile } from '../kube/layout';
@@ -9,8 +11,10 @@ import { isNamespace, POD_SECURITY_LABEL, type NetworkPolicy } from '../kube/obj
 import type { LocatedObject } from '../kube/validate';
 import { writeNetworkPolicy } from '../network/kinds/network-policy';
 import { tcp, udp } from '../network/policy';
+import { dnsOf } from '../network/servers';
 import { BACKUP_JOB_SELECTOR } from '../operator/policy';
 import { constructIdOf, type BuiltObject } from './object';
+import { backupTokenUses, tokenRules, type TokenUse } from './policies/identity';
 
 /** Namespaces that every cluster has, and that are not ours to claim unless asked. */
 export function isBuiltInNamespace(name: string): boolean {
@@ -50,10 +54,11 @@ export function renderedNamespaces(environment: ResolvedEnvironment): string[] {
 function defaultDenyPolicies(
   namespace: string,
   cluster: ClusterConfig,
+  tokenUses: readonly TokenUse[],
   origin: Origin,
 ): LocatedObject<NetworkPolicy>[] {
   const source = `namespaces.${namespace}.defaultDeny`;
-  const dnsPorts = [...new Set([53, cluster.dns?.port ?? 53])].flatMap((port) => [udp(port), tcp(port)]);
+  const dnsPorts = [...new Set([53, dnsOf(cluster).port ?? 53])].flatMap((port) => [udp(port), tcp(port)]);
   // Where the storage is stands in a Secret, so only its usual port is known.
   const egress = [dnsPorts, [tcp(443)]].map((ports) => ({ peers: 'anywhere' as const, ports, source, origin }));
   return [
@@ -68,7 +73,7 @@ function defaultDenyPolicies(
     writeNetworkPolicy({
       metadata: { name: 'default-deny.backup-jobs', namespace },
       podSelector: BACKUP_JOB_SELECTOR,
-      egress,
+      egress: [...egress, ...tokenRules(cluster, tokenUses)],
       source,
       origin,
     }),
@@ -104,11 +109,13 @@ export function withPodSecurity(built: BuiltObject, environment: ResolvedEnviron
 }
 
 /** An environment's Namespaces, and the policies that close them. */
-export function namespaceObjects(environment: ResolvedEnvironment): BuiltObject[] {
+export function namespaceObjects(environment: ResolvedEnvironment, find: FindObject): BuiltObject[] {
   const { namespaces, closedNamespaces = [], cluster, origin } = environment;
-  const policies = closedNamespaces.flatMap((name) =>
-    defaultDenyPolicies(name, cluster, () => origin('namespaces', name, 'defaultDeny')),
-  );
+  const instancesIn = groupBy(environment.instances, ({ namespace }) => namespace);
+  const policies = closedNamespaces.flatMap((name) => {
+    const tokenUses = instancesIn.get(name)?.flatMap((instance) => backupTokenUses(instance, find)) ?? [];
+    return defaultDenyPolicies(name, cluster, tokenUses, () => origin('namespaces', name, 'defaultDeny'));
+  });
   return [
     ...renderedNamespaces(environment).map((name) =>
       withPodSecurity(namespaceObject(name, namespaces?.[name] ?? {}, within(origin, 'namespaces', name)), environment),

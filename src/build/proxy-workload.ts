@@ -8,6 +8,7 @@ import { load } from '../config/load/on-demand';
 import type { ResolvedInstance } from '../config/model';
 import { withoutEmptyLists } from '../data/values';
 import type { KubeObject } from '../kube/object';
+import { platformOf } from '../network/platforms';
 import { SQUID } from '../network/proxy';
 import { proxyMetadata } from './policies/hosts/proxy';
 
@@ -69,8 +70,7 @@ function addDeployment(chart: Chart, instance: ResolvedInstance, proxy: ProxyCon
     startup: Probe.fromTcpSocket({ port: SQUID.port, periodSeconds: Duration.seconds(2), failureThreshold: 30 }),
     volumeMounts: [{ path: SQUID.folder, volume, readOnly: true }],
     securityContext: {
-      user: NOBODY,
-      group: NOBODY,
+      ...(!platformOf(instance.cluster)?.assignsUsers && { user: NOBODY, group: NOBODY }),
       capabilities: { drop: [Capability.ALL] },
       seccompProfile: { type: SeccompProfileType.RUNTIME_DEFAULT },
     },

@@ -118,6 +118,16 @@ export function flagFor(report: Report, subject: string | undefined, origin: Ori
   return (at, message, severity) => report({ subject, place: 'path' in at ? at : origin(...at), message, severity });
 }
 
+/** One written rule is rendered once for each address family, and is still one mistake. */
+export function oncePerPlace(flag: Flag): Flag {
+  const flagged = new Set<string>();
+  return (at, message, severity) => {
+    const key = `${severity ?? ''} ${formatPath('path' in at ? at.path : at)}`;
+    if (!flagged.has(key)) flag(at, message, severity);
+    flagged.add(key);
+  };
+}
+
 export type Check<T, At = Path | Place> = (checked: T, flag: Flag<At>, context: CheckContext) => void;
 
 type ObjectChoice = (context: CheckContext) => readonly RenderedObject[];

@@ -1,5 +1,6 @@
 import type { ClusterConfig, EgressConfig, InstanceDefaults } from '../../imports/config';
 import type { InstanceSpec } from '../../imports/openclaw';
+import { apiServerOf } from '../network/servers';
 import { isPolicyEnabled } from '../operator/policy';
 import type { ResolvedInstance } from './model';
 
@@ -15,7 +16,7 @@ export const OPERATOR_ACCESS = {
 export const isDnsKnown = ({ dns, platform }: ClusterConfig): boolean => dns !== undefined || platform !== undefined;
 
 /** Whether the config says where the API server is. */
-export const isApiServerKnown = ({ apiServer }: ClusterConfig): boolean => apiServer !== undefined;
+export const isApiServerKnown = (cluster: ClusterConfig): boolean => apiServerOf(cluster).peers.length > 0;
 
 type Ownership = Pick<ResolvedInstance, 'policy' | 'spec'>;
 

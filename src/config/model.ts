@@ -117,6 +117,7 @@ export type Role =
   | 'base'
   | 'metrics'
   | 'supplemental'
+  | 'companion'
   | 'hosts'
   | 'proxy'
   | 'included'
@@ -129,6 +130,8 @@ export interface RenderedObject<T extends KubeObject = KubeObject> extends Locat
   readonly file: string;
   /** The object as its construct built it, where a patch or a resolver has changed it since. */
   readonly unedited?: KubeObject;
+  /** A policy with its rules as the config and any patch have them, where they were then rewritten for the plugins. */
+  readonly authored?: LocatedObject;
   /** The instance that it is, or whose policy it is. */
   readonly instance?: ResolvedInstance | undefined;
 }

@@ -92,6 +92,7 @@ export class Instance extends Construct {
   /**
    * Every policy of the agent so far, of any kind: the two above, those for its hosts and its proxy, the supplemental
    * ones, and those of `connections` and of a `SupplementalPolicy`. One that only a lazy value brings is not among them.
+   * Nor are `POLICY.ipv6` and `POLICY.entities`, which are made from a policy after its patches.
    */
   get policies(): ApiObject[] {
     const scopes = new Set([this, ...this._record.policies].filter(isInTree).flatMap(({ node }) => node.findAll()));

@@ -119,6 +119,11 @@ export class SharedBuild {
       manifest.isWithdrawn = true;
       manifest.node.scope?.node.tryRemoveChild(manifest.node.id);
     }
-    for (const [{ id, object }, scope] of unshown) shown.set(this.cluster.manifest(scope, id, object), object);
+    for (const [{ id, object }, scope] of unshown) {
+      const manifest = this.cluster.manifest(scope, id, object);
+      shown.set(manifest, object);
+      // It comes last in the tree, and should still be applied before its instance.
+      scope.node.tryFindChild('Resource')?.node.addDependency(manifest);
+    }
   }
 }

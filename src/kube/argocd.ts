@@ -1,5 +1,5 @@
 import { extended, textAt } from '../data/values';
-import type { KubeObject } from './object';
+import type { KubeObject, Metadata } from './object';
 
 /** The annotations that make an object a hook. */
 export const HOOKS = ['argocd.argoproj.io/hook', 'helm.sh/hook'];
@@ -63,4 +63,15 @@ export function withSyncSettings<T extends KubeObject>(object: T, { wave, keep, 
   if (crdElsewhere)
     annotations[SYNC_OPTIONS] = withOptions(annotations[SYNC_OPTIONS], 'SkipDryRunOnMissingResource=true');
   return { ...object, metadata: extended(object.metadata, { annotations }) };
+}
+
+/** Less the annotations by which an object is kept from pruning. */
+export function withoutProtection(metadata: Metadata): Metadata {
+  const {
+    [SYNC_OPTIONS]: sync,
+    [COMPARE_OPTIONS]: compare,
+    [FLUX_PRUNE]: flux,
+    ...annotations
+  } = metadata.annotations ?? {};
+  return { ...metadata, annotations };
 }

@@ -98,13 +98,6 @@ export interface Privilege {
   readonly isDefault?: true;
 }
 
-/** Annotations by which a ServiceAccount becomes an identity in AWS, Google Cloud or Azure. */
-export const CLOUD_IDENTITIES = [
-  'eks.amazonaws.com/role-arn',
-  'iam.gke.io/gcp-service-account',
-  'azure.workload.identity/client-id',
-];
-
 const BASELINE_CAPABILITIES =
   'AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD SETFCAP SETGID SETPCAP SETUID SYS_CHROOT'.split(' ');
 const BASELINE_SELINUX_TYPES = ['container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t'];

@@ -17,6 +17,19 @@ export interface PluginFacts {
   readonly mayEnforce: readonly string[];
   /** The value of `cluster.hostEgress` that only this plugin serves. */
   readonly hostEgress?: string;
+  /** Set if its own kind of policy has names for what no block or selector matches. */
+  readonly entities?: Entities;
+}
+
+export interface Entities {
+  readonly apiServer: string;
+  readonly ownNode: string;
+  readonly otherNodes: string;
+  /** What its own Gateway and Ingress controller sends as, and the name of their class. */
+  readonly gateway: string;
+  readonly className: string;
+  /** Those that take in all of the above. */
+  readonly everything: readonly string[];
 }
 
 const ADMIN_KINDS = ['AdminNetworkPolicy', 'BaselineAdminNetworkPolicy'].map(
@@ -32,6 +45,14 @@ export const PLUGINS: readonly PluginFacts[] = [
     enforces: ['cilium.io/CiliumNetworkPolicy', 'cilium.io/CiliumClusterwideNetworkPolicy'],
     mayEnforce: [CLUSTER_POLICY],
     hostEgress: 'cilium',
+    entities: {
+      apiServer: 'kube-apiserver',
+      ownNode: 'host',
+      otherNodes: 'remote-node',
+      gateway: 'ingress',
+      className: 'cilium',
+      everything: ['cluster', 'all'],
+    },
   },
   {
     name: 'calico',
@@ -89,7 +110,29 @@ export interface Server {
   readonly cidrs?: readonly string[];
   /** Its place in the Service range, where a policy must name the Service's own address: 1 for the first. */
   readonly serviceAddress?: number;
-  readonly port?: number;
+  /** Set if it is there only under this plugin. */
+  readonly plugin?: string;
+  /** Set if its addresses are those of the pod's own node. */
+  readonly isOnNode?: true;
+}
+
+/** Every place where one kind of request may go, all on one port. */
+export interface Servers {
+  readonly servers: readonly Server[];
+  readonly port: number;
+}
+
+/** How a pod on a platform acts as an identity of its cloud. */
+export interface IdentityFacts {
+  /** The annotation that binds a ServiceAccount to such an identity. */
+  readonly annotation: string;
+  /** Where a pod with that annotation trades its own token, over HTTPS. If not set, it asks `endpoints`. */
+  readonly host?: string;
+  /** Where a pod asks for a token. An account can be bound to an identity there with no annotation. */
+  readonly endpoints: readonly Servers[];
+  /** The models that take the identity, unless one of the variables gives them a key. */
+  readonly models?: RegExp;
+  readonly keyVariables?: readonly string[];
 }
 
 /** Where a platform has DNS, the API server and cloud identity. */
@@ -101,11 +144,14 @@ export interface PlatformFacts {
   readonly plugins: readonly string[];
   /** The plugin that it comes with, if its users seldom choose another. */
   readonly ownPlugin?: string;
-  /** Every place where a pod's lookups may go. */
-  readonly dns: readonly Server[];
-  readonly apiServer: Server;
-  /** Where a pod gets the token of its cloud identity. */
-  readonly tokenEndpoints: readonly Server[];
+  readonly dns: Servers;
+  /** It lists no server where only `cluster.apiServer` can say. */
+  readonly apiServer: Servers;
+  /** The Service ranges that it picks from, unless it is given one. */
+  readonly serviceCIDRs?: readonly string[];
+  readonly identity?: IdentityFacts;
+  /** Set if it gives each pod a user, and refuses a pod that asks for another. */
+  readonly assignsUsers?: true;
 }
 
 export const KUBE_DNS: Server = { namespace: 'kube-system', podLabels: { 'k8s-app': 'kube-dns' } };
@@ -115,52 +161,76 @@ export const PLATFORMS: readonly PlatformFacts[] = [
     name: 'gke',
     title: 'GKE',
     plugins: ['gke', 'calico', 'cilium'],
-    dns: [
-      KUBE_DNS,
-      // NodeLocal DNSCache is a pod under Dataplane V2. Otherwise it takes over the address of kube-dns.
-      { namespace: 'kube-system', podLabels: { 'k8s-app': 'node-local-dns' }, serviceAddress: 10 },
-      // Cloud DNS, with and without that cache.
-      { cidrs: ['169.254.20.10/32', '169.254.169.254/32'] },
-    ],
-    apiServer: { port: 443 },
-    tokenEndpoints: [{ cidrs: ['169.254.169.254/32'], port: 80 }],
+    dns: {
+      servers: [
+        KUBE_DNS,
+        // NodeLocal DNSCache is a pod under Dataplane V2. Otherwise it takes over the address of kube-dns.
+        { namespace: 'kube-system', podLabels: { 'k8s-app': 'node-local-dns' } },
+        { serviceAddress: 10, plugin: 'calico' },
+        // Cloud DNS, with and without that cache.
+        { cidrs: ['169.254.20.10/32'], isOnNode: true },
+        { cidrs: ['169.254.169.254/32'] },
+      ],
+      port: 53,
+    },
+    apiServer: { servers: [], port: 443 },
+    identity: {
+      annotation: 'iam.gke.io/gcp-service-account',
+      endpoints: [
+        { servers: [{ cidrs: ['169.254.169.254/32'] }], port: 80 },
+        // Calico sees the request after the node has redirected it.
+        { servers: [{ cidrs: ['169.254.169.252/32'], plugin: 'calico' }], port: 988 },
+      ],
+      models: /^[a-z]+-vertex\//,
+      keyVariables: ['GOOGLE_APPLICATION_CREDENTIALS', 'GOOGLE_CLOUD_API_KEY'],
+    },
   },
   {
     name: 'eks',
     title: 'EKS',
     plugins: ['aws', 'calico', 'cilium'],
     // In Auto Mode CoreDNS runs on the node, where no selector finds it.
-    dns: [{ ...KUBE_DNS, serviceAddress: 10 }],
-    apiServer: { serviceAddress: 1, port: 443 },
-    tokenEndpoints: [{ cidrs: ['169.254.170.23/32', 'fd00:ec2::23/128'], port: 80 }],
+    dns: { servers: [KUBE_DNS, { serviceAddress: 10, plugin: 'aws' }], port: 53 },
+    apiServer: { servers: [{ serviceAddress: 1, plugin: 'aws' }], port: 443 },
+    serviceCIDRs: ['10.100.0.0/16', '172.20.0.0/16'],
+    identity: {
+      annotation: 'eks.amazonaws.com/role-arn',
+      host: 'sts.$AWS_REGION.amazonaws.com',
+      endpoints: [{ servers: [{ cidrs: ['169.254.170.23/32', 'fd00:ec2::23/128'], isOnNode: true }], port: 80 }],
+      models: /^amazon-bedrock\//,
+      keyVariables: ['AWS_ACCESS_KEY_ID', 'AWS_BEARER_TOKEN_BEDROCK', 'AWS_PROFILE', 'AWS_WEB_IDENTITY_TOKEN_FILE'],
+    },
   },
   {
     name: 'aks',
     title: 'AKS',
     plugins: ['azure', 'calico', 'cilium'],
-    dns: [KUBE_DNS],
-    apiServer: { port: 443 },
-    tokenEndpoints: [],
+    // The address is that of LocalDNS.
+    dns: { servers: [KUBE_DNS, { cidrs: ['169.254.10.11/32'], isOnNode: true }], port: 53 },
+    apiServer: { servers: [], port: 443 },
+    identity: { annotation: 'azure.workload.identity/client-id', host: 'login.microsoftonline.com', endpoints: [] },
   },
   {
     name: 'openshift',
     title: 'OpenShift',
     plugins: ['ovn', 'calico', 'cilium'],
     ownPlugin: 'ovn',
-    dns: [{ namespace: 'openshift-dns', port: 5353 }],
-    apiServer: { port: 6443 },
-    tokenEndpoints: [],
+    dns: { servers: [{ namespace: 'openshift-dns' }], port: 5353 },
+    apiServer: { servers: [], port: 6443 },
+    assignsUsers: true,
   },
   {
     name: 'k3s',
     title: 'k3s',
     plugins: ['kube-router', 'calico', 'cilium', 'ovn'],
     ownPlugin: 'kube-router',
-    dns: [KUBE_DNS],
-    apiServer: { port: 6443 },
-    tokenEndpoints: [],
+    dns: { servers: [KUBE_DNS], port: 53 },
+    apiServer: { servers: [], port: 6443 },
   },
 ];
+
+/** Annotations by which a ServiceAccount becomes an identity in a cloud. */
+export const CLOUD_IDENTITIES = PLATFORMS.flatMap(({ identity }) => identity?.annotation ?? []);
 
 /** The keys of `cluster` that pick the rows. */
 export interface PlatformKeys {

@@ -41,6 +41,8 @@ export interface PolicyRule {
   readonly name?: string;
   /** Peers that it may also match, as only the live cluster knows: nodes, say, or a Service's endpoints. */
   readonly unknownPeers?: PolicyRule['peers'];
+  /** The entities that a rule of Cilium names. Its `peers` and `unknownPeers` say what they are known to match. */
+  readonly entities?: readonly string[] | undefined;
   /** Whether it asks more of a connection than peer and port, such as an HTTP path. That is not evaluated. */
   readonly isConditional?: boolean;
   /** The names that may be looked up through its ports, as patterns of `HostSet`. */

@@ -10,7 +10,7 @@ import { downloadsOf } from './pod/downloads';
 // What an instance's settings make its pod call: model providers, channels, tools, downloads and the browser.
 
 /** A setting that makes the pod call out. */
-interface Cause {
+export interface Cause {
   /** Its name for a reviewer, such as `spec.config.raw.channels.slack`. */
   readonly setting: string;
   readonly place: Place;
@@ -106,7 +106,7 @@ function providerOf(variable: string, suffix: string): string | undefined {
 }
 
 /** Each `provider/model` in a setting for a model, at any depth. */
-function modelsBelow(value: unknown, path: Path, isModel = false): [name: string, path: Path][] {
+export function modelsBelow(value: unknown, path: Path, isModel = false): [name: string, path: Path][] {
   if (typeof value === 'string') return isModel && value.includes('/') ? [[value, path]] : [];
   if (isList(value)) return value.flatMap((item, index) => modelsBelow(item, [...path, index], isModel));
   if (!isData(value)) return [];

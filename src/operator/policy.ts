@@ -1,6 +1,7 @@
 import type { LabelSelector, NetworkPolicyPort } from '../../imports/k8s';
 import type { InstanceSpec } from '../../imports/openclaw';
 import { formatPath, within } from '../data/findings/place';
+import type { Labels } from '../kube/object';
 import { readRule } from '../network/kinds/network-policy';
 import { cidrPeer, namespacePeer, tcp, udp, type Policy, type PolicyRule, type PolicyRules } from '../network/policy';
 import type { ClusterInstance } from './instance';
@@ -136,8 +137,13 @@ export function operatorPolicy(instance: PolicyInputs, features: Features): Poli
   return instancePolicy(instance, instance.name, { ingress, egress: egress(instance, features) });
 }
 
+const JOB_TYPE_LABEL = 'openclaw.rocks/job-type';
+
+/** Those that the pods of every scheduled backup have. */
+export const BACKUP_JOB_LABELS: Labels = { ...MANAGED_BY_OPERATOR, [JOB_TYPE_LABEL]: 'periodic-backup' };
+
 /** The pods of every backup and restore Job. They lack the labels by which an instance's policies select. */
 export const BACKUP_JOB_SELECTOR: LabelSelector = {
   matchLabels: MANAGED_BY_OPERATOR,
-  matchExpressions: [{ key: 'openclaw.rocks/job-type', operator: 'Exists' }],
+  matchExpressions: [{ key: JOB_TYPE_LABEL, operator: 'Exists' }],
 };

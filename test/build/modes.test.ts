@@ -56,7 +56,7 @@ describe('static mode', () => {
       instances: [support({ networking: { metricsIngress: { from: 'AllowedPeers', allowedNamespaces: [] } } })],
     });
 
-    expect(policyNames(result)).toEqual(['support.base']);
+    expect(policyNames(result)).toEqual(['support.base', 'support.base.ipv6']);
     expect(allows(result, neighbour, SUPPORT, 9090)).toBe(false);
   });
 

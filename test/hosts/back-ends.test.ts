@@ -37,7 +37,7 @@ describe.each(BACK_ENDS)('%s', (backEnd) => {
     const added = objects.filter(({ metadata }) => /hosts|egress/.test(metadata.name));
 
     expect(objects.at(-1).kind).toBe('OpenClawInstance');
-    expect(added).toHaveLength(backEnd === 'proxy' ? 4 : 2);
+    expect(added).toHaveLength(backEnd === 'proxy' ? 5 : 2);
     for (const { kind, metadata } of added) {
       expect(metadata.annotations['argocd.argoproj.io/sync-wave']).toBe('-1');
       expect(metadata.annotations['argocd.argoproj.io/sync-options']).toBeUndefined();

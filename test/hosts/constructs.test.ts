@@ -45,13 +45,15 @@ test('no FQDNNetworkPolicy is written when needed comes to no host', () => {
   ).not.toContain('FQDNNetworkPolicy');
 });
 
-test.each(BACK_ENDS)('under %s, policies has every policy of the agent that is rendered', (backEnd) => {
+test.each(BACK_ENDS)('under %s, policies has every policy of the agent that can be patched', (backEnd) => {
   const { instance, written } = instanceIn(backEnd, [{ host: 'api.example.com' }]);
   instance.connections.allowTo({ host: 'crm.example.com' }, { ports: [443] });
   const ingress = [{ from: [{ namespace: 'portal' }], ports: ['gateway'] }] as any;
   new SupplementalPolicy(instance.node.scope!, 'Portal', { instance, name: 'portal', ingress });
 
-  const rendered = written().filter(({ kind }) => kind.endsWith('Policy'));
+  const rendered = written().filter(
+    ({ kind, metadata }) => kind.endsWith('Policy') && !metadata.name.endsWith('.ipv6'),
+  );
   expect(rendered.length).toBeGreaterThan(3);
   expect(byKey(instance.policies.map((policy) => policy.toJson()))).toEqual(byKey(rendered));
 });

@@ -203,7 +203,9 @@ test("a plain rule for DNS lifts Cilium's limit on names", () => {
 });
 
 test("on EKS, dns: cluster needs the node's address", () => {
-  expect(errorsAndWarnings(withHttps('eks', API, {}, { cluster: { hostEgress: 'eks' } }))).toEqual(['warning eks-dns']);
+  expect(errorsAndWarnings(withHttps('eks', API, {}, { cluster: { hostEgress: 'eks' } }))).toEqual([
+    'warning platform-not-named',
+  ]);
 });
 
 test.each([

@@ -9,6 +9,7 @@ export const IMAGE = { tag: '2026.9.6' };
 export const clusterFor = (hostEgress: string) => ({
   hostEgress,
   ...(hostEgress === 'proxy' && { proxy: { image: 'squid:5.7' } }),
+  ...(hostEgress === 'gke' && { dns: { namespace: 'kube-system', podLabels: { 'k8s-app': 'kube-dns' } } }),
   ...(hostEgress === 'eks' && { dns: { cidr: '10.100.0.10/32' } }),
 });
 

@@ -106,6 +106,7 @@ describe('a plain chart', () => {
       expect(objects.map(({ metadata }) => metadata.name).sort()).toEqual([
         'support',
         'support.base',
+        'support.base.ipv6',
         'support.portal',
       ]);
       expect(objects.map(({ metadata }) => metadata.labels.team)).toEqual(['a', 'a', 'a']);
@@ -208,7 +209,7 @@ it('leaves out an instance of the props that is taken out of the tree, with its 
   const names = result.objects
     .filter(({ metadata }) => metadata.namespace === 'agents')
     .map(({ metadata }) => metadata.name);
-  expect(names).toEqual(['other.base', 'other']);
+  expect(names).toEqual(['other.base', 'other.base.ipv6', 'other']);
 });
 
 it('gives each construct an apiObject', () => {

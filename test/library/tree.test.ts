@@ -68,7 +68,7 @@ describe('the constructs that stand for the props of an Environment', () => {
 
 it('keeps the policies of an instance whose own object is removed', () => {
   const { objects } = renderApp((prod) => remove(new Instance(prod, 'Support', support()).apiObject), { operator });
-  expect(objects.map(({ metadata }) => metadata.name).sort()).toEqual(['agents', 'support.base']);
+  expect(objects.map(({ metadata }) => metadata.name).sort()).toEqual(['agents', 'support.base', 'support.base.ipv6']);
 });
 
 describe('an edit of metadata', () => {

@@ -1,7 +1,7 @@
 import { hasStaticPolicy, withDefaultIngress } from '../../config/default-access';
 import type { PlacedPolicy, ResolvedInstance } from '../../config/model';
 import { hostRulesOf, type HostRule } from '../../network/kinds/kind';
-import type { Policy, PolicyRules } from '../../network/policy';
+import type { Policy, PolicyRule, PolicyRules } from '../../network/policy';
 import {
   applicationIngress,
   egress,
@@ -13,6 +13,7 @@ import {
 import { hostSupplementals, usesProxy } from './hosts/host-lists';
 import { limitsLookups } from './hosts/lookups';
 import { toProxy } from './hosts/proxy';
+import { agentTokenUses, tokenRules } from './identity';
 import { narrow } from './narrowing';
 import type { PolicyScope } from './peers';
 import { supplementalRules } from './supplemental';
@@ -32,7 +33,7 @@ function withIngress(instance: ResolvedInstance): PolicyInputs {
 
 const isAllowlist = ({ purpose }: OperatorRule): boolean => purpose === 'allowlist';
 
-function staticEgress(rules: readonly OperatorRule[], scope: PolicyScope): PolicyRules['egress'] {
+function staticEgress(rules: readonly OperatorRule[], scope: PolicyScope): readonly PolicyRule[] {
   const { instance } = scope;
   const narrowed = rules.flatMap((rule) => {
     // DNS is resolved even where Cilium's policy takes it over, so that its mistakes are reported.
@@ -47,11 +48,13 @@ export function basePolicy(scope: PolicyScope): Policy {
   const { instance } = scope;
   const features = { ...instance.operator.release.features, metricsIngress: true, allowSameNamespaceIngress: true };
   const [inbound, outbound] = [applicationIngress(withIngress(instance), features), egress(instance, features)];
-  const rules =
-    instance.policy === 'static'
-      ? { ingress: inbound, egress: staticEgress(outbound, scope) }
-      : { ingress: inbound.filter(isAllowlist), egress: outbound.filter(isAllowlist) };
-  return named(instance, 'base', { source: `policy: ${instance.policy}`, ...rules });
+  const isStatic = instance.policy === 'static';
+  const tokens = tokenRules(instance.cluster, agentTokenUses(instance, scope.find));
+  return named(instance, 'base', {
+    source: `policy: ${instance.policy}`,
+    ingress: isStatic ? inbound : inbound.filter(isAllowlist),
+    egress: [...(isStatic ? staticEgress(outbound, scope) : outbound.filter(isAllowlist)), ...tokens],
+  });
 }
 
 /** Whether anybody may reach the metrics port by a policy of ours. */

@@ -1,26 +1,19 @@
-import type { ClusterComponent, ClusterConfig } from '../../../imports/config';
+import type { ClusterConfig } from '../../../imports/config';
 import type { NetworkPolicyPeer } from '../../../imports/k8s';
 import type { CLUSTER_PEERS } from '../../config/schema/peers';
 import { oncePer } from '../../data/memoize';
 import { unlessEmpty } from '../../data/values';
 import { cidrPeer, namespacePeer } from '../../network/policy';
+import { apiServerOf, componentPeers, dnsOf } from '../../network/servers';
 import { AddressSet, NOT_PUBLIC, PRIVATE } from '../../network/sets/address-set';
 
 export type ClusterPeerName = (typeof CLUSTER_PEERS)[number];
 
-const KUBE_DNS: ClusterComponent = { namespace: 'kube-system', podLabels: { 'k8s-app': 'kube-dns' } };
-
-export function componentPeers({ namespace, podLabels, cidr, cidrs = [] }: ClusterComponent): NetworkPolicyPeer[] {
-  return [
-    ...(namespace === undefined ? [] : [namespacePeer(namespace, podLabels && { matchLabels: podLabels })]),
-    ...(cidr === undefined ? cidrs : [cidr, ...cidrs]).map(cidrPeer),
-  ];
-}
-
 /** What a name from `cluster` stands for. Undefined if it is not set. */
 export function clusterPeers(cluster: ClusterConfig, name: ClusterPeerName): readonly NetworkPolicyPeer[] | undefined {
   if (name === 'podCIDRs' || name === 'serviceCIDRs') return unlessEmpty(cluster[name])?.map(cidrPeer);
-  const component = name === 'dns' ? (cluster.dns ?? KUBE_DNS) : cluster[name];
+  if (name === 'dns' || name === 'apiServer') return unlessEmpty((name === 'dns' ? dnsOf : apiServerOf)(cluster).peers);
+  const component = cluster[name];
   return component && componentPeers(component);
 }
 
@@ -48,10 +41,41 @@ export const privateDnsPeers = oncePer((cluster: ClusterConfig): readonly Networ
 
 export const clusterDomain = ({ domain = 'cluster.local' }: ClusterConfig): string => domain;
 
-/** The internet, in both address families, less the cluster's own ranges. */
+/** No policy sees these, which lead back into the pod itself. */
+const OWN_POD = ['0.0.0.0/8', '127.0.0.0/8'];
+
+/** Teredo and 6to4, whose addresses hold an IPv4 address, which may be a private one. */
+const TUNNELS = ['2001::/32', '2002::/16'];
+
+const GLOBAL_IPV6 = '2000::/3';
+const NAT64 = '64:ff9b::/96';
+
+/** The addresses that NAT64 translates to IPv4 ones that are not the internet. */
+const privateThroughNat64 = (cluster: ClusterConfig): string[] =>
+  [...OWN_POD, ...privateRanges(cluster)].flatMap((range) => {
+    const [address = '', prefix] = range.split('/');
+    return address.includes(':') ? [] : AddressSet.ofCidrs([`64:ff9b::${address}/${96 + Number(prefix)}`]).cidrs();
+  });
+
+/** The internet, less the cluster's own ranges. Pods that have only IPv6 reach its IPv4 hosts through NAT64. */
 export const publicPeers = oncePer((cluster: ClusterConfig): readonly NetworkPolicyPeer[] => {
-  const excluded = privateRanges(cluster);
-  return ['0.0.0.0/0', '::/0']
-    .filter((cidr) => !excluded.includes(cidr))
+  const isIPv6Only = unlessEmpty(cluster.podCIDRs)?.every((range) => range.includes(':'));
+  const excluded = [...privateRanges(cluster), ...TUNNELS, ...privateThroughNat64(cluster)];
+  return ['0.0.0.0/0', GLOBAL_IPV6, ...(isIPv6Only ? [NAT64] : [])]
+    .filter((cidr) => !excluded.some((range) => covers(range, cidr)))
     .map((cidr) => ({ ipBlock: { cidr, except: excluded.filter((range) => covers(cidr, range)) } }));
 });
+
+/** An IPv4 address in IPv6 form, and the prefix for a network's own NAT64. Squid itself reads ::ffff:0:0/96 as IPv4. */
+const OTHER_EMBEDDINGS = ['::/96', '64:ff9b:1::/48'];
+
+/** What a proxy refuses to connect to, whichever name leads there. */
+export const refusedAddresses = oncePer((cluster: ClusterConfig) =>
+  AddressSet.ofCidrs([
+    ...OWN_POD,
+    ...privateRanges(cluster),
+    ...TUNNELS,
+    ...privateThroughNat64(cluster),
+    ...OTHER_EMBEDDINGS,
+  ]),
+);

@@ -1,12 +1,12 @@
 import type { EgressConfig } from '../../../imports/config';
+import { pluginOf } from '../../network/platforms';
 import { cidrPeer, tcp, udp, type PolicyRule } from '../../network/policy';
+import { API_SERVER_PORT, apiServerOf, apiServerPorts, dnsOf } from '../../network/servers';
 import { PRIVATE } from '../../network/sets/address-set';
 import type { OperatorRule } from '../../operator/policy';
 import { clusterPeers, privateDnsPeers, publicPeers } from './cluster';
 import { neededRules } from './hosts/needed';
 import { reportUnknownPeer, resolveDestinations, resolvePeer, resolvePeers, type PolicyScope } from './peers';
-
-const API_SERVER_PORTS = [tcp(443), tcp(6443)];
 
 /** The keys of `egress` that narrow anything. */
 export function narrowedKeys(egress: EgressConfig | undefined): (keyof EgressConfig)[] {
@@ -28,7 +28,7 @@ export function narrowDns(rule: OperatorRule, scope: PolicyScope): PolicyRule {
   if (dns === 'private') return { ...writtenAt('dns', scope), peers: privateDnsPeers(cluster), ports: rule.ports };
   const path = ['egress', 'dns'];
   const peers = dns === 'cluster' ? resolvePeer('dns', path, scope) : resolvePeers(dns, path, scope);
-  const port = dns === 'cluster' || dns.includes('dns') ? cluster.dns?.port : undefined;
+  const port = dns === 'cluster' || dns.includes('dns') ? dnsOf(cluster).port : undefined;
   const ownPorts = port === undefined ? [] : [udp(port), tcp(port)];
   const usualPorts =
     rule.ports === 'all' || (port !== undefined && (dns === 'cluster' || port === 53)) ? [] : rule.ports;
@@ -53,19 +53,21 @@ function narrowApiServer(rule: OperatorRule, scope: PolicyScope): PolicyRule[] {
   const { egress, cluster } = scope.instance;
   const narrowed = narrowedKeys(egress);
   const peers = clusterPeers(cluster, 'apiServer');
-  const ports = cluster.apiServer?.port === undefined ? API_SERVER_PORTS : [tcp(cluster.apiServer.port)];
-  if (egress.apiServer !== 'cluster') {
+  const ports = apiServerPorts(cluster);
+  // Where the platform has it on that port of its nodes, `cluster` needs no address.
+  const isOnNodes = egress.apiServer === 'cluster' && !peers && apiServerOf(cluster).port === API_SERVER_PORT;
+  if (egress.apiServer !== 'cluster' || isOnNodes) {
     const own =
-      egress.apiServer === 'private'
-        ? { ...writtenAt('apiServer', scope), peers: PRIVATE.map(cidrPeer), ports: rule.ports }
-        : rule;
+      egress.apiServer === 'anywhere'
+        ? rule
+        : { ...writtenAt('apiServer', scope), peers: PRIVATE.map(cidrPeer), ports: rule.ports };
     return peers && narrowed.includes('https')
       ? [own, { origin: rule.origin, source: `${rule.source ?? ''}, cluster.apiServer`, peers, ports }]
       : [own];
   }
-  if (!peers)
+  if (!peers && !pluginOf(cluster)?.entities)
     return reportUnknownPeer(['egress', 'apiServer'], 'is cluster, and cluster.apiServer is not set. Set it.', scope);
-  return [{ ...writtenAt('apiServer', scope), peers, ports }];
+  return [{ ...writtenAt('apiServer', scope), peers: peers ?? [], ports }];
 }
 
 /** The operator's egress rules, with "anywhere" replaced as the instance's `egress` says. */

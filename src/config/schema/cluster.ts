@@ -26,10 +26,23 @@ const server = (description: string, byDefault: string): Schema => {
   };
 };
 
+const controller = component('The ingress controller or Gateway.');
+const ingressController: Schema = {
+  ...controller,
+  typeName: undefined,
+  properties: {
+    ...controller.properties,
+    className: formatted(
+      'Its class, for a route whose Gateway is not in the render. Only `cilium` changes anything: what admits the controller then admits the entity `ingress`.',
+      'objectName',
+    ),
+  },
+};
+
 const { claims, ...AMOUNTS } = k8s.ResourceRequirements.properties ?? {};
 
 const proxy = object(
-  'The Squid that each instance with hosts gets under `hostEgress: proxy`. It is a Deployment named NAME-egress that admits only that instance, never sees inside TLS, and meets Pod Security `restricted`. The config cannot change its user or its scheduling.',
+  'The Squid that each instance with hosts gets under `hostEgress: proxy`. It is a Deployment named NAME-egress that admits only that instance, never sees inside TLS, and meets Pod Security `restricted`. It runs as user 65534, or on OpenShift as the user that it is given. The config cannot change its scheduling.',
   {
     image: formatted('An image with Squid 5 or later as `squid` on its PATH. Pin it by digest.', 'notBlank', {
       emptyFix: 'Name an image of Squid that you trust.',
@@ -61,16 +74,19 @@ export const cluster = object(
         PLUGINS.map(({ name }) => name),
       ),
     ),
-    ingressController: component('The ingress controller or Gateway.'),
+    ingressController,
     prometheus: component('What scrapes metrics.'),
     dns: whenAbsent(
-      'the pods labelled `k8s-app: kube-dns` in `kube-system`',
+      "the platform's, or else the pods labelled `k8s-app: kube-dns` in `kube-system`",
       server(
-        'Cluster DNS. OpenShift needs `{namespace: openshift-dns, port: 5353}`, and NodeLocal DNSCache `{cidr: 169.254.20.10/32}`. EKS Auto Mode needs the tenth address of the Service range, such as `{cidr: 10.100.0.10/32}`.',
+        'Cluster DNS, where `platform` does not find it. List every pod and address that a lookup may go to.',
         '53',
       ),
     ),
-    apiServer: server("The API server's real endpoints, not its Service address.", '443 and 6443'),
+    apiServer: server(
+      "The API server's real endpoints. On EKS, `platform` adds its Service address.",
+      "the platform's, or else 443 and 6443",
+    ),
     podCIDRs: textList('The ranges that pods get their addresses from.', 'cidr'),
     serviceCIDRs: textList('The ranges that Services get their addresses from.', 'cidr'),
     domain: formatted("The DNS domain of the cluster's own names.", 'objectName', {

@@ -172,5 +172,7 @@ export function writePeers(rule: PolicyRule): Data[] {
   const plain = selectorPeers(rule);
   const toEndpoints = plain.filter(({ ipBlock }) => !ipBlock).map(endpointSelector);
   const toCIDRSet = plain.flatMap(({ ipBlock }) => (ipBlock ? withoutEmpty({ ...ipBlock }) : []));
-  return Object.entries(withoutEmpty({ toEndpoints, toCIDRSet })).map(([kind, list]) => ({ [kind]: list }));
+  return Object.entries(withoutEmpty({ toEndpoints, toCIDRSet, toEntities: rule.entities ?? [] })).map(
+    ([kind, list]) => ({ [kind]: list }),
+  );
 }

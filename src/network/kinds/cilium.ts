@@ -5,9 +5,10 @@ import { unlessEmpty, withoutEmpty, type Data } from '../../data/values';
 import { parseCidr, rangeContains } from '../../kube/cidr';
 import { isPortName } from '../../kube/names';
 import { flag, freeForm, int32 } from '../../kube/schema/build';
+import type { LocatedObject } from '../../kube/validate';
 import { compilePorts } from '../allowance';
 import { DIRECTIONS, type Direction } from '../model';
-import { namespacePeer, type Action, type PolicyRule } from '../policy';
+import { namespacePeer, type Action, type Policy, type PolicyRule } from '../policy';
 import { PortSet, PROTOCOLS } from '../sets/port-set';
 import {
   CILIUM_PEERS,
@@ -29,7 +30,7 @@ import {
   type ReadPolicy,
   type WrittenRule,
 } from './kind';
-import { PEERS_KEY } from './network-policy';
+import { annotatedWith, PEERS_KEY, sourceLines } from './network-policy';
 import { choiceOf, fieldsOf, listOf, TEXT, type Accepted, type Typed } from './schema';
 
 // CiliumNetworkPolicy and its cluster-wide kind. The layer 7 fields are not checked.
@@ -171,6 +172,7 @@ function readRules(
     name: formatPath(path[0] === 'spec' ? path.slice(1) : path),
     peers: hasNoPeers && toPorts ? ('anywhere' as const) : peers.flatMap(({ known = [] }) => known),
     ...(unknownPeers.length > 0 && { unknownPeers }),
+    ...(written.Entities && { entities: written.Entities }),
     origin: within(context.origin, ...path),
   };
   const isAuthenticated = (rule.authentication?.mode ?? 'disabled') !== 'disabled';
@@ -244,7 +246,28 @@ const backEnd: PolicyKind['backEnd'] = {
   }),
 };
 
+export const CILIUM_POLICY = { apiVersion: 'cilium.io/v2', kind: 'CiliumNetworkPolicy' };
+
+/** A policy whose rules name only entities. */
+export function writeEntityPolicy({ metadata, podSelector, origin, ...policy }: Policy): LocatedObject {
+  const rulesOf = (direction: Direction): Data[] =>
+    (policy[direction] ?? []).map(({ entities, ports }) => ({
+      [`${PEERS_KEY[direction]}Entities`]: entities,
+      ...toPorts(compilePorts(ports).ports),
+    }));
+  const spec = {
+    endpointSelector: podSelector,
+    ...withoutEmpty({ ingress: rulesOf('ingress'), egress: rulesOf('egress') }),
+  };
+  const sources = DIRECTIONS.map((direction) => sourceLines(direction, policy[direction] ?? [])).join('');
+  return {
+    object: { ...CILIUM_POLICY, metadata: annotatedWith(sources, metadata), spec },
+    origin: (_spec, direction, index) =>
+      policy[direction === 'ingress' ? direction : 'egress']?.[Number(index)]?.origin() ?? origin(),
+  };
+}
+
 export const CILIUM_POLICIES: readonly PolicyKind[] = [
-  { apiVersion: 'cilium.io/v2', kind: 'CiliumNetworkPolicy', scope: 'namespace', reader: { schema, read }, backEnd },
+  { ...CILIUM_POLICY, scope: 'namespace', reader: { schema, read }, backEnd },
   { apiVersion: 'cilium.io/v2', kind: 'CiliumClusterwideNetworkPolicy', scope: 'cluster', reader: { schema, read } },
 ];

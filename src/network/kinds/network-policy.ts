@@ -1,6 +1,7 @@
 import type { NetworkPolicyPeer, NetworkPolicyPort, NetworkPolicySpec } from '../../../imports/k8s';
 import { originIn, within, type Origin, type PathStep } from '../../data/findings/place';
-import { textAt, unlessEmpty, withoutEmpty, withoutEmptyLists } from '../../data/values';
+import { oncePer } from '../../data/memoize';
+import { extended, textAt, unlessEmpty, withoutEmpty, withoutEmptyLists } from '../../data/values';
 import { POLICY_API_VERSION, type Metadata, type NetworkPolicy } from '../../kube/object';
 import type { LocatedObject } from '../../kube/validate';
 import { DIRECTIONS, type Direction } from '../model';
@@ -63,7 +64,7 @@ export const sourceLines = (direction: Direction, rules: readonly Pick<PolicyRul
   rules.map(({ source }, index) => (source === undefined ? '' : `${direction}[${index}]: ${source}\n`)).join('');
 
 export const annotatedWith = (sources: string, metadata: Metadata): Metadata =>
-  sources ? { ...metadata, annotations: { [SOURCES_ANNOTATION]: sources } } : metadata;
+  sources ? { ...metadata, annotations: { ...metadata.annotations, [SOURCES_ANNOTATION]: sources } } : metadata;
 
 export function writeNetworkPolicy(policy: Policy): LocatedObject<NetworkPolicy> {
   const { metadata, podSelector = {}, origin } = policy;
@@ -83,9 +84,21 @@ export function writeNetworkPolicy(policy: Policy): LocatedObject<NetworkPolicy>
   };
 }
 
-/** The config field that a rendered policy's annotation gives for a rule such as `ingress[0]`. Only for display. */
-export function sourceOf({ metadata }: Policy, ruleName: string): string | undefined {
-  const prefix = `${ruleName}: `;
-  const lines = textAt(metadata.annotations, [SOURCES_ANNOTATION])?.split('\n');
-  return lines?.find((line) => line.startsWith(prefix))?.slice(prefix.length);
+/** What a rendered policy's annotation gives for each rule such as `ingress[0]`, and under no name for the whole. */
+const sourcesIn = oncePer(({ annotations }: Metadata) => {
+  const lines = textAt(annotations, [SOURCES_ANNOTATION])?.matchAll(/^(?:(\w+\[\d+]): )?(.+)$/gm) ?? [];
+  return new Map([...lines].map(([, rule, source]) => [rule, source]));
+});
+
+/** The config field behind a rule of a rendered policy. Only for display. */
+export const sourceOf = ({ metadata }: Policy, ruleName?: string): string | undefined =>
+  sourcesIn(metadata).get(ruleName);
+
+/** The inverse of `writeNetworkPolicy`: a policy with the sources that its annotation gives. */
+export function readRendered(object: NetworkPolicy, origin: Origin): Policy {
+  const policy = readNetworkPolicy(object, origin);
+  const [ingress, egress] = DIRECTIONS.map((direction) =>
+    policy[direction]?.map((rule, index) => extended(rule, { source: sourceOf(policy, `${direction}[${index}]`) })),
+  );
+  return extended(policy, { source: sourceOf(policy), ingress, egress });
 }

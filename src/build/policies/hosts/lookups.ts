@@ -4,6 +4,7 @@ import { hostRulesOf } from '../../../network/kinds/kind';
 import type { Policy } from '../../../network/policy';
 import { allowsDns, dnsRule } from '../../../operator/policy';
 import { clusterDomain } from '../cluster';
+import { entityRules, standInsOf } from '../entities';
 import { narrowDns } from '../narrowing';
 import type { PolicyScope } from '../peers';
 import { isLimitedToHosts } from './host-lists';
@@ -28,5 +29,9 @@ export function withLookups(policy: Policy, scope: PolicyScope, also: readonly s
   if (!backEndOf(instance.cluster)?.needsLookups || !allowsDns(instance.spec)) return policy;
   const own = new Set(hostRulesOf(policy).flatMap(({ hosts }) => hosts));
   const lookups = limitsLookups(instance) ? [...own, ...also] : ['*'];
-  return { ...policy, egress: [{ ...narrowDns(dnsRule(instance), scope), lookups }, ...(policy.egress ?? [])] };
+  const dns = { ...narrowDns(dnsRule(instance), scope), lookups };
+  return {
+    ...policy,
+    egress: [dns, ...entityRules(dns, 'egress', standInsOf(instance.cluster)), ...(policy.egress ?? [])],
+  };
 }

@@ -1,15 +1,13 @@
-import type { ClusterDefaultsSpec } from '../../../../imports/openclaw';
-import { agentConfigIn, type AgentConfig, type FindObject } from '../../../config/agent-config';
+import { agentConfigIn, type FindObject } from '../../../config/agent-config';
 import type { ResolvedInstance } from '../../../config/model';
-import { within, type Located } from '../../../data/findings/place';
-import { isData, valueAt } from '../../../data/values';
 import { backEndOf } from '../../../network/kinds/foreign';
 import { listed, tcp, type PolicyRule } from '../../../network/policy';
 import { isClusterName } from '../../../network/sets/host-set';
-import { callsOf, HTTPS_PORT, type Call, type Variable } from '../../../operator/calls';
-import { CLUSTER_DEFAULTS_KIND, CLUSTER_DEFAULTS_NAME } from '../../../operator/kinds';
+import { callsOf, HTTPS_PORT, type Call } from '../../../operator/calls';
 import { withClusterDefaults } from '../../../operator/pod/pod';
+import { tokenCalls } from '../identity';
 import type { PolicyScope } from '../peers';
+import { clusterDefaultsIn, instanceVariables } from '../variables';
 
 /** Follows the setting in what a policy says of a rule's source. */
 export const THROUGH_NEEDED = ', through needed';
@@ -17,42 +15,11 @@ export const THROUGH_NEEDED = ', through needed';
 export const asksForNeeded = ({ egress }: ResolvedInstance): boolean =>
   listed(egress.https)?.includes('needed') ?? false;
 
-/** By name, so that a variable added before one does not change what the policy says of it. */
-function variablesOf({ value: { env = [] }, origin }: Located<ClusterDefaultsSpec>, owner: string): Variable[] {
-  return env.map(({ name, value }, index) => ({
-    name,
-    value,
-    setting: `${owner}.env[${name}]`,
-    place: origin('env', index),
-  }));
-}
-
-function variablesInConfig({ value, origin, nameOf }: AgentConfig): Variable[] {
-  return [['env'], ['env', 'vars']].flatMap((path) => {
-    const map = valueAt(value, path);
-    return Object.entries(isData(map) ? map : {}).flatMap(([name, text]) =>
-      typeof text === 'string'
-        ? [{ name, value: text, setting: nameOf([...path, name]), place: origin(...path, name) }]
-        : [],
-    );
-  });
-}
-
 /** What an instance's settings call, with what the cluster defaults add. */
 export function instanceCalls(instance: ResolvedInstance, find: FindObject): Call[] {
-  const { spec, origin } = instance;
-  const found = find(CLUSTER_DEFAULTS_KIND, undefined, CLUSTER_DEFAULTS_NAME);
-  const defaults: Located<ClusterDefaultsSpec> | undefined = found && {
-    value: found.object.spec ?? {},
-    origin: within(found.origin, 'spec'),
-  };
-  const config = agentConfigIn(instance, find);
-  const variables = [
-    ...variablesOf({ value: { env: spec.env }, origin: within(origin, 'spec') }, 'spec'),
-    ...(defaults ? variablesOf(defaults, 'clusterDefaults') : []),
-    ...(config ? variablesInConfig(config) : []),
-  ].filter(({ name }, index, all) => all.findIndex((other) => other.name === name) === index);
-  return callsOf({ spec: withClusterDefaults(spec, defaults?.value), origin, variables, config }).filter(
+  const spec = withClusterDefaults(instance.spec, clusterDefaultsIn(find)?.value);
+  const [variables, config] = [instanceVariables(instance, find), agentConfigIn(instance, find)];
+  return [...callsOf({ spec, origin: instance.origin, variables, config }), ...tokenCalls(instance, find)].filter(
     ({ hosts }) => !hosts.some((host) => isClusterName(host, instance.cluster.domain)),
   );
 }

@@ -1,17 +1,14 @@
-import type { ClusterConfig } from '../../../../imports/config';
 import type { EnvVar } from '../../../../imports/k8s';
 import type { ResolvedInstance } from '../../../config/model';
 import type { Origin } from '../../../data/findings/place';
-import { oncePer } from '../../../data/memoize';
 import { INSTANCE_LABEL, NAME_LABEL, type Labels } from '../../../kube/object';
 import { spansOf, type HostRule } from '../../../network/kinds/kind';
 import { tcp, type Policy, type PolicyRule } from '../../../network/policy';
 import { SQUID, writeSquidConfig } from '../../../network/proxy';
-import { AddressSet } from '../../../network/sets/address-set';
 import { PortSet } from '../../../network/sets/port-set';
 import { selectorLabels } from '../../../operator/pods';
 import { dnsRule } from '../../../operator/policy';
-import { clusterDomain, privateRanges, publicPeers } from '../cluster';
+import { clusterDomain, publicPeers, refusedAddresses } from '../cluster';
 import { narrowDns } from '../narrowing';
 import type { PolicyScope } from '../peers';
 
@@ -97,10 +94,5 @@ export function proxyPodPolicy(scope: PolicyScope, allowlist: readonly HostRule[
   };
 }
 
-/** No policy sees these, which lead back into the proxy's own pod. */
-const OWN_POD = ['0.0.0.0/8', '127.0.0.0/8', '::/127'];
-
-const refusedIn = oncePer((cluster: ClusterConfig) => AddressSet.ofCidrs([...OWN_POD, ...privateRanges(cluster)]));
-
 export const squidConfigFor = ({ cluster }: ResolvedInstance, rules: readonly HostRule[]): string =>
-  writeSquidConfig({ port: SQUID.port, rules, refused: refusedIn(cluster) });
+  writeSquidConfig({ port: SQUID.port, rules, refused: refusedAddresses(cluster) });

@@ -38,7 +38,8 @@ function rulesOf(kind: AuthoredKind, policy: Policy, subject: string, spec = pol
 }
 
 /** The supplemental rules of a policy that was built here, and any rule patched into it, which counts as included. */
-function ofRendered({ object, origin, role, instance, unedited }: RenderedObject): AuthoredRule[] {
+function ofRendered(rendered: RenderedObject): AuthoredRule[] {
+  const [{ role, instance, unedited }, { object, origin }] = [rendered, rendered.authored ?? rendered];
   if (role === 'included' || (role !== 'supplemental' && !unedited) || !isNetworkPolicy(object)) return [];
   const isBuilt = ({ direction, written }: AuthoredRule): boolean =>
     !unedited || listAt(unedited, ['spec', direction]).some((built) => isDeepStrictEqual(built, written));

@@ -3,7 +3,7 @@ import { canEnforceHosts, httpsListsHosts } from '../../../build/policies/hosts/
 import { asksForNeeded, canCarry, neededOpens } from '../../../build/policies/hosts/needed';
 import { isProxyVariable } from '../../../build/policies/hosts/proxy';
 import { narrowedKeys } from '../../../build/policies/narrowing';
-import { isApiServerKnown } from '../../../config/default-access';
+import { isDnsKnown } from '../../../config/default-access';
 import type { ResolvedInstance } from '../../../config/model';
 import { formatPath, type Path } from '../../../data/findings/place';
 import { series } from '../../../data/findings/wording';
@@ -15,7 +15,9 @@ import { compilePeers, EVERYTHING, possiblePorts } from '../../../network/allowa
 import { backEndOf, isForeignPolicy } from '../../../network/kinds/foreign';
 import { namespaceOf, podPortOf, type Pod } from '../../../network/model';
 import { hasSelector } from '../../../network/network';
+import { pluginOf } from '../../../network/platforms';
 import { isolates } from '../../../network/policy';
+import { API_SERVER_PORT, apiServerOf, dnsOf } from '../../../network/servers';
 import { HostSet } from '../../../network/sets/host-set';
 import type { ProtocolPort } from '../../../network/sets/port-set';
 import { HTTPS_PORT } from '../../../operator/calls';
@@ -27,7 +29,7 @@ import { instanceRule, type CheckContext, type Rule } from '../../rule';
 import { addToHttps, callsIn, inCaseOfFailure } from '../hosts/settings';
 import { includedPolicies } from './authored-rules';
 import { destinationOf, hostPortsOf, type HostPort } from './destinations';
-import { instanceNeeds, namesOf, OPENING_KEYS, peerSetsOf, tcpPort, type Need, type Opening } from './openings';
+import { instanceNeeds, namesOf, OPENING_KEYS, tcpPort, type Need, type Opening } from './openings';
 import { hasIntactBase } from './too-wide';
 
 // Egress that is missing: that of an agent's pod, and under a namespace-wide deny that of its Jobs and the operator.
@@ -48,7 +50,7 @@ const hasOwnForeignPolicies = oncePer((context: CheckContext) =>
 /** The setting that could have cut DNS off: its path, the cause and the fix. Undefined if nothing could have. */
 function dnsSuspect(instance: ResolvedInstance, context: CheckContext): [Path, string, string] | undefined {
   const { spec, cluster, egress, policy } = instance;
-  const port = cluster.dns?.port ?? DNS_PORT;
+  const { port = DNS_PORT } = dnsOf(cluster);
   if (!isPolicyEnabled(spec))
     return [
       ['spec', 'security', 'networkPolicy', 'enabled'],
@@ -64,21 +66,22 @@ function dnsSuspect(instance: ResolvedInstance, context: CheckContext): [Path, s
   if (port !== DNS_PORT && (egress.dns === 'anywhere' || egress.dns === 'private'))
     return [
       ['egress', 'dns'],
-      `cluster.dns.port is ${port}, and the policies open DNS only on ${DNS_PORT}`,
+      `The cluster's DNS listens on ${port}, and the policies open DNS only on ${DNS_PORT}`,
       policy === 'static' ? 'Set egress.dns to cluster.' : supplementalFix('dns', `${port}/UDP, ${port}`),
     ];
   if (hasIntactBase(instance, context) && !hasOwnForeignPolicies(context)) return undefined;
-  const command = `reach ${instance.id} ${cluster.dns ? 'dns' : 'kube-system:k8s-app=kube-dns'} ${port}/UDP`;
+  const command = `reach ${instance.id} ${isDnsKnown(cluster) ? 'dns' : 'kube-system:k8s-app=kube-dns'} ${port}/UDP`;
   return [[], 'A policy denies DNS, or a patch took its rule out', `The command "${command}" says which.`];
 }
 
 function* dnsNeeds(instance: ResolvedInstance, context: CheckContext): Generator<Need> {
   const suspect = dnsSuspect(instance, context);
   if (!suspect) return;
-  const [[at, cause, fix], pod, { dns }] = [suspect, context.workloadOf(instance), instance.cluster];
-  const openings = dns ? [egressTo(pod, peerSetsOf(dns), { protocol: 'UDP', port: dns.port ?? DNS_PORT })] : [];
+  const [[at, cause, fix], pod, isKnown] = [suspect, context.workloadOf(instance), isDnsKnown(instance.cluster)];
+  const { peers, port = DNS_PORT } = dnsOf(instance.cluster);
+  const openings = isKnown ? [egressTo(pod, compilePeers(peers, ''), { protocol: 'UDP', port })] : [];
   // A list may name other resolvers than the cluster's.
-  if (!dns || isList(instance.egress.dns))
+  if (!isKnown || isList(instance.egress.dns))
     openings.push(egressTo(pod, EVERYTHING.peers, { protocol: 'UDP', port: DNS_PORT }));
   yield { at, openings, isOneEnough: true, explain: () => `${cause}, so the agent can resolve no name. ${fix}` };
 }
@@ -88,15 +91,18 @@ function* apiServerNeeds(instance: ResolvedInstance, context: CheckContext): Gen
   const users = apiServerUsers(spec);
   if (users.length === 0 || !isPolicyEnabled(spec)) return;
   const [pod, calls] = [context.workloadOf(instance), `With ${series(users, 'and')} the pod calls the API server`];
-  if (cluster.apiServer?.port !== undefined) {
-    const { port } = cluster.apiServer;
+  const { peers, port } = apiServerOf(cluster);
+  if (peers.length > 0 && port !== undefined) {
     const fix = policy === 'static' ? 'Set egress.apiServer to cluster.' : supplementalFix('apiServer', port);
     yield {
       at: ['egress', 'apiServer'],
-      openings: [egressTo(pod, peerSetsOf(cluster.apiServer), tcpPort(port))],
+      openings: [egressTo(pod, compilePeers(peers, ''), tcpPort(port))],
       explain: () => `${calls}, and no policy lets it out to cluster.apiServer on port ${port}. ${fix}`,
     };
-  } else if (!isApiServerKnown(cluster) && policy === 'static' && narrowedKeys(egress).includes('https')) {
+  } else if (peers.length === 0 && policy === 'static' && narrowedKeys(egress).includes('https')) {
+    // An entity needs no address, only the right port.
+    const hasEntity = pluginOf(cluster)?.entities && egress.apiServer !== 'anywhere';
+    if (port === API_SERVER_PORT || (hasEntity && (port !== undefined || egress.apiServer === 'cluster'))) return;
     yield {
       at: ['egress', 'https'],
       // Its address is not known, so no rule can be shown to reach it.

@@ -1,11 +1,12 @@
 import type { ClusterComponent } from '../../../../imports/config';
+import { controllersOf, parentsOf, type RouteParents } from '../../../build/policies/entities';
 import type { RenderedObject, ResolvedInstance } from '../../../config/model';
 import { withPaths, type Path } from '../../../data/findings/place';
 import { series } from '../../../data/findings/wording';
-import { groupBy } from '../../../data/groups';
+import { distinct, groupBy } from '../../../data/groups';
 import { listAt, textAt, valueAt } from '../../../data/values';
 import { groupOf, INSTANCE_LABEL, NAME_LABEL, qualifiedName, type KubeObject } from '../../../kube/object';
-import { EVERYTHING, type PeerSet } from '../../../network/allowance';
+import { EVERYTHING, isCompiledRule, portsOn, type PeerSet } from '../../../network/allowance';
 import {
   namespaceOf,
   placedName,
@@ -15,6 +16,8 @@ import {
   type Workload,
 } from '../../../network/model';
 import type { Network } from '../../../network/network';
+import { possiblePlugins, type Entities, type PluginFacts } from '../../../network/platforms';
+import { allows, type PolicyRule } from '../../../network/policy';
 import { AddressSet } from '../../../network/sets/address-set';
 import { PodSet } from '../../../network/sets/pod-set';
 import { PortSet, type ProtocolPort } from '../../../network/sets/port-set';
@@ -163,10 +166,20 @@ interface Route {
   /** The namespaces of its Gateways. */
   readonly gateways: readonly string[];
   readonly controller: ClusterComponent | undefined;
+  /** The plugin whose own Gateway or Ingress controller serves it. */
+  readonly plugin: PluginFacts | undefined;
 }
 
-function gatewaysOf(parentRefs: readonly unknown[], ownNamespace: string): string[] {
-  return [...new Set(parentRefs.map((parent) => [textAt(parent, ['namespace'])].find(Boolean) ?? ownNamespace))];
+function routeOf(kind: string, parents: RouteParents, { environment: { cluster }, findOwn }: CheckContext): Route {
+  const controllers = controllersOf(parents, cluster, findOwn);
+  const isItsOwn = ({ entities }: PluginFacts): boolean =>
+    entities !== undefined && controllers.some(({ className }) => className === entities.className);
+  return {
+    kind,
+    gateways: distinct(controllers.flatMap(({ namespace }) => namespace ?? [])),
+    controller: cluster.ingressController,
+    plugin: possiblePlugins(cluster).find(isItsOwn),
+  };
 }
 
 function fixFor({ gateways, controller }: Route, pod: Workload, podName = ''): string {
@@ -177,9 +190,36 @@ function fixFor({ gateways, controller }: Route, pod: Workload, podName = ''): s
   return `Add ${peer} to spec.security.networkPolicy.${list}, or admit it in a supplemental policy.`;
 }
 
+function admitsGatewayEntity(
+  network: Network,
+  pod: Workload,
+  port: number,
+  { gateway, everything }: Entities,
+): boolean {
+  const takesIn = ({ peers, entities = [] }: PolicyRule): boolean =>
+    peers === 'anywhere' || entities.some((entity) => entity === gateway || everything.includes(entity));
+  const open = network.allowancesOf(pod, 'ingress').filter((each) => portsOn(each, pod).has(tcpPort(port)));
+  const rules = network.rulesOver(pod, 'ingress').filter((each) => portsOn(each, pod).has(tcpPort(port)));
+  return !open.every(isCompiledRule) || rules.some(({ rule }) => allows(rule) && takesIn(rule));
+}
+
 /** `podName` is left out where the finding is about that pod anyway. */
-function controllerNeed(at: Path, route: Route, pod: Workload, port: number, podName?: string): Need {
-  const { kind, gateways, controller } = route;
+function controllerNeed(at: Path, route: Route, pod: Workload, port: number, network: Network, podName?: string): Need {
+  const { kind, gateways, controller, plugin } = route;
+  const sends = `The ${kind} sends to pod port ${port}${podName ? ` of ${podName}` : ''}`;
+  if (plugin?.entities) {
+    const { name, title, entities } = plugin;
+    const admitted = gateways.length > 0 ? `the namespace ${series(gateways, 'or')}` : 'cluster.ingressController';
+    const rendered = podName
+      ? ''
+      : `With cluster.plugin: ${name}, admitting ${admitted} admits that entity. Or include`;
+    return {
+      at,
+      openings: admitsGatewayEntity(network, pod, port, entities) ? [] : admitting(pod, [], [tcpPort(port)]),
+      explain: () =>
+        `${sends}. ${title} serves it as the entity ${entities.gateway}, which no NetworkPolicy can name, so every request would time out. ${rendered || 'Include'} a CiliumNetworkPolicy with fromEntities: [${entities.gateway}].`,
+    };
+  }
   const known = [...(controller ? peerSetsOf(controller) : []), ...gateways.map((name) => podsIn(name))];
   const outsiders = `anything outside the ${isInstanceWorkload(pod) ? 'instance' : 'workload'}'s namespace`;
   const [peer, who] = known.length > 0 ? [known, 'its controller'] : [anyoneOutside(pod.namespace), outsiders];
@@ -187,7 +227,7 @@ function controllerNeed(at: Path, route: Route, pod: Workload, port: number, pod
     at,
     openings: admitting(pod, peer, [tcpPort(port)]),
     explain: () =>
-      `The ${kind} sends to pod port ${port}${podName ? ` of ${podName}` : ''}, where no policy admits ${who}, so every request would time out. ${fixFor(route, pod, podName)}`,
+      `${sends}, where no policy admits ${who}, so every request would time out. ${fixFor(route, pod, podName)}`,
   };
 }
 
@@ -201,14 +241,13 @@ const outsideClientsNeed = (at: Path, type: string, pod: Workload, ports: Protoc
 });
 
 function* routeNeeds(instance: ResolvedInstance, context: CheckContext): Generator<Need> {
-  const { spec, namespace, cluster } = instance;
+  const { spec } = instance;
   for (const { kind, path, servicePort } of routesOf(spec)) {
     const podPort = servicePorts(spec).find(({ port }) => port === servicePort)?.targetPort;
     if (podPort === undefined) continue;
-    const parentRefs = kind === 'HTTPRoute' ? spec.networking?.httpRoute?.parentRefs : undefined;
-    const route = { kind, gateways: gatewaysOf(parentRefs ?? [], namespace), controller: cluster.ingressController };
+    const route = routeOf(kind, parentsOf(instance, kind), context);
     // The place is the Ingress as a whole, so that its paths to one port make one finding.
-    yield controllerNeed(path.slice(0, 3), route, context.workloadOf(instance), podPort);
+    yield controllerNeed(path.slice(0, 3), route, context.workloadOf(instance), podPort, context.network);
   }
 }
 
@@ -240,13 +279,16 @@ function* prometheusNeeds(instance: ResolvedInstance, context: CheckContext): Ge
 }
 
 const checkRouteNeeds = eachObject(ownRoutes, ({ object }, flag, context) => {
-  const { network, environment } = context;
-  const gateways = gatewaysOf(listAt(object, ['spec', 'parentRefs']), namespaceOf(object));
-  const route = { kind: object.kind, gateways, controller: environment.cluster.ingressController };
+  const { network } = context;
+  const [className, parentRefs] = [
+    textAt(object, ['spec', 'ingressClassName']),
+    listAt(object, ['spec', 'parentRefs']),
+  ];
+  const route = routeOf(object.kind, { namespace: namespaceOf(object), className, parentRefs }, context);
   const needs = backendsOf(network, object).flatMap(({ path, service, mapping }) =>
     network.workloadsBehind(service).flatMap((pod) => {
       const podPort = mapping && podPortOf(mapping, pod);
-      return podPort ? controllerNeed(path, route, pod, podPort.port, network.nameOf(pod)) : [];
+      return podPort ? controllerNeed(path, route, pod, podPort.port, network, network.nameOf(pod)) : [];
     }),
   );
   // Several paths to one port make one finding, at the first.
@@ -290,7 +332,7 @@ export const ROUTE_RULES: readonly Rule[] = [
     severity: 'warning',
     description: `Something is set up to send traffic to a pod, and no policy admits it, so its requests time out:
 
-- The controller of an Ingress or a route. That is \`cluster.ingressController\`, or the Gateway's namespace.
+- The controller of an Ingress or a route. That is \`cluster.ingressController\`, or the Gateway's namespace. For the class \`cilium\` it is the entity \`ingress\`.
 - Addresses outside the cluster, for a LoadBalancer or NodePort Service.
 - Anyone at all, for a Service of your own that sends to an instance's port.
 - \`cluster.prometheus\`, for a ServiceMonitor.

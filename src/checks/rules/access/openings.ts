@@ -1,5 +1,4 @@
 import type { ClusterComponent } from '../../../../imports/config';
-import { componentPeers } from '../../../build/policies/cluster';
 import type { ResolvedInstance } from '../../../config/model';
 import type { Path, Place } from '../../../data/findings/place';
 import { isList } from '../../../data/values';
@@ -8,6 +7,7 @@ import { namespaceOf, oriented, podSetOf, type Direction, type Endpoint, type Po
 import type { Network } from '../../../network/network';
 import { allows } from '../../../network/policy';
 import { regionsOf } from '../../../network/region';
+import { componentPeers } from '../../../network/servers';
 import { AddressSet } from '../../../network/sets/address-set';
 import { HostSet } from '../../../network/sets/host-set';
 import { PodSet } from '../../../network/sets/pod-set';

@@ -1,4 +1,5 @@
 import { policyName } from '../../../build/policies/base';
+import { companionName } from '../../../build/policies/for-plugins';
 import type { ResolvedInstance } from '../../../config/model';
 import type { Path } from '../../../data/findings/place';
 import { series, shortSeries } from '../../../data/findings/wording';
@@ -95,7 +96,8 @@ const DNS = PortSet.of('TCP', 53).union(PortSet.of('UDP', 53));
 
 /** What an instance's own settings allow: its base and metrics policies, and the operator's. */
 function ownRegions(network: Network, pod: ClusterInstance, direction: Direction): Region[] {
-  const names = [pod.name, policyName(pod.name, 'base'), policyName(pod.name, 'metrics')];
+  const rendered = [policyName(pod.name, 'base'), policyName(pod.name, 'metrics')];
+  const names = [pod.name, ...rendered, ...rendered.map((name) => companionName(name, 'ipv6'))];
   const own = network.policiesSelecting(pod, direction).filter(({ metadata }) => names.includes(metadata.name));
   return regionsOf(network.rulesOf(own, direction), direction, pod);
 }

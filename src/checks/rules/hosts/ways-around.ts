@@ -15,7 +15,7 @@ import { AddressSet, holdsHosts } from '../../../network/sets/address-set';
 import { HostSet, isEveryHost, isPrivateHost } from '../../../network/sets/host-set';
 import { PodSet } from '../../../network/sets/pod-set';
 import { PortSet } from '../../../network/sets/port-set';
-import { instanceRule, type Rule } from '../../rule';
+import { instanceRule, oncePerPlace, type Rule } from '../../rule';
 import { tcpPort } from '../access/openings';
 
 // Ways around a list of hosts, by which data can leave all the same.
@@ -97,6 +97,7 @@ export const WAY_AROUND_RULES: readonly Rule[] = [
       const wideParts = [...jointInternet(network.allowancesOf(pod, 'egress')), ...rules.filter(opensInternet)];
       // Keyed by the written rule, since a deny can cut one rule into several parts.
       const wide = new Map(wideParts.map((each) => [each.rule, each]));
+      const flagOnce = oncePerPlace(flag);
       for (const each of wide.values()) {
         const undone = each.ports.intersect(isLimited ? hostPorts.union(HTTPS) : hostPorts);
         if (each.ports.isEmpty || (undone.isEmpty && !isLimited)) continue;
@@ -105,7 +106,7 @@ export const WAY_AROUND_RULES: readonly Rule[] = [
           ? `${opens} on ${String(each.ports)}, which is a way around its list of hosts.`
           : `${opens} on ${String(undone)}, so its list of hosts limits nothing there.`;
         const severity = isLimited && !undone.isEmpty ? 'error' : 'warning';
-        flag(each.rule.origin(), `${effect} ${fixFor(each, instance)}`, severity);
+        flagOnce(each.rule.origin(), `${effect} ${fixFor(each, instance)}`, severity);
       }
       const unevaluated = leftOutIn(network, new Set([instance.namespace]), true).flatMap((each) =>
         each.policies ? [] : foreignName(each),

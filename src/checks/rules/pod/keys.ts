@@ -1,15 +1,14 @@
 import type { EnvVar } from '../../../../imports/k8s';
 import type { InstanceSpec } from '../../../../imports/openclaw';
+import { accountAnnotations } from '../../../build/policies/identity';
 import type { ResolvedInstance } from '../../../config/model';
 import type { Path } from '../../../data/findings/place';
 import { didYouMean, quote } from '../../../data/findings/wording';
 import { orElse, textAt, valueAt } from '../../../data/values';
 import type { KubeObject } from '../../../kube/object';
-import { CLOUD_IDENTITIES } from '../../../kube/pod';
+import { CLOUD_IDENTITIES, PLATFORMS } from '../../../network/platforms';
 import { AGENT_CONFIG_FILE, PROVIDER_VARIABLE } from '../../../operator/admission';
-import { createsRole } from '../../../operator/derived-names';
 import { customContainers } from '../../../operator/pod/containers';
-import { serviceAccountOf } from '../../../operator/pod/pod';
 import { fieldRule, instanceRule, type CheckContext, type Rule } from '../../rule';
 
 // Whether an agent gets the keys that it needs: those of a Secret or a ConfigMap, and one for a model provider.
@@ -69,24 +68,20 @@ function keysOf({ data, stringData, binaryData, metadata }: KubeObject): string[
   return keys.length === 0 && (metadata.labels ?? metadata.annotations) ? undefined : keys;
 }
 
-/** Providers that take the cloud's own credentials, which a cluster can hand to a pod with no annotation. */
-const CLOUD_MODEL = /^(amazon-bedrock|[a-z]+-vertex)\//;
-
 const mayBeKey = ({ name, valueFrom }: EnvVar): boolean =>
   valueFrom?.secretKeyRef !== undefined || PROVIDER_VARIABLE.test(name);
 
 /** Whether the pod's account may be an identity in a cloud. That is assumed of one that is made elsewhere. */
-function mayHaveIdentity({ name, namespace, spec }: ResolvedInstance, context: CheckContext): boolean {
-  const account = context.findOwn('ServiceAccount', namespace, serviceAccountOf(name, spec))?.object;
-  const { serviceAccountName, serviceAccountAnnotations } = spec.security?.rbac ?? {};
-  if (!account && serviceAccountName && !createsRole(spec)) return true;
-  const annotations = { ...account?.metadata.annotations, ...(createsRole(spec) && serviceAccountAnnotations) };
-  return CLOUD_IDENTITIES.some((key) => annotations[key]);
+function mayHaveIdentity(instance: ResolvedInstance, { findOwn }: CheckContext): boolean {
+  const annotations = accountAnnotations(instance, findOwn);
+  return !annotations || CLOUD_IDENTITIES.some((key) => annotations[key]);
 }
 
+/** Such a model takes the cloud's own credentials, which a cluster can hand to a pod with no annotation. */
 function usesCloudModel(instance: ResolvedInstance, context: CheckContext): boolean {
   const model = valueAt(context.agentConfigOf(instance)?.value, ['agents', 'defaults', 'model']);
-  return CLOUD_MODEL.test(textAt(model, ['primary']) ?? textAt(model, []) ?? '');
+  const name = textAt(model, ['primary']) ?? textAt(model, []) ?? '';
+  return PLATFORMS.some(({ identity }) => identity?.models?.test(name));
 }
 
 export const KEY_RULES: readonly Rule[] = [

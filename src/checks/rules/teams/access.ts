@@ -18,7 +18,7 @@ import { HostSet, isEveryHost, isPrivateHost } from '../../../network/sets/host-
 import { PodSet } from '../../../network/sets/pod-set';
 import { Cluster, isInstanceWorkload } from '../../../query/cluster';
 import { describeAddresses } from '../../../query/links';
-import type { CheckContext, Flag } from '../../rule';
+import { oncePerPlace, type CheckContext, type Flag } from '../../rule';
 
 // The access that results from a team's files. A deny does not count for the team, since the cluster may not enforce it.
 
@@ -197,7 +197,7 @@ function checkPod(pod: Workload, team: ResolvedTeam, flag: Flag, context: CheckC
     } else {
       // A pod can wear the labels of another, and get its policies. A proxy refuses all but public hosts.
       const rendered = policies.filter((each) => !isIncluded(each, context) && each.tier !== 'bypass');
-      checkEgress(rendered, excess, team, flag, context);
+      checkEgress(rendered, excess, team, oncePerPlace(flag), context);
     }
   }
 }
