@@ -1,4 +1,4 @@
-import { findingsOfGone } from '../checks/rules/data';
+import { asksConsent, findingsOfGone } from '../checks/rules/data';
 import { pathInRepository } from '../config/load/git-files';
 import { hasErrors, hasInputErrors, toFindings, type DraftFinding, type Finding } from '../data/findings/finding';
 import type { Render } from '../plan/change';
@@ -97,8 +97,8 @@ export function check(options: CheckOptions = {}): CheckResult {
 /** Checks a config on disk and, only if all is well, brings the output folder up to date. */
 export function synth(options: SynthOptions = {}): SynthResult {
   const { out, current, stale, drafts } = inspect(options, !options.check);
-  // A config with errors renders only in part, which says nothing about the folder.
-  const plans = hasErrors(drafts) ? [] : [...current, ...stale];
+  // A config with errors renders only in part, which says nothing about the folder. A loss of data leaves it whole.
+  const plans = hasErrors(drafts.filter((draft) => !asksConsent(draft))) ? [] : [...current, ...stale];
   const inFolder = [
     ...current.flatMap((plan) => foreignFindings(out, plan)),
     ...(options.check ? plans.flatMap((plan) => driftFindings(out, plan)) : []),

@@ -80,9 +80,10 @@ export const effectsOn = (about: DraftEffect['about'], outcomes: readonly (Outco
 
 export const onlyIf = <T>(condition: unknown, item: T): T[] => (condition ? [item] : []);
 
-const rankOf = ({ kind, losesData }: Effect): number => (losesData ? -1 : EFFECT_KINDS.indexOf(kind));
+/** The lower, the more dangerous. */
+export const dangerRank = ({ kind, losesData }: Effect): number => (losesData ? -1 : EFFECT_KINDS.indexOf(kind));
 
-export const byDanger = (a: Effect, b: Effect): number => rankOf(a) - rankOf(b);
+export const byDanger = (a: Effect, b: Effect): number => dangerRank(a) - dangerRank(b);
 
 /** The texts that are not among the earlier ones, each once. */
 export function newAmong(now: readonly string[], earlier: readonly string[]): string[] {

@@ -134,6 +134,8 @@ describe('a commit that needs no consent', () => {
   const changed = busy({ image: { tag: '2026.7.0' } }, { ...PORTAL, application: 'own' });
   const others = [agent('agents/retired'), agent('agents/released', {}, PRUNE), agent('agents/exposed', UNRELEASED)];
 
+  beforeAll(() => stack.push(having([])));
+
   it('loses nothing if it has no data effect, though an agent restarts and changes its Application', async () => {
     await stack.push(having([busy({}, {}), ephemeral('2026.6.1'), ...others], [claim('agents/kept')]));
     const [before, mounted] = [await claims(), await claimsOf(stack, 'agents/busy')];

@@ -33,7 +33,7 @@ test('a render removes its stale files, and leaves the unchanged ones untouched'
   const untouched = identity();
   configure({ prod: environment(support()) });
 
-  expect(run(folder, ['synth']).stderr).toContain('3 files removed');
+  expect(run(folder, ['synth', '--accept-data-loss']).stderr).toContain('3 files removed');
 
   expect(identity()).toEqual(untouched);
   expect(existsSync(join(dist, OTHER))).toBe(false);
@@ -49,7 +49,7 @@ test('an error in one environment leaves all of them as they were', () => {
 });
 
 test('--strict fails on a warning, and writes nothing', () => {
-  const { dist, configure, synth, before } = rendered();
+  const { dist, configure, synth, before } = rendered({ prod: environment(support()) });
   configure({ prod: environment(support({ podAnnotations: { a: '${B}' } })) });
 
   expect(synth({ strict: true }).ok).toBe(false);
@@ -122,7 +122,7 @@ describe('a file that synth did not write', () => {
     cpSync(join(dist, 'prod'), join(dist, 'prod-backup'), { recursive: true });
     configure({ prod: environment(suspended) });
 
-    expect(synth().ok).toBe(true);
+    expect(synth({ acceptDataLoss: true }).ok).toBe(true);
 
     expect(readTree(dist)).toMatchObject({ ...own, [OTHER.replace('prod', 'prod-backup')]: expect.any(String) });
     expect(readdirSync(join(dist, 'staging'))).toEqual(['OWNERS']);

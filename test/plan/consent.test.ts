@@ -205,6 +205,16 @@ describe('a change that loses nothing needs no consent', () => {
   });
 });
 
+it('the text of diff starts with a loss, however many agents share it, and does not say that nothing restarts', () => {
+  const fleet = ['a', 'b'].map((name) => support({}, { name }));
+  const exposed = support({}, { ...PRUNE, name: 'a' });
+  const folder = changed(prod(fleet), prod([exposed, fleet[1]!], to({ name: 'west' })));
+  synth({ config: folder, acceptDataLoss: true });
+  const [headline] = run(folder, ['diff', 'old', 'dist']).stdout.split('\n');
+  expect(headline).toMatch(/Worst \(data\): agents\/a, agents\/b and agents\/resident: Stays in the cluster/);
+  expect(headline).not.toContain('Nothing restarts');
+});
+
 describe('consent', () => {
   const renamed = (more?: object) => changed(one(), one({}, { name: 'helper' }, more));
 

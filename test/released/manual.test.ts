@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { render } from 'cdk8s-openclaw';
+import { render, synth } from 'cdk8s-openclaw';
 import { matchers } from 'cdk8s-openclaw/vitest';
 import { describe, expect, test } from 'vitest';
 import { RULES } from '../../src/checks/rules';
@@ -53,8 +53,10 @@ describe('a program that follows the released manual', () => {
     expect(await manual.cannotRun(join(tempFolder(), 'missing'))).toContain('missing');
   });
 
-  test('tests its dist/', () => {
-    expect(tempFolder(keepingAccess(readTree(join(__dirname, 'db10c8f'))))).toMatchDist();
+  test('tests its dist/, which the upgrade has rendered anew', () => {
+    const folder = tempFolder(keepingAccess(readTree(join(__dirname, 'db10c8f'))));
+    expect(synth({ config: folder }).ok).toBe(true);
+    expect(folder).toMatchDist();
   });
 });
 

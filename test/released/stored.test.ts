@@ -106,6 +106,7 @@ describe.each([
     const config = { environments: { other: { operator: { install: false } } } };
     const { removed } = synth({
       config: tempFolder({ ...Object.fromEntries(outputs), 'openclaw.config.json': config }),
+      acceptDataLoss: true,
     });
     expect(removed.map((path) => `dist/${path}`).sort()).toEqual(outputs.map(([path]) => path).sort());
   });

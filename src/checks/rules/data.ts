@@ -15,10 +15,16 @@ import { eachInstance, inTurn, type CheckContext, type Rule, type RuleFinding } 
 
 export const ACCEPT_DATA_LOSS = '--accept-data-loss';
 
+const CONSENT = `If you mean it, run synth once with ${ACCEPT_DATA_LOSS}.`;
+
+export const asksConsent = ({ message }: Pick<DraftFinding, 'message'>): boolean => message.endsWith(CONSENT);
+
 const effectsById = oncePer(({ objects, output, findings, cluster: { facts } }: CheckContext) => {
   const previous = output?.previous ?? [];
   const planned =
-    previous === objects ? [] : plan({ objects: previous, facts }, { objects, facts }).effects(['data', 'secret', 'other']);
+    previous === objects
+      ? []
+      : plan({ objects: previous, facts }, { objects, facts }).effects(['data', 'secret', 'other']);
   // What validation left out only looks lost, and nobody should be asked to consent to that.
   const real = hasInputErrors(findings) ? planned.filter(({ effect }) => !effect.losesData) : planned;
   return groupBy(real, ({ effect }) => effect.id);
@@ -30,8 +36,7 @@ function verdictOn({ effect, draft }: PlannedEffect, acceptsLoss = false): RuleF
   const finding = { subject: effect.object, severity, message: `${effect.message} ${fix}`.trim() };
   if (!losesData || severity === 'error') return finding;
   if (acceptsLoss) return { ...finding, severity: 'info', message: `${effect.message} This loss is accepted.` };
-  const message = `${finding.message} If you mean it, run synth once with ${ACCEPT_DATA_LOSS}.`;
-  return { ...finding, severity: 'error', isFirm: true, message };
+  return { ...finding, severity: 'error', isFirm: true, message: `${finding.message} ${CONSENT}` };
 }
 
 /** The findings about an environment that the config no longer has, and that so has no rules run on it. */

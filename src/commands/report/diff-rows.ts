@@ -26,9 +26,9 @@ function generalised({ object, message, details = [] }: Effect): string[] {
 
 /** Effects that say the same share a row. So do those that differ only as their objects do. */
 export function effectRows(effects: readonly Effect[]): EffectRow[] {
-  // The topics of an agent keep their order, whatever the size of their rows.
+  // A loss of data stays first, and the topics of an agent keep their order, whatever the size of their rows.
   const sections = [...groupBy(effects, ({ kind }) => kind)].flatMap(([kind, all]) =>
-    [...groupBy(all, ({ id }) => kind === 'agent' && id).values()].map((section) => [kind, section] as const),
+    [...groupBy(all, ({ id, losesData }) => (kind === 'agent' ? id : losesData)).values()].map((section) => [kind, section] as const),
   );
   return sections.flatMap(([kind, all]) => {
     const worded = all.map((effect) => ({

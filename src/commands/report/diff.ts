@@ -1,7 +1,7 @@
 import { counted, paragraphs, shortList, shortSeries } from '../../data/findings/wording';
 import type { WorkloadChange } from '../../network/diff/diff';
 import { hasChanged, type EnvironmentChanges } from '../../plan/access';
-import { EFFECT_KINDS, onlyIf, type EffectKind } from '../../plan/effect';
+import { dangerRank, EFFECT_KINDS, onlyIf, type EffectKind } from '../../plan/effect';
 import type { Review } from '../../plan/plan';
 import { OTHER_PODS, type Link } from '../../query/links';
 import { effectCount, effectRows, itemRows, linkRows, type EffectRow, type Item } from './diff-rows';
@@ -74,13 +74,13 @@ export function legendOf({ links }: EnvironmentChanges): string[] {
   return legend;
 }
 
-/** `3 effects.`, and `Nothing restarts.` if something has changed and no pod restarts. */
+/** `3 effects.`, and `Nothing restarts.` if something has changed and no pod restarts. Beside a loss, that would mislead. */
 export function effectTally(review: Review, rows: readonly EffectRow[]): string[] {
   if (!review.effects || (rows.length === 0 && !hasChanged(review))) return [];
   return [
     ...onlyIf(rows.length > 0, `${effectCount(rows)}.`),
     ...onlyIf(
-      rows.every(({ kind }) => kind !== 'restart'),
+      review.effects.every(({ kind, losesData }) => kind !== 'restart' && !losesData),
       'Nothing restarts.',
     ),
   ];
@@ -110,7 +110,7 @@ export function headline(review: Review, rows: readonly EffectRow[]): string {
 export function worstFirst(reviews: readonly Review[]): Review[] {
   const rankOf = (review: Review): number =>
     Math.min(
-      ...(review.effects ?? []).slice(0, 1).map(({ kind }) => EFFECT_KINDS.indexOf(kind)),
+      ...(review.effects ?? []).slice(0, 1).map(dangerRank),
       ...onlyIf(gainsAccess(review), EFFECT_KINDS.indexOf('waiver')),
       EFFECT_KINDS.length + (hasChanged(review) ? 0 : 1),
     );

@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { name as COMMAND_NAME } from '../../../package.json';
-import { ACCEPT_DATA_LOSS } from '../../checks/rules/data';
+import { ACCEPT_DATA_LOSS, asksConsent } from '../../checks/rules/data';
 import { displayPath } from '../../config/load/files';
 import { counted } from '../../data/findings/wording';
 import * as library from '../../index';
@@ -59,7 +59,7 @@ export function toMatchDist(
   const errors = result.findings.filter(({ rule, severity }) => severity === 'error' && rule !== 'drift');
   // Thrown, since an update would not mend these.
   if (errors.length > 0) {
-    const advice = errors.some((each) => each.message.includes(ACCEPT_DATA_LOSS)) ? howToAccept(config, options) : '';
+    const advice = errors.some(asksConsent) ? howToAccept(config, options) : '';
     throw new Error(
       `synth stops at ${counted(errors.length, 'error')}:\n\n${findingsAsText(errors, painter(false))}${advice}`,
     );
