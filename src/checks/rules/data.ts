@@ -15,7 +15,7 @@ import { eachInstance, inTurn, type CheckContext, type Rule, type RuleFinding } 
 
 export const ACCEPT_DATA_LOSS = '--accept-data-loss';
 
-const CONSENT = `If you mean it, run synth once with ${ACCEPT_DATA_LOSS}.`;
+const CONSENT = `To accept the loss, run synth once with ${ACCEPT_DATA_LOSS}.`;
 
 export const asksConsent = ({ message }: Pick<DraftFinding, 'message'>): boolean => message.endsWith(CONSENT);
 
