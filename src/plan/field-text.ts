@@ -2,6 +2,7 @@ import { formatPath, type Path } from '../data/findings/place';
 import { grouped } from '../data/findings/wording';
 import { isList, valueAt } from '../data/values';
 import { HIDDEN, printableAt } from '../kube/secrets';
+import { textDiff } from './agent/text-diff';
 import { sharedEnds, type FieldChange } from './fields';
 
 // A changed field in words. No secret is shown, and a long value is cut to the part that differs.
@@ -53,4 +54,17 @@ export function fieldText(earlier: object | undefined, object: object | undefine
   const [old, now] = [inWords(was, is), inWords(is, was)];
   if (old === now) return `${formatPath(path)} changes, in what may be a secret`;
   return `${formatPath(path)} was ${old} and is now ${now}`;
+}
+
+/** The lines that differ in a text of several, where `fieldText` has room for only some of it. */
+export function fieldLines(earlier: object | undefined, object: object | undefined, field: FieldChange): string[] {
+  const { path, before = '', after = '' } = field;
+  if (typeof before !== 'string' || typeof after !== 'string') return [];
+  const isCut = [before, after].some((text) => text.length > MAX_LENGTH && text.includes('\n'));
+  const isShown = (root: object | undefined, text: string): boolean =>
+    !root || text === '' || printableAt(root, path) !== undefined;
+  if (!isCut || !isShown(earlier, before) || !isShown(object, after)) return [];
+  return textDiff('text', before, after).map((line) =>
+    line.length > MAX_LENGTH ? `${line.slice(0, MAX_LENGTH)}...` : line,
+  );
 }

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { formatPath, type Path } from '../data/findings/place';
+import { formatPath } from '../data/findings/place';
 import { counted, series } from '../data/findings/wording';
 import { groupBy } from '../data/groups';
-import { isData, listAt } from '../data/values';
+import { isData, listAt, unlessEmpty } from '../data/values';
 import { groupOf, isCrd, isNetworkPolicy, type KubeObject } from '../kube/object';
 import { schemaBelow, type Schema } from '../kube/schema/schema';
 import type { Caveat } from '../network/caveats';
@@ -14,7 +14,7 @@ import { isOpenClawKind } from '../operator/kinds';
 import type { Change } from './change';
 import type { DraftEffect, EffectKind } from './effect';
 import { mayWeakenGuard } from './exposure';
-import { fieldText } from './field-text';
+import { fieldLines, fieldText } from './field-text';
 import { changedFields, isBookkeeping, type FieldChange } from './fields';
 import { isBesideSecret } from './secret';
 
@@ -139,7 +139,7 @@ function saysNothing({ earlier, object }: Pair, { path, before, after }: FieldCh
 }
 
 /** More changed fields than these, in one object, are one effect. */
-const MAX_EFFECTS = 20;
+const MAX_EFFECTS = 8;
 const MAX_FIELDS_IN_MESSAGE = 3;
 
 type FloorEffect = DraftEffect & Pick<Subject, 'id' | 'kind'>;
@@ -149,22 +149,29 @@ function effectsOf(
   { id, kind, meaning }: Subject,
   fields: readonly FieldChange[],
 ): FloorEffect[] {
-  const effect = (sentence: string, paths: readonly Path[]): FloorEffect => ({
+  const effect = (sentence: string, told: readonly FieldChange[], details: readonly string[]): FloorEffect => ({
     id,
     kind,
     about,
-    paths,
     message: meaning ? `${sentence}. ${meaning}` : `${sentence}.`,
+    paths: told.map(({ path }) => path),
+    details: unlessEmpty(details),
   });
+  const linesOf = (field: FieldChange): string[] => fieldLines(earlier, object, field);
   const textOf = (field: FieldChange): string => fieldText(earlier, object, field);
   if (earlier && object && fields.length <= MAX_EFFECTS)
-    return fields.map((field) => effect(`In the ${about.kind}, ${textOf(field)}`, [field.path]));
+    return fields.map((field) => effect(`In the ${about.kind}, ${textOf(field)}`, [field], linesOf(field)));
   const removal = isKept ? 'leaves the manifests' : 'is removed';
   const start = `The ${about.kind} ${object ? (earlier ? 'changes' : 'is added') : removal}`;
-  const [paths, details] = [fields.map(({ path }) => path), fields.map(textOf)];
-  if (fields.length > MAX_FIELDS_IN_MESSAGE)
-    return [{ ...effect(`${start}, with ${counted(fields.length, 'field')}`, paths), details }];
-  return [effect(fields.length > 0 ? `${start}, with ${series(details, 'and')}` : start, paths)];
+  // What an object does comes before its labels and sync settings.
+  const own = fields.filter(({ path }) => !isBookkeeping(path));
+  const all = [...own, ...fields.filter(({ path }) => isBookkeeping(path))];
+  if (all.length <= MAX_FIELDS_IN_MESSAGE)
+    return [
+      effect(all.length > 0 ? `${start}, with ${series(all.map(textOf), 'and')}` : start, all, all.flatMap(linesOf)),
+    ];
+  const details = all.flatMap((field) => [textOf(field), ...linesOf(field)]);
+  return [effect(`${start}, with ${counted(all.length, 'field')}`, all, details)];
 }
 
 /** An effect for each change that is not explained by those of the readers, or by the comparison of access. */

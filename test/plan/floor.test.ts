@@ -151,6 +151,12 @@ describe('a field that no reader explains', () => {
     expect(line!.length).toBeLessThan(500);
   });
 
+  it('has every line that differs in a long text', () => {
+    const script = (first: string, last: string) => [map({ 'run.sh': `${first}\n${'echo a\n'.repeat(99)}${last}` })];
+    const [effect] = diffOfObjects(script('ls', 'du'), script('ls -l', 'rm')).effects;
+    expect(effect!.details).toEqual(['@@ line 1', '- ls', '+ ls -l', '@@ line 101', '- du', '+ rm']);
+  });
+
   it('shares one effect with its like, where they are many', () => {
     const many = (value: number) => [
       widget(Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`f${n}`, value]))),
@@ -165,6 +171,7 @@ describe('a field that no reader explains', () => {
       data: { mapRoles: '- groups: [system:masters]' },
     });
     expect(told([object('postgresql.cnpg.io/v1', 'Cluster', 'shop/db', { spec: { instances: 3 } })], [auth])).toEqual([
+      expect.stringMatching(/^data shop\/db: /),
       'other kube-system/aws-auth: The ConfigMap is added, with data.mapRoles: "- groups: [system:masters]".',
       expect.stringMatching(/ shop\/db: The Cluster is removed, with spec.instances: 3/),
     ]);
@@ -275,6 +282,8 @@ describe('no secret value', () => {
     ['in a command line', (value) => widget({ command: `run --password ${value}` })],
     ['in a file', (value) => map({ 'a.yaml': `user: me\npassword: ${value}\n` })],
     ['in a block of a file', (value) => map({ 'a.yaml': `password: |\n  ${value}\nuser: me\n` })],
+    ['in a long file', (value) => map({ 'a.yaml': `${'a: b\n'.repeat(50)}password: ${value}\n` })],
+    ['in a long file of a Secret', (value) => secret({ stringData: { a: `${'a\n'.repeat(99)}${value}` } })],
     ['in a URL', (value) => widget({ url: `postgres://me:${value}@db/a` })],
     [
       "in a reader's message",

@@ -28,7 +28,9 @@ function generalised({ object, message, details = [] }: Effect): string[] {
 export function effectRows(effects: readonly Effect[]): EffectRow[] {
   // A loss of data stays first, and the topics of an agent keep their order, whatever the size of their rows.
   const sections = [...groupBy(effects, ({ kind }) => kind)].flatMap(([kind, all]) =>
-    [...groupBy(all, ({ id, losesData }) => (kind === 'agent' ? id : losesData)).values()].map((section) => [kind, section] as const),
+    [...groupBy(all, ({ id, losesData }) => (kind === 'agent' ? id : losesData)).values()].map(
+      (section) => [kind, section] as const,
+    ),
   );
   return sections.flatMap(([kind, all]) => {
     const worded = all.map((effect) => ({

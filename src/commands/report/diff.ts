@@ -108,13 +108,13 @@ export function headline(review: Review, rows: readonly EffectRow[]): string {
 
 /** The environment with the worst change comes first. */
 export function worstFirst(reviews: readonly Review[]): Review[] {
-  const rankOf = (review: Review): number =>
+  const worstOf = (review: Review): number =>
     Math.min(
       ...(review.effects ?? []).slice(0, 1).map(dangerRank),
       ...onlyIf(gainsAccess(review), EFFECT_KINDS.indexOf('waiver')),
       EFFECT_KINDS.length + (hasChanged(review) ? 0 : 1),
     );
-  return reviews.toSorted((a, b) => rankOf(a) - rankOf(b));
+  return reviews.toSorted((a, b) => worstOf(a) - worstOf(b));
 }
 
 const COLOURS: Readonly<Record<EffectKind, Colour>> = {
@@ -130,7 +130,8 @@ const COLOURS: Readonly<Record<EffectKind, Colour>> = {
   other: 'cyan',
 };
 
-const MAX_DETAILS = 12;
+/** A prompt's lines are worth more room than the fields of an object. */
+const maxDetails = ({ kind }: EffectRow): number => (kind === 'agent' ? 60 : 12);
 const KIND_WIDTH = 'privilege'.length;
 
 function effectLines(rows: readonly EffectRow[], paint: Paint): string[] {
@@ -138,7 +139,7 @@ function effectLines(rows: readonly EffectRow[], paint: Paint): string[] {
     `  ${paint(COLOURS[row.kind], row.kind.padEnd(KIND_WIDTH))}  ${printable(rowText(row))}`,
     ...shortList(
       row.details.map((line) => `  ${printable(line)}`),
-      MAX_DETAILS,
+      maxDetails(row),
       '. --json has them all.',
     ).map((line) => ' '.repeat(KIND_WIDTH + 4) + line),
   ]);

@@ -59,6 +59,7 @@ class Comment {
       ...(rows.length > 0 ? effectSection : []),
       [`### Network access${where}`],
       bold(summaryOf(result)),
+      rows.length > 0 ? [] : effectTally(result, effects),
       ...sectionsOf(result).flatMap((section) => [
         [`#### ${section.colour === 'red' ? '⚠️ ' : ''}${section.title}`],
         'links' in section ? this.links(section.links) : this.items(section.items),
