@@ -4,7 +4,7 @@ import { ADDRESS_BITS, parseAddress, type AddressRange } from '../kube/cidr';
 import type { Connection } from '../network/connections';
 import { podSetOf, type Pod } from '../network/model';
 import type { Network } from '../network/network';
-import { AddressSet, PUBLIC_ADDRESSES } from '../network/sets/address-set';
+import { AddressSet, IPV6_INTERNET, PUBLIC_ADDRESSES } from '../network/sets/address-set';
 import { LabelSet } from '../network/sets/pod-set';
 import { PortSet, type PortRanges } from '../network/sets/port-set';
 import type { ClusterInstance } from '../operator/instance';
@@ -98,10 +98,21 @@ function describeFamily(addresses: AddressSet): string[] {
   return [holes.length + 1 < inside.length ? `${cover.cidrs().join()} except ${holes.join(', ')}` : inside.join(', ')];
 }
 
+const PUBLIC_IPV4 = PUBLIC_ADDRESSES.intersect(AddressSet.ofCidrs(['0.0.0.0/0']));
+const PUBLIC_IPV6 = AddressSet.ofBlock(IPV6_INTERNET);
+
+const PUBLIC_NAMES = [
+  ['any public address', PUBLIC_ADDRESSES],
+  ['any public address', PUBLIC_IPV4.union(PUBLIC_IPV6)],
+  ['any public address (IPv4)', PUBLIC_IPV4],
+  ['any public address (IPv6)', PUBLIC_IPV6],
+] as const;
+
 /** Exactly these addresses, in few words: `any address`, `10.0.0.0/8 except 10.1.0.0/16`. */
 export function describeAddresses(addresses: AddressSet): string {
   if (addresses.equals(AddressSet.ALL)) return 'any address';
-  if (addresses.equals(PUBLIC_ADDRESSES)) return 'any public address';
+  const [name] = PUBLIC_NAMES.find(([, named]) => named.equals(addresses)) ?? [];
+  if (name) return name;
   if (addresses.equals(AddressSet.ALL.subtract(PUBLIC_ADDRESSES))) return 'any private address';
   const others = AddressSet.ALL.subtract(addresses).cidrs();
   if (others.length < addresses.cidrs().length && !others.some((cidr) => FAMILIES.includes(cidr))) {

@@ -30,10 +30,10 @@ describe('application-too-large', () => {
 
   test('3,000 resources fit, more do not, and no waiver changes that', () => {
     const waive = [{ rule, reason: 'we like it large' }];
-    expect(renderEnv({ argocd, waive, instances: fleet(1501, () => ({})) }).of(rule)).toMatchObject([
-      { severity: 'error', message: expect.stringMatching(/openclaw.prod.ns.agents has 3,002 .*"application"/) },
+    expect(renderEnv({ argocd, waive, instances: fleet(1001, () => ({})) }).of(rule)).toMatchObject([
+      { severity: 'error', message: expect.stringMatching(/openclaw.prod.ns.agents has 3,003 .*"application"/) },
     ]);
-    const split = fleet(1501, (index) => (index === 0 ? { application: 'spare' } : {}));
+    const split = fleet(1001, (index) => (index === 0 ? { application: 'spare' } : {}));
     expect(messagesOf(renderEnv({ argocd, instances: split }), rule)).toEqual([]);
   });
   test('files are measured in bytes', () => {

@@ -109,7 +109,7 @@ describe('a plain chart', () => {
         'support.base.ipv6',
         'support.portal',
       ]);
-      expect(objects.map(({ metadata }) => metadata.labels.team)).toEqual(['a', 'a', 'a']);
+      expect(objects.map(({ metadata }) => metadata.labels.team)).toEqual(['a', 'a', 'a', 'a']);
     }
   });
 

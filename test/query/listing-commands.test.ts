@@ -32,7 +32,7 @@ describe('explain', () => {
     const { status, stdout } = run(folder, ['explain', 'agents/support']);
     expect(status).toBe(0);
     expect(stdout).toMatch(/portal +18790 \(gateway\) +support\.portal +supplementalPolicies\[portal\]\.ingress\[0\]/);
-    expect(stdout).toMatch(/any public address +443 +support\.base +egress\.https/);
+    expect(stdout).toMatch(/any public address \(IPv4\) +443 +support\.base +egress\.https/);
   });
 
   it("lists the operator's own policy beside the committed ones, and no other instance's", () => {

@@ -5,7 +5,7 @@ import { oncePer } from '../../data/memoize';
 import { unlessEmpty } from '../../data/values';
 import { cidrPeer, namespacePeer } from '../../network/policy';
 import { apiServerOf, componentPeers, dnsOf } from '../../network/servers';
-import { AddressSet, NOT_PUBLIC, PRIVATE } from '../../network/sets/address-set';
+import { AddressSet, IPV6_INTERNET, NOT_PUBLIC, PRIVATE } from '../../network/sets/address-set';
 
 export type ClusterPeerName = (typeof CLUSTER_PEERS)[number];
 
@@ -44,10 +44,6 @@ export const clusterDomain = ({ domain = 'cluster.local' }: ClusterConfig): stri
 /** No policy sees these, which lead back into the pod itself. */
 const OWN_POD = ['0.0.0.0/8', '127.0.0.0/8'];
 
-/** Teredo and 6to4, whose addresses hold an IPv4 address, which may be a private one. */
-const TUNNELS = ['2001::/32', '2002::/16'];
-
-const GLOBAL_IPV6 = '2000::/3';
 const NAT64 = '64:ff9b::/96';
 
 /** The addresses that NAT64 translates to IPv4 ones that are not the internet. */
@@ -60,8 +56,8 @@ const privateThroughNat64 = (cluster: ClusterConfig): string[] =>
 /** The internet, less the cluster's own ranges. Pods that have only IPv6 reach its IPv4 hosts through NAT64. */
 export const publicPeers = oncePer((cluster: ClusterConfig): readonly NetworkPolicyPeer[] => {
   const isIPv6Only = unlessEmpty(cluster.podCIDRs)?.every((range) => range.includes(':'));
-  const excluded = [...privateRanges(cluster), ...TUNNELS, ...privateThroughNat64(cluster)];
-  return ['0.0.0.0/0', GLOBAL_IPV6, ...(isIPv6Only ? [NAT64] : [])]
+  const excluded = [...privateRanges(cluster), ...IPV6_INTERNET.except, ...privateThroughNat64(cluster)];
+  return ['0.0.0.0/0', IPV6_INTERNET.cidr, ...(isIPv6Only ? [NAT64] : [])]
     .filter((cidr) => !excluded.some((range) => covers(range, cidr)))
     .map((cidr) => ({ ipBlock: { cidr, except: excluded.filter((range) => covers(cidr, range)) } }));
 });
@@ -74,7 +70,7 @@ export const refusedAddresses = oncePer((cluster: ClusterConfig) =>
   AddressSet.ofCidrs([
     ...OWN_POD,
     ...privateRanges(cluster),
-    ...TUNNELS,
+    ...IPV6_INTERNET.except,
     ...privateThroughNat64(cluster),
     ...OTHER_EMBEDDINGS,
   ]),

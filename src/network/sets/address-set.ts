@@ -91,6 +91,9 @@ export const NOT_PUBLIC = [
 
 export const PUBLIC_ADDRESSES = AddressSet.ALL.subtract(AddressSet.ofCidrs(NOT_PUBLIC));
 
+/** Global IPv6, less Teredo and 6to4. Their addresses hold an IPv4 one, which may be private. */
+export const IPV6_INTERNET = { cidr: '2000::/3', except: ['2001::/32', '2002::/16'] };
+
 /** Where hosts on the internet have their addresses, in each family. */
 const HOST_ADDRESSES = ['0.0.0.0/0', '2000::/3'].map((cidr) => AddressSet.ofCidrs([cidr]).intersect(PUBLIC_ADDRESSES));
 
