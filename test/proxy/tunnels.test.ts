@@ -16,6 +16,9 @@ const REDIRECTED = {
   'loopback.example.org': ['127.0.0.1'],
   'loopback6.example.org': ['::1'],
   'mapped.example.org': [`::ffff:${PRIVATE}`],
+  'nat64.example.org': ['64:ff9b::a01:203'],
+  '6to4.example.org': ['2002:a01:203::1'],
+  'compatible.example.org': ['::a01:203'],
   'both.example.org': [PUBLIC, PRIVATE],
   'pod.example.org': [A_POD],
 };
