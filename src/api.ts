@@ -31,6 +31,7 @@ export {
 } from './commands/synth';
 export type { AccessChanges, OpenSide, WorkloadChange } from './network/diff/diff';
 export type { Action } from './network/policy';
+export type { Verdict } from './query/verdict';
 export type { Caveat, CaveatKind } from './network/caveats';
 export type { ClusterOptions } from './commands/doctor/snapshot';
 export type { Connection } from './network/connections';

@@ -8,6 +8,7 @@ import { ask, type Answer } from '../query/answer';
 import type { QueryContext } from '../query/cluster';
 import { explain as explainIn, type Explanation } from '../query/explanation';
 import { listAccess, type AccessListing } from '../query/listing';
+import { enforcedNetwork } from '../query/verdict';
 import { loadManifestSet, type ManifestSetOptions } from './manifest-set';
 import { withLines } from './report/answer';
 
@@ -49,5 +50,5 @@ export function explain(name: string, options: QueryOptions = {}): Explanation {
 
 /** Every allowed connection between the workloads and addresses of the manifests. */
 export function access(options: AccessOptions = {}): AccessListing {
-  return listAccess(loadManifestSet(options).network, options.namespace);
+  return listAccess(enforcedNetwork(loadManifestSet(options)), options.namespace);
 }

@@ -2,7 +2,7 @@ import { extended, textAt } from '../data/values';
 import type { KubeObject, Metadata } from './object';
 
 /** The annotations that make an object a hook. */
-export const HOOKS = ['argocd.argoproj.io/hook', 'helm.sh/hook'];
+export const HOOKS = ['argocd.argoproj.io/hook', 'helm.sh/hook'] as const;
 export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 export const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
 export const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';

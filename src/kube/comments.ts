@@ -32,6 +32,7 @@ export interface WaiverRecord {
 export interface GuardrailRecord {
   readonly name: string;
   readonly deny?: unknown;
+  readonly hosts?: unknown;
   readonly require?: unknown;
   readonly rules?: unknown;
 }
@@ -59,8 +60,8 @@ export function waiverComment({ rule, guardrail, for: subject, path, reason }: W
   return comment(WAIVED, { rule, guardrail, for: subject, path, reason });
 }
 
-export function guardrailComment({ name, deny, require, rules }: GuardrailRecord): string {
-  return comment(GUARDRAIL, { name, deny, require, rules });
+export function guardrailComment({ name, deny, hosts, require, rules }: GuardrailRecord): string {
+  return comment(GUARDRAIL, { name, deny, hosts, require, rules });
 }
 
 export function expectationComment({ from, to, port, allowed }: ExpectationRecord): string {

@@ -2,6 +2,7 @@ import { shortSeries } from '../data/findings/wording';
 import { append, groupBy } from '../data/groups';
 import { oncePer } from '../data/memoize';
 import { compareText } from '../data/values';
+import type { AddressRange } from '../kube/cidr';
 import { qualifiedName } from '../kube/object';
 import {
   addressesIn,
@@ -15,6 +16,7 @@ import {
   type CompiledRule,
   type PeerSet,
 } from './allowance';
+import { API_SERVER_ADDRESSES, NODE_ADDRESSES } from './kinds/kind';
 import {
   DIRECTIONS,
   isPod,
@@ -22,22 +24,54 @@ import {
   isWorkload,
   namespaceOf,
   oriented,
+  podPortOf,
   type Direction,
   type Endpoint,
   type Pod,
   type Workload,
 } from './model';
 import type { Network } from './network';
-import { allows, isPlain, listed, nameOfPolicy, subjectsOf, type ForeignPolicy, type Policy } from './policy';
-import { AddressSet, PUBLIC_ADDRESSES } from './sets/address-set';
-import { anyCovers, HostSet, isEveryHost, isPrivateHost } from './sets/host-set';
+import {
+  allows,
+  isPlain,
+  listed,
+  nameOfPolicy,
+  subjectsOf,
+  type ForeignPolicy,
+  type Policy,
+  type PolicyPeer,
+} from './policy';
+import { AddressSet, INTERNET, PUBLIC_ADDRESSES } from './sets/address-set';
+import { anyCovers, HostSet, isEveryHost, isPrivateHost, isPublicHost } from './sets/host-set';
 import { PodSet } from './sets/pod-set';
 import { PortSet, type ProtocolPort } from './sets/port-set';
 
 /** The message for each kind of caveat, given the names of what it is about. */
 const SENTENCES = {
+  plugin: (difference: string) => `Network plugins differ here: it is ${difference}. Name yours in cluster.plugin.`,
   'ip-block': (policies: string) =>
-    `An ipBlock in ${policies} may cover pod addresses. It is taken to match no pod, as in Cilium; in Calico it would.`,
+    `An ipBlock in ${policies} may cover pod addresses, which Calico would match and Cilium would not. That turns on cluster.plugin and cluster.podCIDRs. A selector means the same everywhere.`,
+  'pod-address': (range: string) =>
+    `${range} is among the addresses of pods, and no manifest says which pod has which. Ask about the pods.`,
+  'private-range': (range: string) =>
+    `Pods may have addresses in ${range}, and a rule allows this for some pods. Say where they are in cluster.podCIDRs and cluster.serviceCIDRs.`,
+  'service-address': (range: string) =>
+    `${range} is among the addresses of Services, where the rules for the pods behind a Service decide. Ask about those pods.`,
+  'node-address': (policies: string) =>
+    `The address may be a node's, and Cilium matches no ipBlock to a node, such as that of ${policies}. There it needs a rule for an entity.`,
+  'own-node': (pod: string) =>
+    `If that is the node of ${pod}, it gets in all the same, and so do its pods with hostNetwork.`,
+  entrance: (entrances: string) =>
+    `Clients from outside may come in through ${entrances}, where no policy sees their own address.`,
+  hook: (policies: string) => `Argo CD may skip or delete a hook, such as ${policies}. Remove that annotation.`,
+  skipped: (policies: string) => `Not counted, since Argo CD never applies the hook Skip: ${policies}.`,
+  'not-enforced': (policies: string) => `Not counted where the network plugin does not enforce its kind: ${policies}.`,
+  'optional-kind': (policies: string) =>
+    `The network plugin enforces ${policies} only in some versions, or behind a switch. Say the same in a NetworkPolicy.`,
+  'has-ipv6': (policies: string) =>
+    `Azure Network Policy Manager discards all of ${policies}, for an IPv6 block. Give those blocks a policy of their own.`,
+  nodes: (policies: string) =>
+    `A rule of ${policies} is for nodes or the API server, whose addresses no manifest gives.`,
   'host-network': (pods: string) =>
     `With hostNetwork, ${pods} usually appears as its node: most network plugins match no selector to it and apply no policy to it.`,
   sctp: (policies: string) => `Not every network plugin enforces ${policies} for SCTP.`,
@@ -76,17 +110,15 @@ const SENTENCES = {
 
 export type CaveatKind = keyof typeof SENTENCES;
 
-/** These stand for a part of the manifests that was skipped. The other kinds are assumptions about the cluster. */
-const NOT_EVALUATED: readonly CaveatKind[] = [
-  'foreign-policy',
-  'unknown-peers',
-  'pod-labels',
-  'priority-tie',
-  'no-lookup',
-];
+const NOT_IN_FORCE: readonly CaveatKind[] = ['discarded-policy', 'skipped', 'not-enforced', 'has-ipv6'];
 
-/** Whether a caveat stands for something in the manifests that was not evaluated, so that the answer proves nothing. */
-export const isUnevaluated = ({ kind }: Caveat): boolean => NOT_EVALUATED.includes(kind);
+export const isNotInForce = ({ kind }: Caveat): boolean => NOT_IN_FORCE.includes(kind);
+
+/** These are worth knowing, and leave a verdict as it is. */
+const REMARKS: readonly CaveatKind[] = ['sctp', 'end-port', 'self', 'layer-7', 'own-node', ...NOT_IN_FORCE];
+
+/** Whether a caveat could reverse a verdict, which is then undecided. */
+export const isDoubt = ({ kind }: Caveat): boolean => !REMARKS.includes(kind);
 
 const MAX_NAMED = 3;
 
@@ -120,9 +152,11 @@ export function foreignName({ object, namespace }: ForeignPolicy): string {
 
 export const aboutPolicy = (kind: CaveatKind, policy: Policy): Caveat => new Caveat(kind, nameOfPolicy(policy));
 
-/** Whether an `ipBlock` of a NetworkPolicy's rule overlaps the addresses that pods may have. */
-function mayCoverPods(network: Network, { policy, rule, peers }: CompiledRule): boolean {
-  return isPlain(policy) && rule.peers !== 'anywhere' && addressesIn(peers).overlaps(network.podAddresses);
+/** Whether it is open if the `ipBlock` of a NetworkPolicy's rule matches pods. A plugin's reading marks those rules. */
+function mayCoverPods({ parts, podAddresses }: Network, { policy, rule, peers }: CompiledRule): boolean {
+  if (!isPlain(policy)) return false;
+  if (parts.readRules) return rule.unknownPeers !== undefined;
+  return rule.peers !== 'anywhere' && addressesIn(peers).overlaps(podAddresses);
 }
 
 /** The ports of a rule that a plugin without `endPort` would not open. */
@@ -150,10 +184,12 @@ function areRivals(first: CompiledRule, later: CompiledRule): boolean {
 /** Whether a foreign policy could not be evaluated, or is discarded by the plugin. */
 export const isLeftOut = ({ policies, findings }: ForeignPolicy): boolean => !policies || findings.length > 0;
 
+const allLeftOut = oncePer(({ parts }: Network) => parts.foreignPolicies.filter(isLeftOut));
+
 /** The foreign policies that are left out and that govern any of the namespaces. One that only denies cannot lift a denial. */
 export function leftOutIn(network: Network, namespaces: ReadonlySet<string>, isDenied = false): ForeignPolicy[] {
-  return network.parts.foreignPolicies
-    .filter((policy) => isLeftOut(policy) && !(isDenied && policy.onlyDenies))
+  return allLeftOut(network)
+    .filter((policy) => !(isDenied && policy.onlyDenies))
     .filter(({ namespace }) => (namespace === undefined ? namespaces.size > 0 : namespaces.has(namespace)));
 }
 
@@ -165,11 +201,18 @@ function restsOnUnknownLabels(network: Network, pods: PodSet, namespace: string)
   return !network.declares(namespace) && pods.admitsName(namespace) && pods.namespaceLabels.terms.size > 0;
 }
 
+interface Selector {
+  readonly policy: Policy;
+  readonly pods: PodSet;
+  readonly isPeer: boolean;
+}
+
 /** For each label that varies among a workload's pods, the selectors that name it, in `podSelector` or in a peer. */
 const selectorsByKey = oncePer((network: Network) => {
-  const index = new Map<string, { readonly policy: Policy; readonly pods: PodSet; readonly isPeer: boolean }[]>();
+  const index = new Map<string, Selector[]>();
   const keys = new Set(network.parts.workloads.flatMap(({ varyingLabels = [] }) => varyingLabels));
-  for (const policy of network.parts.policies) {
+  // A bypass is made for one workload, and is no written policy.
+  for (const policy of network.parts.policies.filter(({ tier }) => tier !== 'bypass')) {
     const peers = network.podPeersOf([policy]);
     for (const pods of [...subjectsOf(policy), ...peers]) {
       for (const key of pods.labels.terms.keys())
@@ -179,22 +222,14 @@ const selectorsByKey = oncePer((network: Network) => {
   return index;
 });
 
-/**
- * For the policies that may match some pods of a workload and not others, by a label that varies among them.
- * With `other`, a policy that names those pods as peers counts only if it governs `other`.
- */
-function podLabelCaveats(network: Network, end: Endpoint, other?: Endpoint): Caveat[] {
+/** The selectors that may match some pods of a workload and not others, by a label that varies among them. */
+function partialSelectors(network: Network, end: Endpoint): Selector[] {
   if (!isWorkload(end) || !end.varyingLabels?.length) return [];
   const { namespace, labels, varyingLabels } = end;
   const mayTakeIn = (pods: PodSet): boolean =>
     pods.namespaces.matches(network.labelsOfNamespace(namespace)) &&
     varyingLabels.reduce((rest, key) => rest.with(key, undefined), pods.labels).matches(labels);
-  const bearsOn = (policy: Policy): boolean =>
-    !other || (isPod(other) && network.policiesSelecting(other).includes(policy));
-  return varyingLabels
-    .flatMap((key) => selectorsByKey(network).get(key) ?? [])
-    .filter(({ policy, pods, isPeer }) => mayTakeIn(pods) && (!isPeer || bearsOn(policy)))
-    .map(({ policy }) => aboutPolicy('pod-labels', policy));
+  return varyingLabels.flatMap((key) => selectorsByKey(network).get(key) ?? []).filter(({ pods }) => mayTakeIn(pods));
 }
 
 function namesSctp({ policy, ports, namedPorts }: CompiledRule): boolean {
@@ -218,7 +253,7 @@ export function tieCaveats(network: Network, pod: Workload): Caveat[] {
 
 /** What could change a listing of these workloads' access. */
 export function accessCaveats(network: Network, workloads: readonly Workload[] = network.parts.workloads): Caveat[] {
-  const rules = network.rulesOf([...new Set(workloads.flatMap((workload) => network.policiesSelecting(workload)))]);
+  const rules = [...new Set(workloads.flatMap((pod) => DIRECTIONS.flatMap((side) => network.rulesOver(pod, side))))];
   const about = (kind: CaveatKind, test: (rule: CompiledRule) => boolean): Caveat[] =>
     rules.filter(test).map(({ policy }) => aboutPolicy(kind, policy));
   const sets = [...new Set(rules.flatMap(({ rule, peers }) => (rule.peers === 'anywhere' ? [] : podSetsIn(peers))))];
@@ -236,11 +271,13 @@ export function accessCaveats(network: Network, workloads: readonly Workload[] =
     ...onHost.flatMap((workload) => hostNetworkCaveats(network, workload)),
     ...about('sctp', namesSctp),
     ...about('end-port', (rule) => !portsByEndPort(rule).isEmpty),
-    ...about('unknown-peers', ({ rule }) => rule.unknownPeers !== undefined),
+    ...about('unknown-peers', ({ policy, rule }) => !isPlain(policy) && rule.unknownPeers !== undefined),
     ...about('layer-7', ({ rule }) => rule.isConditional === true),
     ...workloads.flatMap((workload) => lookupCaveats(network, workload)),
     ...workloads.flatMap((workload) => tieCaveats(network, workload)),
-    ...workloads.flatMap((workload) => podLabelCaveats(network, workload)),
+    ...workloads
+      .flatMap((pod) => partialSelectors(network, pod))
+      .map(({ policy }) => aboutPolicy('pod-labels', policy)),
     ...unlabelled.map((namespace) => new Caveat('namespace-labels', namespace)),
     ...leftOutIn(network, new Set(workloads.map(({ namespace }) => namespace))).map(leftOutCaveat),
   ]);
@@ -264,6 +301,15 @@ interface Side extends Attempt {
 
 const PRIVATE_IPV4 = AddressSet.ofCidrs(['0.0.0.0/0']).subtract(PUBLIC_ADDRESSES);
 
+const HTTPS = PortSet.of('TCP', 443).union(PortSet.of('TCP', 8443));
+
+/**
+ * The addresses that a host may have. Its owner chooses them, so they may be any. The one assumption is that a public
+ * name that serves HTTPS has a public address, or else no list of hosts could keep a guardrail on a private range.
+ */
+const addressesOfHost = (hosts: HostSet, port: ProtocolPort): AddressSet =>
+  isPublicHost(hosts) && HTTPS.has(port) ? PUBLIC_ADDRESSES : AddressSet.ALL;
+
 /** A caveat if it depends on unknown namespace labels whether an end is among some peers. */
 function labelCaveats(network: Network, peers: readonly PeerSet[], end: Endpoint): Caveat[] {
   if (!isPod(end) || end.namespaceLabels) return [];
@@ -274,6 +320,17 @@ function labelCaveats(network: Network, peers: readonly PeerSet[], end: Endpoint
 const hostNetworkCaveats = (network: Network, end: Endpoint): Caveat[] =>
   isPod(end) && end.hostNetwork ? [new Caveat('host-network', network.nameOf(end))] : [];
 
+/** Whether the addresses may be those of nodes, and no rule for nodes opens the port. */
+function mayMissNode(network: Network, { subject, direction, to, port }: Side, range: AddressRange): boolean {
+  const isForNodes = (each: CompiledRule): boolean =>
+    allows(each.rule) && portsOn(each, to).has(port) && network.admits(unknownPeersOf(each), range);
+  const mayBeNodes = network.parts.unmatchedNodes?.overlaps(AddressSet.of(range)) ?? false;
+  return mayBeNodes && !network.rulesOver(subject, direction).some(isForNodes);
+}
+
+const unknownPeersOf = ({ rule, policy }: CompiledRule): readonly PeerSet[] =>
+  compilePeers(rule.unknownPeers ?? [], namespaceOf(policy));
+
 /** What could keep one peer of an allowing rule from letting the connection through. */
 function caveatsOfPeer(network: Network, side: Side, rule: CompiledRule, peer: PeerSet): Caveat[] {
   const { subject, other, direction, port } = side;
@@ -283,9 +340,9 @@ function caveatsOfPeer(network: Network, side: Side, rule: CompiledRule, peer: P
   if (other instanceof HostSet) {
     if (peer instanceof HostSet && lacksLookup(rule, other, network.rulesOver(subject, direction)))
       caveats.push(aboutPolicy('no-lookup', rule.policy));
-    if (peer instanceof AddressSet && isPrivateHost(other) && !PRIVATE_IPV4.subtract(peer).isEmpty)
-      caveats.push(aboutPolicy('host-address', rule.policy));
   }
+  if (isRange(other) && isPlain(rule.policy) && rule.rule.peers !== 'anywhere' && mayMissNode(network, side, other))
+    caveats.push(aboutPolicy('node-address', rule.policy));
   if (peer instanceof PodSet && rule.rule.peers !== 'anywhere')
     caveats.push(...hostNetworkCaveats(network, other), ...labelCaveats(network, [peer], other));
   return caveats;
@@ -295,32 +352,75 @@ function caveatsOfPeer(network: Network, side: Side, rule: CompiledRule, peer: P
 function caveatsOfAllowing(network: Network, side: Side): Caveat[] {
   const { subject, other, direction, to, port } = side;
   const allowances = isPod(subject) ? network.allowancesOf(subject, direction) : [];
-  const open = allowances.filter((rule) => portsOn(rule, to).has(port) && network.admits(rule.peers, other));
+  const onPort = allowances.filter((rule) => portsOn(rule, to).has(port));
+  const isHost = other instanceof HostSet;
+  const addresses = AddressSet.unionOf(isHost ? onPort.map(({ peers }) => addressesIn(peers)) : []);
+  // Blocks let a host through for certain only if they hold every address that it may have.
+  const wanted = isHost && isPrivateHost(other) ? PRIVATE_IPV4 : INTERNET.subtract(network.podAddresses);
+  if (isHost && wanted.subtract(addresses).isEmpty) return [];
+  const open = onPort.filter((rule) => network.admits(isHost ? hostSetsIn(rule.peers) : rule.peers, other));
+  if (isHost && open.length === 0)
+    return network
+      .rulesOver(subject, direction)
+      .filter((rule) => portsOn(rule, to).has(port) && !addressesIn(rule.peers).isEmpty)
+      .map(({ policy }) => aboutPolicy('host-address', policy));
   if (!open.every(isCompiledRule)) return [];
   const ways = open.flatMap((rule) =>
     rule.peers.filter((peer) => network.admits([peer], other)).map((peer) => caveatsOfPeer(network, side, rule, peer)),
   );
-  return ways.every((caveats) => caveats.length > 0) ? ways.flat() : [];
+  return ways.find((way) => way.length === 0) ?? ways.find((way) => !way.some(isDoubt)) ?? ways.flat();
+}
+
+/** The ways by which a client with a public address may reach a port, under the address of a node or of what passes it on. */
+function entranceCaveats(network: Network, pod: Pod, clients: AddressSet, port: ProtocolPort): Caveat[] {
+  const isOnlyPublic = (peer: PeerSet): boolean =>
+    peer instanceof AddressSet && peer.subtract(PUBLIC_ADDRESSES).isEmpty;
+  const admitsInsiders = [
+    ...network.allowancesOf(pod, 'ingress'),
+    ...network
+      .rulesOver(pod, 'ingress')
+      .filter(({ rule }) => allows(rule))
+      .map((rule) => ({ ...rule, peers: unknownPeersOf(rule) })),
+  ].some((rule) => portsOn(rule, pod).has(port) && !rule.peers.every(isOnlyPublic));
+  return network.servicesOf(pod).flatMap(({ entrances = [], ports }) => {
+    const leading = ports.filter((each) => each.protocol === port.protocol && podPortOf(each, pod)?.port === port.port);
+    return entrances
+      .filter((each) => leading.some(({ name, port }) => [undefined, name, port].includes(each.port)))
+      .filter((each) => clients.overlaps(each.clients ? AddressSet.ofCidrs(each.clients) : PUBLIC_ADDRESSES))
+      .filter(({ isFromNode }) => isFromNode === true || admitsInsiders)
+      .map(({ by }) => new Caveat('entrance', by));
+  });
 }
 
 /** What could overturn a side that denies: mostly rules that were taken not to match, and that might. */
 function caveatsOfDenying(network: Network, { subject, other, direction, to, port }: Side): Caveat[] {
   // Traffic from a pod's own node is always let through.
   const caveats = [other, subject].flatMap((end) => hostNetworkCaveats(network, end));
+  if (direction === 'ingress' && isPod(subject) && isRange(other)) {
+    const clients = AddressSet.of(other);
+    if (!clients.overlaps(PUBLIC_ADDRESSES)) caveats.push(new Caveat('own-node', network.nameOf(subject)));
+    caveats.push(...entranceCaveats(network, subject, clients.intersect(PUBLIC_ADDRESSES), port));
+  }
   for (const rule of network.rulesOver(subject, direction).filter((each) => allows(each.rule))) {
     const isOpen = portsOn(rule, to).has(port);
     if (!isOpen && !(isPod(to) && !to.ports && possiblePorts(rule).has(port))) continue;
     if (!isOpen && network.admits(rule.peers, other)) caveats.push(aboutPolicy('named-port', rule.policy));
-    if (isPod(other) && mayCoverPods(network, rule)) caveats.push(aboutPolicy('ip-block', rule.policy));
     caveats.push(...labelCaveats(network, rule.peers, other));
   }
   return subject === other ? [...caveats, new Caveat('self', network.nameOf(subject))] : caveats;
 }
 
 /** Whether a rule that names addresses could match a host, or one that names hosts an address. */
-function mayMatchByAddress({ peers }: CompiledRule, other: Exclude<Endpoint, Pod>): boolean {
-  if (isRange(other)) return hostSetsIn(peers).length > 0 && AddressSet.of(other).overlaps(PUBLIC_ADDRESSES);
+function mayMatchByAddress({ peers }: CompiledRule, other: Exclude<Endpoint, Pod>, port: ProtocolPort): boolean {
+  if (isRange(other))
+    return hostSetsIn(peers).some((hosts) => addressesOfHost(hosts, port).overlaps(AddressSet.of(other)));
   return addressesIn(peers).overlaps(isPrivateHost(other) ? AddressSet.ALL : PUBLIC_ADDRESSES);
+}
+
+function unknownPeersCaveat({ policy, rule }: CompiledRule): Caveat {
+  const isNode = (peer: PolicyPeer): boolean => NODE_ADDRESSES.includes(peer) || API_SERVER_ADDRESSES.includes(peer);
+  if (isPlain(policy)) return aboutPolicy('ip-block', policy);
+  return aboutPolicy(listed(rule.unknownPeers ?? 'anywhere')?.every(isNode) ? 'nodes' : 'unknown-peers', policy);
 }
 
 /** The rules that would decide the other way if they matched after all, or if the plugin ran them earlier. */
@@ -334,12 +434,11 @@ function caveatsOfOrder(network: Network, { subject, other, direction, to, port 
     .filter((rule) => !matching.includes(rule) && !(isIsolated && rule.policy.tier === 'baseline'))
     .filter(({ rule }) => rule.action === 'pass' || allows(rule) === isDenied);
   const caveats = missed.flatMap((rule): Caveat[] => {
-    const unknown = compilePeers(rule.rule.unknownPeers ?? [], namespaceOf(rule.policy));
     // A rule for every host may match any address, since any name could resolve to it.
-    if (network.admits(unknown, other) || (isRange(other) && hostSetsIn(rule.peers).some(isEveryHost)))
-      return [aboutPolicy('unknown-peers', rule.policy)];
+    if (network.admits(unknownPeersOf(rule), other) || (isRange(other) && hostSetsIn(rule.peers).some(isEveryHost)))
+      return [unknownPeersCaveat(rule)];
     if (isPod(other)) return allows(rule.rule) ? [] : labelCaveats(network, rule.peers, other);
-    const mayMatch = rule.policy.tier !== 'bypass' && mayMatchByAddress(rule, other);
+    const mayMatch = rule.policy.tier !== 'bypass' && mayMatchByAddress(rule, other, port);
     return mayMatch ? [aboutPolicy('host-address', rule.policy)] : [];
   });
   // Of each policy, only its first match counts.
@@ -350,16 +449,17 @@ function caveatsOfOrder(network: Network, { subject, other, direction, to, port 
   return [...caveats, ...tied.map(({ policy }) => aboutPolicy('priority-tie', policy))];
 }
 
-/** True if no verdict can have a caveat that `isUnevaluated`. It lets a fleet's expectations skip the search. */
-export const isWhollyEvaluated = oncePer(
-  (network: Network): boolean =>
-    network.parts.foreignPolicies.length === 0 &&
-    network.parts.policies.every(isPlain) &&
-    selectorsByKey(network).size === 0,
-);
+/** For the policies of a side that may treat the pods of a workload differently. */
+function podLabelCaveats(network: Network, { subject, other, direction }: Side): Caveat[] {
+  const governs = (policy: Policy): boolean => isPod(subject) && network.policiesSelecting(subject).includes(policy);
+  return [
+    ...partialSelectors(network, subject).filter(({ isPeer }) => !isPeer),
+    ...partialSelectors(network, other).filter(({ isPeer, policy }) => isPeer && governs(policy)),
+  ].flatMap(({ policy }) => (policy[direction] ? aboutPolicy('pod-labels', policy) : []));
+}
 
-/** The caveats that could reverse this answer. A denial has none if one side denies for certain. */
-export function verdictCaveats(network: Network, attempt: Attempt): Caveat[] {
+/** The caveats of this answer, less the kinds that are ignored. A denial is in no doubt if one side denies for certain. */
+export function verdictCaveats(network: Network, attempt: Attempt, ignored: readonly CaveatKind[] = []): Caveat[] {
   const { from, to, port } = attempt;
   const denying = DIRECTIONS.filter((direction) => !network.portsOfSide(from, to, direction).has(port));
   const isDenied = denying.length > 0;
@@ -367,18 +467,15 @@ export function verdictCaveats(network: Network, attempt: Attempt): Caveat[] {
     const [subject, other] = oriented(from, direction, to);
     const side = { ...attempt, direction, subject, other };
     const spanning = network.spanning.filter((policy) => policy[direction]?.length).flatMap(subjectsOf);
-    const forSctp = port.protocol === 'SCTP' && isPod(subject) ? network.policiesSelecting(subject, direction) : [];
+    const forSctp = port.protocol === 'SCTP' && !isDenied ? network.rulesOver(subject, direction) : [];
     return [
       ...(isDenied ? caveatsOfDenying : caveatsOfAllowing)(network, side),
       ...caveatsOfOrder(network, side, isDenied),
       ...labelCaveats(network, spanning, subject),
-      ...forSctp.filter(isPlain).map((policy) => aboutPolicy('sctp', policy)),
+      ...podLabelCaveats(network, side),
+      ...forSctp.filter(namesSctp).map(({ policy }) => aboutPolicy('sctp', policy)),
       ...leftOutIn(network, new Set(isPod(subject) ? [subject.namespace] : []), isDenied).map(leftOutCaveat),
-    ];
+    ].filter(({ kind }) => !ignored.includes(kind));
   });
-  return Caveat.merge([
-    ...(isDenied && sides.some((side) => side.length === 0) ? [] : sides.flat()),
-    ...podLabelCaveats(network, from, to),
-    ...podLabelCaveats(network, to, from),
-  ]);
+  return Caveat.merge((isDenied ? sides.find((side) => !side.some(isDoubt)) : undefined) ?? sides.flat());
 }

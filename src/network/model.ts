@@ -46,12 +46,25 @@ export interface ServicePort<Target = number | string> extends ProtocolPort {
   readonly targetPort: Target;
 }
 
+/** A way into a Service from outside the cluster. */
+export interface Entrance {
+  /** Such as `the Ingress agents/support`. */
+  readonly by: string;
+  /** The Service's port, by number or by name. Undefined for all of them. */
+  readonly port?: number | string | undefined;
+  /** Whether its traffic may come from a node, which always gets in. */
+  readonly isFromNode?: boolean;
+  /** The CIDRs of the clients that it serves. Undefined for anyone. */
+  readonly clients?: readonly string[] | undefined;
+}
+
 export interface Service {
   readonly name: string;
   readonly namespace: string;
   /** An empty one selects nothing, unlike a policy's. */
   readonly selector: Labels;
   readonly ports: readonly ServicePort[];
+  readonly entrances?: readonly Entrance[];
 }
 
 export interface Namespace {

@@ -54,6 +54,12 @@ export interface NetworkParts {
    * @default the private ranges
    */
   readonly podCidrs?: readonly string[] | undefined;
+  /** The rules on one side of a pod, as one plugin reads them. Without it, they mean what Kubernetes says. */
+  readonly readRules?: (rules: readonly CompiledRule[]) => CompiledRule[];
+  /** Addresses that may be those of nodes, if that plugin matches no `ipBlock` to a node. */
+  readonly unmatchedNodes?: AddressSet | undefined;
+  /** Adds what the proxies among the manifests pass on, to a network that lacks it. */
+  readonly throughProxies?: (network: Network) => Network;
 }
 
 const NO_PARTS: NetworkParts = { namespaces: [], workloads: [], services: [], policies: [], foreignPolicies: [] };
@@ -78,6 +84,7 @@ export class Network {
   /** The policies that choose their namespaces by a selector. */
   readonly spanning: readonly Policy[];
   private readonly decisions = { ingress: new WeakMap<Pod, Decision>(), egress: new WeakMap<Pod, Decision>() };
+  private readonly sides = { ingress: new WeakMap<Pod, CompiledRule[]>(), egress: new WeakMap<Pod, CompiledRule[]>() };
   private readonly selections = new WeakMap<Pod, readonly Policy[]>();
   private readonly compiled = { ingress: new Map<Policy, CompiledRule[]>(), egress: new Map<Policy, CompiledRule[]>() };
   private readonly allowances = new Map<string, Allowance>();
@@ -199,7 +206,11 @@ export class Network {
 
   /** The rules of the policies that select an end. An address has none. */
   rulesOver(end: Endpoint, direction: Direction): CompiledRule[] {
-    return isPod(end) ? this.rulesOf(this.policiesSelecting(end), direction) : [];
+    if (!isPod(end)) return [];
+    return cached(this.sides[direction], end, () => {
+      const rules = this.rulesOf(this.policiesSelecting(end), direction);
+      return this.parts.readRules?.(rules) ?? rules;
+    });
   }
 
   /** The same rules, in the order in which they decide. */
@@ -209,7 +220,9 @@ export class Network {
 
   /** What the policies that select a pod allow and deny, in one direction. */
   decisionOf(pod: Pod, direction: Direction): Decision {
-    return cached(this.decisions[direction], pod, () => this.decisionUnder(this.policiesSelecting(pod), direction));
+    return cached(this.decisions[direction], pod, () =>
+      decide(this.rulesOver(pod, direction), this.policiesSelecting(pod, direction).length > 0),
+    );
   }
 
   /** All that a pod's own side allows. */
@@ -224,7 +237,8 @@ export class Network {
 
   /** The allowances of a pod that exactly these policies select: everything, if none isolates or denies. */
   allowancesUnder(policies: readonly Policy[], direction: Direction): readonly Allowance[] {
-    return this.decisionUnder(policies, direction).allowed;
+    const isIsolated = policies.some((policy) => isolates(policy, direction));
+    return decide(this.rulesOf(policies, direction), isIsolated).allowed;
   }
 
   /** Whether any of the peers matches a pod, some address of a range, or every host of a pattern. */
@@ -268,11 +282,6 @@ export class Network {
   portsBetween(from: Endpoint, to: Endpoint): PortSet {
     const egress = this.portsOfSide(from, to, 'egress');
     return egress.isEmpty ? egress : egress.intersect(this.portsOfSide(from, to, 'ingress'));
-  }
-
-  private decisionUnder(policies: readonly Policy[], direction: Direction): Decision {
-    const isIsolated = policies.some((policy) => isolates(policy, direction));
-    return decide(this.rulesOf(policies, direction), isIsolated);
   }
 
   private compile(policy: Policy, direction: Direction): CompiledRule[] {

@@ -11,6 +11,13 @@ export interface PluginFacts {
    * A plugin that matches no Service's address sees the pod behind it instead.
    */
   readonly blockMatches: { readonly pods: boolean; readonly nodes: boolean | undefined; readonly services: boolean };
+  /**
+   * How far an `except` reaches: over the other blocks of its rule, or over every rule of the pod.
+   * @default - its own block alone, as Kubernetes defines it
+   */
+  readonly exceptions?: 'rule' | 'pod';
+  /** Set if it discards the whole of a NetworkPolicy that has an IPv6 block. */
+  readonly discardsIpv6?: true;
   /** The kinds beside NetworkPolicy that it enforces, as `GROUP/Kind`. */
   readonly enforces: readonly string[];
   /** The kinds that it enforces only in some versions, or behind a switch. */
@@ -67,6 +74,7 @@ export const PLUGINS: readonly PluginFacts[] = [
   {
     name: 'kube-router',
     title: 'kube-router',
+    exceptions: 'rule',
     blockMatches: { pods: true, nodes: true, services: false },
     enforces: [],
     mayEnforce: [],
@@ -74,6 +82,7 @@ export const PLUGINS: readonly PluginFacts[] = [
   {
     name: 'aws',
     title: 'the Amazon VPC CNI',
+    exceptions: 'pod',
     blockMatches: { pods: true, nodes: true, services: true },
     enforces: ['networking.k8s.aws/ApplicationNetworkPolicy', 'networking.k8s.aws/ClusterNetworkPolicy'],
     mayEnforce: [],
@@ -82,6 +91,7 @@ export const PLUGINS: readonly PluginFacts[] = [
   {
     name: 'azure',
     title: 'Azure Network Policy Manager',
+    discardsIpv6: true,
     blockMatches: { pods: true, nodes: true, services: false },
     enforces: [],
     mayEnforce: [],

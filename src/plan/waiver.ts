@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { series } from '../data/findings/wording';
 import { compareText, isData, textsAt } from '../data/values';
 import { waiverComment, type ExpectationRecord, type GuardrailRecord, type WaiverRecord } from '../kube/comments';
+import { anyCovers, HostSet } from '../network/sets/host-set';
 import type { Change, EffectReader } from './change';
 import { effectsOn, newAmong, onlyIf, type DraftEffect } from './effect';
 
@@ -19,7 +20,11 @@ function loosenings(earlier: GuardrailRecord, now: GuardrailRecord | undefined):
     (key) => earlier[key] !== undefined && !isDeepStrictEqual(earlier[key], now[key]),
   );
   const lifted = newAmong(textsAt(earlier, ['rules']), textsAt(now, ['rules']));
+  const isApproved = anyCovers(textsAt(earlier, ['hosts']).map((host) => HostSet.of(host)));
+  const approved = earlier.hosts ? textsAt(now, ['hosts']).filter((host) => !isApproved(HostSet.of(host))) : [];
   return [
+    ...onlyIf(earlier.hosts && !now.hosts, `The guardrail ${name} no longer limits hosts.`),
+    ...onlyIf(approved.length > 0, `The guardrail ${name} now also allows ${series(approved, 'and')}.`),
     ...changed.map((key) => `The guardrail ${name} changes its ${key}, and may allow what it forbade.`),
     ...onlyIf(lifted.length > 0, `The guardrail ${name} no longer enforces ${series(lifted, 'or')}.`),
   ];

@@ -1,4 +1,4 @@
-import type { ClusterDefaultsSpec } from '../../imports/openclaw';
+import type { ClusterDefaultsSpec, InstanceSpec } from '../../imports/openclaw';
 import { configTextIn } from '../config/agent-config';
 import type { ResolvedEnvironment, ResolvedInstance } from '../config/model';
 import { formatPath, originIn, within, type Located, type Origin } from '../data/findings/place';
@@ -8,14 +8,16 @@ import { extended, textAt } from '../data/values';
 import { builtInScope, objectKey, qualifiedName, type KubeObject } from '../kube/object';
 import { wellTyped, withDefaults, type Schema } from '../kube/schema/schema';
 import type { LocatedObject } from '../kube/validate';
-import { identityOf, namespaceOf } from '../network/model';
+import { entrancesAmong, ownEntrances } from '../network/entrances';
+import { identityOf, namespaceOf, type Entrance } from '../network/model';
 import { Network } from '../network/network';
 import { cidrPeer, nameOfPolicy, tcp, type Policy } from '../network/policy';
 import { throughProxies } from '../network/proxy';
-import { addedLabels, readParts, type ReadOptions } from '../network/read-parts';
+import { addedLabels, readParts, REPLICA_LABELS, type ReadOptions } from '../network/read-parts';
 import { PUBLIC_ADDRESSES } from '../network/sets/address-set';
 import type { Protocol } from '../network/sets/port-set';
 import { versionOfOperator } from '../operator/chart/installed';
+import { routesOf } from '../operator/ingress';
 import type { ClusterInstance } from '../operator/instance';
 import {
   CLUSTER_DEFAULTS_KIND,
@@ -83,6 +85,12 @@ function funnelOf(instance: ClusterInstance): Policy[] {
   const policy = instancePolicy(instance, instance.name, { ingress: [rule] });
   return [{ ...policy, kind: 'Tailscale Funnel', tier: 'bypass' }];
 }
+
+/** The ways from outside into the Service that the operator makes for an instance. */
+const entrancesOf = (name: string, spec: InstanceSpec): Entrance[] => [
+  ...ownEntrances(name, spec.networking?.service),
+  ...routesOf(spec).map(({ kind, servicePort }) => ({ by: `the ${kind} ${name}`, port: servicePort })),
+];
 
 /**
  * One cluster, once some objects are applied and the operator has acted on them. What is costly is worked out on
@@ -221,6 +229,7 @@ export class Cluster {
         port: port.containerPort,
         protocol: (port.protocol ?? 'TCP') as Protocol,
       })),
+      varyingLabels: REPLICA_LABELS,
       find,
     };
   });
@@ -243,19 +252,27 @@ export class Cluster {
       namespace,
       selector: selectorLabels(name),
       ports: servicePorts(spec),
+      entrances: entrancesOf(qualifiedName({ name, namespace }), spec),
     }));
+    const included = entrancesAmong(this.objects);
+    const withProxies = (network: Network): Network =>
+      throughProxies(network, this.objects, (object) => this.originOf(object));
     // The operator overwrites or deletes a policy that is named as an instance.
     const claimed = new Set(instances.map(qualifiedName));
     const network = new Network({
       ...parts,
       workloads: [...parts.workloads, ...instances],
-      services: [...parts.services, ...services],
+      services: [...parts.services, ...services].map((service) => ({
+        ...service,
+        entrances: [...(service.entrances ?? []), ...(included.get(qualifiedName(service)) ?? [])],
+      })),
+      throughProxies: withProxies,
       policies: [
         ...parts.policies.filter((policy) => !claimed.has(nameOfPolicy(policy))),
         ...instances.flatMap((instance) => [instance.operatorPolicy ?? [], funnelOf(instance)].flat()),
       ],
     });
-    return throughProxies(network, this.objects, (object) => this.originOf(object));
+    return withProxies(network);
   }
 }
 

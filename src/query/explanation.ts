@@ -14,6 +14,7 @@ import { isInstanceWorkload, type QueryContext } from './cluster';
 import { describeAddresses, describePorts, instanceSelector } from './links';
 import { reasonFor, type Reason } from './reasons';
 import { findWorkload } from './targets';
+import { enforcedNetwork } from './verdict';
 
 /** One peer of one rule. */
 export interface ExplainedRule extends Reason {
@@ -40,6 +41,8 @@ export interface Explanation {
   readonly egress: readonly ExplainedRule[];
   /** What both ends allow, among the workloads of the manifests and addresses. */
   readonly connections: readonly Connection[];
+  /** What gets in whatever the policies say. */
+  readonly alwaysAdmitted: string;
   readonly caveats: readonly Caveat[];
 }
 
@@ -82,7 +85,8 @@ function objectOf(policy: Policy, workload: Workload): KubeObject | undefined {
 }
 
 /** Who can reach one instance or workload, and what it can reach. */
-export function explain({ network }: QueryContext, name: string): Explanation {
+export function explain(context: QueryContext, name: string): Explanation {
+  const network = enforcedNetwork(context);
   const workload = findWorkload(network, name);
   const rowsIn = (direction: Direction): ExplainedRule[] =>
     network
@@ -98,6 +102,7 @@ export function explain({ network }: QueryContext, name: string): Explanation {
     ingress: rowsIn('ingress'),
     egress: rowsIn('egress'),
     connections: connections(network, workload),
+    alwaysAdmitted: 'Its own node always gets in, on every port, and so does any pod there with hostNetwork.',
     caveats: accessCaveats(network, [workload]),
   };
 }

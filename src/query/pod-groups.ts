@@ -5,14 +5,16 @@ import { groupBy } from '../data/groups';
 import { oncePer } from '../data/memoize';
 import { NAMESPACE_NAME_LABEL } from '../kube/names';
 import { INSTANCE_LABEL, type Labels } from '../kube/object';
-import { compilePeers, podSetsIn } from '../network/allowance';
+import { compilePeers, podSetsIn, possiblePorts } from '../network/allowance';
+import { leftOutIn } from '../network/caveats';
 import { isPod, namespaceOf, opposite, type Direction, type Flow, type Pod } from '../network/model';
 import type { Network } from '../network/network';
 import { selectorOf, subjectsOf } from '../network/policy';
 import { AddressSet } from '../network/sets/address-set';
 import { LabelSet, PodSet, type Term } from '../network/sets/pod-set';
+import { PortSet } from '../network/sets/port-set';
 import { selectorLabels } from '../operator/pods';
-import { isInstanceWorkload } from './cluster';
+import { isInstanceWorkload, type QueryContext } from './cluster';
 import { misspeltNamespace, type NamedEndpoint, type Target, type WrittenEndpoint } from './targets';
 
 // A question may be about every pod that could exist in some namespaces. There are endlessly many, but policies tell
@@ -120,16 +122,22 @@ function peersOf(network: Network, other: Target | undefined, direction: Directi
   return rules.flatMap(({ peers }) => podSetsIn(peers));
 }
 
-const hasHostNetworkPods = oncePer(({ parts }: Network) => parts.workloads.some(({ hostNetwork }) => hostNetwork));
-
-/** The only namespaces that the other end's rules let through. Undefined if they may let through any. */
-function admittedBy(network: Network, other: Target | undefined, direction: Direction): string[] | undefined {
-  // A pod with hostNetwork needs a caveat in any namespace, so none may be skipped.
-  if (!other?.ends.every((end) => isPod(end) && network.isIsolated(end, direction)) || hasHostNetworkPods(network))
-    return undefined;
-  const rules = other.ends.flatMap((end) => network.rulesOver(end, direction));
+/** The only namespaces that the other end's rules let through on the ports. Undefined if they may let through any. */
+function admittedBy(
+  network: Network,
+  other: Target | undefined,
+  direction: Direction,
+  ports: PortSet,
+): string[] | undefined {
+  if (!other?.ends.every((end) => isPod(end) && network.isIsolated(end, direction))) return undefined;
+  const rules = other.ends
+    .flatMap((end) => network.rulesOver(end, direction))
+    .filter((rule) => possiblePorts(rule).overlaps(ports));
+  const unknown = rules.flatMap(({ rule }) => compilePeers(rule.unknownPeers ?? [], ''));
   const names = rules.flatMap(({ peers }) => podSetsIn(peers).map(({ namespace }) => namespace));
-  const isKnown = rules.every(({ rule }) => !rule.unknownPeers);
+  const isKnown =
+    podSetsIn(unknown).length === 0 &&
+    leftOutIn(network, new Set(other.ends.filter(isPod).map(({ namespace }) => namespace)), true).length === 0;
   return isKnown && names.every((name) => name !== undefined) ? [...new Set(names)] : undefined;
 }
 
@@ -139,17 +147,19 @@ function podsStandingFor(
   sets: readonly PodSet[],
   direction: Direction,
   other: Target | undefined,
+  ports: PortSet,
 ): Pod[] {
   const spanning = network.spanning.filter((policy) => policy[direction]).flatMap(subjectsOf);
   const selectors = [...peersOf(network, other, opposite(direction)), ...spanning];
-  const onlyAdmitted = admittedBy(network, other, opposite(direction));
+  const onlyAdmitted = admittedBy(network, other, opposite(direction), ports);
   return sets.flatMap((set) => {
     // The other end refuses all the namespaces that it does not name, so those need no examples of their own.
     const admitted = set.namespace === undefined ? onlyAdmitted : undefined;
     const names = admitted ?? (set.namespace === undefined ? byNamespace(network).names : [set.namespace]);
     const within = admitted?.flatMap((name) => set.intersect(PodSet.inNamespace(name, LabelSet.ALL))) ?? [set];
     return [
-      ...within.flatMap((pods) => network.workloadsIn(pods)),
+      // A pod with hostNetwork is its node, which always gets in. It counts only where its namespace is asked about.
+      ...within.flatMap((pods) => network.workloadsIn(pods)).filter(({ hostNetwork }) => !hostNetwork || set.namespace),
       ...names.flatMap((name) => examplesIn(network, name, set, direction, selectors)),
       ...splitAlong(set.outside(names), selectors).map((part) => examplePod(part, part.labels, false)),
     ];
@@ -175,15 +185,21 @@ function unknownLabelsNote(pods: readonly Pod[]): string[] {
 }
 
 /** `direction` is the side that the group's own policies decide. `other` is the other end, unless that is a group too. */
-export function podGroupTarget(network: Network, podGroup: PodGroup, direction: Direction, other?: Target): Target {
+export function podGroupTarget(
+  context: QueryContext,
+  podGroup: PodGroup,
+  direction: Direction,
+  other: Target | undefined,
+  ports: PortSet,
+): Target {
   const sets = setsOf(podGroup, other);
-  const pods = podsStandingFor(network, sets, direction, other);
+  const pods = podsStandingFor(context.network, sets, direction, other, ports);
   if (podGroup === 'anywhere') return { name: podGroup, ends: [...pods, ...AddressSet.ALL.ranges()], isPodGroup: true };
-  const warnings = sets.flatMap(({ namespace }) =>
-    namespace === undefined ? [] : misspeltNamespace(network, { namespace }),
+  const misspelt = sets.flatMap(({ namespace }) =>
+    namespace === undefined ? [] : misspeltNamespace(context, namespace),
   );
   const notes = sets.some(({ namespaceLabels }) => namespaceLabels.terms.size > 0) ? unknownLabelsNote(pods) : [];
-  return { name: shortSeries(sets.map(String), MAX_NAMED), ends: pods, isPodGroup: true, warnings, notes };
+  return { name: shortSeries(sets.map(String), MAX_NAMED), ends: pods, isPodGroup: true, misspelt, notes };
 }
 
 /** An example pod declares no ports, but a real one may give an asked port the name in a rule. This is the flow to such a pod. */

@@ -1,8 +1,11 @@
 import type { ConnectionEnd, Port } from '../../imports/config';
 import { resolvePort } from '../build/policies/ports';
+import { CLUSTER_PEERS } from '../config/schema/peers';
 import { CommandError } from '../data/findings/command-error';
 import { didYouMean, quote, series } from '../data/findings/wording';
 import { compilePorts } from '../network/allowance';
+import { coversPods } from '../network/blocks';
+import { EVERY_POD } from '../network/kinds/kind';
 import {
   isPod,
   isRange,
@@ -20,8 +23,8 @@ import { HostSet } from '../network/sets/host-set';
 import { PortSet, type ProtocolPort } from '../network/sets/port-set';
 import { isPortRole, ROLE_SWITCHES, rolePort, rolePorts } from '../operator/pods';
 import { isInstanceWorkload, type QueryContext } from './cluster';
-import { isPodGroup, podGroupTarget, TOO_MANY_PODS, withNamedPorts } from './pod-groups';
-import { notSet, resolveEndpoint, type Target, type WrittenEndpoint } from './targets';
+import { isPodGroup, podGroupTarget, TOO_MANY_PODS, withNamedPorts, type PodGroup } from './pod-groups';
+import { resolveEndpoint, type Target, type WrittenEndpoint } from './targets';
 
 /** An end that is written as an object must have been validated. */
 export interface Question {
@@ -47,10 +50,14 @@ export interface ResolvedQuestion {
   readonly destination: Target;
   readonly port: Question['port'];
   readonly flows: readonly Flow[];
+  /** The same question about every pod, if an end has addresses that may be pods'. */
+  readonly podFlows?: readonly Flow[] | undefined;
   readonly notes: readonly string[];
 }
 
 const MAX_FLOWS = 100_000;
+
+const FIELDS = ['from', 'to'] as const;
 
 /** Resolves one field of a question, and names that field in any error. */
 function resolving<T>(field: keyof Question, resolve: () => T): T {
@@ -61,20 +68,49 @@ function resolving<T>(field: keyof Question, resolve: () => T): T {
   }
 }
 
+/** The keys of `cluster` that say what is at some addresses. */
+const COMPONENTS: readonly string[] = CLUSTER_PEERS.filter((name) => !name.endsWith('CIDRs'));
+
+/**
+ * What the addresses of a target are to the cluster: those of `every pod`, or else as `mayBe` has it. The internet at
+ * large means what is outside the cluster. So does any address where there is no config to say more.
+ */
+function insideAt({ network, environment }: QueryContext, { name, ends }: Target): Target['mayBe'] | 'every pod' {
+  const addresses = AddressSet.unionOf(ends.filter(isRange).map((range) => AddressSet.of(range)));
+  if (!environment || !ends.every(isRange) || holdsHosts(addresses)) return undefined;
+  const { podCIDRs = [], serviceCIDRs = [] } = environment.cluster;
+  const [pods, services] = [AddressSet.ofCidrs(podCIDRs), AddressSet.ofCidrs(serviceCIDRs)];
+  if (COMPONENTS.includes(name))
+    return services.overlaps(addresses) && addresses.subtract(services).isEmpty ? 'service' : undefined;
+  if (coversPods(addresses, pods) || coversPods(addresses, services)) return 'every pod';
+  if (addresses.overlaps(services)) return 'service';
+  if (addresses.overlaps(pods)) return 'pod';
+  // Nobody names a pod by its one address, which it loses when it restarts.
+  return pods.isEmpty && addresses.intersect(network.podAddresses).size > 1n ? 'unknown' : undefined;
+}
+
 function resolveEnds(context: QueryContext, question: Question): [source: Target, destination: Target] {
-  const resolve = (field: 'from' | 'to', other?: Target): Target =>
-    resolving(field, () => {
-      const written = question[field] as WrittenEndpoint;
-      if (!isPodGroup(written)) return resolveEndpoint(context, written);
-      return podGroupTarget(context.network, written, field === 'from' ? 'egress' : 'ingress', other);
-    });
-  // A pod group is split along the rules of the other end, so that end is resolved first.
-  if (isPodGroup(question.from as WrittenEndpoint)) {
-    const destination = resolve('to');
-    return [resolve('from', destination.isPodGroup ? undefined : destination), destination];
-  }
-  const source = resolve('from');
-  return [source, resolve('to', source)];
+  const [from, to] = FIELDS.map((field) => {
+    const written = question[field] as WrittenEndpoint;
+    const target = isPodGroup(written) ? undefined : resolving(field, () => resolveEndpoint(context, written));
+    return target && { target, inside: insideAt(context, target) };
+  });
+  const resolve = (field: 'from' | 'to', own: typeof from, other: typeof from): Target => {
+    if (own && own.inside !== 'every pod') return { ...own.target, ...(own.inside && { mayBe: own.inside }) };
+    // A pod group is split along the rules of the other end, unless that is a group too.
+    const single = other?.inside === 'every pod' ? undefined : other?.target;
+    const ports = (field === 'to' ? numberedPorts(question.port as Port) : undefined) ?? PortSet.ALL;
+    const written = (own ? EVERY_POD : question[field]) as PodGroup;
+    const group = resolving(field, () =>
+      podGroupTarget(context, written, field === 'from' ? 'egress' : 'ingress', single, ports),
+    );
+    if (!own) return group;
+    const { podCIDRs = [], serviceCIDRs = [] } = context.environment?.cluster ?? {};
+    const inside = AddressSet.ofCidrs([...podCIDRs, ...serviceCIDRs]);
+    const outside = own.target.ends.filter(isRange).flatMap((range) => AddressSet.of(range).subtract(inside).ranges());
+    return { ...group, name: own.target.name, ends: [...group.ends, ...outside] };
+  };
+  return [resolve('from', from, to), resolve('to', to, from)];
 }
 
 /** A question about the internet at large is also about each host that the source may reach by name. */
@@ -96,7 +132,11 @@ export function resolveQuestion(context: QueryContext, question: Question): Reso
   if (source.ends.length * destination.ends.length > MAX_FLOWS) throw new QuestionError('to', TOO_MANY_PODS);
   const hasPodGroup = source.isPodGroup ?? destination.isPodGroup ?? false;
   const flows: Flow[] = [];
-  const notes = [source, destination].flatMap((target) => [...(target.warnings ?? []), ...(target.notes ?? [])]);
+  const notes = [source, destination].flatMap((target) => [
+    ...(target.misspelt ?? []),
+    ...(target.warnings ?? []),
+    ...(target.notes ?? []),
+  ]);
   for (const to of [...destination.ends, ...hostsWithin(network, source, destination)]) {
     const { ports, note } = resolving('port', () => resolveAskedPorts(network, question.port as Port, to, destination));
     if (note !== undefined) notes.push(note);
@@ -105,28 +145,15 @@ export function resolveQuestion(context: QueryContext, question: Question): Reso
       flows.push({ from, to, ports }, ...withNamedPorts(network, { from, to, ports }));
     }
   }
-  if (flows.length > 0) return { source, destination, port: question.port, flows, notes };
+  if (flows.length > 0) {
+    const field = FIELDS.find((_, index) => ['pod', 'unknown'].includes([source, destination][index]?.mayBe ?? ''));
+    const podFlows = field && resolveQuestion(context, { ...question, [field]: EVERY_POD }).flows;
+    return { source, destination, port: question.port, flows, podFlows, notes };
+  }
   const message = hasPodGroup
     ? 'These labels leave no pod but the other end, or belong to an instance. Write {instance: NAMESPACE/NAME}.'
     : 'Both ends are addresses, and policies govern only pods. Make one end a pod.';
   throw new QuestionError('to', message);
-}
-
-/**
- * For an expectation, a guardrail or a matcher, which reports the error in its own way. Nobody reads their notes while
- * they pass, so a name that `cluster` does not set is an error here, and is not read as a namespace.
- */
-export function resolveStrictly(context: QueryContext, question: Question): ResolvedQuestion | QuestionError {
-  try {
-    const resolved = resolveQuestion(context, question);
-    const name = resolved.source.unsetName ?? resolved.destination.unsetName;
-    if (name === undefined) return resolved;
-    const message = `${notSet(name)} Set it, or write {namespace: ${name}} for the namespace of that name.`;
-    return new QuestionError(resolved.source.unsetName ? 'from' : 'to', message);
-  } catch (error) {
-    if (error instanceof QuestionError) return error;
-    throw error;
-  }
 }
 
 /** The pod ports that a question is about, on one destination. */

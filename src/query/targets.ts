@@ -34,7 +34,11 @@ export interface Target {
   readonly service?: Service;
   /** Whether the ends are examples that together stand for a set of pods. */
   readonly isPodGroup?: true;
-  /** Why it may not be what was meant. */
+  /** What else may be at its addresses: a Service, a pod, or a pod for all that the config says. */
+  readonly mayBe?: 'service' | 'pod' | 'unknown';
+  /** A message for each namespace of it that looks like a typo. */
+  readonly misspelt?: readonly string[];
+  /** Why else it may not be what was meant. */
   readonly warnings?: readonly string[];
   readonly notes?: readonly string[];
   /** A name such as `prometheus` that `cluster` does not set, and that was therefore read as a namespace. */
@@ -67,15 +71,18 @@ const guesserFor = oncePer((network: Network) => {
   });
 });
 
-/** A note if the namespace looks like a typo. Any name can be asked about, so a typo would otherwise pass unnoticed. */
-export function misspeltNamespace(network: Network, { namespace }: Pick<Pod, 'namespace'>): string[] {
-  const meant = network.declares(namespace) ? undefined : guesserFor(network)(namespace);
-  return meant === undefined ? [] : [`No manifest names a namespace ${namespace}. Did you mean ${meant}?`];
+/** A message if the namespace looks like a typo. Any name can be asked about, so a typo would otherwise pass unnoticed. */
+export function misspeltNamespace({ network, environment }: QueryContext, namespace: string): string[] {
+  const isDeclared = network.declares(namespace) || Object.hasOwn(environment?.namespaces ?? {}, namespace);
+  const meant = isDeclared ? undefined : guesserFor(network)(namespace);
+  const fix = environment ? `set namespaces.${namespace}.create to false` : 'add its Namespace';
+  if (meant === undefined) return [];
+  return [`No manifest names a namespace ${namespace}. If it is made elsewhere, ${fix}. Did you mean ${meant}?`];
 }
 
-function podsTarget(network: Network, namespace: string, labels: Labels = {}): Target {
+function podsTarget(context: QueryContext, namespace: string, labels: Labels = {}): Target {
   const pod = { namespace, labels };
-  return { name: String(podSetOf(pod)), ends: [pod], warnings: misspeltNamespace(network, pod) };
+  return { name: String(podSetOf(pod)), ends: [pod], misspelt: misspeltNamespace(context, namespace) };
 }
 
 function unknownName(network: Network, name: string, noun: string, known: readonly Workload[]): string {
@@ -137,11 +144,11 @@ function namedTarget(network: Network, name: string): Target {
 export const notSet = (name: ClusterPeerName): string =>
   `${name} stands for cluster.${name} of a config, which is not set.`;
 
-function unsetTarget({ network, environment }: QueryContext, name: ClusterPeerName): Target {
+function unsetTarget(context: QueryContext, name: ClusterPeerName): Target {
   if (!isDnsLabel(name))
-    throw new CommandError(`${notSet(name)} ${environment ? 'Set it' : 'Name the config with --config'}.`);
+    throw new CommandError(`${notSet(name)} ${context.environment ? 'Set it' : 'Name the config with --config'}.`);
   const notes = [`${name} was read as a namespace, since no config sets cluster.${name}.`];
-  return { ...podsTarget(network, name), notes, unsetName: name };
+  return { ...podsTarget(context, name), notes, unsetName: name };
 }
 
 function clusterTarget(context: QueryContext, name: ClusterPeerName): Target {
@@ -152,7 +159,9 @@ function clusterTarget(context: QueryContext, name: ClusterPeerName): Target {
     return namespace === undefined ? [] : [{ namespace, labels: podSelector?.matchLabels ?? {} }];
   });
   if (!ends?.length) return unsetTarget(context, name);
-  return { name, ends, warnings: ends.filter(isPod).flatMap((pod) => misspeltNamespace(context.network, pod)) };
+  // The namespace of the default DNS is no user's word, and so no typo.
+  const written = name === 'dns' && !context.environment?.cluster.dns ? [] : ends.filter(isPod);
+  return { name, ends, misspelt: written.flatMap((pod) => misspeltNamespace(context, pod.namespace)) };
 }
 
 function addressTarget(cidr: string, except: readonly string[] = []): Target {
@@ -201,7 +210,7 @@ function parseText(context: QueryContext, text: string): Target {
   if (labelText === undefined && text.includes('/')) return namedTarget(context.network, text);
   if (!isDnsLabel(namespace))
     throw new CommandError(`${quote(namespace)} is not a namespace.${didYouMean(text, CLUSTER_PEERS)} ${FORMS}`);
-  return podsTarget(context.network, namespace, parseLabels(labelText ?? ''));
+  return podsTarget(context, namespace, parseLabels(labelText ?? ''));
 }
 
 /** FROM or TO as the command line has it, or an end as `expect` has it. */
@@ -213,5 +222,5 @@ export function resolveEndpoint(context: QueryContext, written: NamedEndpoint): 
   if ('ipBlock' in written) return addressTarget(written.ipBlock.cidr, written.ipBlock.except);
   return 'cidr' in written
     ? addressTarget(written.cidr, written.except)
-    : podsTarget(context.network, written.namespace, written.podLabels);
+    : podsTarget(context, written.namespace, written.podLabels);
 }

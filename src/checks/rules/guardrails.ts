@@ -1,96 +1,12 @@
-import type { ConnectionEnd, Guardrail } from '../../../imports/config';
+import type { Guardrail } from '../../../imports/config';
 import type { ResolvedEnvironment, ResolvedInstance, ResolvedOperator } from '../../config/model';
-import type { DraftFinding, Severity } from '../../data/findings/finding';
+import type { DraftFinding } from '../../data/findings/finding';
 import type { Path } from '../../data/findings/place';
-import { oncePer } from '../../data/memoize';
-import { textAt, valueAt } from '../../data/values';
-import { HOOKS } from '../../kube/argocd';
-import { isRange, namespaceOf, placedName, type Direction, type Pod } from '../../network/model';
-import type { Network } from '../../network/network';
-import { allows, isHostPeer, listed, selectorOf, type Policy } from '../../network/policy';
-import { REPLICA_LABELS } from '../../network/read-parts';
-import { isPortRole, rolePort } from '../../operator/pods';
-import { answerTo, connectionText, VERDICTS } from '../../query/answer';
-import { resolveStrictly } from '../../query/question';
-import { reasonText } from '../../query/reasons';
-import { misspeltNamespace } from '../../query/targets';
 import type { CheckContext, Rule, RuleFinding } from '../rule';
+import { checkDeny, checkHosts } from './access/forbidden';
 import { checkRequire, mistakesInRequire } from './require';
 
-// What the platform team forbids or demands of every instance: a guardrail's `deny`, `require` and `rules`.
-
-/** A host name that may resolve to a local address: it is under no registered domain, or it spells out an address. */
-const MAY_BE_LOCAL = /^[^.]*$|\*[^.]*(\.[^.]*)?$|\.(internal|local|localdomain)$|\d+([.-]\d+){3}/;
-
-const selectingReplicas = oncePer(({ parts }: Network) =>
-  // The bypass tier stands for proxies and tunnels, and holds no written policy.
-  parts.policies.filter(
-    (policy) => policy.tier !== 'bypass' && REPLICA_LABELS.some((key) => selectorOf(policy).terms.has(key)),
-  ),
-);
-
-function maySelect(policy: Policy, { namespace, labels }: Pod): boolean {
-  if (!policy.namespaceSelector && namespaceOf(policy) !== namespace) return false;
-  const selector = selectorOf(policy);
-  const pinned = [...selector.terms.keys()].filter((key) => !REPLICA_LABELS.includes(key));
-  return pinned.every((key) => selector.valuesOf(key)?.includes(labels[key] ?? '') ?? true);
-}
-
-function localHostIn({ egress = [], tier }: Policy): string | undefined {
-  const peers = tier === 'bypass' ? [] : egress.filter(allows).flatMap((rule) => listed(rule.peers) ?? []);
-  return peers.flatMap((peer) => (isHostPeer(peer) ? peer.host : [])).find((host) => MAY_BE_LOCAL.test(host));
-}
-
-/** Why a denial that holds for an instance as it is modelled may not hold in the cluster. */
-function blindSpot(network: Network, pod: Pod, direction: Direction, isToAddresses: boolean): string | undefined {
-  const partial = selectingReplicas(network).find((policy) => policy[direction] && maySelect(policy, pod));
-  if (partial) return `${placedName(partial)} selects by a label that differs between the agent's pods.`;
-  for (const policy of network.policiesSelecting(pod)) {
-    if (HOOKS.some((key) => policy.metadata.annotations?.[key] !== undefined))
-      return `${placedName(policy)} is a hook, which Argo CD may skip or delete.`;
-    const host = isToAddresses ? localHostIn(policy) : undefined;
-    if (host !== undefined)
-      return `${placedName(policy)} allows the name ${host}, which may stand for such an address.`;
-  }
-  return undefined;
-}
-
-/** Caveats that apply to every policy on every cluster. No change to an instance could lift them, so they do not count. */
-const UNAVOIDABLE_CAVEATS: readonly string[] = ['sctp', 'self', 'host-network'];
-
-const MAX_RULES_TO_NAME = 2;
-
-/** In `expect`, a namespace is one pod with no labels. A guardrail is about every pod there. */
-function everyPodOf(end: ConnectionEnd): ConnectionEnd {
-  if (typeof end !== 'object' || !('namespace' in end)) return end;
-  const { namespace, ...labels } = end;
-  return { namespaces: [namespace], ...labels };
-}
-
-/** How an instance breaks a guardrail's `deny`. The finding has no place if the guardrail itself is wrong. */
-function checkDeny({ deny }: Guardrail, instance: ResolvedInstance, context: CheckContext): RuleFinding | undefined {
-  const other = deny?.to ?? deny?.from;
-  if (!deny || !other || textAt(other, ['instance']) === instance.id) return undefined;
-  const { to, port } = deny;
-  if (!to && typeof port === 'string' && isPortRole(port) && !rolePort(instance.spec, port)) return undefined;
-  const [own, peer] = [{ instance: instance.id }, everyPodOf(other)];
-  const question = resolveStrictly(context, to ? { from: own, to: peer, port } : { from: peer, to: own, port });
-  if (question instanceof Error) return { message: `It cannot be decided. ${question.message}` };
-  const answer = answerTo(context, question);
-  const place = instance.origin('name');
-  const direction = to ? 'egress' : 'ingress';
-  if (answer.extent === 'none') {
-    const caveat =
-      answer.caveats.find(({ kind }) => !UNAVOIDABLE_CAVEATS.includes(kind))?.message ??
-      blindSpot(context.network, context.workloadOf(instance), direction, question.destination.ends.some(isRange));
-    if (caveat === undefined) return undefined;
-    return { place, message: `It cannot be decided whether ${connectionText(answer)} is denied. ${caveat}` };
-  }
-  const side = answer.sides.find((each) => each.subject === instance.id && each.direction === direction);
-  const rules = side?.allowedBy.slice(0, MAX_RULES_TO_NAME).map(reasonText) ?? [];
-  const cause = rules.length > 0 ? `by ${rules.join('; ')}` : 'since no policy isolates the instance';
-  return { place, message: `${connectionText(answer)} is ${VERDICTS[answer.extent]}, ${cause}.` };
-}
+// What the platform team forbids or demands of every instance: a guardrail's `deny`, `hosts`, `require` and `rules`.
 
 const isExempt = ({ except = [] }: Guardrail, ...ids: (string | undefined)[]): boolean =>
   except.some(({ instance }) => ids.includes(instance));
@@ -115,23 +31,16 @@ export function underGuardrails(finding: DraftFinding, { guardrails = [] }: Reso
 
 /** What keeps a guardrail from guarding, whichever instances there are. */
 function* whyUnusable(guardrail: Guardrail, operator: ResolvedOperator): Generator<[Path, string]> {
-  const { deny, require, rules } = guardrail;
-  if (!deny && require === undefined && !rules) yield [[], 'guards nothing. Give it deny, require or rules.'];
+  const { deny, hosts, require, rules } = guardrail;
+  if (!deny && !hosts && require === undefined && !rules)
+    yield [[], 'guards nothing. Give it deny, hosts, require or rules.'];
   if (deny && (deny.to === undefined) === (deny.from === undefined))
     yield [['deny'], 'must deny one of to and from, since the other end is each instance. Write exactly one.'];
   for (const words of mistakesInRequire(guardrail, operator)) yield [['require'], words];
 }
 
-/** A namespace in `deny` that looks misspelt. It is only a notice, since a forbidden namespace is often in no manifest. */
-function misspeltIn({ deny }: Guardrail, context: CheckContext): string[] {
-  const named = ['namespace', 'namespaces'].flatMap((key) => valueAt(deny?.to ?? deny?.from, [key]));
-  return named.flatMap((namespace) =>
-    typeof namespace === 'string' ? misspeltNamespace(context.network, { namespace }) : [],
-  );
-}
-
 const findingsAgainst = (guardrail: Guardrail, instance: ResolvedInstance, context: CheckContext): RuleFinding[] =>
-  [checkDeny, checkRequire].flatMap((check) => check(guardrail, instance, context) ?? []);
+  [checkDeny, checkHosts, checkRequire].flatMap((check) => check(guardrail, instance, context) ?? []);
 
 export const GUARDRAIL_RULES: readonly Rule[] = [
   {
@@ -139,25 +48,31 @@ export const GUARDRAIL_RULES: readonly Rule[] = [
     severity: 'error',
     waivable: false,
     description:
-      'An instance has a connection that a guardrail denies, or is not what it requires. A guardrail that cannot be decided is broken too. Only its own `except` lifts it. So is a `require` that reads a field which no instance can have. An allowed host breaks a denied `cidr` only if its name is local or spells out an address. But the owner of any domain can point it into that range, which only the proxy or a Cilium `egressDeny` refuses.',
+      'An instance has a connection that a guardrail denies, reaches more outside the cluster than its `hosts`, or is not what it requires. A guardrail that cannot be decided is broken too. Only its own `except` lifts it. It is also an error if `deny` names a namespace that looks misspelt, or `require` reads a field that no instance can have.',
     check(context, report) {
       const names = new Set<string>();
       for (const { value: guardrail, origin } of context.environment.guardrails ?? []) {
-        const flag = (path: Path, words: string, severity?: Severity): void =>
-          report({ place: origin(...path), message: `The guardrail ${guardrail.name} ${words}`, severity });
+        const flag = (path: Path, words: string): void =>
+          report({ place: origin(...path), message: `The guardrail ${guardrail.name} ${words}` });
         const unusable = [...whyUnusable(guardrail, context.environment.operator)];
         if (names.has(guardrail.name)) unusable.push([['name'], 'has the name of another. Rename one.']);
         names.add(guardrail.name);
         for (const [path, words] of unusable) flag(path, words);
-        for (const words of misspeltIn(guardrail, context)) flag(['deny'], `may guard nothing. ${words}`, 'info');
         if (unusable.length > 0) continue;
+        const mistakes = new Set<string>();
         for (const instance of context.environment.instances.filter(({ id }) => !isExempt(guardrail, id))) {
-          for (const finding of findingsAgainst(guardrail, instance, context)) {
-            const fix = finding.place ? " Change that, or ask for an exception in the guardrail's except." : '';
-            const message = `This breaks ${guardrailText(guardrail)}. ${finding.message}${fix}`;
-            report({ subject: instance.id, place: finding.place ?? origin('deny'), message });
+          for (const { place, message } of findingsAgainst(guardrail, instance, context)) {
+            const fix = "Change that, or ask for an exception in the guardrail's except.";
+            if (!place) mistakes.add(message);
+            else
+              report({
+                subject: instance.id,
+                place,
+                message: `This breaks ${guardrailText(guardrail)}. ${message} ${fix}`,
+              });
           }
         }
+        for (const words of mistakes) flag(['deny'], words);
       }
     },
   },

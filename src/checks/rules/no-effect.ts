@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { renderedNamespaces, usedNamespaces } from '../../build/namespaces';
 import { narrowedKeys } from '../../build/policies/narrowing';
 import { OPERATOR_ACCESS } from '../../config/default-access';
-import type { ResolvedInstance } from '../../config/model';
+import type { ResolvedEnvironment, ResolvedInstance } from '../../config/model';
 import { formatPath, isWithin, type Path } from '../../data/findings/place';
 import { cached, oncePer } from '../../data/memoize';
-import { isData, pathsWhere, valueAt } from '../../data/values';
+import { isData, pathsWhere, textAt, textsAt, valueAt } from '../../data/values';
 import { describeUnused, isChoice, unusedFields, type UnusedField } from '../../operator/fields/field';
 import { CLUSTER_DEFAULTS_FIELDS, INSTANCE_FIELDS } from '../../operator/fields/instance';
 import type { ClusterInstance } from '../../operator/instance';
@@ -53,6 +53,15 @@ function tableRule(header: Omit<Rule, 'check'>): Rule {
 function inherits(instance: ResolvedInstance, path: Path): boolean {
   const written = instance.origin(...path).path;
   return written.at(-path.length - 1) === 'instanceDefaults';
+}
+
+/** The namespaces that guardrails and expectations name. An entry of `namespaces` tells them that it is no typo. */
+function askedAbout({ guardrails = [], expectations }: ResolvedEnvironment): unknown[] {
+  return [...guardrails.map(({ value }) => value.deny), ...expectations.map(({ value }) => value)]
+    .flatMap((entry): unknown[] => [entry?.from, entry?.to].flat())
+    .flatMap((end) =>
+      typeof end === 'string' ? end.split(':')[0] : [textAt(end, ['namespace']), ...textsAt(end, ['namespaces'])],
+    );
 }
 
 export const NO_EFFECT_RULES: readonly Rule[] = [
@@ -149,11 +158,11 @@ export const NO_EFFECT_RULES: readonly Rule[] = [
     id: 'unused-namespace-setting',
     severity: 'warning',
     description:
-      'An entry of `namespaces` has labels, annotations or `prune` for a namespace that is not rendered, or has `create: false` for one that nothing uses.',
+      'An entry of `namespaces` has labels, annotations or `prune` for a namespace that is not rendered, or has `create: false` for one that nothing uses, and that no guardrail or `expect` names.',
     check: wholeEnvironment((environment, flag) => {
       const rendered = new Set(renderedNamespaces(environment));
       const included = environment.included.map(({ object }) => object.metadata.namespace);
-      const used = new Set([...usedNamespaces(environment), ...included]);
+      const used = new Set([...usedNamespaces(environment), ...included, ...askedAbout(environment)]);
       for (const [name, { create, ...settings }] of Object.entries(environment.namespaces ?? {})) {
         if (rendered.has(name)) continue;
         if (create === false && !used.has(name)) {

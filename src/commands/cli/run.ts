@@ -11,6 +11,7 @@ import { counted } from '../../data/findings/wording';
 import { workloadsOfUnknownKinds } from '../../network/read-parts';
 import { explain } from '../../query/explanation';
 import { listAccess } from '../../query/listing';
+import { enforcedNetwork } from '../../query/verdict';
 import { compare, joinChanges, type DiffOptions } from '../diff';
 import { doctor, type DoctorOptions } from '../doctor/doctor';
 import { HOW_TO_LIMIT_HOSTS } from '../init/config-text';
@@ -145,7 +146,8 @@ export async function runExplain(name: string, paths: string[], flags: ManifestF
 }
 
 export async function runAccess(paths: string[], flags: FormatFlags & AccessOptions): Promise<void> {
-  const { network, environment } = await manifestsFor(paths, flags);
+  const manifests = await manifestsFor(paths, flags);
+  const [network, { environment }] = [enforcedNetwork(manifests), manifests];
   const listing = listAccess(network, flags.namespace);
   if (flags.format === 'html') {
     const subject = [environment?.name ?? flags.env ?? paths, flags.namespace ?? []].flat().join(', ');

@@ -3,19 +3,14 @@ import { SCRIPT_EXTENSION } from '../../config/load/files';
 import { load } from '../../config/load/on-demand';
 import { printTypeScript } from '../../config/print-typescript';
 import { paragraphs, series, shortList } from '../../data/findings/wording';
+import { isDoubt } from '../../network/caveats';
 import { DIRECTIONS, type Direction } from '../../network/model';
 import { Network } from '../../network/network';
-import {
-  connectionText,
-  VERDICTS,
-  type Answer,
-  type DraftAnswer,
-  type Extent,
-  type SideAnswer,
-} from '../../query/answer';
+import { connectionText, type Answer, type DraftAnswer, type SideAnswer } from '../../query/answer';
 import { linksOf } from '../../query/links';
 import { placeText, reasonText, type Reason } from '../../query/reasons';
 import type { Remedy } from '../../query/remedy';
+import type { Verdict } from '../../query/verdict';
 import { printable, type Colour, type Paint } from './style';
 
 const SHORT_LISTS: readonly unknown[] = ['from', 'to', 'ports'];
@@ -91,19 +86,28 @@ function remedyBlocks(remedy: Remedy): string[][] {
 /** An answer as plain text. Its first line is the verdict and the connection. */
 export function answerText(answer: DraftAnswer, { withRemedies = true } = {}): string {
   return paragraphs([
-    [`${VERDICTS[answer.extent]}: ${connectionText(answer)}`],
+    [`${answer.verdict}: ${connectionText(answer)}`],
+    answer.caveats.filter(isDoubt).map(({ message }) => message),
     openLines(answer),
     DIRECTIONS.toReversed().flatMap((direction) => directionLines(answer, direction)),
-    [...answer.notes.map((note) => `Note: ${note}`), ...answer.caveats.map(({ message }) => `Caveat: ${message}`)],
+    [
+      ...answer.notes.map((note) => `Note: ${note}`),
+      ...answer.caveats.filter((caveat) => !isDoubt(caveat)).map(({ message }) => `Caveat: ${message}`),
+    ],
     ...(withRemedies ? answer.remedies.flatMap(remedyBlocks) : []),
   ]);
 }
 
-const COLOURS: Readonly<Record<Extent, Colour>> = { all: 'green', some: 'yellow', none: 'red' };
+const COLOURS: Readonly<Record<Verdict, Colour>> = {
+  allowed: 'green',
+  'partly allowed': 'yellow',
+  denied: 'red',
+  undecided: 'yellow',
+};
 
 /** The answer of `reach`, for a terminal. */
 export function answerAsText(answer: Answer, paint: Paint): string {
-  const verdict = VERDICTS[answer.extent];
+  const { verdict } = answer;
   const text = answerText(answer).split('\n').map(printable).join('\n');
-  return paint(COLOURS[answer.extent], verdict) + text.slice(verdict.length);
+  return paint(COLOURS[verdict], verdict) + text.slice(verdict.length);
 }

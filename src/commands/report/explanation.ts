@@ -1,6 +1,6 @@
 import { paragraphs, series, shortList } from '../../data/findings/wording';
 import { isNetworkPolicy } from '../../kube/object';
-import { DIRECTIONS, type Direction } from '../../network/model';
+import type { Direction } from '../../network/model';
 import type { Network } from '../../network/network';
 import type { Explanation } from '../../query/explanation';
 import { linksOf } from '../../query/links';
@@ -58,7 +58,8 @@ function workloadLines({ connections }: Explanation, network: Network, paint: Pa
 export function explanationAsText(explanation: Explanation, network: Network, paint: Paint): string {
   return paragraphs([
     headingLines(explanation, paint),
-    ...DIRECTIONS.map((direction) => directionLines(explanation, direction, paint)),
+    [...directionLines(explanation, 'ingress', paint), `  ${explanation.alwaysAdmitted}`],
+    directionLines(explanation, 'egress', paint),
     workloadLines(explanation, network, paint),
     caveatLines(explanation.caveats, paint),
   ]);

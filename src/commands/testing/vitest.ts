@@ -11,9 +11,9 @@ import type { DraftFinding, Report } from '../../data/findings/finding';
 import { series } from '../../data/findings/wording';
 import { oncePer } from '../../data/memoize';
 import { isData, isList } from '../../data/values';
-import { answerTo, connectionText, unevaluatedIn, verdictOn } from '../../query/answer';
+import { answerTo } from '../../query/answer';
 import { Cluster, type QueryContext } from '../../query/cluster';
-import { resolveStrictly } from '../../query/question';
+import { judgeStrictly } from '../../query/verdict';
 import { loadManifestSet } from '../manifest-set';
 import { checkedEnd } from '../queries';
 import { ENVIRONMENT, render, type RenderResult } from '../render';
@@ -82,17 +82,14 @@ export type Matcher = (
 
 function matcher(wanted: 'allowed' | 'denied'): Matcher {
   return (subject, from, to, port) => {
-    const context = contextOf(subject);
-    const resolved = resolveStrictly(context, { from: checkedEnd(from, 'from'), to: checkedEnd(to, 'to'), port });
-    // Thrown, so that a misspelt name fails under `.not` as well.
-    if (resolved instanceof Error) throw resolved;
-    const verdict = verdictOn(context.network, resolved);
-    const unevaluated = unevaluatedIn(context.network, resolved).map(({ message }) => message);
-    if (unevaluated.length > 0)
-      throw new Error(`${connectionText(verdict)} cannot be decided. ${unevaluated.join(' ')}`);
-    const pass = verdict.extent === (wanted === 'allowed' ? 'all' : 'none');
-    const reason = (): string =>
-      answerText(answerTo(context, resolved), { withRemedies: pass !== (wanted === 'allowed') });
+    const question = { from: checkedEnd(from, 'from'), to: checkedEnd(to, 'to'), port };
+    const judgement = judgeStrictly(contextOf(subject), question);
+    // These are thrown, so that they fail under `.not` as well.
+    if (judgement instanceof Error) throw judgement;
+    if (judgement.verdict === 'undecided')
+      throw new Error(`The connection cannot be decided.\n\n${answerText(answerTo(judgement))}`);
+    const pass = judgement.verdict === wanted;
+    const reason = (): string => answerText(answerTo(judgement), { withRemedies: pass !== (wanted === 'allowed') });
     return { pass, message: () => `Expected the connection ${pass ? 'not ' : ''}to be ${wanted}.\n\n${reason()}` };
   };
 }
@@ -109,8 +106,8 @@ declare global {
       /**
        * Passes if the connection is allowed on all of its ports and addresses.
        * The subject is an App, an Environment, a chart, the result of `render`, a path of manifests, or a list of
-       * objects. Only an Environment and a render know the names in `cluster`. An unknown end or port, or an answer
-       * that something unevaluated could overturn, fails the test with or without `.not`.
+       * objects. Only an Environment and a render know the names in `cluster`. An unknown or misspelt end or port,
+       * or an answer that is undecided, fails the test with or without `.not`.
        */
       toAllow(...connection: ConnectionArguments): R;
       /** Passes if no part of the connection is allowed. `.not.toAllow` also passes for one that is partly open. */

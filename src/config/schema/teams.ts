@@ -1,5 +1,5 @@
 import { deferred, formatted, keyedBy, list, object, textList, whenAbsent } from '../../kube/schema/build';
-import type { Schema } from '../../kube/schema/schema';
+import { branchesOf, type Schema } from '../../kube/schema/schema';
 import { peer, port } from './peers';
 
 export const team = object(
@@ -31,15 +31,27 @@ export const team = object(
 
 const reason = (description: string): Schema => formatted(description, 'notBlank', { variables: 'literal' });
 
+const peers = (what: string): Schema => ({
+  description: `${what}: one peer, or a list of them.`,
+  tsType: 'Peer | readonly [Peer, ...Peer[]]',
+  adapt: peer.adapt,
+  anyOf: [...branchesOf(peer), list(what, peer, { minItems: 1, emptyFix: 'List a peer.' })],
+});
+
 export const guardrail = object(
   'What must hold for every instance of the final render. No waiver lifts it.',
   {
     name: formatted('Its name, which its findings show.', 'dnsLabel'),
     reason: reason('Why it holds. Whoever breaks it reads this.'),
     deny: object(
-      'A connection that no instance may have. Give `to` or `from`: the other end is each instance. A namespace means every pod in it, and a `cidr` means addresses outside the cluster. Pods on the host network are beyond any policy.',
-      { to: peer, from: peer, port },
+      'A connection that no instance may have. Give `to` or `from`: the other end is each instance. A namespace means every pod in it. A private `cidr` takes in the pods that may have its addresses, and `0.0.0.0/0` means all that is outside the cluster.',
+      { to: peers('What no instance may reach'), from: peers('What may reach no instance'), port },
       { required: ['port'], whenNull: 'error', emptyFix: 'Give it to or from, and a port.' },
+    ),
+    hosts: textList(
+      "The only hosts that an instance may reach outside the cluster, on any port. Any range of addresses breaks it, but for the API server, and DNS on a private address. An instance's wildcard must lie wholly within one entry. An empty list allows no host.",
+      'hostName',
+      { whenNull: 'error', emptyFix: 'List the hosts, or write [] to allow none.' },
     ),
     require: formatted(
       "A CEL expression over `object`, the instance as it takes effect, that must be true. It sees the allowlists, `clusterDefaults` and the CRD's defaults. `egress` and `supplementalPolicies` are no part of the object: guard those with `deny`. An absent field fails it, so use `has(...)` or `.?field.orValue(...)`. It may take a million steps. Of the functions that Kubernetes adds, it has the common ones for strings and `quantity()` with its comparisons. Outside ASCII, those for case, positions and trimming follow JavaScript, and can differ from a cluster.",

@@ -7,7 +7,7 @@ import type { Labels } from '../../kube/object';
 import { freeForm, map, object } from '../../kube/schema/build';
 import { cidrPeer, selectorPeers, type HostPeer, type Policy, type PolicyPeer, type PolicyRule } from '../policy';
 import { LabelSet } from '../sets/pod-set';
-import { EVERY_ADDRESS, EVERY_POD, NODE_ADDRESSES, type ReaderContext } from './kind';
+import { API_SERVER_ADDRESSES, EVERY_ADDRESS, EVERY_POD, NODE_ADDRESSES, type ReaderContext } from './kind';
 import { choiceOf, fieldsOf, listOf, oneFieldOf, TEXT, type Accepted, type Fields, type Typed } from './schema';
 
 // Cilium's peers, read and written. Cilium has one selector for a pod and its namespace, and these keys tell them apart.
@@ -87,6 +87,7 @@ export function podsSelectedBy(selector: LabelSelector): Pick<Policy, 'namespace
 function entityPeers(entity: string): ReadPeers {
   const pods = entity === 'all' || entity === 'cluster' ? [EVERY_POD] : [];
   if (entity === 'all' || entity === 'world') return { known: [...pods, ...EVERY_ADDRESS] };
+  if (entity === 'kube-apiserver') return { unknown: API_SERVER_ADDRESSES };
   return { known: pods, unknown: NODE_ENTITIES.includes(entity) ? NODE_ADDRESSES : [] };
 }
 

@@ -9,7 +9,8 @@ import type { KubeObject } from '../../kube/object';
 import type { Schema } from '../../kube/schema/schema';
 import type { LocatedObject } from '../../kube/validate';
 import { compilePorts, policyPorts } from '../allowance';
-import { cidrPeer, hostsAmong, type HostPeer, type Policy, type PolicyRule } from '../policy';
+import { podAddressesOf } from '../model';
+import { cidrPeer, hostsAmong, type HostPeer, type Policy, type PolicyPeer, type PolicyRule } from '../policy';
 import { NOT_PUBLIC } from '../sets/address-set';
 import type { PortSet } from '../sets/port-set';
 import { annotatedWith, sourceLines } from './network-policy';
@@ -97,7 +98,10 @@ export const EVERY_POD: NetworkPolicyPeer = { namespaceSelector: {} };
 export const EVERY_ADDRESS = ['0.0.0.0/0', '::/0'].map(cidrPeer);
 
 /** Nodes have addresses that no manifest gives. They are taken to be private ones. */
-export const NODE_ADDRESSES = NOT_PUBLIC.map(cidrPeer);
+export const NODE_ADDRESSES: readonly PolicyPeer[] = NOT_PUBLIC.map(cidrPeer);
+
+/** So is the API server's. Unlike a pod's own node, it never answers at a link-local one. */
+export const API_SERVER_ADDRESSES: readonly PolicyPeer[] = podAddressesOf(undefined).cidrs().map(cidrPeer);
 
 type RuleSource = Pick<PolicyRule, 'source' | 'origin'>;
 

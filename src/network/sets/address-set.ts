@@ -97,6 +97,22 @@ export const IPV6_INTERNET = { cidr: '2000::/3', except: ['2001::/32', '2002::/1
 /** Where hosts on the internet have their addresses, in each family. */
 const HOST_ADDRESSES = ['0.0.0.0/0', '2000::/3'].map((cidr) => AddressSet.ofCidrs([cidr]).intersect(PUBLIC_ADDRESSES));
 
+/** Reserved for this host, for documents, for benchmarks and for multicast, and Azure's own address for its platform. */
+const NEVER_A_HOST = [
+  '0.0.0.0/8',
+  '127.0.0.0/8',
+  '168.63.129.16/32',
+  '192.0.0.0/22',
+  '192.88.99.0/24',
+  '198.18.0.0/15',
+  '198.51.100.0/24',
+  '203.0.113.0/24',
+  '224.0.0.0/3',
+];
+
+/** Every IPv4 address that a host on the internet can have. Not every host has an IPv6 one. */
+export const INTERNET = AddressSet.ofBlock({ cidr: '0.0.0.0/0', except: NEVER_A_HOST }).intersect(PUBLIC_ADDRESSES);
+
 /**
  * Whether a set is assumed to contain the address of any public host. No manifest says what a name resolves to, so the
  * test is that it has over half of the public addresses of IPv4 or IPv6. The internet less a few ranges does.

@@ -66,6 +66,10 @@ export const isEveryHost = (hosts: HostSet): boolean => String(hosts) === '**';
 export const isPrivateHost = (hosts: HostSet): boolean =>
   /\.(internal|local|localdomain|home\.arpa)$/.test(String(hosts));
 
+/** Whether every name of it is under a domain that someone has registered, and none spells out an address. */
+export const isPublicHost = (hosts: HostSet): boolean =>
+  /(^|\.)[^.*]+\.[^.*]+$/.test(String(hosts)) && !isPrivateHost(hosts) && !/\d+([.-]\d+){3}/.test(String(hosts));
+
 /** Whether the cluster's own DNS answers for a name. `domain` is `cluster.domain`. */
 export function isClusterName(name: string, domain = 'cluster.local'): boolean {
   return ['svc', 'cluster.local', domain].some((suffix) => name.endsWith(`.${suffix}`));

@@ -1,18 +1,9 @@
 import { series, shortSeries } from '../../../data/findings/wording';
-import { DIRECTIONS, isPod, isWorkload, type Endpoint } from '../../../network/model';
-import {
-  answerTo,
-  connectionText,
-  openOnSide,
-  unevaluatedIn,
-  verdictOn,
-  VERDICTS,
-  withMoreLabels,
-  type DraftAnswer,
-} from '../../../query/answer';
-import { resolveStrictly, type ResolvedQuestion } from '../../../query/question';
+import { answerTo, connectionText, doubtsOf, type DraftAnswer } from '../../../query/answer';
+import type { ResolvedQuestion } from '../../../query/question';
+import { judgeStrictly } from '../../../query/verdict';
 import { reasonText } from '../../../query/reasons';
-import { wholeEnvironment, type CheckContext, type Rule } from '../../rule';
+import { wholeEnvironment, type Rule } from '../../rule';
 
 /** An answer about a set of pods can have a side for each instance of a fleet, so a message names only a few. */
 const MAX_SIDES = 4;
@@ -48,42 +39,30 @@ function whyOpen({ sides, open }: DraftAnswer, { source, destination }: Resolved
   return [...examples, ...grants, ...notes, 'Remove or narrow that access, or change the entry.'].join(' ');
 }
 
-const isBarePod = (end: Endpoint): boolean => isPod(end) && !isWorkload(end) && Object.keys(end.labels).length === 0;
-
-/** Why a denial may prove less than it seems: the namespace is misspelt, or its pods are let in under other labels. */
-function warningsAbout({ network }: CheckContext, { source, destination, flows }: ResolvedQuestion): string[] {
-  const [flow] = flows;
-  const warnings = [source, destination].flatMap((target) => target.warnings ?? []);
-  if (!flow || ![flow.from, flow.to].some(isBarePod)) return warnings;
-  const [side, other] = DIRECTIONS.filter((direction) => !openOnSide(network, flow, direction).equals(flow.ports));
-  return side && !other ? [...warnings, ...withMoreLabels(network, flow, side)] : warnings;
-}
-
 export const expect: Rule = {
   id: 'expect',
   severity: 'error',
   waivable: false,
   description:
-    'An entry of `expect` does not hold: a promised connection is not wholly allowed, a forbidden one is at least partly open, or an end or port is unknown. It is a warning where something that was not evaluated could overturn the answer, and where a denial holds, but may not say what was meant.',
+    'An entry of `expect` does not hold: a promised connection is not wholly allowed, a forbidden one is at least partly open, or the answer is undecided. An end or port that is unknown or looks misspelt is an error too, and so is a denial that holds only for the pods of a namespace that have no labels.',
   check: wholeEnvironment((environment, flag, context) => {
     for (const { value: entry, origin } of environment.expectations) {
-      const resolved = resolveStrictly(context, entry);
-      if (resolved instanceof Error) {
-        flag(origin(resolved.field), `This expect entry cannot be checked. ${resolved.message}`);
+      const wanted = entry.allowed ? 'allowed' : 'denied';
+      const judgement = judgeStrictly(context, entry, wanted);
+      if (judgement instanceof Error) {
+        flag(origin(judgement.field), `This expect entry cannot be checked. ${judgement.message}`);
         continue;
       }
-      const verdict = verdictOn(context.network, resolved);
-      const expected = `${connectionText(verdict)} is expected to be ${entry.allowed ? 'allowed' : 'denied'}`;
-      if (verdict.extent !== (entry.allowed ? 'all' : 'none')) {
-        const answer = answerTo(context, resolved);
-        const why = entry.allowed ? whyBroken(answer) : whyOpen(answer, resolved);
-        flag(origin(), `${expected}, and is ${VERDICTS[answer.extent]}. ${why}`);
-        continue;
-      }
-      for (const { message } of unevaluatedIn(context.network, resolved))
-        flag(origin(), `${expected}, and that could not be confirmed. ${message}`, 'warning');
-      for (const why of entry.allowed ? [] : warningsAbout(context, resolved))
-        flag(origin(), `${expected}, and is, but only as written. ${why}`, 'warning');
+      const shown = entry.allowed ? judgement.narrowest : judgement.widest;
+      const { source, destination } = shown.resolved;
+      for (const why of entry.allowed ? [] : [source, destination].flatMap(({ warnings = [] }) => warnings))
+        flag(origin(), `This expect entry may not say what was meant. ${why}`, 'warning');
+      if (judgement.verdict === wanted) continue;
+      const answer = answerTo(judgement, shown);
+      const isContrary = entry.allowed ? answer.blockedBy.length > 0 : answer.open.length > 0;
+      const why = isContrary ? [entry.allowed ? whyBroken(answer) : whyOpen(answer, shown.resolved)] : [];
+      const verdict = `${connectionText(answer)} is expected to be ${wanted}, and is ${answer.verdict}.`;
+      flag(origin(), [verdict, ...doubtsOf(answer), ...why].join(' '));
     }
   }),
 };

@@ -1,0 +1,118 @@
+import type { ConnectionEnd, Guardrail } from '../../../../imports/config';
+import { clusterPeers } from '../../../build/policies/cluster';
+import { isProxyVariable, proxyUrl } from '../../../build/policies/hosts/proxy';
+import type { ResolvedInstance } from '../../../config/model';
+import { oncePer } from '../../../data/memoize';
+import { textAt } from '../../../data/values';
+import { addressesIn, compilePeers, hostSetsIn } from '../../../network/allowance';
+import type { Direction, Endpoint, Flow } from '../../../network/model';
+import { AddressSet, PUBLIC_ADDRESSES } from '../../../network/sets/address-set';
+import { anyCovers, HostSet } from '../../../network/sets/host-set';
+import { PortSet } from '../../../network/sets/port-set';
+import { isPortRole, rolePort } from '../../../operator/pods';
+import { answerTo, connectionText, doubtsOf } from '../../../query/answer';
+import { reasonText } from '../../../query/reasons';
+import { judgeResolved, judgeStrictly, type Judgement } from '../../../query/verdict';
+import type { CheckContext, RuleFinding } from '../../rule';
+
+// The connections that a guardrail forbids: those in its `deny`, and all that leave the cluster but for its `hosts`.
+
+const MAX_RULES_TO_NAME = 3;
+
+/** The finding for a forbidden connection that is not denied. `subject` names the connection, if its ends do not. */
+function breach(
+  judgement: Judgement,
+  instance: ResolvedInstance,
+  direction: Direction,
+  subject?: string,
+): RuleFinding[] {
+  if (judgement.verdict === 'denied') return [];
+  const answer = answerTo(judgement, judgement.widest);
+  const side = answer.sides.find((each) => each.subject === instance.id && each.direction === direction);
+  const rules = side?.allowedBy.slice(0, MAX_RULES_TO_NAME).map(reasonText) ?? [];
+  const cause = rules.length > 0 ? `by ${rules.join('; ')}` : 'since no policy isolates the instance';
+  const connection = subject ?? connectionText(answer);
+  const sentences = judgement.isOpen
+    ? [`${connection} is ${answer.allowed ? 'allowed' : 'partly allowed'}, ${cause}.`]
+    : [
+        `It cannot be decided whether ${connection} is denied.`,
+        ...(answer.open.length > 0 ? [`It may be allowed ${cause}.`] : []),
+      ];
+  return [{ place: instance.origin('name'), message: [...sentences, ...doubtsOf(answer)].join(' ') }];
+}
+
+/** In `expect`, a namespace is one pod with no labels. A guardrail is about every pod there. */
+function everyPodOf(end: ConnectionEnd): ConnectionEnd {
+  if (typeof end !== 'object' || !('namespace' in end)) return end;
+  const { namespace, ...labels } = end;
+  return { namespaces: [namespace], ...labels };
+}
+
+/** How an instance breaks a guardrail's `deny`. A finding has no place if the guardrail itself is wrong. */
+export function checkDeny({ deny }: Guardrail, instance: ResolvedInstance, context: CheckContext): RuleFinding[] {
+  if (!deny) return [];
+  const { to, from, port } = deny;
+  if (!to && typeof port === 'string' && isPortRole(port) && !rolePort(instance.spec, port)) return [];
+  const others = [to ?? from ?? []].flat().filter((other) => textAt(other, ['instance']) !== instance.id);
+  return others.flatMap((other) => {
+    const [own, peer] = [{ instance: instance.id }, everyPodOf(other)];
+    const judgement = judgeStrictly(context, to ? { from: own, to: peer, port } : { from: peer, to: own, port });
+    if (judgement instanceof Error) return { message: `cannot be checked. ${judgement.message}` };
+    return breach(judgement, instance, to ? 'egress' : 'ingress');
+  });
+}
+
+const DNS = PortSet.of('TCP', 53).union(PortSet.of('UDP', 53));
+
+/** Every address outside the cluster, with its ports. Lookups on a private address are taken to be the cluster's own. */
+const outsideOf = oncePer(({ environment: { cluster } }: CheckContext): Omit<Flow, 'from'>[] => {
+  const addressesOf = (...names: Parameters<typeof clusterPeers>[1][]): AddressSet =>
+    addressesIn(
+      compilePeers(
+        names.flatMap((name) => clusterPeers(cluster, name) ?? []),
+        '',
+      ),
+    );
+  const on = (addresses: AddressSet, ports: PortSet): Omit<Flow, 'from'>[] =>
+    addresses.ranges().map((to) => ({ to, ports }));
+  const apiServer = addressesOf('apiServer');
+  const outside = AddressSet.ALL.subtract(addressesOf('podCIDRs', 'serviceCIDRs')).subtract(apiServer);
+  const apiPorts = PortSet.unionOf([443, cluster.apiServer?.port ?? 6443].map((port) => PortSet.of('TCP', port)));
+  return [
+    ...on(outside.intersect(PUBLIC_ADDRESSES), PortSet.ALL),
+    ...on(outside.subtract(PUBLIC_ADDRESSES), PortSet.ALL.subtract(DNS)),
+    ...on(apiServer, PortSet.ALL.subtract(apiPorts).subtract(DNS)),
+  ];
+});
+
+const approvedBy = oncePer((hosts: readonly string[]) => anyCovers(hosts.map((host) => HostSet.of(host))));
+
+/** How an instance breaks a guardrail's `hosts`. */
+export function checkHosts({ hosts }: Guardrail, instance: ResolvedInstance, context: CheckContext): RuleFinding[] {
+  if (!hosts) return [];
+  const from = context.workloadOf(instance);
+  const reaching = (name: string, parts: readonly Omit<Flow, 'from'>[]): RuleFinding[] => {
+    const ends: readonly Endpoint[] = parts.map(({ to }) => to);
+    const flows = parts.map((part) => ({ ...part, from }));
+    const question = {
+      source: { name: instance.id, ends: [from] },
+      destination: { name, ends },
+      port: 'all',
+      flows,
+      notes: [],
+    };
+    // Each host is judged by its name, wherever that leads, and nodes are in the cluster.
+    const judgement = judgeResolved(context, () => question, ['host-address', 'nodes']);
+    return breach(judgement, instance, 'egress', `${instance.id} -> ${name}`);
+  };
+  const named = context.network.rulesOver(from, 'egress').flatMap(({ peers }) => hostSetsIn(peers));
+  const unapproved = new Map(named.filter((to) => !approvedBy(hosts)(to)).map((to) => [String(to), to]));
+  const proxy =
+    instance.spec.env?.findIndex((each) => isProxyVariable(each) && each.value !== proxyUrl(instance)) ?? -1;
+  const message = 'It cannot be decided which hosts its own proxy passes on. Use cluster.hostEgress in its place.';
+  return [
+    ...reaching('addresses outside the cluster', outsideOf(context)),
+    ...[...unapproved].flatMap(([name, to]) => reaching(name, [{ to, ports: PortSet.ALL }])),
+    ...(proxy < 0 ? [] : [{ place: instance.origin('spec', 'env', proxy), message }]),
+  ];
+}
