@@ -348,27 +348,28 @@ function caveatsOfPeer(network: Network, side: Side, rule: CompiledRule, peer: P
   return caveats;
 }
 
-/** What could overturn a side that allows. Nothing can if any one peer of any rule allows it with no caveat. */
+/** The addresses that a rule must hold to match a host for certain. */
+const addressesToHold = (network: Network, hosts: HostSet): AddressSet =>
+  isPrivateHost(hosts) ? PRIVATE_IPV4 : INTERNET.subtract(network.podAddresses);
+
+/** What could overturn a side that allows. Nothing can if any one peer of any rule allows it beyond doubt. */
 function caveatsOfAllowing(network: Network, side: Side): Caveat[] {
   const { subject, other, direction, to, port } = side;
-  const allowances = isPod(subject) ? network.allowancesOf(subject, direction) : [];
-  const onPort = allowances.filter((rule) => portsOn(rule, to).has(port));
-  const isHost = other instanceof HostSet;
-  const addresses = AddressSet.unionOf(isHost ? onPort.map(({ peers }) => addressesIn(peers)) : []);
-  // Blocks let a host through for certain only if they hold every address that it may have.
-  const wanted = isHost && isPrivateHost(other) ? PRIVATE_IPV4 : INTERNET.subtract(network.podAddresses);
-  if (isHost && wanted.subtract(addresses).isEmpty) return [];
-  const open = onPort.filter((rule) => network.admits(isHost ? hostSetsIn(rule.peers) : rule.peers, other));
-  if (isHost && open.length === 0)
-    return network
-      .rulesOver(subject, direction)
-      .filter((rule) => portsOn(rule, to).has(port) && !addressesIn(rule.peers).isEmpty)
-      .map(({ policy }) => aboutPolicy('host-address', policy));
-  if (!open.every(isCompiledRule)) return [];
-  const ways = open.flatMap((rule) =>
-    rule.peers.filter((peer) => network.admits([peer], other)).map((peer) => caveatsOfPeer(network, side, rule, peer)),
+  if (!isPod(subject)) return [];
+  const onPort = network.allowancesOf(subject, direction).filter((rule) => portsOn(rule, to).has(port));
+  const wanted = other instanceof HostSet ? addressesToHold(network, other) : undefined;
+  const isHeld = wanted && onPort.reduce((left, { peers }) => left.subtract(addressesIn(peers)), wanted).isEmpty;
+  const lets = (peer: PeerSet): boolean =>
+    wanted && peer instanceof AddressSet ? isHeld === true && peer.overlaps(wanted) : network.admits([peer], other);
+  const ways = onPort.flatMap((rule) =>
+    rule.peers.filter(lets).map((peer) => (isCompiledRule(rule) ? caveatsOfPeer(network, side, rule, peer) : [])),
   );
-  return ways.find((way) => way.length === 0) ?? ways.find((way) => !way.some(isDoubt)) ?? ways.flat();
+  if (ways.length > 0)
+    return ways.find((way) => way.length === 0) ?? ways.find((way) => !way.some(isDoubt)) ?? ways.flat();
+  return network
+    .rulesOver(subject, direction)
+    .filter((rule) => portsOn(rule, to).has(port) && !addressesIn(rule.peers).isEmpty)
+    .map(({ policy }) => aboutPolicy('host-address', policy));
 }
 
 /** The ways by which a client with a public address may reach a port, under the address of a node or of what passes it on. */
@@ -441,6 +442,11 @@ function caveatsOfOrder(network: Network, { subject, other, direction, to, port 
     const mayMatch = rule.policy.tier !== 'bypass' && mayMatchByAddress(rule, other, port);
     return mayMatch ? [aboutPolicy('host-address', rule.policy)] : [];
   });
+  const deniesSome =
+    decider?.rule.action === 'deny' &&
+    other instanceof HostSet &&
+    !addressesToHold(network, other).subtract(addressesIn(decider.peers)).isEmpty;
+  if (isDenied && deniesSome) caveats.push(aboutPolicy('host-address', decider.policy));
   // Of each policy, only its first match counts.
   const [first, ...later] = [...groupBy(matching, ({ policy }) => policy).values()].flatMap((own) => own.slice(0, 1));
   const tied = [first, decider].flatMap((rule) =>

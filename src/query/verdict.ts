@@ -103,10 +103,13 @@ function portsToTry(network: Network, { from, to, ports }: Flow): ProtocolPort[]
   const rules = [...network.rulesOver(from, 'egress'), ...network.rulesOver(to, 'ingress')];
   const sets = [ports, ...rules.map((rule) => portsOn(rule, to))].map((set) => set.toJSON());
   return PROTOCOLS.flatMap((protocol) => {
-    const edges = sets.flatMap((set) => set[protocol]).flatMap(([first, last]) => [first, last + 1]);
+    const edges = sets.flatMap((set) => set[protocol]).flatMap(([first, last]) => [first, last, last + 1]);
     return [...new Set(edges)].map((port) => ({ protocol, port })).filter((port) => ports.has(port));
   });
 }
+
+/** More than the hosts of any list have between them. */
+const MOST_HOST_ADDRESSES = 1n << 24n;
 
 /** The verdict on some flows in one network. A caveat counts only if it leaves a port in doubt that decides the verdict. */
 function outcomeOf(network: Network, flows: readonly Flow[], ignored: readonly CaveatKind[]): Outcome {
@@ -114,14 +117,24 @@ function outcomeOf(network: Network, flows: readonly Flow[], ignored: readonly C
     const open = network.portsBetween(piece.from, piece.to);
     return portsToTry(network, piece).map((port) => {
       const caveats = verdictCaveats(network, { ...piece, port }, ignored);
-      return { isOpen: open.has(port), isCertain: !caveats.some(isDoubt), caveats };
+      const doubts = caveats.filter(isDoubt);
+      // Whichever addresses some hosts have, they are not the whole internet.
+      const isMostlyClosed =
+        isRange(piece.to) &&
+        AddressSet.of(piece.to).intersect(PUBLIC_ADDRESSES).size > MOST_HOST_ADDRESSES &&
+        doubts.every(({ kind }) => kind === 'host-address');
+      const [isOpen, isCertain] = [open.has(port), doubts.length === 0];
+      return { isOpen: isOpen && isCertain, isClosed: !isOpen && (isCertain || isMostlyClosed), isCertain, caveats };
     });
   });
-  const certain = attempts.filter(({ isCertain }) => isCertain);
-  const [isOpen, isClosed] = [certain.some((each) => each.isOpen), certain.some((each) => !each.isOpen)];
+  const [isOpen, isClosed] = [attempts.some((each) => each.isOpen), attempts.some((each) => each.isClosed)];
   const caveats = attempts.flatMap((each) => each.caveats);
   if (isOpen && isClosed) return { verdict: 'partly allowed', isOpen, caveats };
-  return { verdict: certain.length < attempts.length ? 'undecided' : isOpen ? 'allowed' : 'denied', isOpen, caveats };
+  return {
+    verdict: attempts.some(({ isCertain }) => !isCertain) ? 'undecided' : isOpen ? 'allowed' : 'denied',
+    isOpen,
+    caveats,
+  };
 }
 
 /** What holds whichever of some outcomes is the true one. `why` says what they turn on. */

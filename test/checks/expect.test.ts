@@ -37,11 +37,21 @@ test('an unknown end or port is an error even where a denial is expected', () =>
   expect(findings(web, agent, 'terminal', false)).toMatchObject(error(/terminal/, '.port'));
 });
 
-test('a denial warns if it holds only for a misspelt namespace, or for pods without labels', () => {
-  expect(findings('portl', agent, 'gateway', false)).toMatchObject([{ severity: 'warning' }]);
-  expect(findings('portal', agent, 'gateway', false)).toMatchObject([
-    { severity: 'warning', message: expect.stringContaining('app=web') },
-  ]);
+test('a misspelt namespace is an error, unless the config says that it is made elsewhere', () => {
+  expect(findings('portl', agent, 'gateway', false)).toMatchObject(
+    error(/namespaces.portl.create.*mean portal/, '.from'),
+  );
+  const namespaces = { portl: { create: false } };
+  const entry = { from: 'portl', to: agent, port: 'gateway', allowed: false };
+  const { findings: all } = renderEnv({ instances: [instance], expect: [entry], namespaces });
+  expect(all.filter(({ message }) => message.includes('portl'))).toEqual([]);
+});
+
+test('a denial that holds only for pods without labels is an error', () => {
+  expect(findings({ namespace: 'portal' }, agent, 'gateway', false)).toMatchObject(
+    error(/app=web.*namespaces: \[portal]/, '.from'),
+  );
+  expect(findings('portal:app=db', agent, 'gateway', false)).toEqual([]);
 });
 
 test('no waiver lifts it', () => {
@@ -50,6 +60,7 @@ test('no waiver lifts it', () => {
 });
 
 const admitting = (from: unknown, egress?: unknown) => ({
+  cluster: { plugin: 'cilium', podCIDRs: ['172.20.0.0/16'] },
   instances: [
     support(
       { security: { networkPolicy: { allowSameNamespaceIngress: false } } },
@@ -128,7 +139,7 @@ test('a forbidden set names the part that is open', () => {
 test('a set refuses what it cannot mean', () => {
   expect(findings({ podLabels }, '10.0.0.1', 80, false)).toMatchObject(error(/Add namespaces/, '.from'));
   expect(findings(agent, 'anywhere', 'gateway', false)).toMatchObject(error(/by number/, '.port'));
-  expect(findings({ namespaces: ['portl'] }, agent, 'gateway', false)).toMatchObject([{ severity: 'warning' }]);
+  expect(findings({ namespaces: ['portl'] }, agent, 'gateway', false)).toMatchObject(error(/mean portal/, '.from'));
 });
 
 test.each(['prometheus', 'ingressController'])('%s is an error while cluster does not set it', (name) => {

@@ -72,6 +72,7 @@ test('the answer for every pod fits each pod that is tried, and lists exactly th
     fc.property(tiered, fc.array(probe, { minLength: 6, maxLength: 6 }), (parts, strangers) => {
       const question = { from: { namespaceSelector: {} }, to: 'a/one', port: '80-80' };
       const { extent, open } = ask({ network: networkOf(parts) }, question);
+      if (extent === 'unknown') return;
       seen.add(extent);
       expect(open.length > 0).toBe(extent !== 'none');
       const getsIn = (pod) => naiveAllows(parts, pod, parts.workloads[0], { protocol: 'TCP', port: 80 });

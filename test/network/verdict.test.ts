@@ -89,7 +89,6 @@ describe('caveats', () => {
   const sctp = { protocol: 'SCTP', port: 80 };
 
   test.each([
-    ['ip-block', [admit({ from: [block('10.0.0.0/8')] })], {}],
     ['host-network', [onHost, admit({ from: [inNamespace('portal')] })], {}],
     ['sctp', [admit({ ports: [sctp] })], { port: sctp }],
     ['end-port', [admit(range)], {}],
@@ -100,6 +99,23 @@ describe('caveats', () => {
   ])('%s is raised for a verdict and for a listing', (kind, objects, question) => {
     expect(caveatsOf(objects, question)).toMatchObject([{ kind }]);
     expect(accessCaveats(networkFrom(web, api, ...objects))).toMatchObject([{ kind }]);
+  });
+
+  test('an ipBlock that may cover pods leaves a verdict to the plugin, and is a caveat of a listing', () => {
+    const byBlock = admit({ from: [block('10.0.0.0/8')] });
+    expect(answer([byBlock])).toMatchObject({
+      verdict: 'undecided',
+      caveats: [{ kind: 'plugin' }, { kind: 'ip-block' }],
+    });
+    expect(accessCaveats(networkFrom(web, api, byBlock))).toMatchObject([{ kind: 'ip-block' }]);
+  });
+
+  test.each([
+    ['is public', [admit({ from: [block('203.0.113.0/24')] })]],
+    ['is for another port', [admit({ from: [block('10.0.0.0/8')], ports: [{ port: 1 }] })]],
+    ['is on one side, and the other denies', [admit({ from: [block('10.0.0.0/8')] }), denyEgress]],
+  ])('there is none when an ipBlock %s', (_, objects) => {
+    expect(answer(objects)).toMatchObject({ verdict: 'denied', caveats: [] });
   });
 
   test('those of one kind become one, whose JSON has only its kind and message', () => {
@@ -115,9 +131,6 @@ describe('caveats', () => {
   });
 
   test.each([
-    ['the ipBlock is public', [admit({ from: [block('203.0.113.0/24')] })], {}],
-    ['the ipBlock is for another port', [admit({ from: [block('10.0.0.0/8')], ports: [{ port: 1 }] })], {}],
-    ['the other side denies beyond doubt', [admit({ from: [block('10.0.0.0/8')] }), denyEgress], {}],
     ['anyone is admitted, a node too', [onHost, admit({})], {}],
     ['another rule opens the port without a range', [admit(range, { ports: [{ port: 80 }] })], {}],
     ['a manifest gives the namespace', [byTeam, namespace('portal')], {}],

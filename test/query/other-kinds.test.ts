@@ -77,7 +77,7 @@ describe('a host', () => {
     const open = answer([quarters(443, 443, 443, 443)], 'example.com');
     expect([open.allowed, open.sides[0].allowedBy.length]).toEqual([true, 4]);
     expect(answer([quarters(443, 443, 443, 443)], 'example.com', 80).extent).toBe('none');
-    expect(answer([quarters(443, 80, 22, 25)], 'example.com').extent).toBe('none');
+    expect(answer([quarters(443, 80, 22, 25)], 'example.com').verdict).toBe('undecided');
   });
 
   test('with a private name may have any private address', () => {
@@ -174,7 +174,7 @@ describe('what was not evaluated', () => {
   });
 
   test.each([
-    ['unknown-peers', [nodes], '10.0.0.1'],
+    ['nodes', [nodes], '10.0.0.1'],
     ['unknown-peers', [cilium({ egress: [{ toServices: [{}] }] })], 'shop'],
     ['unknown-peers', [cilium({ egress: [{ toCIDRSet: [{ cidrGroupRef: 'absent' }] }] })], '203.0.113.7'],
     ['unknown-peers', [admin('a', 1, networks('Deny', '10.0.0.0/8'))], 'shop'],
@@ -212,7 +212,7 @@ describe('what was not evaluated', () => {
     expect(caveatsOf([job, byJob], '8.8.8.8')).toEqual([]);
   });
 
-  test('an expectation fails on an evaluated kind, and warns on another', () => {
+  test('an expectation fails on an evaluated kind, and on one that is not', () => {
     const entry = { from: 'agents/support', to: '8.8.8.8', port: 22, allowed: false };
     const severities = (object: object) =>
       findingsOf(including([object], withInstance({}, {}, { expect: [entry] }))).flatMap(({ rule, severity }) =>
@@ -220,7 +220,7 @@ describe('what was not evaluated', () => {
       );
     expect(severities(cilium({ egress: [{ toEntities: ['world'] }] }))).toEqual(['error']);
     expect(severities(cilium({ egress: [{ toEntities: ['world'], ...on('80') }] }))).toEqual([]);
-    expect(severities(calico)).toEqual(['warning']);
+    expect(severities(calico)).toEqual(['error']);
   });
 });
 
@@ -306,12 +306,12 @@ describe('admin policies', () => {
     expect(kindsOf(10, 10)).toEqual([]);
   });
 
-  test('that deny only IPv4 leave a host allowed, with a note that says how', () => {
+  test('that deny only IPv4 leave a host undecided, since not every host has IPv6', () => {
     expect(answer([closed], 'example.com')).toMatchObject({
-      allowed: true,
-      notes: [expect.stringContaining('only over IPv6')],
+      verdict: 'undecided',
+      caveats: [{ kind: 'host-address' }],
     });
-    expect(answer([], 'example.com').notes).toEqual([]);
+    expect(answer([], 'example.com').verdict).toBe('allowed');
   });
 
   test('that pass give other pods every port, also those that a workload gains', () => {

@@ -286,9 +286,9 @@ describe('a slip that would let a guardrail hold for everyone', () => {
     "!object.metadata.?labels[?'example.com/tier'].hasValue()",
   ])('is not seen in %s', (require) => expect(told({ require })).toEqual([]));
 
-  it('is a notice in the name of a namespace', () => {
+  it('is an error in the name of a namespace', () => {
     const denying = (namespace: string) => told({ deny: { to: { namespace }, port: 5432 } });
-    expect(denying('kube-sytem')).toEqual([expect.stringMatching(/^info: .*Did you mean kube-system\?$/)]);
+    expect(denying('kube-sytem')).toEqual([expect.stringMatching(/^error: .*Did you mean kube-system\?$/)]);
     expect(denying('vault')).toEqual([]);
   });
 });
