@@ -136,6 +136,20 @@ describe('a guardrail', () => {
   });
 
   it.each([
+    [
+      { hosts: ['*.example.com', 'b.example.org'] },
+      ['The guardrail strict now also allows *.example.com and b.example.org.'],
+    ],
+    [{ rules: ['seeded-once'] }, ['The guardrail strict no longer limits hosts.']],
+    [{ hosts: [] }, []],
+  ])('whose hosts become %j is loosened as %j', (after, messages) => {
+    const closed = (demand: object) => ({ ...guarded(demand), instanceDefaults: { egress: { https: 'none' } } });
+    expect(effects(closed({ hosts: ['a.example.com'] }), closed(after)).map(({ message }) => message)).toEqual(
+      messages,
+    );
+  });
+
+  it.each([
     [undefined, deny('203.0.113.0/24')],
     [{ rules: ['seeded-once'] }, { rules: ['plain-text-secret', 'seeded-once'] }],
     [deny('203.0.113.0/24'), { deny: { port: 22, to: { cidr: '203.0.113.0/24' } }, reason: 'Another.' }],

@@ -5,6 +5,7 @@ import type { ResolvedInstance } from '../../../config/model';
 import { oncePer } from '../../../data/memoize';
 import { textAt } from '../../../data/values';
 import { addressesIn, compilePeers, hostSetsIn } from '../../../network/allowance';
+import { isNotInForce } from '../../../network/caveats';
 import type { Direction, Endpoint, Flow } from '../../../network/model';
 import { AddressSet, PUBLIC_ADDRESSES } from '../../../network/sets/address-set';
 import { anyCovers, HostSet } from '../../../network/sets/host-set';
@@ -38,7 +39,9 @@ function breach(
         `It cannot be decided whether ${connection} is denied.`,
         ...(answer.open.length > 0 ? [`It may be allowed ${cause}.`] : []),
       ];
-  return [{ place: instance.origin('name'), message: [...sentences, ...doubtsOf(answer)].join(' ') }];
+  // What is in doubt does not matter once a part is open for certain.
+  const caveats = judgement.isOpen ? answer.caveats.filter(isNotInForce) : answer.caveats;
+  return [{ place: instance.origin('name'), message: [...sentences, ...doubtsOf({ caveats })].join(' ') }];
 }
 
 /** In `expect`, a namespace is one pod with no labels. A guardrail is about every pod there. */
