@@ -216,6 +216,14 @@ describe('a block is read as the plugin reads it', () => {
     expect(asked('aws', byAddress).verdict).toBe('allowed');
   });
 
+  test("a rule for a Service's address alone is a warning where it opens nothing", () => {
+    const warnings = (cluster: object) =>
+      renderEnv(environment({ ...cluster, ...RANGES }, { egress: { dns: [{ cidr: '10.96.0.10/32' }] } })).of(
+        'service-address',
+      ).length;
+    expect([{}, { platform: 'k3s' }, { platform: 'eks' }].map(warnings)).toEqual([1, 1, 0]);
+  });
+
   test('on Cilium, a block alone may not reach an API server on a node', () => {
     const apiServer = { cidr: '172.18.0.2/32', port: 6443 };
     const objects = [raw({ egress: [{ to: [block(apiServer.cidr)] }] })];

@@ -89,7 +89,10 @@ export function answerText(answer: DraftAnswer, { withRemedies = true } = {}): s
     [`${answer.verdict}: ${connectionText(answer)}`],
     answer.caveats.filter(isDoubt).map(({ message }) => message),
     openLines(answer),
-    DIRECTIONS.toReversed().flatMap((direction) => directionLines(answer, direction)),
+    [
+      ...(answer.verdict === 'undecided' && answer.sides.length > 0 ? ['Leaving that aside:'] : []),
+      ...DIRECTIONS.toReversed().flatMap((direction) => directionLines(answer, direction)),
+    ],
     [
       ...answer.notes.map((note) => `Note: ${note}`),
       ...answer.caveats.filter((caveat) => !isDoubt(caveat)).map(({ message }) => `Caveat: ${message}`),

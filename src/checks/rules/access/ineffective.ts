@@ -2,18 +2,21 @@ import { didYouMean } from '../../../data/findings/wording';
 import { cached, oncePer } from '../../../data/memoize';
 import { NAMESPACE_NAME_LABEL } from '../../../kube/names';
 import { INSTANCE_LABEL, NAME_LABEL, qualifiedName } from '../../../kube/object';
-import { compilePeers, compilePorts, podSetsIn, portsOn } from '../../../network/allowance';
+import { addressesIn, compilePeers, compilePorts, podSetsIn, portsOn, type PeerSet } from '../../../network/allowance';
 import { isForeignPolicy } from '../../../network/kinds/foreign';
 import { PEERS_KEY } from '../../../network/kinds/network-policy';
 import { namespaceOf, opposite, oriented, podPortOf, type Workload } from '../../../network/model';
 import type { Network } from '../../../network/network';
+import { pluginOf, possiblePlugins } from '../../../network/platforms';
 import { listed, selectorOf, selectorPeers } from '../../../network/policy';
 import { readParts } from '../../../network/read-parts';
+import { AddressSet } from '../../../network/sets/address-set';
 import { LabelSet } from '../../../network/sets/pod-set';
 import { PortSet, protocolOf } from '../../../network/sets/port-set';
 import { applicationPorts, isPortRole, rolePorts } from '../../../operator/pods';
 import { isInstanceWorkload } from '../../../query/cluster';
-import type { CheckContext, Rule } from '../../rule';
+import { describeAddresses } from '../../../query/links';
+import { instanceRule, type CheckContext, type Rule } from '../../rule';
 import { eachAuthoredRule, eachIncludedPolicy, type AuthoredRule } from './authored-rules';
 import { OPENING_KEYS } from './openings';
 
@@ -124,6 +127,26 @@ export const INEFFECTIVE_RULES: readonly Rule[] = [
       );
     }),
   },
+  instanceRule({
+    id: 'service-address',
+    severity: 'warning',
+    description:
+      "An agent's rule names only addresses of Services, which `cluster.serviceCIDRs` gives. Every network plugin but that of EKS sees the pod behind a Service in its place, so the rule opens nothing.",
+    check(instance, flag, context) {
+      const { cluster } = instance;
+      const matching = possiblePlugins(cluster).filter(({ blockMatches }) => blockMatches.services);
+      if (!cluster.serviceCIDRs || (matching.length > 0 && (cluster.platform ?? pluginOf(cluster)))) return;
+      const services = AddressSet.ofCidrs(cluster.serviceCIDRs);
+      const isService = (peer: PeerSet): boolean => peer instanceof AddressSet && peer.subtract(services).isEmpty;
+      for (const { peers, rule } of context.network.rulesAllowing(context.workloadOf(instance), 'egress')) {
+        if (peers.length === 0 || !peers.every(isService)) continue;
+        flag(
+          rule.origin(),
+          `${describeAddresses(addressesIn(peers))} is in cluster.serviceCIDRs, and policies see the pods behind a Service, so this opens nothing. Select those pods with namespace and podLabels. On EKS, set cluster.platform.`,
+        );
+      }
+    },
+  }),
   {
     id: 'unset-namespace-label',
     severity: 'warning',
