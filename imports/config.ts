@@ -728,23 +728,28 @@ export interface Guardrail {
   /** Why it holds. Whoever breaks it reads this. */
   readonly reason: string;
   /**
-   * A connection that no instance may have. Give `to` or `from`: the other end is each instance. A namespace means every pod in it, and a `cidr` means addresses outside the cluster. Pods on the host network are beyond any policy.
+   * A connection that no instance may have. Give `to` or `from`: the other end is each instance. A namespace means every pod in it. A private `cidr` takes in the pods that may have its addresses, and `0.0.0.0/0` means all that is outside the cluster.
    * @default - none
    */
   readonly deny?: {
     /**
-     * The other end of a connection. A name from `cluster` stands for what is set there.
+     * What no instance may reach: one peer, or a list of them.
      * @default - none
      */
-    readonly to?: Peer;
+    readonly to?: Peer | readonly [Peer, ...Peer[]];
     /**
-     * The other end of a connection. A name from `cluster` stands for what is set there.
+     * What may reach no instance: one peer, or a list of them.
      * @default - none
      */
-    readonly from?: Peer;
+    readonly from?: Peer | readonly [Peer, ...Peer[]];
     /** 4317, "53/UDP", "8000-8100", "all", a Kubernetes port, or an instance's pod port by role: gateway, canvas, metrics, terminal, chromium. */
     readonly port: Port;
   };
+  /**
+   * The only hosts that an instance may reach outside the cluster, on any port. Any range of addresses breaks it, but for the API server, the platform's endpoint for tokens, and DNS on a private address. An instance's wildcard must lie wholly within one entry. An empty list allows no host.
+   * @default - none
+   */
+  readonly hosts?: readonly string[];
   /**
    * A CEL expression over `object`, the instance as it takes effect, that must be true. It sees the allowlists, `clusterDefaults` and the CRD's defaults. `egress` and `supplementalPolicies` are no part of the object: guard those with `deny`. An absent field fails it, so use `has(...)` or `.?field.orValue(...)`. It may take a million steps. Of the functions that Kubernetes adds, it has the common ones for strings and `quantity()` with its comparisons. Outside ASCII, those for case, positions and trimming follow JavaScript, and can differ from a cluster.
    * @default - none

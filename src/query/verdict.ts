@@ -1,4 +1,4 @@
-import { clusterPeers } from '../build/policies/cluster';
+import type { ClusterComponent } from '../../imports/config';
 import type { ResolvedEnvironment } from '../config/model';
 import { series } from '../data/findings/wording';
 import { groupBy } from '../data/groups';
@@ -16,11 +16,13 @@ import {
   subjectAndPeer,
   type Direction,
   type Flow,
+  type Pod,
 } from '../network/model';
 import type { Network } from '../network/network';
 import { possiblePlugins } from '../network/platforms';
 import type { Policy } from '../network/policy';
 import { readingsOf, type Reading, type Setting } from '../network/readings';
+import { componentPeers } from '../network/servers';
 import { AddressSet, PUBLIC_ADDRESSES } from '../network/sets/address-set';
 import { PortSet, PROTOCOLS, type ProtocolPort } from '../network/sets/port-set';
 import type { QueryContext } from './cluster';
@@ -55,10 +57,10 @@ export interface Judgement extends Outcome {
 }
 
 function settingOf({ cluster, argocd }: ResolvedEnvironment): Setting {
-  const addressesOf = (name: 'apiServer' | 'ingressController'): AddressSet =>
-    addressesIn(compilePeers(clusterPeers(cluster, name) ?? [], ''));
-  const apiServer = addressesOf('apiServer');
-  const nodes = apiServer.union(addressesOf('ingressController')).subtract(PUBLIC_ADDRESSES);
+  const addressesOf = (component: ClusterComponent = {}): AddressSet =>
+    addressesIn(compilePeers(componentPeers(component), ''));
+  const apiServer = addressesOf(cluster.apiServer);
+  const nodes = apiServer.union(addressesOf(cluster.ingressController)).subtract(PUBLIC_ADDRESSES);
   return { plugins: possiblePlugins(cluster), hasArgoCd: argocd !== undefined, apiServer, nodes };
 }
 
@@ -72,6 +74,12 @@ export function enforcedNetwork(context: QueryContext): Network {
   const [reading, ...others] = readingsFor(context);
   return reading && others.length === 0 ? reading.network : context.network;
 }
+
+/** Whether policies isolate a pod on every cluster that the config leaves possible. */
+export const isSurelyIsolated = (context: QueryContext, pod: Pod, direction: Direction): boolean =>
+  readingsFor(context).every(({ network, bounds }) =>
+    [network, ...bounds].every((each) => each.isIsolated(pod, direction)),
+  );
 
 function piecesOf(network: Network, flow: Flow): Flow[] {
   const direction = isPod(flow.from) ? 'egress' : 'ingress';

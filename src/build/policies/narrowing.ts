@@ -24,7 +24,7 @@ const writtenAt = (key: keyof EgressConfig, { instance }: PolicyScope): Pick<Pol
 export function narrowDns(rule: OperatorRule, scope: PolicyScope): PolicyRule {
   const { dns } = scope.instance.egress;
   const { cluster } = scope.instance;
-  if (dns === 'anywhere') return rule;
+  if (dns === 'anywhere') return { ...rule, ...writtenAt('dns', scope) };
   if (dns === 'private') return { ...writtenAt('dns', scope), peers: privateDnsPeers(cluster), ports: rule.ports };
   const path = ['egress', 'dns'];
   const peers = dns === 'cluster' ? resolvePeer('dns', path, scope) : resolvePeers(dns, path, scope);
@@ -38,7 +38,7 @@ export function narrowDns(rule: OperatorRule, scope: PolicyScope): PolicyRule {
 function narrowHttps(rule: OperatorRule, scope: PolicyScope): PolicyRule[] {
   const { https } = scope.instance.egress;
   const { cluster } = scope.instance;
-  if (https === 'anywhere') return [rule];
+  if (https === 'anywhere') return [{ ...rule, ...writtenAt('https', scope) }];
   const peers =
     https === 'none'
       ? []

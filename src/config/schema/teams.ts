@@ -49,7 +49,7 @@ export const guardrail = object(
       { required: ['port'], whenNull: 'error', emptyFix: 'Give it to or from, and a port.' },
     ),
     hosts: textList(
-      "The only hosts that an instance may reach outside the cluster, on any port. Any range of addresses breaks it, but for the API server, and DNS on a private address. An instance's wildcard must lie wholly within one entry. An empty list allows no host.",
+      "The only hosts that an instance may reach outside the cluster, on any port. Any range of addresses breaks it, but for the API server, the platform's endpoint for tokens, and DNS on a private address. An instance's wildcard must lie wholly within one entry. An empty list allows no host.",
       'hostName',
       { whenNull: 'error', emptyFix: 'List the hosts, or write [] to allow none.' },
     ),

@@ -1,13 +1,22 @@
-import type { ConnectionEnd, Guardrail } from '../../../../imports/config';
-import { clusterPeers } from '../../../build/policies/cluster';
+import type { ClusterConfig, ConnectionEnd, Guardrail } from '../../../../imports/config';
 import { isProxyVariable, proxyUrl } from '../../../build/policies/hosts/proxy';
 import type { ResolvedInstance } from '../../../config/model';
 import { oncePer } from '../../../data/memoize';
 import { textAt } from '../../../data/values';
-import { addressesIn, compilePeers, hostSetsIn } from '../../../network/allowance';
+import {
+  addressesIn,
+  compilePeers,
+  compilePorts,
+  hostSetsIn,
+  partAddresses,
+  type AddressAccess,
+} from '../../../network/allowance';
 import { isNotInForce } from '../../../network/caveats';
 import type { Direction, Endpoint, Flow } from '../../../network/model';
-import { AddressSet, PUBLIC_ADDRESSES } from '../../../network/sets/address-set';
+import { platformOf } from '../../../network/platforms';
+import type { PolicyRule } from '../../../network/policy';
+import { API_SERVER_PORT, apiServerOf, apiServerPorts, serverPeers } from '../../../network/servers';
+import { AddressSet, PRIVATE, PUBLIC_ADDRESSES } from '../../../network/sets/address-set';
 import { anyCovers, HostSet } from '../../../network/sets/host-set';
 import { PortSet } from '../../../network/sets/port-set';
 import { isPortRole, rolePort } from '../../../operator/pods';
@@ -67,26 +76,34 @@ export function checkDeny({ deny }: Guardrail, instance: ResolvedInstance, conte
 
 const DNS = PortSet.of('TCP', 53).union(PortSet.of('UDP', 53));
 
-/** Every address outside the cluster, with its ports. Lookups on a private address are taken to be the cluster's own. */
-const outsideOf = oncePer(({ environment: { cluster } }: CheckContext): Omit<Flow, 'from'>[] => {
-  const addressesOf = (...names: Parameters<typeof clusterPeers>[1][]): AddressSet =>
-    addressesIn(
-      compilePeers(
-        names.flatMap((name) => clusterPeers(cluster, name) ?? []),
-        '',
-      ),
-    );
-  const on = (addresses: AddressSet, ports: PortSet): Omit<Flow, 'from'>[] =>
-    addresses.ranges().map((to) => ({ to, ports }));
-  const apiServer = addressesOf('apiServer');
-  const outside = AddressSet.ALL.subtract(addressesOf('podCIDRs', 'serviceCIDRs')).subtract(apiServer);
-  const apiPorts = PortSet.unionOf([443, cluster.apiServer?.port ?? 6443].map((port) => PortSet.of('TCP', port)));
+const addressesOf = (peers: PolicyRule['peers']): AddressSet => addressesIn(compilePeers(peers, ''));
+
+/** Where the cluster's own servers answer. DNS, and an API server that is not named, may have any private address. */
+function insideOf(cluster: ClusterConfig): AddressAccess[] {
+  const tokens = platformOf(cluster)?.identity?.endpoints ?? [];
   return [
-    ...on(outside.intersect(PUBLIC_ADDRESSES), PortSet.ALL),
-    ...on(outside.subtract(PUBLIC_ADDRESSES), PortSet.ALL.subtract(DNS)),
-    ...on(apiServer, PortSet.ALL.subtract(apiPorts).subtract(DNS)),
+    {
+      addresses: AddressSet.ofCidrs([...(cluster.podCIDRs ?? []), ...(cluster.serviceCIDRs ?? [])]),
+      ports: PortSet.ALL,
+    },
+    { addresses: AddressSet.ALL.subtract(PUBLIC_ADDRESSES), ports: DNS },
+    { addresses: addressesOf(apiServerOf(cluster).peers), ports: compilePorts(apiServerPorts(cluster)).ports },
+    ...(cluster.apiServer
+      ? []
+      : [{ addresses: AddressSet.ofCidrs(PRIVATE), ports: PortSet.of('TCP', API_SERVER_PORT) }]),
+    ...tokens.map(({ servers, port }) => ({
+      addresses: addressesOf(serverPeers(cluster, servers)),
+      ports: PortSet.of('TCP', port),
+    })),
   ];
-});
+}
+
+/** Every other address, with its ports. */
+const outsideOf = oncePer((cluster: ClusterConfig): Omit<Flow, 'from'>[] =>
+  partAddresses(insideOf(cluster)).flatMap(({ addresses, ports }) =>
+    addresses.ranges().map((to) => ({ to, ports: PortSet.ALL.subtract(ports) })),
+  ),
+);
 
 const approvedBy = oncePer((hosts: readonly string[]) => anyCovers(hosts.map((host) => HostSet.of(host))));
 
@@ -114,7 +131,7 @@ export function checkHosts({ hosts }: Guardrail, instance: ResolvedInstance, con
     instance.spec.env?.findIndex((each) => isProxyVariable(each) && each.value !== proxyUrl(instance)) ?? -1;
   const message = 'It cannot be decided which hosts its own proxy passes on. Use cluster.hostEgress in its place.';
   return [
-    ...reaching('addresses outside the cluster', outsideOf(context)),
+    ...reaching('addresses outside the cluster', outsideOf(instance.cluster)),
     ...[...unapproved].flatMap(([name, to]) => reaching(name, [{ to, ports: PortSet.ALL }])),
     ...(proxy < 0 ? [] : [{ place: instance.origin('spec', 'env', proxy), message }]),
   ];

@@ -20,6 +20,7 @@ import { applicationPorts, rolePort } from '../../../operator/pods';
 import { isPolicyEnabled } from '../../../operator/policy';
 import { isInstanceWorkload } from '../../../query/cluster';
 import { describeAddresses } from '../../../query/links';
+import { isSurelyIsolated } from '../../../query/verdict';
 import { eachInstance, instanceRule, inTurn, type CheckContext, type Rule } from '../../rule';
 import { eachAuthoredRule, eachIncludedPolicy, type AuthoredRule } from './authored-rules';
 import { admittedTo, tcpPort } from './openings';
@@ -170,14 +171,14 @@ export const TOO_WIDE_RULES: readonly Rule[] = [
     id: 'not-isolated',
     severity: 'error',
     description:
-      '`networkPolicy.enabled` is false, or a construct removed or patched the base policy, and the other policies of the render do not isolate the instance in both directions. Waive it if a policy from elsewhere does.',
+      '`networkPolicy.enabled` is false, or a construct removed or patched the base policy, and the other policies of the render do not isolate the instance in both directions. A hook does not count, nor a policy that the network plugin may not enforce. Waive it if a policy from elsewhere does.',
     check(instance, flag, context) {
       if (hasIntactBase(instance, context)) return;
       const open = DIRECTIONS.filter(
-        (direction) => !context.network.isIsolated(context.workloadOf(instance), direction),
+        (direction) => !isSurelyIsolated(context, context.workloadOf(instance), direction),
       );
       if (open.length === 0) return;
-      const effect = `no other policy here isolates the agent's ${series(open, 'or')}, so all of it is allowed`;
+      const effect = `no other policy that is sure to be in force isolates the agent's ${series(open, 'or')}, so all of it is allowed`;
       const waive = 'or waive not-isolated with the reason';
       if (isPolicyEnabled(instance.spec)) {
         flag([], `The base policy was removed or patched, and ${effect}. Undo that change, ${waive}.`);

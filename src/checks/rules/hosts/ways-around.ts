@@ -32,9 +32,8 @@ const opensInternet = ({ peers }: CompiledRule): boolean =>
 
 function fixFor({ policy, name, ports }: CompiledRule, { spec }: ResolvedInstance): string {
   const source = sourceOf(policy, name) ?? '';
-  if (source.endsWith('.allowDNS')) return 'Set egress.dns to cluster or private.';
-  if (source === 'every instance' || source === 'egress.https')
-    return 'Set egress.https to a list of hosts, such as [needed].';
+  if (source === 'egress.dns') return 'Set egress.dns to cluster or private.';
+  if (source === 'egress.https') return 'Set egress.https to a list of hosts, such as [needed].';
   if (!/^spec\.\w+\.enabled/.test(source)) return 'Narrow that rule, or remove it.';
   if (ports.equals(API_SERVER)) return 'Set egress.apiServer to cluster or private.';
   return `A mesh needs that. Limit what it carries in ${spec.tailscale?.enabled ? "Tailscale's" : "NetBird's"} own policy, and waive this.`;
