@@ -112,7 +112,8 @@ describe('a question that may not be what was meant', () => {
 describe('the suggested manifests', () => {
   it.each([
     ['shop/cart', 'shop/frontend', '9000-9010/UDP'],
-    ['shop/frontend', '10.0.0.0/8', 'all'],
+    ['shop/frontend', '10.0.0.0/16', 'all'],
+    ['shop/frontend', '10.1.0.0/16', 'all'],
     ['2001:db8::/32', 'shop/basket', 'web'],
     ['other:a=yes,b=1e3,c=0o17,on=', 'shop', '53/SCTP'],
   ])('allow %s to %s on %s', (from, to, port) => {
