@@ -1,4 +1,4 @@
-import { isData } from '../data/values';
+import { compareText, isData, isList } from '../data/values';
 import { unicodeEscape } from './yaml';
 
 // The comments at the top of a rendered file. Stored output has them, so their form must not change.
@@ -64,8 +64,19 @@ export function guardrailComment({ name, deny, hosts, require, rules }: Guardrai
   return comment(GUARDRAIL, { name, deny, hosts, require, rules });
 }
 
+function inKeyOrder(value: unknown): unknown {
+  if (isList(value)) return value.map(inKeyOrder);
+  if (!isData(value)) return value;
+  return Object.fromEntries(
+    Object.keys(value)
+      .sort(compareText)
+      .map((key) => [key, inKeyOrder(value[key])]),
+  );
+}
+
+/** The same for any order of keys. */
 export function expectationComment({ from, to, port, allowed }: ExpectationRecord): string {
-  return comment(EXPECTED, { from, to, port, allowed });
+  return comment(EXPECTED, { from: inKeyOrder(from), to: inKeyOrder(to), port: inKeyOrder(port), allowed });
 }
 
 function parse(json: string): unknown {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { series } from '../data/findings/wording';
-import { compareText, isData, textsAt } from '../data/values';
-import { waiverComment, type ExpectationRecord, type GuardrailRecord, type WaiverRecord } from '../kube/comments';
+import { textsAt } from '../data/values';
+import { expectationComment, waiverComment, type GuardrailRecord, type WaiverRecord } from '../kube/comments';
 import { anyCovers, HostSet } from '../network/sets/host-set';
 import type { Change, EffectReader } from './change';
 import { effectsOn, newAmong, onlyIf, type DraftEffect } from './effect';
@@ -30,17 +30,11 @@ function loosenings(earlier: GuardrailRecord, now: GuardrailRecord | undefined):
   ];
 }
 
-/** The same for any order of keys. */
-const keyOf = (record: ExpectationRecord): string =>
-  JSON.stringify(record, (_, value: unknown) =>
-    isData(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => compareText(a, b))) : value,
-  );
-
 /** Whether a changed entry is stricter is not worked out, so the former one counts as dropped. */
 function droppedExpectations({ previous, next }: Change): string[] {
-  const kept = new Set(next.expectations?.map(keyOf));
+  const kept = new Set(next.expectations?.map(expectationComment));
   return (previous.expectations ?? [])
-    .filter((record) => !kept.has(keyOf(record)))
+    .filter((record) => !kept.has(expectationComment(record)))
     .map(({ from, to, port, allowed }) => {
       const [source, destination, ports] = [from, to, port].map((each) =>
         typeof each === 'string' ? each : JSON.stringify(each),
