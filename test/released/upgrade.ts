@@ -7,7 +7,8 @@ import { withOperatorAccess } from '../support/operator-access';
 const changelog = readFileSync(join(ROOT, 'CHANGELOG.md'), 'utf8');
 
 /** The `instanceDefaults` that the changelog gives to those who want to keep their access. */
-export const KEEPING_LINES = parse(/```yaml\n(instanceDefaults:\n[^`]*)```/.exec(changelog)![1]!).instanceDefaults;
+export const KEEPING_LINES = parse(/closed \[by default[^]*?```yaml\n([^`]*)```/.exec(changelog)![1]!).environments.prod
+  .instanceDefaults;
 
 /** A stored folder, with those lines in each environment of its config. */
 export function keepingAccess(tree: Record<string, string>) {
