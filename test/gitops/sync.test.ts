@@ -43,7 +43,9 @@ describe('the first sync on an empty cluster', () => {
   it('makes no StatefulSet before its policies', () => {
     const changes = stack.history.of('agents/');
     expect(changes.pop()).toBe('ADDED StatefulSet agents/support');
-    expect(changes.sort()).toEqual(['base', 'portal'].map((name) => `ADDED NetworkPolicy agents/support.${name}`));
+    expect(changes.sort()).toEqual(
+      ['base', 'base.ipv6', 'portal'].map((name) => `ADDED NetworkPolicy agents/support.${name}`),
+    );
   });
 
   it('comes to rest', () => stack.expectNoFlapping());
@@ -114,7 +116,9 @@ describe('a change in Git', () => {
       expect(Boolean(await stack.get('NetworkPolicy', id))).toBe(policy === 'operator');
       expect(stack.doctor().filter((finding) => !finding.startsWith('instance-left-git'))).toEqual([]);
     }
-    expect(stack.history.of(`${id}.base`)).toEqual([`ADDED NetworkPolicy ${id}.base`]);
+    expect(stack.history.of(id).filter((change) => change.endsWith('.base'))).toEqual([
+      `ADDED NetworkPolicy ${id}.base`,
+    ]);
   });
 
   it('adds a kind, and prunes it while the project lists it as retiring', async () => {
@@ -151,7 +155,7 @@ describe('what leaves Git', () => {
         .of(id)
         .filter((change) => change.startsWith('DELETED'))
         .sort(),
-    ).toEqual([`DELETED NetworkPolicy ${id}.portal`]);
+    ).toEqual([`DELETED NetworkPolicy ${id}.base.ipv6`, `DELETED NetworkPolicy ${id}.portal`]);
     expect(stack.doctor()).toContainEqual(expect.stringMatching(/^instance-left-git .*agents\/kept/));
 
     stack.exec('kubectl', ['delete', '-n', 'agents', 'openclawinstance/kept']);

@@ -114,6 +114,7 @@ describe('from manifests', () => {
   it("writes out the operator's access, and says how to close it", () => {
     const { environment, stderr, created } = migrateByCommand({ 'a.yaml': instance() }, '--manifests', 'a.yaml');
     expect(environment().instanceDefaults).toEqual(OPERATOR_ACCESS);
+    expect(stderr).toContain('a way in for every pod of the namespace');
     for (const text of [stderr, created['openclaw.config.yaml']])
       expect(text).toContain('close it: remove those lines');
   });

@@ -73,7 +73,7 @@ ingressController: { namespace: 'ingress-nginx' }`,
     instanceDefaults: commented(HOW_TO_CLOSE, plan.instanceDefaults),
     instances: commented(
       `The agents. Each one's NetworkPolicies are rendered beside it.
-By default an agent admits nobody, and reaches the cluster's DNS and any public host on port 443.
+With nothing set, an agent admits nobody, and reaches the cluster's DNS and any public host on port 443.
 ${HOW_TO_LIMIT_HOSTS}`,
       plan.instances,
     ),

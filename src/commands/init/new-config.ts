@@ -139,7 +139,12 @@ export function newConfig(directory: string, choices: ConfigChoices, report: Rep
   return {
     config: { path: `openclaw.config.${format}`, text: WRITERS[format](outline) },
     copies: converted.copies,
-    notices: [...notices, ...operator.notices, ...converted.notices, ...(isNew ? [] : [HOW_TO_CLOSE])],
+    notices: [
+      ...notices,
+      ...operator.notices,
+      ...converted.notices,
+      ...(isNew ? [] : [HOW_TO_CLOSE.replaceAll('\n', ' ')]),
+    ],
     before,
   };
 }
