@@ -53,11 +53,6 @@ spec:
               - 169.254.0.0/16
               - 172.16.0.0/12
               - 192.168.0.0/16
-        - ipBlock:
-            cidr: "::/0"
-            except:
-              - fc00::/7
-              - fe80::/10
       ports:
         - port: 443
           protocol: TCP
@@ -179,6 +174,34 @@ spec:
               app.kubernetes.io/name: openclaw
       ports:
         - port: 18790
+          protocol: TCP
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: support.base.ipv6
+  namespace: agents
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+    cdk8s-openclaw/sources: |
+      a part of support.base
+      egress[0]: egress.https
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/instance: support
+      app.kubernetes.io/name: openclaw
+  policyTypes:
+    - Egress
+  egress:
+    - to:
+        - ipBlock:
+            cidr: "2000::/3"
+            except:
+              - "2001::/32"
+              - "2002::/16"
+      ports:
+        - port: 443
           protocol: TCP
 ---
 apiVersion: openclaw.rocks/v1alpha1

@@ -53,11 +53,7 @@ spec:
         - ipBlock:
             cidr: 192.168.0.0/16
         - ipBlock:
-            cidr: fc00::/7
-        - ipBlock:
             cidr: 169.254.0.0/16
-        - ipBlock:
-            cidr: fe80::/10
       ports:
         - port: 53
           protocol: UDP
@@ -72,11 +68,45 @@ spec:
               - 169.254.0.0/16
               - 172.16.0.0/12
               - 192.168.0.0/16
+      ports:
+        - port: 443
+          protocol: TCP
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: support.base.ipv6
+  namespace: agents
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+    cdk8s-openclaw/sources: |
+      a part of support.base
+      egress[0]: egress.dns
+      egress[1]: egress.https
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/instance: support
+      app.kubernetes.io/name: openclaw
+  policyTypes:
+    - Egress
+  egress:
+    - to:
         - ipBlock:
-            cidr: "::/0"
+            cidr: fc00::/7
+        - ipBlock:
+            cidr: fe80::/10
+      ports:
+        - port: 53
+          protocol: UDP
+        - port: 53
+          protocol: TCP
+    - to:
+        - ipBlock:
+            cidr: "2000::/3"
             except:
-              - fc00::/7
-              - fe80::/10
+              - "2001::/32"
+              - "2002::/16"
       ports:
         - port: 443
           protocol: TCP
