@@ -34,8 +34,14 @@ const servedAt = (host: string): InstanceSpec => ({
 /** An agent that uses the cluster's own model server. The setting and the access that it needs come together. */
 class LocalModelAgent extends Instance {
   constructor(scope: Construct, id: string, props: InstanceProps) {
-    const local = { baseUrl: 'http://vllm.models.svc.cluster.local:8000/v1', apiKey: '${VLLM_API_KEY}' };
-    super(scope, id, { ...props, spec: { ...props.spec, config: { raw: { models: { providers: { local } } } } } });
+    const local = {
+      baseUrl: 'http://vllm.models.svc.cluster.local:8000/v1',
+      apiKey: '${VLLM_API_KEY}',
+      api: 'openai-completions',
+      models: [{ id: 'default', name: 'default' }],
+    };
+    const raw = { agents: { defaults: { model: { primary: 'local/default' } } }, models: { providers: { local } } };
+    super(scope, id, { ...props, spec: { ...props.spec, config: { raw } } });
     this.connections.allowTo({ namespace: 'models', podLabels: { app: 'vllm' } }, { ports: [8000], name: 'models' });
   }
 }

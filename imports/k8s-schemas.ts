@@ -67,7 +67,7 @@ export const LabelSelector: Schema = {
   "typeName": "LabelSelector",
   "type": "object",
   "x-kubernetes-map-type": "atomic",
-  "warnIfBlank": ["matchExpressions","matchLabels"],
+  "unsafeIfBlank": ["matchExpressions","matchLabels"],
   "properties": {
     "matchExpressions": {"type":"array","items":LabelSelectorRequirement,"x-kubernetes-list-type":"atomic"},
     "matchLabels": {"type":"object","additionalProperties":{"type":"string","constraint":"labelValue"},"keyConstraint":"labelKey"},
@@ -496,7 +496,7 @@ export const NetworkPolicyPort: Schema = {
   "typeName": "NetworkPolicyPort",
   "type": "object",
   "constraint": "policyPort",
-  "warnIfBlank": ["port"],
+  "unsafeIfBlank": ["port"],
   "properties": {
     "endPort": {"type":"integer","format":"int32","constraint":"port"},
     "port": {"anyOf":[{"type":"integer"},{"type":"string"}],"x-kubernetes-int-or-string":true,"constraint":"port"},
@@ -509,7 +509,7 @@ export const IPBlock: Schema = {
   "type": "object",
   "required": ["cidr"],
   "constraint": "ipBlock",
-  "warnIfBlank": ["except"],
+  "unsafeIfBlank": ["except"],
   "properties": {
     "cidr": {"type":"string","constraint":"cidr"},
     "except": {"type":"array","items":{"type":"string","constraint":"cidr"},"x-kubernetes-list-type":"atomic"},
@@ -520,7 +520,7 @@ export const NetworkPolicyPeer: Schema = {
   "typeName": "NetworkPolicyPeer",
   "type": "object",
   "constraint": "policyPeer",
-  "warnIfBlank": ["namespaceSelector","podSelector"],
+  "unsafeIfBlank": ["namespaceSelector","podSelector"],
   "properties": {
     "ipBlock": IPBlock,
     "namespaceSelector": LabelSelector,

@@ -45,7 +45,7 @@ environments:
           - { rule: no-provider-key, reason: Its model server needs no key. }
 \`\`\`
 
-A waiver that matches nothing is itself a finding. Errors in the input cannot be waived, nor can those that no reason
+A waiver that matches nothing is itself a finding. Most errors in the input cannot be waived, nor can those that no reason
 could make work. Warnings and infos always can.
 
 Where rules were merged, this page gives their former ids. A waiver under a former id lifts nothing, and a guardrail
@@ -68,7 +68,11 @@ const ruleSection = (rule: Entry): string =>
 
 /** The text of docs/reference/rules.md. */
 export function rulesPage(): string {
-  const input = Object.entries(INPUT_RULES).map(([id, rule]): Entry => ({ id, ...rule, waivable: false }));
+  const input = Object.entries(INPUT_RULES).map(([id, rule]): Entry => ({
+    id,
+    ...rule,
+    waivable: 'waivable' in rule ? undefined : false,
+  }));
   const groups = Object.entries<readonly Entry[]>({ Input: input, ...RULE_GROUPS });
   const parts = groups.flatMap(([title, rules]) => [`## ${title}`, ...rules.map(ruleSection)]);
   const diagnoses = DIAGNOSES.map((diagnosis) => section(diagnosis));

@@ -21,6 +21,8 @@ export interface OutputFacts {
   readonly acceptsDataLoss?: boolean | undefined;
   /** The output folder from the root of its Git repository, where that is known. */
   readonly pathInRepository?: string | undefined;
+  /** For each object that the config sends to a named Argo CD destination, the first environment that sends it. */
+  readonly senders?: ReadonlyMap<string, string> | undefined;
 }
 
 export interface CheckInput {
@@ -96,7 +98,7 @@ interface RuleHeader extends RuleDescription {
   readonly formerly?: readonly string[];
   /** For an error that the cluster would refuse, or that no reason can make work. A team cannot waive `byPlatform`. */
   readonly waivable?: false | 'byPlatform';
-  /** Keys that the rule may report as missing. While one of them is misspelt or invalid, its warnings are held back. */
+  /** Keys that the rule may report as missing. While one of them is misspelt or invalid, its findings are held back. */
   readonly misses?: readonly string[];
 }
 

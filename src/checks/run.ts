@@ -1,5 +1,5 @@
 import type { ResolvedEnvironment } from '../config/model';
-import type { DraftFinding } from '../data/findings/finding';
+import { isBrokenInput, type DraftFinding } from '../data/findings/finding';
 import { closest } from '../data/findings/wording';
 import { remembering } from '../data/memoize';
 import { CheckContext, type CheckInput } from './rule';
@@ -45,14 +45,14 @@ function subjectsBrokenAt(keys: readonly string[], errors: readonly DraftFinding
 
 /**
  * Validation leaves out a broken field, so a rule may then report it as missing: a misspelt `envFrom` also reads as
- * "no key". Such a warning is held back until the field is mended. An error never is, and the run fails either way.
+ * "no key". Such a finding is held back until the field is mended, unless it breaks a guardrail. The run fails either way.
  */
 export function withoutFollowOns(
   findings: readonly DraftFinding[],
   inputFindings: readonly DraftFinding[],
   { instances }: ResolvedEnvironment,
 ): DraftFinding[] {
-  const errors = inputFindings.filter(({ severity }) => severity === 'error');
+  const errors = inputFindings.filter(isBrokenInput);
   if (errors.length === 0) return [...findings];
   const ids = new Set(instances.map(({ id }) => id));
   const brokenFor = remembering((rule) => {
@@ -60,8 +60,8 @@ export function withoutFollowOns(
     // An error that is about no one instance, such as one in `instanceDefaults`, may affect them all.
     return new Set(subjects.every((subject) => ids.has(subject)) ? subjects : [...subjects, ...ids]);
   });
-  return findings.filter(({ rule, severity, subject = '' }) => {
-    if (severity === 'error') return true;
-    return ids.has(subject) ? !brokenFor(rule).has(subject) : brokenFor(rule).size === 0;
-  });
+  return findings.filter(
+    ({ rule, subject = '', isFirm }) =>
+      isFirm ?? (ids.has(subject) ? !brokenFor(rule).has(subject) : brokenFor(rule).size === 0),
+  );
 }

@@ -1,7 +1,7 @@
 import type { Waiver } from '../../imports/config';
 import type { ResolvedEnvironment } from '../config/model';
 import { isTeams, teamAt } from '../config/teams';
-import { INPUT_RULES, inputFinding, type DraftFinding } from '../data/findings/finding';
+import { inputFinding, isBrokenInput, type DraftFinding } from '../data/findings/finding';
 import { formatPath, within, type Located } from '../data/findings/place';
 import { groupBy } from '../data/groups';
 import { RULES, whyNoRule } from './rules';
@@ -43,8 +43,6 @@ function covers(
   );
 }
 
-const isInputRule = (id: string): boolean => Object.hasOwn(INPUT_RULES, id);
-
 /** Why a waiver that covers a finding does not lift it. */
 function whyNotLifted(
   { origin }: Located<Waiver>,
@@ -52,7 +50,7 @@ function whyNotLifted(
   environment: ResolvedEnvironment,
 ): string | undefined {
   const { waivable } = RULES.find(({ id }) => id === rule) ?? {};
-  if (severity === 'error' && (isFirm ?? (isInputRule(rule) || waivable === false)))
+  if (severity === 'error' && (isFirm ?? (isBrokenInput({ rule, severity }) || waivable === false)))
     return 'this error cannot be waived';
   if (waivable === 'byPlatform' && teamAt(environment, origin()))
     return "only a waiver in the platform's config lifts this";
@@ -77,7 +75,7 @@ export function applyWaivers(drafts: readonly DraftFinding[], environment: Resol
     return lifting.length === 0;
   });
 
-  const inputErrors = drafts.filter(({ rule, severity }) => severity === 'error' && isInputRule(rule));
+  const inputErrors = drafts.filter(isBrokenInput);
   const hasInputError = new Set(inputErrors.map(({ subject }) => subject));
   const unused = [...groupBy(waivers, writtenAt)].flatMap(([key, [waiver]]) => {
     if (!waiver || used.has(key)) return [];

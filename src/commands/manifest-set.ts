@@ -2,7 +2,7 @@ import { withConfigApart } from '../config/load/config-file';
 import { filesAt, sortByEnvironment } from '../config/load/manifest-files';
 import { ManifestReader } from '../config/load/manifest-reader';
 import { CommandError, findingsOrStop } from '../data/findings/command-error';
-import type { DraftFinding, Finding, Report } from '../data/findings/finding';
+import { isWaivableInput, type DraftFinding, type Finding, type Report } from '../data/findings/finding';
 import { series } from '../data/findings/wording';
 import type { LocatedObject } from '../kube/validate';
 import { Cluster, type QueryContext } from '../query/cluster';
@@ -49,8 +49,8 @@ function fromConfig(options: ManifestSetOptions, report: Report): LoadedObjects 
   const name = chooseEnvironment([...environments.keys()], options.env, 'The config');
   const source = environments.get(name) as EnvironmentSource;
   const { environment, objects, findings } = buildEnvironment(name, source, scope);
-  // Its warnings are for `check` to give, which knows the waivers.
-  findings.filter(({ severity }) => severity === 'error').forEach(report);
+  // What a waiver may lift is for `check` to give, which knows the waivers.
+  findings.filter((finding) => finding.severity === 'error' && !isWaivableInput(finding)).forEach(report);
   return { environment, objects: objects.filter(({ role }) => role !== 'argocd'), passedOver: [] };
 }
 

@@ -2,6 +2,7 @@ import { dirname, join, resolve } from 'node:path';
 import { Construct } from 'constructs';
 import { build, type Build } from '../build/build';
 import type { OutputFacts } from '../checks/rule';
+import { deliveriesOf } from '../checks/rules/argocd';
 import { runChecks } from '../checks/run';
 import { resolveEnvironment, writtenEnvironments } from '../config/environment';
 import { findConfig, readConfig, type LoadedConfig } from '../config/load/config-file';
@@ -13,6 +14,7 @@ import type { DraftFinding, Report } from '../data/findings/finding';
 import type { Located } from '../data/findings/place';
 import { announce } from '../data/findings/progress';
 import { didYouMean, series } from '../data/findings/wording';
+import { cached } from '../data/memoize';
 import { OUTPUT_FOLDER } from '../kube/layout';
 import { filesOf } from './output/files';
 
@@ -76,6 +78,19 @@ export function renderEnvironment(name: string, source: EnvironmentSource, scope
     }));
   };
   return { ...built, files, check };
+}
+
+/** One after another, so that a caller need not hold them all. Each is checked against those before it. */
+export function* renderEnvironments(
+  sources: readonly [string, EnvironmentSource][],
+  scope: FileScope,
+): Generator<RenderedEnvironment> {
+  const senders = new Map<string, string>();
+  for (const [name, source] of sources) {
+    const rendered = renderEnvironment(name, source, scope);
+    for (const [key] of deliveriesOf(rendered)) cached(senders, key, () => name);
+    yield { ...rendered, check: (output) => rendered.check({ ...output, senders }) };
+  }
 }
 
 export interface ProjectOptions {

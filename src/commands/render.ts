@@ -4,7 +4,7 @@ import type { Config } from '../../imports/config';
 import { hasErrors, toFindings, type DraftFinding, type Finding } from '../data/findings/finding';
 import { originIn } from '../data/findings/place';
 import { OUTPUT_FOLDER } from '../kube/layout';
-import { environmentsOf, renderEnvironment, selectEnvironments } from './project';
+import { environmentsOf, renderEnvironments, selectEnvironments } from './project';
 
 export interface RenderOptions {
   /**
@@ -36,9 +36,7 @@ export function render(config: Config | App, { env, directory = '.' }: RenderOpt
   const drafts: DraftFinding[] = [];
   const environments = environmentsOf({ value: config, origin: originIn(undefined) }, (draft) => drafts.push(draft));
   const scope = { directory: resolve(directory), excluded: [resolve(directory, OUTPUT_FOLDER)] };
-  const rendered = selectEnvironments(environments, env).map(([name, written]) =>
-    renderEnvironment(name, written, scope),
-  );
+  const rendered = [...renderEnvironments(selectEnvironments(environments, env), scope)];
   const findings = toFindings([...drafts, ...rendered.flatMap((each) => each.check({}))]);
   const files = rendered.flatMap(({ environment, files: own }) =>
     [...own].map(([path, text]) => [`${environment.name}/${path}`, text] as const),

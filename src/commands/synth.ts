@@ -13,7 +13,7 @@ import {
   type FolderPlan,
 } from './output/plan';
 import { previousRender } from './output/previous-render';
-import { openProject, renderEnvironment, selectEnvironments, type ProjectOptions } from './project';
+import { openProject, renderEnvironments, selectEnvironments, type ProjectOptions } from './project';
 
 export interface CheckOptions extends ProjectOptions {
   /**
@@ -69,14 +69,13 @@ function inspect(options: SynthOptions, willWrite = false): Inspection {
   const acceptsDataLoss = options.acceptDataLoss === true;
   const current: FolderPlan[] = [];
   const added: Render[] = [];
-  const drafts = selectEnvironments(environments, options.env).flatMap(([name, written]) => {
-    const rendered = renderEnvironment(name, written, scope);
-    const plan = usingOutput(out, () => planFolder(out, name, rendered.files));
+  const drafts = Array.from(renderEnvironments(selectEnvironments(environments, options.env), scope), (rendered) => {
+    const plan = usingOutput(out, () => planFolder(out, rendered.environment.name, rendered.files));
     current.push(plan);
     const previous = previousRender(rendered.objects, plan);
     if (previous.length === 0 && stale.length > 0) added.push({ objects: rendered.objects });
     return rendered.check({ previous, acceptsDataLoss, pathInRepository: inRepository });
-  });
+  }).flat();
   const gone = (hasInputErrors(drafts) ? [] : stale).map((plan) => ({
     environment: plan.environment,
     objects: previousRender([], plan),

@@ -1,7 +1,10 @@
-import { inputFinding, type Report } from '../data/findings/finding';
+import { inputFinding, type Report, type Severity } from '../data/findings/finding';
 import { formatPath, within, type Located, type Origin, type Path } from '../data/findings/place';
 import { LIMITS } from '../data/limits';
 import { isData, isList, setKey, textAt, valueAt } from '../data/values';
+import { fieldOf, mayBeBlank, type Schema } from '../kube/schema/schema';
+import { describeBlank } from '../kube/schema/validate';
+import { instanceDefaults } from './schema/instance';
 
 const POLICIES = 'supplementalPolicies';
 /** `raw` is below `spec` and `config`. */
@@ -63,28 +66,42 @@ export function withDefaults(defaults: Located<unknown> | undefined, instance: L
   return { value: { ...(merged.value as object), [POLICIES]: policies.map(({ value }) => value) }, origin };
 }
 
-function* blankOverrides(base: unknown, own: unknown, path: Path): Generator<Path> {
-  if (own === null && base !== undefined) yield path;
-  if (!isData(base) || !isData(own) || (path.length === RAW_DEPTH + 1 && path.at(-1) === 'raw')) return;
-  for (const key in base) yield* blankOverrides(base[key], valueAt(own, [key]), [...path, key]);
+/** A key that keeps an inherited value, since it is blank or `undefined`. */
+interface BlankOverride {
+  readonly path: Path;
+  readonly blank: null | undefined;
+  readonly isSafe: boolean;
 }
 
-/** Warns where an instance seems to opt out of a default, and inherits it all the same. */
+function* blankOverrides(base: unknown, own: unknown, schema: Schema | undefined, at: Path): Generator<BlankOverride> {
+  if (!isData(base) || !isData(own) || (at.length === RAW_DEPTH + 1 && at.at(-1) === 'raw')) return;
+  for (const key of Object.keys(base).filter((each) => Object.hasOwn(own, each))) {
+    const [path, blank, field] = [[...at, key], own[key], fieldOf(schema, key)];
+    const isSafe = !schema || (mayBeBlank(schema, key) && field?.whenNull !== 'error');
+    // A blank list reads as an empty one, while `undefined` is how TypeScript says "as inherited".
+    if (blank === null) yield { path, blank, isSafe: isSafe && !isList(base[key]) };
+    else if (blank === undefined && !isSafe) yield { path, blank, isSafe };
+    else yield* blankOverrides(base[key], blank, field, path);
+  }
+}
+
+/** Reports where an instance seems to opt out of a default, and inherits it all the same. */
 export function reportKeptDefaults(
   defaults: Located<unknown> | undefined,
   { value, origin }: Located<unknown>,
   report: Report,
 ): void {
   if (!defaults) return;
-  const warn = (path: Path, reason: string): void =>
-    report(inputFinding('blank-key', `${formatPath(path)} ${reason}`, origin(...path)));
-  for (const path of blankOverrides(defaults.value, value, [])) {
+  const flag = (path: Path, reason: string, severity: Severity = 'error'): void =>
+    report({ ...inputFinding('blank-key', `${formatPath(path)} ${reason}`, origin(...path)), severity });
+  for (const { path, blank, isSafe } of blankOverrides(defaults.value, value, instanceDefaults, [])) {
     const fix =
       isList(valueAt(defaults.value, path)) && path[0] !== POLICIES ? 'Write [] to clear it' : 'Give it a value';
-    warn(path, `has nothing after it, so it keeps the value from instanceDefaults. ${fix}, or remove it.`);
+    const reason = `${describeBlank(blank)}, so it keeps the value from instanceDefaults. ${fix}, or remove it.`;
+    flag(path, reason, isSafe ? 'warning' : 'error');
   }
   const own = valueAt(value, [POLICIES]);
   if (!isList(own) || own.length > 0 || !policiesOf(defaults)?.length) return;
   const fix = 'Drop one with {name: NAME, enabled: false}.';
-  warn([POLICIES], `is empty, and still gets those of instanceDefaults, since they merge by name. ${fix}`);
+  flag([POLICIES], `is empty, and still gets those of instanceDefaults, since they merge by name. ${fix}`);
 }

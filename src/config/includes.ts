@@ -1,7 +1,7 @@
 import type { InstanceConfig } from '../../imports/config';
 import { about, inputFinding, type InputRuleId, type Report } from '../data/findings/finding';
-import type { Located, Origin } from '../data/findings/place';
-import { textAt } from '../data/values';
+import { within, type Located, type Origin } from '../data/findings/place';
+import { pathsWhere, textAt, valueAt } from '../data/values';
 import {
   builtInScope,
   groupOf,
@@ -15,6 +15,7 @@ import {
 import { deferred } from '../kube/schema/build';
 import { validate } from '../kube/schema/validate';
 import { checkPolicy, objectWithSpec, type LocatedObject } from '../kube/validate';
+import { isForeignPolicy } from '../network/kinds/foreign';
 import { DEFINITIONS } from '../operator/crds';
 import { INSTANCE_KIND, isOpenClawKind } from '../operator/kinds';
 import type { Release } from '../operator/release';
@@ -58,14 +59,36 @@ export function asInstanceConfig(
   }
   const inObject: Origin = (...path) =>
     path[0] === 'spec' || path.length === 0 ? origin(...path) : origin('metadata', ...path);
-  return { value: { name, namespace, labels, annotations, spec: object.spec } as InstanceConfig, origin: inObject };
+  return {
+    value: { name, namespace, labels, annotations, ...('spec' in object && { spec: object.spec }) } as InstanceConfig,
+    origin: inObject,
+  };
+}
+
+/** Kinds that hold files or templates, whose variables are for another program. */
+const HOLDS_TEXT = ['ConfigMap', 'Secret', 'CustomResourceDefinition'];
+
+/** One word with a variable in capitals, as Flux and envsubst have them. A script has spaces. */
+const isSubstituted = (value: unknown): boolean =>
+  typeof value === 'string' && /(?<!\$)\$\{[A-Z_][A-Z\d_]*[}:]/.test(value) && !/\s/.test(value);
+
+/** An object with no schema may be read by something that substitutes variables, so this only warns. */
+function checkVariables({ object, origin }: LocatedObject, report: Report): void {
+  if (HOLDS_TEXT.includes(object.kind) || isForeignPolicy(object)) return;
+  for (const label of pathsWhere(object, isSubstituted)) {
+    if (label.some((step) => step === 'annotations' || step === 'command' || step === 'args')) continue;
+    validate(valueAt(object, label), { variables: 'suspect' }, { origin: within(origin, ...label), label, report });
+  }
 }
 
 /** A NetworkPolicy or one of the operator's kinds, less what is wrong with it. Any other object is returned as it is. */
 export function validateContent(located: LocatedObject, release: Release, report: Report): KubeObject | undefined {
   const { object, origin } = located;
   if (isNetworkPolicy(object)) return checkPolicy(located, report);
-  if (!isOpenClawKind(object.kind)) return object;
+  if (!isOpenClawKind(object.kind)) {
+    checkVariables(located, report);
+    return object;
+  }
   return validate(object, objectWithSpec(object.kind, release.specs[object.kind]), { origin, report }) as
     KubeObject | undefined;
 }

@@ -102,11 +102,9 @@ export function resolveInstance(
   resolution: Resolution,
 ): ResolvedInstance | undefined {
   const { ignores, report } = resolution;
-  reportKeptDefaults(defaults, written, report);
-  const instance = validateInstance(
-    withDefaults(defaults, withFiles(written, { scope: files, ignores }, report)),
-    resolution,
-  );
+  const whole = withDefaults(defaults, withFiles(written, { scope: files, ignores }, report));
+  reportKeptDefaults(defaults, written, about(writtenId(whole.value), report));
+  const instance = validateInstance(whole, resolution);
   return instance && withAgentSchema(instance, files, report);
 }
 

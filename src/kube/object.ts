@@ -110,7 +110,7 @@ export function builtInScope(object: KubeObject): Scope | undefined {
 
 /** A guess from the name, for a custom kind whose CRD is not at hand. */
 export const soundsClusterScoped = (kind: string): boolean =>
-  /^(Cluster|Global)|Cluster[wW]ide|Class$|AdminNetworkPolicy$/.test(kind);
+  /^(Cluster|Global)|Cluster[wW]ide|Class$|AdminNetworkPolicy$|^Cilium\w*(CIDRGroup|IPPool|GatewayPolicy)$/.test(kind);
 
 export const isCrd = (object: KubeObject): boolean => object.kind === 'CustomResourceDefinition';
 

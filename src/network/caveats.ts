@@ -169,7 +169,7 @@ function portsByEndPort({ policy, rule, ports }: CompiledRule): PortSet {
 const coverageOf = oncePer((lookups: readonly string[]) => anyCovers(lookups.map((name) => HostSet.of(name))));
 
 /** Whether a rule allows hosts whose addresses the plugin would never learn. `rules` are all those of the side. */
-function lacksLookup({ policy }: CompiledRule, hosts: HostSet, rules: readonly CompiledRule[]): boolean {
+export function lacksLookup({ policy }: CompiledRule, hosts: HostSet, rules: readonly CompiledRule[]): boolean {
   const isLookedUp = ({ rule }: CompiledRule): boolean => rule.lookups !== undefined && coverageOf(rule.lookups)(hosts);
   return policy.needsLookups === true && !rules.some(isLookedUp);
 }

@@ -8,6 +8,8 @@ export const AUTO_UPDATE_RANGES = {
 
 export const MAX_PACKAGE_NAME_LENGTH = 128;
 export const PACKAGE_NAME = /^[\w./@-]+$/;
+/** `OWNER/REPO/PATH`. A slash after the @ is part of a Git ref. */
+export const SKILL_PACK = /^[^/@]+\/[^/@]+\/./;
 export const PACKAGE_PREFIXES = { skills: ['npm:', 'pack:'], plugins: ['npm:'] } as const;
 
 export const FORCE_PATH = /^[\w-]+(\.[\w-]+)*$/;

@@ -18,22 +18,30 @@ export function agentVersionOf({ image }: InstanceSpec): string | undefined {
   return /^v?(\d{4}\.\d+\.\d+)/.exec(image?.tag ?? '')?.[1];
 }
 
-/** Whether a text has a `${NAME}`, which the agent replaces from its environment. */
-export function holdsVariable(value: unknown): boolean {
-  return typeof value === 'string' && /(?<!\$)\$\{[A-Z_][A-Z\d_]*\}/.test(value);
-}
+/** The NAME of each `${NAME}` in a text, which the agent replaces from its environment. */
+export const variablesNamedIn = (text: string): string[] => text.match(/(?<=(?<!\$)\$\{)[A-Z_][A-Z\d_]*(?=\})/g) ?? [];
+
+export const holdsVariable = (value: unknown): boolean =>
+  typeof value === 'string' && variablesNamedIn(value).length > 0;
+
+/** The variables that the operator or Kubernetes may give the agent's container. */
+export const SET_BY_OPERATOR =
+  /^(HOME|HOSTNAME|PATH|PIP_USER|OLLAMA_HOST|SSL_CERT_FILE|TS_SOCKET|XDG_CACHE_HOME|(OPENCLAW|NODE|NPM_CONFIG|KUBERNETES)_\w+)$/;
 
 const SECRET_SOURCES: readonly unknown[] = ['env', 'file', 'exec', 'store'];
 
-/** Whether a reference to a secret lacks its `provider`, as `{source: env, id: NAME}` does. */
-export function isReferenceWithoutProvider(value: unknown): value is Data {
+export function isSecretReference(value: unknown): value is Data & { readonly id: string } {
   return (
     isData(value) &&
     SECRET_SOURCES.includes(value.source) &&
     typeof value.id === 'string' &&
-    Object.keys(value).length === 2
+    Object.keys(value).every((key) => ['source', 'provider', 'id'].includes(key))
   );
 }
+
+/** Whether a reference to a secret lacks its `provider`, as `{source: env, id: NAME}` does. */
+export const isReferenceWithoutProvider = (value: unknown): boolean =>
+  isSecretReference(value) && !('provider' in value);
 
 export const TOKEN_PATH = ['gateway', 'auth', 'token'] as const;
 export const AUTH_MODE_PATH = ['gateway', 'auth', 'mode'] as const;

@@ -117,14 +117,15 @@ export function modelsBelow(value: unknown, path: Path, isModel = false): [name:
   );
 }
 
+export const modelsIn = (config: Data): [name: string, path: Path][] => modelsBelow(config.agents, ['agents']);
+
 /** Each provider that the settings name, with the first setting that names it. */
 function providersIn(settings: AgentSettings): Map<string, Cause> {
   const causes = new Map<string, Cause>();
   const add = (id: unknown, cause: Cause): void => {
     if (typeof id === 'string' && !causes.has(id)) causes.set(id, cause);
   };
-  for (const [name, path] of modelsBelow(settings.config.value.agents, ['agents']))
-    add(name.split('/')[0], causeAt(settings, path));
+  for (const [name, path] of modelsIn(settings.config.value)) add(name.split('/')[0], causeAt(settings, path));
   for (const [id] of blocksAt(settings, PROVIDERS_PATH)) add(id, causeAt(settings, [...PROVIDERS_PATH, id]));
   for (const [name, { provider }] of blocksAt(settings, ['auth', 'profiles']))
     add(provider, causeAt(settings, ['auth', 'profiles', name, 'provider']));
@@ -249,7 +250,7 @@ const OPTIONAL_CALLS = [
   { path: ['models', 'catalogRefresh', 'enabled'], service: 'the catalogue of models', host: 'catalog.openclaw.ai' },
 ];
 
-const FETCH_FIX = "Set tools.web.fetch.useTrustedEnvProxy to true in the agent's config.";
+export const FETCH_FIX = "Set tools.web.fetch.useTrustedEnvProxy to true in the agent's config.";
 
 /** What the agent calls beside its models and channels. */
 function* toolCalls(settings: AgentSettings): Generator<Call> {

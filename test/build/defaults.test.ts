@@ -12,7 +12,7 @@ const neighbour = { namespace: 'agents' };
 const dnsPod = (app: string) => ({ namespace: 'kube-system', labels: { 'k8s-app': app } });
 
 const SELF_CONFIGURING = { selfConfigure: { enabled: true, allowedActions: ['skills'] } };
-const ANTHROPIC = { agents: { defaults: { model: { primary: 'anthropic/claude-sonnet-4-5' } } } };
+const ANTHROPIC = { agents: { defaults: { model: { primary: 'anthropic/claude-sonnet-4-6' } } } };
 const sameNamespace = (allowSameNamespaceIngress: boolean) => ({
   security: { networkPolicy: { allowSameNamespaceIngress } },
 });

@@ -69,7 +69,7 @@ describe('each form of peer admits whom it names, and nobody else', () => {
 describe('each form of port opens what it names', () => {
   const tcp = (port: number | string) => [{ protocol: 'TCP', port }];
   const sidecars = {
-    webTerminal: { enabled: true },
+    webTerminal: { enabled: true, readOnly: true },
     chromium: { enabled: true },
     observability: { metrics: { port: 9464 } },
   };

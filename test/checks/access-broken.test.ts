@@ -11,7 +11,8 @@ const saying = (pattern: RegExp) => [expect.stringMatching(pattern)];
 
 describe('ingress-not-admitted', () => {
   const rule = 'ingress-not-admitted';
-  const ingress = { networking: { ingress: { enabled: true, hosts: [{ host: 'a.example.com' }] } } };
+  const tls = [{ secretName: 'tls' }];
+  const ingress = { networking: { ingress: { enabled: true, hosts: [{ host: 'a.example.com' }], tls } } };
   const route = (namespace?: string) => ({
     networking: { httpRoute: { enabled: true, parentRefs: [{ name: 'main', namespace }] } },
   });
@@ -24,7 +25,7 @@ describe('ingress-not-admitted', () => {
   });
   test('is one finding for all the hosts of an Ingress', () => {
     const hosts = [{ host: 'a.example.com' }, { host: 'b.example.com' }];
-    expect(one(rule, { networking: { ingress: { enabled: true, hosts } } })).toHaveLength(1);
+    expect(one(rule, { networking: { ingress: { enabled: true, hosts, tls } } })).toHaveLength(1);
   });
   test('is quiet once the controller is admitted, by any policy', () => {
     const admits = extra({ ingress: [{ from: ['ingressController'], ports: ['gateway'] }] });

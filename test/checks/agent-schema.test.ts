@@ -119,9 +119,9 @@ it.each<[string, object]>([
   ['an included file', { $include: 'a', gateway: { trustedProxies: { $include: 'b' } } }],
   ['a required key that an included file may have', { channels: { pager: { $include: 'a', replies: 'all' } } }],
   ['the older agents.list', { agents: { list: [{ id: 'main', model: 'a' }] } }],
-  ['a reference', pager({ key: { source: 'file', provider: 'default', id: '/key' } })],
+  ['a reference', pager({ key: { source: 'env', provider: 'default', id: 'KEY' } })],
   ["a plugin's config", boxes({ host: 'a' })],
-  ['a bundled provider with only a key', { models: { providers: { 'acme-eu': { apiKey: '${KEY}' } } } }],
+  ['a bundled provider with only a key', { models: { providers: { 'google-vertex': { apiKey: '${KEY}' } } } }],
   ['a whole provider of your own', { models: { providers: { mine: { baseUrl: 'https://a.example', models: [] } } } }],
 ])('%s is fine', (_what, raw) => {
   expect(check(raw)).toEqual([]);
@@ -156,7 +156,7 @@ describe('what the schema passes and the agent does not', () => {
   it('is half a provider', () => {
     const raw = { models: { providers: { mine: { baseUrl: 'https://a.example' } } } };
 
-    expect(check(raw)).toMatchObject(finding('has no models', 'info'));
+    expect(check(raw)).toMatchObject(finding('has no models'));
   });
 });
 

@@ -16,7 +16,7 @@ const DIRECT = { gateway: { enabled: false } };
 it('an ordinary config raises nothing', () => {
   const raw = {
     gateway: { port: 18789, bind: 'loopback', mode: 'local', auth: { mode: 'token' } },
-    channels: { slack: { botToken: { source: 'env', provider: 'default', id: 'SLACK_BOT_TOKEN' } } },
+    channels: { telegram: { botToken: { source: 'env', provider: 'default', id: 'BOT_TOKEN' } } },
   };
   expect(findingsOf(withRaw(raw, { image: { tag: '2026.8.1' } }))).toEqual([]);
 });
@@ -110,7 +110,7 @@ describe('gateway-auth', () => {
 describe('gateway-without-login', () => {
   const { finds, accepts } = testsOf('gateway-without-login');
   const open = (bind?: string) => ({ gateway: { bind, auth: { mode: 'none' } } });
-  finds("no login behind the operator's proxy", withRaw(open()), 'warning', 'auth.mode', 'no login');
+  finds("no login behind the operator's proxy", withRaw(open()), 'error', 'auth.mode', 'no login');
   accepts('a password', withRaw({ gateway: { auth: { mode: 'password' } } }));
   accepts('no login where no proxy leads to loopback', withRaw(open('loopback'), DIRECT));
   accepts('no login on the network, where the agent does not start', withRaw(open('lan')));

@@ -202,17 +202,11 @@ describe('ignored-ingress-protection', () => {
   const { finds, accepts } = testsOf('ignored-ingress-protection');
   const under = (className: string | undefined, security: object) => withInstance(served(className, { security }));
   const realm = { basicAuth: { enabled: true, realm: 'Staff' } };
-  finds('HSTS behind Traefik', under('traefik', { enableHSTS: true }), 'warning', 'enableHSTS', 'contains nginx');
-  finds(
-    'a redirect with no class',
-    under(undefined, { forceHTTPS: true }),
-    'warning',
-    'forceHTTPS',
-    'nginx or traefik',
-  );
+  finds('HSTS behind Traefik', under('traefik', { enableHSTS: true }), 'error', 'enableHSTS', 'contains nginx');
+  finds('a redirect with no class', under(undefined, { forceHTTPS: true }), 'error', 'forceHTTPS', 'nginx or traefik');
   finds('a realm behind Traefik', under('traefik', realm), 'warning', 'realm');
-  finds('the login alone where all of it is left out', under('alb', realm), 'warning', 'basicAuth');
-  finds('a rate limit that is on by default', under('alb', { rateLimiting: {} }), 'warning', 'rateLimiting');
+  finds('the login alone where all of it is left out', under('alb', realm), 'error', 'basicAuth');
+  finds('a rate limit that is on by default', under('alb', { rateLimiting: {} }), 'error', 'rateLimiting');
   finds('going without what is not there, as a notice', under('alb', { enableHSTS: false }), 'info', 'enableHSTS');
   accepts('all of them behind nginx', under('nginx', { ...realm, enableHSTS: true, forceHTTPS: true }));
   accepts('a class that is asked for nothing', under('alb', {}));

@@ -46,10 +46,13 @@ test('nor is the waiver of a finding that a misspelling hides', () => {
   expect(rulesOf(withInstance({ olama: { enabled: true } }, { waive }))).toEqual(['unknown-field']);
 });
 
-test('an error is never held back', () => {
+test('the breach of a guardrail is never held back', () => {
   const finding = { rule: 'no-provider-key', message: '', subject: 'agents/a' };
   const broken = { ...finding, rule: 'unknown-field', severity: 'error', place: { path: ['envform'] } } as const;
-  const found = (['warning', 'error'] as const).map((severity) => ({ ...finding, severity }));
+  const found = [
+    { ...finding, severity: 'error' },
+    { ...finding, severity: 'error', isFirm: true },
+  ] as const;
   expect(withoutFollowOns(found, [broken], { instances: [] } as any)).toEqual([found[1]]);
 });
 

@@ -201,7 +201,7 @@ describe('ignored-direction', () => {
         spec: { podSelector: {}, policyTypes, egress: [{ ports: [{ port: 80 }] }] },
       }),
     ]);
-  finds('egress rules in an ingress policy', typed(['Ingress']), 'warning', 'spec.egress');
+  finds('egress rules in an ingress policy', typed(['Ingress']), 'error', 'spec.egress');
   accepts('a listed direction', typed(['Egress']));
   accepts('types that Kubernetes works out', typed());
 });
@@ -308,14 +308,9 @@ describe('ignored-ingress-protection', () => {
   const served = (security: object, className?: string) =>
     withInstance({ networking: { ingress: { enabled: true, className, security } } });
   const basicAuth = { basicAuth: { enabled: true } };
-  finds('a password on an Ingress with no class', served(basicAuth), 'warning', 'basicAuth', 'nginx or traefik');
-  finds('a password behind another controller', served(basicAuth, 'alb'), 'warning', 'basicAuth');
-  finds(
-    'a rate limit behind Traefik',
-    served({ rateLimiting: { enabled: true } }, 'traefik'),
-    'warning',
-    'rateLimiting',
-  );
+  finds('a password on an Ingress with no class', served(basicAuth), 'error', 'basicAuth', 'nginx or traefik');
+  finds('a password behind another controller', served(basicAuth, 'alb'), 'error', 'basicAuth');
+  finds('a rate limit behind Traefik', served({ rateLimiting: { enabled: true } }, 'traefik'), 'error', 'rateLimiting');
   accepts('a password behind Traefik', served(basicAuth, 'traefik'));
   accepts('both behind any nginx', served({ ...basicAuth, rateLimiting: { enabled: true } }, 'internal-nginx'));
   accepts('protections that are off', served({ basicAuth: { enabled: false }, rateLimiting: { enabled: false } }));

@@ -243,20 +243,19 @@ describe('no-egress, for downloads', () => {
 describe('terminal-without-login', () => {
   const { finds, accepts } = testsOf('terminal-without-login');
   const terminal = (more = {}, spec = {}) => ({ webTerminal: { enabled: true, ...more }, ...spec });
-  finds(
-    'another namespace',
-    withInstance(terminal({}, admitting('portal'))),
-    'warning',
-    'webTerminal',
-    'pods in portal',
-  );
+  finds('another namespace', withInstance(terminal({}, admitting('portal'))), 'error', 'webTerminal', 'pods in portal');
   finds(
     'another agent beside it',
     withOperatorAccess({ instances: [support(terminal()), support({}, { name: 'other' })] }),
-    'warning',
+    'error',
     'webTerminal',
   );
-  finds('an agent that is alone, as a notice', withInstance(terminal({}, ADMITS_NAMESPACE)), 'info', 'webTerminal');
+  finds(
+    'its own namespace, which may hold pods from elsewhere',
+    withInstance(terminal({}, ADMITS_NAMESPACE)),
+    'error',
+    'webTerminal',
+  );
   accepts('a login', withInstance(terminal({ credential: { secretRef: { name: 'login' } } }, admitting('portal'))));
   accepts('a terminal that takes no input', withInstance(terminal({ readOnly: true }, admitting('portal'))));
   accepts('one that admits nobody', withInstance(terminal({}, allow({ allowSameNamespaceIngress: false }))));

@@ -300,12 +300,12 @@ describe('image-name: the former registry', () => {
 describe('service-account-taken-over', () => {
   const { finds, accepts } = testsOf('service-account-taken-over');
   const named = rbac({ serviceAccountName: 'workload' });
-  finds('a name alone', withInstance(named), 'warning', 'serviceAccountName', 'delete it');
+  finds('a name alone', withInstance(named), 'error', 'serviceAccountName', 'delete it');
   const namesake = withInstance(rbac({ serviceAccountName: 'support' }));
   finds(
     'an included account that is named as the instance',
     including([manifest('v1', 'ServiceAccount', 'support')], namesake),
-    'warning',
+    'error',
     'serviceAccountName',
     'delete it',
   );
@@ -314,7 +314,7 @@ describe('service-account-taken-over', () => {
   finds(
     'one account for two instances, once',
     withInstance({}, {}, shared),
-    'warning',
+    'error',
     'serviceAccountName',
     'never start',
   );

@@ -188,7 +188,14 @@ describe('package-name', () => {
   finds('a pack as a plugin', withInstance({ plugins: ['pack:a/b'] }), 'error', 'plugins[0]');
   const workspace = { additionalWorkspaces: [{ name: 'a', skills: ['a b'] }] };
   finds("a workspace's skill", withInstance({ workspace }), 'error', 'additionalWorkspaces[0].skills[0]');
-  accepts('both prefixes', withInstance({ skills: ['npm:@a/b@1.2', 'pack:a/b', 'c'], plugins: ['npm:d_e'] }));
+  finds(
+    'a pack with no path',
+    withInstance({ skills: ['pack:a/b@release/1'] }),
+    'error',
+    'skills[0]',
+    'OWNER/REPO/PATH',
+  );
+  accepts('both prefixes', withInstance({ skills: ['npm:@a/b@1.2', 'pack:a/b/c', 'c'], plugins: ['npm:d_e'] }));
 });
 
 describe('workspace-path', () => {
@@ -214,7 +221,7 @@ describe('ingress-without-tls', () => {
   const { finds, accepts } = testsOf('ingress-without-tls');
   const served = (more: object) => withInstance({ networking: { ingress: { enabled: true, ...more } } });
   const tls = [{ secretName: 'tls' }];
-  finds('no certificate', served({}), 'warning', 'tls');
+  finds('no certificate', served({}), 'error', 'tls');
   finds('no redirect', served({ tls, security: { forceHTTPS: false } }), 'warning', 'forceHTTPS');
   accepts('a certificate', served({ tls }));
   accepts('an Ingress that is off', served({ enabled: false }));

@@ -32,13 +32,15 @@ test('maps merge and lists replace', () => {
   });
 });
 
-test('an empty allowlist clears the inherited one, and a key with nothing after it inherits', () => {
+const waive = [{ rule: 'blank-key', reason: 'It is meant to inherit.' }];
+
+test('an empty allowlist clears the inherited one, and a blank key that is waived inherits', () => {
   const withList = (name: string, list: unknown) => ({
     name,
     spec: { security: { networkPolicy: { allowedIngressNamespaces: list } } },
   });
 
-  const result = withDefaults(withList('cleared', []), withList('blank', null));
+  const result = withDefaults(withList('cleared', []), { ...withList('blank', null), waive });
 
   expect(allows(result, { namespace: 'portal' }, 'agents/cleared', 18790)).toBe(false);
   expect(allows(result, { namespace: 'portal' }, 'agents/blank', 18790)).toBe(true);
@@ -106,10 +108,10 @@ test('config.raw with nothing after it inherits, as any other key does', () => {
   expect(result.find('OpenClawInstance').spec.config.raw).toEqual({ kept: 1, cleared: 2 });
 });
 
-test('a narrowing with nothing after it inherits', () => {
+test('a blank narrowing that is waived inherits', () => {
   const result = renderEnv({
     instanceDefaults: { ...instanceDefaults, egress: { https: 'none' } },
-    instances: [{ name: 'support', egress: { https: null } }],
+    instances: [{ name: 'support', egress: { https: null }, waive }],
   });
 
   expect(allows(result, 'agents/support', { namespace: 'observability' }, 443)).toBe(false);
@@ -118,12 +120,12 @@ test('a narrowing with nothing after it inherits', () => {
 test.each([
   ['supplementalPolicies', { supplementalPolicies: [] }],
   ['allowedIngressNamespaces', { spec: { security: { networkPolicy: { allowedIngressNamespaces: null } } } }],
-])('warns where a blank %s seems to opt out of a default, and does not', (key, own) => {
+])('is an error where a blank %s seems to opt out of a default, and does not', (key, own) => {
   const instanceDefaults = {
     spec: { security: { networkPolicy: { allowedIngressNamespaces: ['portal'] } } },
     supplementalPolicies: [{ name: 'db', egress: [{ to: [{ namespace: 'db' }], ports: [5432] }] }],
   };
   expect(renderEnv({ instanceDefaults, instances: [{ name: 'a', namespace: 'b', ...own }] }).of('blank-key')).toEqual([
-    expect.objectContaining({ severity: 'warning', path: expect.stringMatching(`instances\\[0].*${key}$`) }),
+    expect.objectContaining({ severity: 'error', path: expect.stringMatching(`instances\\[0].*${key}$`) }),
   ]);
 });

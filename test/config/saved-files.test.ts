@@ -52,9 +52,9 @@ test.each<[string, string, string | Uint8Array]>([
     `# first\n---\n---\n${CLEAN.replace('prod:', 'prod: # why')}---\n# last\n`,
   ],
   [
-    'keys with nothing after them',
+    'harmless keys with nothing after them',
     'c.yaml',
-    `${CLEAN}          security:\n          skills:\n    include:\n    cluster:\n`,
+    `${CLEAN}          backup:\n          skills:\n    include:\n    argocd:\n`,
   ],
   ['.yml in a path with spaces', 'my infra/open claw (new).YML', CLEAN],
   ['JSON with tabs', 'c.json', asJson],

@@ -227,7 +227,11 @@ test('a text of many megabytes is a finding', () => {
 });
 
 test("a value that is quoted back is shown without a URL's password", () => {
-  const ingress = { enabled: true, hosts: [{ host: 'https://me:hunter2@agent.example.com' }] };
+  const ingress = {
+    enabled: true,
+    hosts: [{ host: 'https://me:hunter2@agent.example.com' }],
+    tls: [{ secretName: 'tls' }],
+  };
 
   expect(errorsOf(inSpec({ networking: { ingress } }))).toMatchObject([
     { message: expect.stringContaining('"https://***@agent.example.com"') },

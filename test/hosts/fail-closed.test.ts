@@ -95,7 +95,7 @@ describe.each(BACK_ENDS)('under %s', (backEnd) => {
       { supplementalPolicies: [egressTo('ssh', 'anywhere', [22])] },
       'warning host-list-bypassed',
     ],
-    ['DNS to anywhere', { egress: { dns: 'anywhere', https: API } }, 'warning host-list-bypassed'],
+    ['DNS to anywhere', { egress: { dns: 'anywhere', https: API } }, 'error host-list-bypassed'],
     ['policy: operator', { policy: 'operator' }, 'error needs-static-policy'],
     [
       'policy: operator with a supplemental host',
@@ -113,19 +113,20 @@ describe.each(BACK_ENDS)('under %s', (backEnd) => {
   });
 });
 
-test.each<[object, string]>([
-  [{ egress: { dns: 'anywhere', https: API } }, 'Set egress.dns to cluster'],
+test.each<[object, string, string]>([
+  [{ egress: { dns: 'anywhere', https: API } }, 'Set egress.dns to cluster', 'error'],
   [
     {
       egress: { https: API, apiServer: 'anywhere' },
       spec: { selfConfigure: { enabled: true, allowedActions: ['skills'] } },
     },
     'Set egress.apiServer to cluster',
+    'warning',
   ],
-  [{ egress: { https: 'public' }, ...crmOn(443) }, 'Set egress.https to a list of hosts'],
-])('a way around the list that follows from a setting names the fix (%#)', (more, fix) => {
+  [{ egress: { https: 'public' }, ...crmOn(443) }, 'Set egress.https to a list of hosts', 'error'],
+])('a way around the list that follows from a setting names the fix (%#)', (more, fix, severity) => {
   expect(withHttps('gke', API, more).of('host-list-bypassed')).toMatchObject([
-    { severity: 'warning', message: expect.stringContaining(fix) },
+    { severity, message: expect.stringContaining(fix) },
   ]);
 });
 
@@ -155,16 +156,17 @@ describe('beside a list, an included policy', () => {
     );
 
   test.each([
-    ['*', ['error host-list-bypassed']],
-    ['*.com', ['warning shared-domain']],
-    ['*.example.com', []],
+    ['*', ['warning host-not-looked-up', 'error host-list-bypassed']],
+    ['*.com', ['warning host-not-looked-up', 'error shared-domain']],
+    ['*.example.com', ['warning host-not-looked-up']],
+    ['api.example.com', []],
   ])('for the pattern %s gives %j', (matchPattern, found) => {
     const spec = { endpointSelector: {}, egress: [{ toFQDNs: [{ matchPattern }] }] };
     expect(beside('cilium.io/v2', 'CiliumNetworkPolicy', spec)).toEqual(found);
   });
 
-  test('that is not evaluated is a warning, unless it can only deny', () => {
-    expect(beside('projectcalico.org/v3', 'NetworkPolicy', {})).toEqual(['warning host-list-bypassed']);
+  test('that is not evaluated is an error, unless it can only deny', () => {
+    expect(beside('projectcalico.org/v3', 'NetworkPolicy', {})).toEqual(['error host-list-bypassed']);
     expect(beside('k8s.ovn.org/v1', 'EgressFirewall', {})).toEqual([]);
   });
 });
@@ -209,8 +211,8 @@ test("on EKS, dns: cluster needs the node's address", () => {
 });
 
 test.each([
-  ['*.s3.amazonaws.com', ['warning shared-domain']],
-  ['**.amazonaws.com', ['warning shared-domain']],
+  ['*.s3.amazonaws.com', ['error shared-domain']],
+  ['**.amazonaws.com', ['error shared-domain']],
   ['acme.s3.amazonaws.com', []],
 ])('%s, where anyone may have a name, gives %j', (host, expected) => {
   expect(errorsAndWarnings(withHttps('cilium', hosts(host)))).toEqual(expected);
@@ -250,9 +252,10 @@ describe('the proxy', () => {
     };
     const instances = [support({}, { egress: { dns: 'cluster', https: API } }), borrower];
     const [environment, files] = including(namespacePolicy({ ingress: [{ from: [{ podSelector: {} }] }] }));
-    const result = renderEnv({ cluster: clusterFor('proxy'), instances, ...environment }, files);
+    const shared = { cluster: clusterFor('proxy'), instances, ...environment };
+    const result = renderEnv({ ...shared, waive: [{ rule: 'proxy-shared', reason: 'They share it.' }] }, files);
 
-    expect(result.of('proxy-shared')).toHaveLength(1);
+    expect(renderEnv(shared, files).of('proxy-shared')).toMatchObject([{ severity: 'error' }]);
     expect(reaches(result, 'api.example.com', 443, 'agents/sales')).toBe(true);
   });
 

@@ -7,6 +7,7 @@ const ANTHROPIC = 'api.anthropic.com';
 
 /** A spec whose model is known, so that only what a test adds is left to find. */
 const withModel = (spec: object = {}, raw: object = {}) => ({ config: { raw: { ...MODEL, ...raw } }, ...spec });
+const waive = [{ rule: 'dead-channel', reason: 'The image has the plugin.' }];
 const needed = (spec: object, backEnd = 'cilium', environment = {}, files?: object) =>
   withHttps(backEnd, ['needed'], { spec }, environment, files);
 const provider = (id: string, baseUrl: string) => ({ models: { providers: { [id]: { baseUrl, models: [] } } } });
@@ -96,7 +97,7 @@ test.each<[string, object, string[]]>([
   const result = needed(spec);
 
   expect(hostsOf(result)).toEqual(expected);
-  expect(errorsAndWarnings(result)).toEqual([]);
+  expect(errorsAndWarnings(result).filter((each) => each !== 'warning dead-channel')).toEqual([]);
 });
 
 test("needed follows a mesh's control plane", () => {
@@ -181,23 +182,23 @@ test("a backup adds no host, since its Jobs are not under the instance's policie
 });
 
 test('a list written by hand is told of each needed host that it lacks', () => {
-  const spec = withModel({}, { channels: { slack: {} } });
+  const spec = withModel({}, { channels: { slack: { mode: 'http' } }, tools: { deny: ['web_fetch'] } });
 
-  expect(withHttps('proxy', hosts(ANTHROPIC, 'slack.com'), { spec }).findings).toMatchObject([
+  expect(withHttps('proxy', hosts(ANTHROPIC, 'slack.com'), { spec, waive }).findings).toMatchObject([
     { rule: 'no-egress', severity: 'warning', message: expect.stringContaining("{host: '*.slack.com'}") },
   ]);
-  expect(withHttps('proxy', hosts(ANTHROPIC, 'slack.com', '**.slack.com'), { spec }).findings).toEqual([]);
+  expect(withHttps('proxy', hosts(ANTHROPIC, 'slack.com', '**.slack.com'), { spec, waive }).findings).toEqual([]);
 });
 
 test('on EKS needed leaves out a wildcard that would be read more widely, and says so', () => {
   const spec = withModel({}, { channels: { slack: {} } });
-  const result = needed(spec, 'eks');
+  const result = withHttps('eks', ['needed'], { spec, waive });
 
   expect(hostsOf(result)).toEqual([ANTHROPIC, 'slack.com']);
   expect(result.findings).toMatchObject([
     { rule: 'no-egress', message: expect.stringContaining("{host: '**.slack.com'}") },
   ]);
-  expect(withHttps('eks', ['needed', ...hosts('**.slack.com')], { spec }).findings).toEqual([]);
+  expect(withHttps('eks', ['needed', ...hosts('**.slack.com')], { spec, waive }).findings).toEqual([]);
 });
 
 const PROXY_URL = 'http://support-egress.agents.svc:3128';

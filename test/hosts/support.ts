@@ -6,6 +6,9 @@ export const BACK_ENDS = ['cilium', 'gke', 'eks', 'proxy'] as const;
 /** With it, an instance raises no notice either. */
 export const IMAGE = { tag: '2026.9.6' };
 
+/** The fetch tool is on by default, and disregards a proxy. */
+const NO_FETCH = { raw: { tools: { deny: ['web_fetch'] } } };
+
 export const clusterFor = (hostEgress: string) => ({
   hostEgress,
   ...(hostEgress === 'proxy' && { proxy: { image: 'squid:5.7' } }),
@@ -25,7 +28,10 @@ export function withHttps(
   environment = {},
   files?: any,
 ) {
-  const instance = support({ image: IMAGE, ...spec }, { egress: { dns: 'cluster', https }, ...more });
+  const instance = support(
+    { image: IMAGE, ...(backEnd === 'proxy' && { config: NO_FETCH }), ...spec },
+    { egress: { dns: 'cluster', https }, ...more },
+  );
   return renderEnv(
     { operator: { install: false }, cluster: clusterFor(backEnd), instances: [instance], ...environment },
     files,

@@ -61,7 +61,7 @@ describe('in an empty folder with nothing installed', () => {
     expect(run(folder, ['init', '--format', 'yaml']).stderr).toContain('set cluster.hostEgress');
     const prod = environmentIn(folder);
     expect([prod.instanceDefaults, prod.instances[0].egress]).toEqual([undefined, undefined]);
-    const config = { raw: { agents: { defaults: { model: { primary: 'anthropic/claude-sonnet-4-5' } } } } };
+    const config = { raw: { agents: { defaults: { model: { primary: 'anthropic/claude-sonnet-4-6' } } } } };
     const instances = prod.instances.map((each) => ({ ...each, spec: { ...each.spec, config } }));
 
     const result = renderEnv({ ...prod, cluster: { hostEgress: 'cilium' }, instances });

@@ -102,9 +102,10 @@ describe('an instance whose name and namespace are lazy', () => {
         const portal = new plus.Deployment(prod, 'Portal', { metadata, containers: [{ image: 'portal:1' }] });
         portal.connections.allowTo(new Instance(prod, 'Support', props), {
           isolation: plus.PodConnectionsIsolation.POD,
+          ports: [plus.NetworkPolicyPort.tcp(18790)],
         });
       },
-      { instanceDefaults },
+      instanceDefaults ? { instanceDefaults } : {},
     );
 
   it('is rendered, and is a peer for cdk8s-plus', () => {

@@ -222,7 +222,7 @@ describe('what Argo CD does not prune', () => {
     const site = (labels?: object) =>
       elsewhere([agent('a', { supplementalPolicies: [policy] })], {
         argocd: { repoURL: 'https://git.example.com/a.git' },
-        namespaces: labels && { portal: { labels } },
+        ...(labels && { namespaces: { portal: { labels } } }),
       });
     expect(review(site({ team: 'b' }), site()).json).toMatchObject({
       changed: true,

@@ -232,7 +232,7 @@ describe('invalid-policy', () => {
       manifest('networking.k8s.aws/v1alpha1', 'ApplicationNetworkPolicy', 'x', { spec: { podSelector: {}, ...spec } }),
     ]);
   finds('a port that is not text', egress({ toPorts: [{ ports: [{ port: 443 }] }] }), 'error', 'port');
-  finds('a misspelt field', egress({ toFQDN: [] }), 'warning', 'toFQDN', 'toFQDNs');
+  finds('a misspelt field', egress({ toFQDN: [] }), 'error', 'toFQDN', 'toFQDNs');
   finds(
     'two kinds of peer',
     egress({ toEntities: ['world'], toCIDR: ['10.0.0.0/8'] }),
@@ -257,7 +257,7 @@ describe('invalid-policy', () => {
     'Allow',
   );
   finds('a priority out of range', including([admin('a', 1001)]), 'error', 'priority');
-  finds('an EKS rule that would be dropped', eks({ policyTypes: ['Egress'], egress: [{}] }), 'warning', 'to', 'drops');
+  finds('an EKS rule that would be dropped', eks({ policyTypes: ['Egress'], egress: [{}] }), 'error', 'to', 'drops');
   accepts('sound policies', including([hosts('*.example.com'), admin('a', 1, networks('Deny', '169.254.169.254/16'))]));
 });
 

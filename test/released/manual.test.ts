@@ -37,7 +37,10 @@ describe('a program that follows the released manual', () => {
   });
 
   test('checks and renders the config in its working directory, without waiting', () => {
-    const folder = project();
+    // It is strict, and the changelog says to replace this model, which the agent does not know.
+    const tree = readTree(join(__dirname, 'db10c8f'));
+    const config = tree['openclaw.config.yaml']!.replace('claude-sonnet-4-5', 'claude-sonnet-4-6');
+    const folder = tempFolder({ ...tree, 'openclaw.config.yaml': config });
     expect(inFolder(folder, manual.preview)).toMatchObject({ ok: true });
     expect(readTree(folder)).toHaveProperty(['preview/prod/manifests/workloads/agents/helpdesk.yaml']);
   });

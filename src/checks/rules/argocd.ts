@@ -2,10 +2,12 @@ import { posix } from 'node:path';
 import { ARGOCD_DEFAULTS } from '../../config/schema/argocd';
 import type { Severity } from '../../data/findings/finding';
 import { formatPath, within, type Origin } from '../../data/findings/place';
-import { quote } from '../../data/findings/wording';
+import { quote, shortSeries } from '../../data/findings/wording';
+import { groupBy } from '../../data/groups';
 import { textAt, valueAt } from '../../data/values';
 import { HOOKS, isKeptBy, listedOptions, SYNC_OPTIONS, SYNC_WAVE } from '../../kube/argocd';
 import {
+  groupOf,
   INSTANCE_LABEL,
   isNamespace,
   isNetworkPolicy,
@@ -16,7 +18,7 @@ import {
 import { readNetworkPolicy } from '../../network/kinds/network-policy';
 import { writeBacks } from '../../operator/write-backs';
 import { isInstanceWorkload } from '../../query/cluster';
-import { eachObject, flagFor, instanceRule, inTurn, type Flag, type Rule } from '../rule';
+import { eachObject, flagFor, instanceRule, inTurn, type CheckInput, type Flag, type Rule } from '../rule';
 
 /** The annotations that a user wrote on one object. */
 interface Annotated {
@@ -85,6 +87,22 @@ const WRITE_BACK_FIXES = {
   selfConfigure: 'Remove the field, or its action from selfConfigure.allowedActions.',
 };
 
+/**
+ * The objects that an environment sends to a destination that it names, each under a key that holds both. With no
+ * destination, each environment may have an Argo CD of its own.
+ */
+export function deliveriesOf({ environment: { argocd }, objects }: CheckInput): [string, KubeObject][] {
+  if (!argocd?.destination) return [];
+  const { server, name } = argocd.destination;
+  const destination = server?.replace(/\/$/, '') ?? name ?? '';
+  return objects
+    .filter(({ role }) => role !== 'argocd')
+    .map(({ object }) => [
+      `${destination} ${groupOf(object)} ${object.kind} ${qualifiedName(object.metadata)}`,
+      object,
+    ]);
+}
+
 export const ARGOCD_RULES: readonly Rule[] = [
   {
     id: 'destructive-annotation',
@@ -144,6 +162,24 @@ export const ARGOCD_RULES: readonly Rule[] = [
       }
     },
   }),
+  {
+    id: 'shared-destination',
+    severity: 'error',
+    description:
+      "Two environments name one `argocd.destination` and send it the same object. Their Applications would overwrite each other's version, policies included. It is not checked under `--env`. Waive it if each has an Argo CD of its own, in which that name means another cluster.",
+    check(context, report) {
+      const { name, origin } = context.environment;
+      const senderOf = ([key]: [string, KubeObject]): string => context.output?.senders?.get(key) ?? name;
+      for (const [other, shared] of groupBy(deliveriesOf(context), senderOf)) {
+        if (other === name) continue;
+        const objects = shared.map(([, { kind, metadata }]) => `${kind} ${qualifiedName(metadata)}`);
+        report({
+          place: origin('argocd', 'destination'),
+          message: `The environments ${other} and ${name} both send ${shortSeries(objects, 3)} to this destination, where each would overwrite the other's. Correct the destination. To share a cluster, give each its own namespaces, and set operator.install to false in all but one.`,
+        });
+      }
+    },
+  },
   {
     id: 'default-project',
     severity: 'error',

@@ -100,7 +100,7 @@ export const INCLUDED_RULES: readonly Rule[] = [
   }),
   objectRule({
     id: 'ignored-direction',
-    severity: 'warning',
+    severity: 'error',
     description: 'An included NetworkPolicy has rules for a direction that its `policyTypes` leaves out.',
     select: (context) => context.ofRole('included'),
     check({ object: policy }, flag) {

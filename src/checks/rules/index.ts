@@ -5,9 +5,13 @@ import { EGRESS_RULES } from './access/egress';
 import { expect } from './access/expect';
 import { INEFFECTIVE_RULES } from './access/ineffective';
 import { ROUTE_RULES } from './access/ingress';
+import { istioCutOff } from './access/istio';
 import { TOO_WIDE_RULES } from './access/too-wide';
+import { CHANNEL_RULES } from './agent/channels';
 import { CONFIG_RULES } from './agent/config';
 import { GATEWAY_RULES } from './agent/gateway';
+import { LOGIN_RULES } from './agent/logins';
+import { REFERENCE_RULES } from './agent/references';
 import { APPLY_LIMIT_RULES } from './apply-limits';
 import { ARGOCD_RULES } from './argocd';
 import { CHART_RULES } from './chart';
@@ -39,9 +43,9 @@ export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
   'Privileges and accounts': PRIVILEGE_RULES,
   "The operator's chart": CHART_RULES,
   'Operator releases': RELEASE_RULES,
-  "The agent's config": [...CONFIG_RULES, ...GATEWAY_RULES],
+  "The agent's config": [...CONFIG_RULES, ...REFERENCE_RULES, ...GATEWAY_RULES, ...LOGIN_RULES, ...CHANNEL_RULES],
   'Fields with no effect': NO_EFFECT_RULES,
-  'Missing access': [expect, ...ROUTE_RULES, ...EGRESS_RULES, ...INEFFECTIVE_RULES],
+  'Missing access': [expect, ...ROUTE_RULES, ...EGRESS_RULES, istioCutOff, ...INEFFECTIVE_RULES],
   'Too much access': TOO_WIDE_RULES,
   Platforms: PLATFORM_RULES,
   'Host names': [...HOST_SETTING_RULES, ...WAY_AROUND_RULES],

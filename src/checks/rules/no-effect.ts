@@ -102,9 +102,9 @@ export const NO_EFFECT_RULES: readonly Rule[] = [
   },
   tableRule({
     id: 'ignored-ingress-protection',
-    severity: 'warning',
+    severity: 'error',
     description:
-      'An Ingress asks for a protection that the operator does not apply under its `className`. `basicAuth` and `forceHTTPS` need a class whose name contains nginx or traefik. `enableHSTS`, `rateLimiting` and the `realm` need nginx. Turning off a protection that the class lacks anyway is only an info.',
+      'An Ingress asks for a protection that the operator does not apply under its `className`. `basicAuth` and `forceHTTPS` need a class whose name contains nginx or traefik. `enableHSTS` and `rateLimiting` need nginx. A `basicAuth` also needs `enabled: true`. A `realm` under Traefik is only a warning, and turning off a protection that the class lacks is an info.',
     misses: ['className'],
   }),
   tableRule({

@@ -2,7 +2,7 @@ import { isAbsolute } from 'node:path';
 import { SOPS_RULE } from '../../checks/rules/included';
 import { SECRET_RULES } from '../../checks/rules/secrets';
 import { relativePath } from '../../config/load/files';
-import { INPUT_RULES, type DraftFinding } from '../../data/findings/finding';
+import { isBrokenInput, type DraftFinding } from '../../data/findings/finding';
 import { isWithin, originIn, type Located, type Origin, type Place } from '../../data/findings/place';
 import { groupBy } from '../../data/groups';
 import { withoutEmpty, type Data } from '../../data/values';
@@ -37,9 +37,8 @@ interface Survey {
 export const fileAt = (place: Place | undefined): string => place?.source?.file ?? '';
 
 /** Whether the input could not be read as it is written. Missing CRDs do not count, since the user adds those later. */
-export function isInputError({ rule, severity }: DraftFinding): boolean {
-  return severity === 'error' && Object.hasOwn(INPUT_RULES, rule) && rule !== 'operator-crds';
-}
+export const isInputError = (finding: DraftFinding): boolean =>
+  isBrokenInput(finding) && finding.rule !== 'operator-crds';
 
 /** Input with an error is not searched for secrets, so it may hold one. */
 const mayBeSecret = (finding: DraftFinding): boolean =>

@@ -57,5 +57,9 @@ export const argocd = object(
       clusterKinds: list('Cluster-scoped kinds.', kindReference),
     }),
   },
-  { typeName: 'ArgoCdConfig', required: ['repoURL'] },
+  {
+    typeName: 'ArgoCdConfig',
+    required: ['repoURL'],
+    safeIfBlank: ['revision', 'path', 'project', 'namespace', 'prefix', 'retiring'],
+  },
 );

@@ -14,7 +14,7 @@ const component = (description: string): Schema =>
       cidr: formatted('Its address range, if no selector can match it, as on the host network.', 'cidr'),
       cidrs: textList('Its address ranges, if there are several.', 'cidr'),
     },
-    { typeName: 'ClusterComponent', constraint: 'clusterComponent' },
+    { typeName: 'ClusterComponent', constraint: 'clusterComponent', safeIfBlank: ['port'] },
   );
 
 const server = (description: string, byDefault: string): Schema => {
@@ -99,5 +99,5 @@ export const cluster = object(
     ),
     proxy,
   },
-  { typeName: 'ClusterConfig' },
+  { typeName: 'ClusterConfig', safeIfBlank: ['ingressController', 'prometheus', 'domain', 'proxy'] },
 );

@@ -42,7 +42,7 @@ const namespace = object(
     ),
     prune: flag('Let Argo CD or Flux delete it, and all that is in it, when it leaves Git.', false),
   },
-  { typeName: 'NamespaceConfig' },
+  { typeName: 'NamespaceConfig', safeIfBlank: ['create', 'annotations', 'prune'] },
 );
 
 export const waiver = object(
@@ -52,8 +52,11 @@ export const waiver = object(
     instance: whenAbsent('any instance', formatted('Only for this instance, as NAMESPACE/NAME.', 'namespacedName')),
     object: whenAbsent('any object', text('Only for this included object, as NAMESPACE/NAME.')),
   },
-  { typeName: 'Waiver', required: ['rule', 'reason'] },
+  { typeName: 'Waiver', required: ['rule', 'reason'], safeIfBlank: [] },
 );
+
+/** The lists that add things. One that is blank adds none. */
+const ADDING_KEYS = ['instances', 'include', 'objects', 'waive'];
 
 /** Deferred parts are checked one by one, so that a mistake in one hides nothing in the others. */
 export const environment = object(
@@ -85,7 +88,10 @@ export const environment = object(
     ),
     waive: deferred(list('Findings that are fine.', waiver)),
   },
-  { typeName: 'EnvironmentConfig' },
+  {
+    typeName: 'EnvironmentConfig',
+    safeIfBlank: [...ADDING_KEYS, 'operator', 'argocd', 'clusterDefaults', 'createNamespaces'],
+  },
 );
 
 export const TEAM_KEYS = ['instanceDefaults', 'instances', 'objects', 'include', 'expect', 'waive'];
@@ -96,7 +102,7 @@ export const teamFile = object(
     $schema: text('Where an editor finds the JSON Schema of this file.'),
     ...Object.fromEntries(Object.entries(environment.properties ?? {}).filter(([key]) => TEAM_KEYS.includes(key))),
   },
-  { whenUnknown: "is not a key of a team's file." },
+  { whenUnknown: "is not a key of a team's file.", safeIfBlank: [...ADDING_KEYS, '$schema'] },
 );
 
 export const config = object(

@@ -51,7 +51,7 @@ export const supplementalPolicy = object(
     ingress: list('Who else may reach the instance.', ingressRule),
     egress: list('What else the instance may reach.', egressRule),
   },
-  { typeName: 'SupplementalPolicyConfig', required: ['name'] },
+  { typeName: 'SupplementalPolicyConfig', required: ['name'], safeIfBlank: ['ingress', 'egress'] },
 );
 
 const NEVER_BLANK = neverEmpty('Give it a value, or remove it to get the default.');
@@ -123,14 +123,29 @@ const DEFAULTABLE_FIELDS = {
   ),
   waive: list(
     'Findings about this instance that are fine.',
-    object('One waiver.', waiverFields, { required: ['rule', 'reason'] }),
+    object('One waiver.', waiverFields, { required: ['rule', 'reason'], safeIfBlank: [] }),
   ),
 };
+
+const safeIfBlank = [
+  'name',
+  'namespace',
+  'movedFrom',
+  'policy',
+  'agentSchema',
+  'files',
+  'supplementalPolicies',
+  'labels',
+  'annotations',
+  'application',
+  'prune',
+  'waive',
+];
 
 export const instanceDefaults = object(
   'What every instance starts from. Maps merge, lists replace, and supplemental policies merge by name.',
   DEFAULTABLE_FIELDS,
-  { typeName: 'InstanceDefaults' },
+  { typeName: 'InstanceDefaults', safeIfBlank },
 );
 
 export const instance = object(
@@ -145,6 +160,7 @@ export const instance = object(
   },
   {
     typeName: 'InstanceConfig',
+    safeIfBlank,
     required: ['name'],
     nonFields: {
       operator: 'It is a key of the environment. In a plain chart, make an Operator beside the instance.',

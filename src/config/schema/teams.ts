@@ -75,7 +75,7 @@ export const guardrail = object(
       keyedBy('instance'),
     ),
   },
-  { typeName: 'Guardrail', required: ['name', 'reason'] },
+  { typeName: 'Guardrail', required: ['name', 'reason'], safeIfBlank: ['except'] },
 );
 
 export const guardrails = deferred(list('What must hold for every instance, whoever adds it.', guardrail));

@@ -1,4 +1,4 @@
-import { describeFinding, toFindings, type DraftFinding, type Finding } from './finding';
+import { describeFinding, isWaivableInput, toFindings, type DraftFinding, type Finding } from './finding';
 
 /**
  * The command could not run: a missing file, an unknown environment, a full disk.
@@ -27,8 +27,11 @@ export class InvalidInput extends CommandError {
   }
 }
 
-/** The findings, if none of them is an error. */
-export function findingsOrStop(drafts: readonly DraftFinding[]): Finding[] {
+/** The findings, if none of them is an error. What a waiver may lift only warns, since the answer is still right. */
+export function findingsOrStop(found: readonly DraftFinding[]): Finding[] {
+  const drafts = found.map((draft): DraftFinding =>
+    isWaivableInput(draft) ? { ...draft, severity: 'warning' } : draft,
+  );
   const findings = toFindings(drafts);
   const error = drafts.find(({ severity }) => severity === 'error');
   if (error) throw new InvalidInput(findings, describeFinding(error));

@@ -1,6 +1,6 @@
 import { distinct, groupBy } from '../groups';
 import { cached } from '../memoize';
-import { compareText } from '../values';
+import { compareText, valueAt } from '../values';
 import { formatPath, whereWritten, type Place } from './place';
 import { series, shortSeries } from './wording';
 
@@ -120,7 +120,7 @@ export interface RuleDescription {
   readonly description: string;
 }
 
-/** What is found while input is read, before any check runs. An error among these cannot be waived. */
+/** What is found while input is read, before any check runs. An error among these cannot be waived unless it says so. */
 export const INPUT_RULES = {
   'parse-error': {
     severity: 'error',
@@ -143,9 +143,10 @@ export const INPUT_RULES = {
       'An unquoted value such as `on`, `no`, `0755` or `1.10` may not mean what it looks like. It is read as kubectl reads it.',
   },
   'blank-key': {
-    severity: 'warning',
+    severity: 'error',
+    waivable: true,
     description:
-      'A key that limits access has nothing after it, such as `port:` or `matchLabels:` in a raw rule. Kubernetes takes it as left out, and allows every port or every pod.',
+      'A key has nothing after it, or is `undefined`, and leaving it out can widen access or drop a protection. Examples are `egress`, `guardrails`, `expect`, `defaultDeny`, and `port` or `matchLabels` in a raw rule. A blank key also keeps the value from `instanceDefaults`. That is an error for such a key and for a list, and otherwise a warning.',
   },
   'unknown-field': {
     severity: 'error',
@@ -161,7 +162,7 @@ export const INPUT_RULES = {
   'unexpanded-variable': {
     severity: 'error',
     description:
-      'A `${NAME}` is left from a substitution that Argo CD does not do. It is a warning in annotations and `env` values, and is fine in `config.raw`, workspace files and commands.',
+      'A `${NAME}` is left from a substitution that Argo CD does not do. It is a warning in annotations, `env` values and the other kinds of included object, and is fine in `config.raw`, workspace files and commands.',
   },
   'unchecked-field': {
     severity: 'warning',
@@ -237,13 +238,21 @@ export const INPUT_RULES = {
       'The output folder holds a manifest that `synth` did not write. It will neither delete it nor let it ship unchecked.',
   },
   drift: { severity: 'error', description: 'Under `synth --check`, a file would be added, changed or removed.' },
-} as const satisfies Record<string, RuleDescription>;
+} as const satisfies Record<string, RuleDescription & { readonly waivable?: true }>;
 
 export type InputRuleId = keyof typeof INPUT_RULES;
 
+/** Whether it is about input that was read all the same, so that a waiver may lift its error. */
+export const isWaivableInput = ({ rule }: Pick<Finding, 'rule'>): boolean =>
+  valueAt(INPUT_RULES, [rule, 'waivable']) === true;
+
+/** Whether a part of the input could not be read as it is written. No waiver lifts that. */
+export const isBrokenInput = (finding: Pick<Finding, 'rule' | 'severity'>): boolean =>
+  finding.severity === 'error' && Object.hasOwn(INPUT_RULES, finding.rule) && !isWaivableInput(finding);
+
 /** Whether some of the input could not be read, so that the render lacks it. */
 export function hasInputErrors(findings: readonly DraftFinding[]): boolean {
-  return hasErrors(findings.filter(({ rule }) => Object.hasOwn(INPUT_RULES, rule)));
+  return findings.some(isBrokenInput);
 }
 
 export function inputFinding(rule: InputRuleId, message: string, place: Place | undefined): DraftFinding {

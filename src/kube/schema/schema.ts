@@ -52,8 +52,10 @@ export interface Annotations {
   readonly variables?: 'literal' | 'suspect';
   /** What a key with nothing after it means, where counting it as absent would widen access. */
   readonly whenNull?: 'error' | 'empty';
-  /** Keys that get a warning when nothing follows them: Kubernetes counts them as absent, which changes access. */
-  readonly warnIfBlank?: readonly string[];
+  /** For a map of our own: the only keys that may be blank or `undefined`, since leaving them out is known to be safe. */
+  readonly safeIfBlank?: readonly string[];
+  /** For a map of Kubernetes or the operator: the keys whose absence widens access or drops a protection. */
+  readonly unsafeIfBlank?: readonly string[];
   /** The fix to offer for a value outside `enum`, where listing the words would mislead. */
   readonly enumFix?: string;
   /** The fix to offer when the value is empty or missing. */
@@ -109,7 +111,8 @@ const ANNOTATIONS: Readonly<Record<keyof Annotations, true>> = {
   keyConstraint: true,
   variables: true,
   whenNull: true,
-  warnIfBlank: true,
+  safeIfBlank: true,
+  unsafeIfBlank: true,
   enumFix: true,
   emptyFix: true,
   whenUnknown: true,
@@ -146,6 +149,10 @@ export function fieldOf(schema: Schema | undefined, key: string): Schema | undef
   const fields = schema?.properties;
   return fields && Object.hasOwn(fields, key) ? fields[key] : undefined;
 }
+
+/** Whether a key may count as left out when it is blank or `undefined`. */
+export const mayBeBlank = ({ safeIfBlank, unsafeIfBlank }: Schema, key: string): boolean =>
+  safeIfBlank ? safeIfBlank.includes(key) : !unsafeIfBlank?.includes(key);
 
 /** The same schema with no field required, except inside lists: for values that are merged with others. */
 export function allOptional(schema: Schema): Schema {

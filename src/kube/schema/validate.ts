@@ -14,7 +14,7 @@ import {
   textMessage,
   typeMessage,
 } from './keywords';
-import { branchesOf, fieldOf, hasType, type Annotations, type Schema, type ValueCheck } from './schema';
+import { branchesOf, fieldOf, hasType, mayBeBlank, type Annotations, type Schema, type ValueCheck } from './schema';
 import { unknownFieldFix } from './unknown-field';
 
 export interface Validation {
@@ -32,8 +32,7 @@ export interface Validation {
 /** The annotations that hold for everything below the schema that has them. */
 type Inherited = { readonly [Key in 'variables' | 'whenUnknown']?: Annotations[Key] | undefined };
 
-const BLANK_KEY =
-  'has nothing after it, so it counts as left out, which may allow more than you meant. Fill it in, or remove it.';
+export const describeBlank = (value: unknown): string => (value === null ? 'has nothing after it' : 'is undefined');
 
 const VARIABLE = /\$\{([A-Za-z_][\w.]*)(?![\w.])[^{}]*\}/;
 const LONE_SURROGATE = /\p{Surrogate}/u;
@@ -145,7 +144,7 @@ class Validator {
       if (value !== null && value !== undefined) return this.check(value, field, scope);
       if (field.whenNull === 'error')
         return this.fail('missing-field', `has nothing after it. ${field.emptyFix ?? ''}`);
-      if (value === null && schema.warnIfBlank?.includes(key)) this.warn('blank-key', BLANK_KEY);
+      if (!mayBeBlank(schema, key) && !schema.required?.includes(key)) this.reportBlank(value);
       return field.whenNull === 'empty' ? [] : undefined;
     }
     if (typeof additionalProperties === 'object') {
@@ -153,6 +152,7 @@ class Validator {
         ? 'is not valid Unicode.'
         : keyConstraint && constraintMessage(keyConstraint, key);
       if (wrongKey !== undefined) return this.fail('invalid-value', `has a key that ${wrongKey}`);
+      if (value === undefined && additionalProperties.safeIfBlank) this.reportBlank(value);
       // An entry with nothing after it is an empty map where a map belongs, and a mistake anywhere else.
       return this.check(value ?? (additionalProperties.properties && {}), additionalProperties, scope);
     }
@@ -217,6 +217,12 @@ class Validator {
     else this.fail('invalid-value', message);
     this.path.length -= below.length;
   };
+
+  /** A waiver may lift this error, so the value around the key stays sound. */
+  private reportBlank(value: unknown): void {
+    const message = `${describeBlank(value)}, so it counts as left out, which can widen access or drop a protection. Give it a value, or remove it.`;
+    this.context.report(this.finding('blank-key', message));
+  }
 
   private warn(rule: InputRuleId, message: string): void {
     this.context.report({ ...this.finding(rule, message), severity: 'warning' });

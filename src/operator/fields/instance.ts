@@ -136,7 +136,11 @@ const AGENT: Ignored = [
   ),
   [
     `${ANY_WORKSPACE}.initialFiles.*`,
-    ({ spec }, { path }) => whyWrittenOver(String(path.at(-1)), path[1] === 'initialFiles', spec),
+    ({ spec }, { path }) => {
+      const why = whyWrittenOver(String(path.at(-1)), path[1] === 'initialFiles', spec);
+      // An empty file is a choice too.
+      return why && { ...why, evenAsDefault: true };
+    },
   ],
   ignored(
     'selfConfigure.enabled',
@@ -250,6 +254,12 @@ const NETWORKING: Ignored = [
   ignored(`${INGRESS}.{hosts.paths,tls.secretName}`, lacksIngress, INGRESS_OFF),
   [`${INGRESS}.annotations.*`, overwrittenAnnotation],
   [`${INGRESS}.security.{forceHTTPS,basicAuth}`, onlyFor('nginx', 'traefik')],
+  ignored(
+    `${INGRESS}.security.basicAuth`,
+    (_, { value }) => valueAt(value, ['enabled']) === undefined,
+    'without enabled: true, so the Ingress is served with no login',
+    { rule: PROTECTION_RULE, fix: 'Set that, or remove it.' },
+  ),
   [`${INGRESS}.security.{enableHSTS,rateLimiting}`, onlyFor('nginx')],
   ignored(
     `${INGRESS}.security.basicAuth.username`,
@@ -260,7 +270,7 @@ const NETWORKING: Ignored = [
     `${INGRESS}.security.basicAuth.realm`,
     ({ spec }) => ingressControllerOf(spec) === 'traefik',
     'unless className contains nginx, since the Middleware that the operator makes for Traefik has no realm',
-    { rule: PROTECTION_RULE, fix: 'Remove it.' },
+    { rule: PROTECTION_RULE, severity: 'warning', fix: 'Remove it.' },
   ),
   ignored(
     'networking.httpRoute.enabled',

@@ -35,7 +35,7 @@ const metricsIngress = object(
       k8s.LabelSelector,
     ),
   },
-  { typeName: 'MetricsIngress', warnIfBlank: ['from', 'podSelector'] },
+  { typeName: 'MetricsIngress', unsafeIfBlank: ['from', 'podSelector'] },
 );
 
 const netbird = object('Access to the agent over a NetBird network.', {

@@ -67,40 +67,55 @@ const validIngress = partial<NonNullable<NonNullable<InstanceSpec['networking']>
   },
 );
 
-const ingress = object('An Ingress in front of the Service.', {
-  enabled: flag('Create the Ingress.', false),
-  className: formatted('The IngressClass.', 'objectName'),
-  annotations: annotations('Annotations for the Ingress.'),
-  hosts: list(
-    'Hosts to serve.',
-    object(
-      'One host.',
-      { host: formatted('The host name.', 'hostname'), paths: list('Paths to serve.', ingressPath) },
-      { required: ['host'] },
+const ingress = object(
+  'An Ingress in front of the Service.',
+  {
+    enabled: flag('Create the Ingress.', false),
+    className: formatted('The IngressClass.', 'objectName'),
+    annotations: annotations('Annotations for the Ingress.'),
+    hosts: list(
+      'Hosts to serve.',
+      object(
+        'One host.',
+        { host: formatted('The host name.', 'hostname'), paths: list('Paths to serve.', ingressPath) },
+        { required: ['host'] },
+      ),
     ),
-  ),
-  tls: list(
-    'Certificates.',
-    object('One certificate.', {
-      hosts: textList('Hosts that it covers.', 'hostname'),
-      secretName: formatted('The Secret that holds it.', 'objectName'),
-    }),
-  ),
-  security: object('Protections that the ingress controller applies.', {
-    forceHTTPS: flag('Redirect HTTP to HTTPS.', true),
-    enableHSTS: flag('Send the Strict-Transport-Security header.', true),
-    rateLimiting: object('A cap on requests.', {
-      enabled: flag('Apply the cap.', true),
-      requestsPerSecond: int32('Requests a second.', { default: 10 }),
-    }),
-    basicAuth: object('HTTP basic authentication.', {
-      enabled: flag('Ask for a password.', false),
-      existingSecret: formatted('A Secret with an htpasswd file, in place of a generated password.', 'objectName'),
-      username: text('The user name.', { default: 'openclaw', maxLength: 64 }),
-      realm: text('The realm that browsers show.', { default: 'OpenClaw' }),
-    }),
-  }),
-});
+    tls: list(
+      'Certificates.',
+      object('One certificate.', {
+        hosts: textList('Hosts that it covers.', 'hostname'),
+        secretName: formatted('The Secret that holds it.', 'objectName'),
+      }),
+    ),
+    security: object(
+      'Protections that the ingress controller applies.',
+      {
+        forceHTTPS: flag('Redirect HTTP to HTTPS.', true),
+        enableHSTS: flag('Send the Strict-Transport-Security header.', true),
+        rateLimiting: object('A cap on requests.', {
+          enabled: flag('Apply the cap.', true),
+          requestsPerSecond: int32('Requests a second.', { default: 10 }),
+        }),
+        basicAuth: object(
+          'HTTP basic authentication.',
+          {
+            enabled: flag('Ask for a password.', false),
+            existingSecret: formatted(
+              'A Secret with an htpasswd file, in place of a generated password.',
+              'objectName',
+            ),
+            username: text('The user name.', { default: 'openclaw', maxLength: 64 }),
+            realm: text('The realm that browsers show.', { default: 'OpenClaw' }),
+          },
+          { unsafeIfBlank: ['enabled'] },
+        ),
+      },
+      { unsafeIfBlank: ['basicAuth', 'rateLimiting'] },
+    ),
+  },
+  { unsafeIfBlank: ['security'] },
+);
 
 const validParentRef = partial({
   namespace: NOT_BLANK,
@@ -150,7 +165,7 @@ const networkPolicy = object(
     additionalEgress: list('Further egress rules, as Kubernetes writes them.', k8s.NetworkPolicyEgressRule),
   },
   {
-    warnIfBlank: ['allowDNS', 'allowSameNamespaceIngress'],
+    unsafeIfBlank: ['allowDNS', 'allowSameNamespaceIngress'],
     nonFields: {
       allowedEgressNamespaces:
         'No release has it. Add a supplemental policy with egress to {namespace: NAME} and the ports it needs.',
@@ -172,39 +187,43 @@ const agentContext = partial<SecurityContext>({ runAsUser: USER_ID }, (context, 
   checkEscalation({ allowPrivilegeEscalation: false, ...context }, report),
 );
 
-export const security = object("The pods' identity, privileges and network access.", {
-  networkPolicy,
-  podSecurityContext: object('Settings for the whole pod.', {
-    runAsUser: int64('User ID.', POD_ID),
-    runAsGroup: int64('Group ID.', POD_ID),
-    runAsNonRoot: flag('Refuse to start as root.', true),
-    fsGroup: int64('Group that owns the volumes.', POD_ID),
-    fsGroupChangePolicy: choice("When the volumes' ownership is rewritten.", ['OnRootMismatch', 'Always']),
-  }),
-  containerSecurityContext: object(
-    "Settings for the agent's container.",
-    {
-      allowPrivilegeEscalation: flag('Let a process gain privileges.', false),
-      readOnlyRootFilesystem: flag('Mount the root file system read-only.', true),
-      capabilities: described('Linux capabilities to add or drop.', k8s.Capabilities),
-      runAsNonRoot: flag('Refuse to start as root.'),
-      runAsUser: int64('User ID.'),
-    },
-    inPod(agentContext),
-  ),
-  rbac: object("The pods' ServiceAccount and Role.", {
-    createServiceAccount: flag('Create a ServiceAccount, Role and RoleBinding.', true),
-    serviceAccountName: formatted('An existing ServiceAccount to run as.', 'objectName'),
-    serviceAccountAnnotations: annotations('Annotations for the created ServiceAccount.'),
-    additionalRules: list(
-      'Further rules for the created Role.',
-      rbacRule,
-      copiedInto('Role', { items: needs('apiGroups', 'resources', 'verbs') }, createsRole),
+export const security = object(
+  "The pods' identity, privileges and network access.",
+  {
+    networkPolicy,
+    podSecurityContext: object('Settings for the whole pod.', {
+      runAsUser: int64('User ID.', POD_ID),
+      runAsGroup: int64('Group ID.', POD_ID),
+      runAsNonRoot: flag('Refuse to start as root.', true),
+      fsGroup: int64('Group that owns the volumes.', POD_ID),
+      fsGroupChangePolicy: choice("When the volumes' ownership is rewritten.", ['OnRootMismatch', 'Always']),
+    }),
+    containerSecurityContext: object(
+      "Settings for the agent's container.",
+      {
+        allowPrivilegeEscalation: flag('Let a process gain privileges.', false),
+        readOnlyRootFilesystem: flag('Mount the root file system read-only.', true),
+        capabilities: described('Linux capabilities to add or drop.', k8s.Capabilities),
+        runAsNonRoot: flag('Refuse to start as root.'),
+        runAsUser: int64('User ID.'),
+      },
+      inPod(agentContext),
     ),
-  }),
-  caBundle: object('Extra certificate authorities to trust, from a ConfigMap or a Secret.', {
-    configMapName: formatted('The ConfigMap that holds the bundle.', 'objectName'),
-    secretName: formatted('The Secret that holds the bundle.', 'objectName'),
-    key: text('The key that holds the bundle.', { default: 'ca-bundle.crt', ...inPod(RELATIVE_PATH) }),
-  }),
-});
+    rbac: object("The pods' ServiceAccount and Role.", {
+      createServiceAccount: flag('Create a ServiceAccount, Role and RoleBinding.', true),
+      serviceAccountName: formatted('An existing ServiceAccount to run as.', 'objectName'),
+      serviceAccountAnnotations: annotations('Annotations for the created ServiceAccount.'),
+      additionalRules: list(
+        'Further rules for the created Role.',
+        rbacRule,
+        copiedInto('Role', { items: needs('apiGroups', 'resources', 'verbs') }, createsRole),
+      ),
+    }),
+    caBundle: object('Extra certificate authorities to trust, from a ConfigMap or a Secret.', {
+      configMapName: formatted('The ConfigMap that holds the bundle.', 'objectName'),
+      secretName: formatted('The Secret that holds the bundle.', 'objectName'),
+      key: text('The key that holds the bundle.', { default: 'ca-bundle.crt', ...inPod(RELATIVE_PATH) }),
+    }),
+  },
+  { unsafeIfBlank: ['networkPolicy'] },
+);

@@ -195,31 +195,35 @@ const autoUpdate = object('Lets the operator move the image to newer releases.',
 
 const PERCENT: Schema = { minimum: 1, maximum: 100 };
 
-const availability = object('Where the pods run, and how many.', {
-  nodeSelector: labels('Labels that the node must have.'),
-  tolerations: list('Taints that the pods tolerate.', k8s.Toleration, inPod({ items: toleration })),
-  affinity: described('Affinity rules.', k8s.Affinity, inPod(affinity)),
-  topologySpreadConstraints: list(
-    'How the pods are spread.',
-    k8s.TopologySpreadConstraint,
-    inPod({ items: spreadConstraint, ...keyedBy('topologyKey', 'whenUnsatisfiable') }),
-  ),
-  runtimeClassName: formatted('The RuntimeClass, such as a sandbox.', 'objectName', inPod(NOT_BLANK)),
-  podDisruptionBudget: object('A PodDisruptionBudget.', {
-    enabled: flag('Create it.', true),
-    maxUnavailable: int32('Pods that may be down at once.', {
-      default: 1,
-      ...copiedInto('PodDisruptionBudget', { minimum: 0 }),
+const availability = object(
+  'Where the pods run, and how many.',
+  {
+    nodeSelector: labels('Labels that the node must have.'),
+    tolerations: list('Taints that the pods tolerate.', k8s.Toleration, inPod({ items: toleration })),
+    affinity: described('Affinity rules.', k8s.Affinity, inPod(affinity)),
+    topologySpreadConstraints: list(
+      'How the pods are spread.',
+      k8s.TopologySpreadConstraint,
+      inPod({ items: spreadConstraint, ...keyedBy('topologyKey', 'whenUnsatisfiable') }),
+    ),
+    runtimeClassName: formatted('The RuntimeClass, such as a sandbox.', 'objectName', inPod(NOT_BLANK)),
+    podDisruptionBudget: object('A PodDisruptionBudget.', {
+      enabled: flag('Create it.', true),
+      maxUnavailable: int32('Pods that may be down at once.', {
+        default: 1,
+        ...copiedInto('PodDisruptionBudget', { minimum: 0 }),
+      }),
     }),
-  }),
-  autoScaling: object('A HorizontalPodAutoscaler. Each replica gets a volume of its own.', {
-    enabled: flag('Create it.', false),
-    minReplicas: int32('Fewest replicas.', { default: 1, minimum: 1 }),
-    maxReplicas: int32('Most replicas.', { default: 5, minimum: 1 }),
-    targetCPUUtilization: int32('CPU use to aim for, in percent.', { default: 80, ...PERCENT }),
-    targetMemoryUtilization: int32('Memory use to aim for, in percent.', PERCENT),
-  }),
-});
+    autoScaling: object('A HorizontalPodAutoscaler. Each replica gets a volume of its own.', {
+      enabled: flag('Create it.', false),
+      minReplicas: int32('Fewest replicas.', { default: 1, minimum: 1 }),
+      maxReplicas: int32('Most replicas.', { default: 5, minimum: 1 }),
+      targetCPUUtilization: int32('CPU use to aim for, in percent.', { default: 80, ...PERCENT }),
+      targetMemoryUtilization: int32('Memory use to aim for, in percent.', PERCENT),
+    }),
+  },
+  { unsafeIfBlank: ['runtimeClassName'] },
+);
 
 const timing = (description: string): Schema => int32(description, inPod({ minimum: 0 }));
 
@@ -276,53 +280,57 @@ const observability = object('Metrics and logs.', {
 });
 
 /** The spec of an OpenClawInstance in the first built-in release. */
-export const instanceSpec = object('One agent.', {
-  image: agentImage,
-  registry,
-  config,
-  workspace,
-  skills,
-  skillPackUpdatePolicy: choice(
-    "Whether a skill pack's files follow its updates.",
-    ['Replace', 'CreateOnly'],
-    'Replace',
-  ),
-  plugins: textList('Plugins to install.', undefined, { maxItems: 20 }),
-  env: environmentVariables("Environment variables of the agent's container."),
-  envFrom: list(
-    'Secrets and ConfigMaps whose keys become environment variables.',
-    k8s.EnvFromSource,
-    inPod({ items: envFromSource }),
-  ),
-  resources,
-  runtimeDeps,
-  selfConfigure,
-  security,
-  networking,
-  gateway,
-  storage,
-  backup,
-  restoreFrom: text('A backup to restore. The operator clears this when it is done.'),
-  autoUpdate,
-  availability,
-  probes,
-  observability,
-  chromium,
-  ollama,
-  tailscale,
-  webTerminal,
-  initContainers: list("Init containers to run after the operator's own.", k8s.Container, {
-    maxItems: 10,
-    ...inPod({ items: initContainer }),
-  }),
-  sidecars: list('Further containers in the pod.', k8s.Container, inPod({ items: sidecar })),
-  sidecarVolumes: list('Volumes for those containers.', k8s.Volume, inPod({ items: volume })),
-  extraVolumes: list('Further volumes in the pod.', k8s.Volume, { maxItems: 10, ...inPod({ items: volume }) }),
-  extraVolumeMounts: list("Further mounts in the agent's container.", k8s.VolumeMount, {
-    maxItems: 10,
-    ...inPod({ items: volumeMount, checks: [checkUnprivilegedMounts], ...keyedBy('mountPath') }),
-  }),
-  podAnnotations: annotations('Annotations for the pods.'),
-  shareProcessNamespace: flag("Let the pod's containers see each other's processes.", true),
-  suspended: flag('Stop the pods and keep all else.', false),
-});
+export const instanceSpec = object(
+  'One agent.',
+  {
+    image: agentImage,
+    registry,
+    config,
+    workspace,
+    skills,
+    skillPackUpdatePolicy: choice(
+      "Whether a skill pack's files follow its updates.",
+      ['Replace', 'CreateOnly'],
+      'Replace',
+    ),
+    plugins: textList('Plugins to install.', undefined, { maxItems: 20 }),
+    env: environmentVariables("Environment variables of the agent's container."),
+    envFrom: list(
+      'Secrets and ConfigMaps whose keys become environment variables.',
+      k8s.EnvFromSource,
+      inPod({ items: envFromSource }),
+    ),
+    resources,
+    runtimeDeps,
+    selfConfigure,
+    security,
+    networking,
+    gateway,
+    storage,
+    backup,
+    restoreFrom: text('A backup to restore. The operator clears this when it is done.'),
+    autoUpdate,
+    availability,
+    probes,
+    observability,
+    chromium,
+    ollama,
+    tailscale,
+    webTerminal,
+    initContainers: list("Init containers to run after the operator's own.", k8s.Container, {
+      maxItems: 10,
+      ...inPod({ items: initContainer }),
+    }),
+    sidecars: list('Further containers in the pod.', k8s.Container, inPod({ items: sidecar })),
+    sidecarVolumes: list('Volumes for those containers.', k8s.Volume, inPod({ items: volume })),
+    extraVolumes: list('Further volumes in the pod.', k8s.Volume, { maxItems: 10, ...inPod({ items: volume }) }),
+    extraVolumeMounts: list("Further mounts in the agent's container.", k8s.VolumeMount, {
+      maxItems: 10,
+      ...inPod({ items: volumeMount, checks: [checkUnprivilegedMounts], ...keyedBy('mountPath') }),
+    }),
+    podAnnotations: annotations('Annotations for the pods.'),
+    shareProcessNamespace: flag("Let the pod's containers see each other's processes.", true),
+    suspended: flag('Stop the pods and keep all else.', false),
+  },
+  { unsafeIfBlank: ['security'] },
+);

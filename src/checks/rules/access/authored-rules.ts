@@ -3,6 +3,7 @@ import type { RenderedObject } from '../../../config/model';
 import { oncePer } from '../../../data/memoize';
 import { listAt, valueAt } from '../../../data/values';
 import { isNetworkPolicy, qualifiedName } from '../../../kube/object';
+import { isForeignPolicy } from '../../../network/kinds/foreign';
 import { readNetworkPolicy, type RawRule } from '../../../network/kinds/network-policy';
 import { DIRECTIONS, type Direction } from '../../../network/model';
 import type { Policy, PolicyRule } from '../../../network/policy';
@@ -66,10 +67,18 @@ export function eachAuthoredRule(check: Check<AuthoredRule>): Rule['check'] {
   };
 }
 
-/** A check of one included NetworkPolicy at a time. Paths are in the object. */
-export function eachIncludedPolicy(check: Check<Policy>): Rule['check'] {
+/** The included policies of other kinds, as far as they can be read. */
+export const includedForeignPolicies = (context: CheckContext): Policy[] =>
+  context.ofRole('included').some(({ object }) => isForeignPolicy(object))
+    ? context.network.parts.foreignPolicies
+        .filter(({ object }) => context.renderedAs(object)?.role === 'included')
+        .flatMap(({ policies = [] }) => policies)
+    : [];
+
+/** A check of one included policy at a time. Paths are in the object. */
+export function eachIncludedPolicy(check: Check<Policy>, policiesOf = includedPolicies): Rule['check'] {
   return (context, report) => {
-    for (const policy of includedPolicies(context))
+    for (const policy of policiesOf(context))
       check(policy, flagFor(report, qualifiedName(policy.metadata), policy.origin), context);
   };
 }

@@ -1,14 +1,23 @@
-import { didYouMean } from '../../../data/findings/wording';
+import { didYouMean, series } from '../../../data/findings/wording';
 import { cached, oncePer } from '../../../data/memoize';
 import { NAMESPACE_NAME_LABEL } from '../../../kube/names';
 import { INSTANCE_LABEL, NAME_LABEL, qualifiedName } from '../../../kube/object';
-import { addressesIn, compilePeers, compilePorts, podSetsIn, portsOn, type PeerSet } from '../../../network/allowance';
+import {
+  addressesIn,
+  compilePeers,
+  compilePorts,
+  hostSetsIn,
+  podSetsIn,
+  portsOn,
+  type PeerSet,
+} from '../../../network/allowance';
+import { lacksLookup } from '../../../network/caveats';
 import { isForeignPolicy } from '../../../network/kinds/foreign';
 import { PEERS_KEY } from '../../../network/kinds/network-policy';
 import { namespaceOf, opposite, oriented, podPortOf, type Workload } from '../../../network/model';
 import type { Network } from '../../../network/network';
 import { pluginOf, possiblePlugins } from '../../../network/platforms';
-import { listed, selectorOf, selectorPeers } from '../../../network/policy';
+import { isPlain, listed, selectorOf, selectorPeers, type Policy } from '../../../network/policy';
 import { readParts } from '../../../network/read-parts';
 import { AddressSet } from '../../../network/sets/address-set';
 import { LabelSet } from '../../../network/sets/pod-set';
@@ -16,8 +25,8 @@ import { PortSet, protocolOf } from '../../../network/sets/port-set';
 import { applicationPorts, isPortRole, rolePorts } from '../../../operator/pods';
 import { isInstanceWorkload } from '../../../query/cluster';
 import { describeAddresses } from '../../../query/links';
-import { instanceRule, type CheckContext, type Rule } from '../../rule';
-import { eachAuthoredRule, eachIncludedPolicy, type AuthoredRule } from './authored-rules';
+import { instanceRule, inTurn, type Check, type CheckContext, type Rule } from '../../rule';
+import { eachAuthoredRule, eachIncludedPolicy, includedForeignPolicies, type AuthoredRule } from './authored-rules';
 import { OPENING_KEYS } from './openings';
 
 // Policies and rules that do not open what their author meant to open.
@@ -89,16 +98,37 @@ function podPortsOf(network: Network, rule: AuthoredRule, to: Workload): PortSet
   return portsOn(compilePorts(ports), to);
 }
 
+const checkSelector: Check<Policy> = (policy, flag, context) => {
+  const selector = selectorOf(policy);
+  const isClusterWide = policy.metadata.namespace === undefined && !isPlain(policy);
+  const neighbours = isClusterWide ? undefined : context.instancesWith('namespace', namespaceOf(policy));
+  const namesOpenClaw = [...selector.terms.keys()].some((key) => selector.valuesOf(key)?.includes('openclaw'));
+  if (selector.terms.size === 0 || (!neighbours?.length && !namesOpenClaw)) return;
+  if (context.network.workloadsSelectedBy(policy).length > 0) return;
+  const [wanted] = selector.valuesOf(INSTANCE_LABEL) ?? [];
+  const names = neighbours?.map(({ name }) => name) ?? [];
+  const guess = wanted === undefined || names.includes(wanted) ? '' : didYouMean(wanted, names);
+  const fix =
+    neighbours?.length === 0
+      ? `No instance is in ${namespaceOf(policy)}: move the policy to the namespace of its instance.`
+      : `Select an instance by ${NAME_LABEL}: openclaw and ${INSTANCE_LABEL}: NAME.${guess}`;
+  flag(
+    isPlain(policy) ? ['spec', 'podSelector'] : ['spec'],
+    `The ${isPlain(policy) ? 'podSelector' : 'selector'} ${String(selector)} matches no instance and no other pod of this render. ${fix} If it is for pods that are deployed elsewhere, waive this.`,
+  );
+};
+
 export const INEFFECTIVE_RULES: readonly Rule[] = [
   {
     id: 'invalid-policy',
     severity: 'error',
     description:
-      'A Cilium, admin, GKE or EKS policy that the API server would refuse, or that Cilium would discard. It is a warning for a field that is not known here, or that the plugin would drop. Such a policy is not evaluated.',
+      'A Cilium, admin, GKE or EKS policy that the API server would refuse, or that Cilium would discard. Or it has a field that is not known here, or that the plugin would drop, so it may allow more than it says. Such a policy is not evaluated. Waive it for a field that your cluster knows.',
     check(context, report) {
       if (!context.objects.some(({ object }) => isForeignPolicy(object))) return;
       for (const { object, findings } of context.network.parts.foreignPolicies) {
-        for (const { rule, ...finding } of findings) report({ ...finding, subject: qualifiedName(object.metadata) });
+        for (const { rule, severity, ...finding } of findings)
+          report({ ...finding, subject: qualifiedName(object.metadata) });
       }
     },
   },
@@ -108,24 +138,28 @@ export const INEFFECTIVE_RULES: readonly Rule[] = [
     description:
       "An included policy selects no pod of the render, though it is in a namespace of instances or its labels name OpenClaw. An instance's pods have three labels, and users cannot add any.",
     misses: ['name', 'namespace', 'apiVersion'],
-    check: eachIncludedPolicy((policy, flag, context) => {
-      const selector = selectorOf(policy);
-      const neighbours = context.instancesWith('namespace', namespaceOf(policy));
-      const namesOpenClaw = [...selector.terms.keys()].some((key) => selector.valuesOf(key)?.includes('openclaw'));
-      if (selector.terms.size === 0 || (neighbours.length === 0 && !namesOpenClaw)) return;
-      if (context.network.workloadsSelectedBy(policy).length > 0) return;
-      const [wanted] = selector.valuesOf(INSTANCE_LABEL) ?? [];
-      const names = neighbours.map(({ name }) => name);
-      const guess = wanted === undefined || names.includes(wanted) ? '' : didYouMean(wanted, names);
-      const fix =
-        neighbours.length === 0
-          ? `No instance is in ${namespaceOf(policy)}: move the policy to the namespace of its instance.`
-          : `Select an instance by ${NAME_LABEL}: openclaw and ${INSTANCE_LABEL}: NAME.${guess}`;
-      flag(
-        ['spec', 'podSelector'],
-        `The podSelector ${String(selector)} matches no instance and no other pod of this render. ${fix} If it is for pods that are deployed elsewhere, waive this.`,
-      );
-    }),
+    check: inTurn(eachIncludedPolicy(checkSelector), eachIncludedPolicy(checkSelector, includedForeignPolicies)),
+  },
+  {
+    id: 'host-not-looked-up',
+    severity: 'warning',
+    description:
+      "An included Cilium policy allows a host, and no `rules.dns` of a policy of that pod covers its name. Cilium learns a host's addresses only from such a lookup, so the rule opens nothing.",
+    check: eachIncludedPolicy((policy, flag, { network }) => {
+      const own = network.rulesOf([policy], 'egress');
+      for (const pod of policy.needsLookups ? network.workloadsSelectedBy(policy) : []) {
+        for (const each of own) {
+          const hosts = hostSetsIn(each.peers).filter((host) =>
+            lacksLookup(each, host, network.rulesOver(pod, 'egress')),
+          );
+          if (hosts.length === 0) continue;
+          flag(
+            each.rule.origin(),
+            `No DNS rule covers ${series(hosts.map(String), 'or')}, so Cilium never learns its addresses, and this rule opens nothing. Add rules.dns with that name to the toPorts of the rule that opens DNS.`,
+          );
+        }
+      }
+    }, includedForeignPolicies),
   },
   instanceRule({
     id: 'service-address',

@@ -4,6 +4,7 @@ import type { RenderedObject, ResolvedInstance } from '../../../config/model';
 import { withPaths, type Path } from '../../../data/findings/place';
 import { series } from '../../../data/findings/wording';
 import { distinct, groupBy } from '../../../data/groups';
+import { oncePer } from '../../../data/memoize';
 import { listAt, textAt, valueAt } from '../../../data/values';
 import { groupOf, INSTANCE_LABEL, NAME_LABEL, qualifiedName, type KubeObject } from '../../../kube/object';
 import { EVERYTHING, isCompiledRule, portsOn, type PeerSet } from '../../../network/allowance';
@@ -78,6 +79,21 @@ function backendsOf(network: Network, object: KubeObject): Backend[] {
     return { path: [...path, 'port'], service, port: String(port), mapping };
   });
 }
+
+const routesByPod = oncePer((context: CheckContext) => {
+  const ends = ownRoutes(context).flatMap((route) =>
+    backendsOf(context.network, route.object).flatMap(({ service, mapping }) =>
+      context.network
+        .workloadsBehind(service)
+        .map((pod) => ({ route, pod, port: mapping && podPortOf(mapping, pod)?.port })),
+    ),
+  );
+  return groupBy(ends, ({ pod }) => pod);
+});
+
+/** The user's own Ingresses and routes that lead to one port of a pod. */
+export const ownRoutesTo = (pod: Workload, podPort: number | undefined, context: CheckContext): RenderedObject[] =>
+  (routesByPod(context).get(pod) ?? []).flatMap(({ route, port }) => (port === podPort ? route : []));
 
 const instanceOf = (pod: Workload, context: CheckContext): ResolvedInstance | undefined =>
   isInstanceWorkload(pod) ? context.instancesWith('id', qualifiedName(pod))[0] : undefined;

@@ -11,11 +11,14 @@ import { componentPeers } from '../../../network/servers';
 import { AddressSet } from '../../../network/sets/address-set';
 import { HostSet } from '../../../network/sets/host-set';
 import { PodSet } from '../../../network/sets/pod-set';
-import type { ProtocolPort } from '../../../network/sets/port-set';
+import { PortSet, type ProtocolPort } from '../../../network/sets/port-set';
 import { eachInstance, type CheckContext, type Rule } from '../../rule';
 
 /** The config keys that give an instance access, for a rule's `misses`. */
 export const OPENING_KEYS = ['networkPolicy', 'metricsIngress', 'supplementalPolicies', 'from', 'to', 'ports'];
+
+export const DNS = PortSet.of('TCP', 53).union(PortSet.of('UDP', 53));
+export const HTTPS = PortSet.of('TCP', 443);
 
 export const tcpPort = (port: number): ProtocolPort => ({ protocol: 'TCP', port });
 

@@ -1,18 +1,20 @@
 import { policyName } from '../../../build/policies/base';
 import { companionName } from '../../../build/policies/for-plugins';
+import { isLimitedToHosts } from '../../../build/policies/hosts/host-lists';
 import type { ResolvedInstance } from '../../../config/model';
+import type { Severity } from '../../../data/findings/finding';
 import type { Path } from '../../../data/findings/place';
 import { series, shortSeries } from '../../../data/findings/wording';
 import { oncePer } from '../../../data/memoize';
 import { listAt, textAt, valueAt } from '../../../data/values';
-import { qualifiedName } from '../../../kube/object';
-import { compilePorts, compileRule, portsOn, type PeerSet } from '../../../network/allowance';
+import { NAME_LABEL, qualifiedName } from '../../../kube/object';
+import { addressesIn, compilePorts, compileRule, portsOn, type PeerSet } from '../../../network/allowance';
 import { PEERS_KEY } from '../../../network/kinds/network-policy';
 import { DIRECTIONS, namespaceOf, type Direction } from '../../../network/model';
 import type { Network } from '../../../network/network';
-import { listed, selectorOf, selectorPeers, type Policy } from '../../../network/policy';
+import { listed, nameOfPolicy, selectorOf, selectorPeers, type Policy } from '../../../network/policy';
 import { regionsOf, subtractRegions, type Region } from '../../../network/region';
-import { AddressSet } from '../../../network/sets/address-set';
+import { AddressSet, holdsHosts } from '../../../network/sets/address-set';
 import { LabelSet, PodSet } from '../../../network/sets/pod-set';
 import { PortSet } from '../../../network/sets/port-set';
 import type { ClusterInstance } from '../../../operator/instance';
@@ -22,8 +24,14 @@ import { isInstanceWorkload } from '../../../query/cluster';
 import { describeAddresses } from '../../../query/links';
 import { isSurelyIsolated } from '../../../query/verdict';
 import { eachInstance, instanceRule, inTurn, type CheckContext, type Rule } from '../../rule';
-import { eachAuthoredRule, eachIncludedPolicy, type AuthoredRule } from './authored-rules';
-import { admittedTo, tcpPort } from './openings';
+import {
+  eachAuthoredRule,
+  eachIncludedPolicy,
+  includedForeignPolicies,
+  includedPolicies,
+  type AuthoredRule,
+} from './authored-rules';
+import { admittedTo, DNS, HTTPS, tcpPort } from './openings';
 
 // Access that is wider than its author is likely to have meant.
 
@@ -50,33 +58,37 @@ const LISTS: readonly (readonly [Path, Direction])[] = [
 const CLOUD_METADATA = AddressSet.ofCidrs(['169.254.169.254/32']);
 
 /** `entry` is a CIDR, a `{cidr, except}` or a raw peer. */
-function whyTooWide(entry: unknown, direction: Direction): string | undefined {
+function whyTooWide(entry: unknown, direction: Direction, opensHttp: boolean): [string, Severity] | undefined {
   const block = valueAt(entry, ['ipBlock']) ?? entry;
   const cidr = typeof block === 'string' ? block : textAt(block, ['cidr']);
   if (!cidr?.endsWith('/0')) return undefined;
   const except = (valueAt(block, ['except']) ?? []) as readonly string[];
   if (except.length === 0) {
-    return direction === 'ingress'
-      ? `${cidr} admits every address, and under some network plugins every pod. List the ranges of the clients.`
-      : `${cidr} is not only the internet: it takes in private networks and the cloud's metadata service. List the ranges that are needed, or for HTTPS set egress.https to public.`;
+    const message =
+      direction === 'ingress'
+        ? `${cidr} admits every address, and under some network plugins every pod. List the ranges of the clients.`
+        : `${cidr} is not only the internet: it takes in private networks and the cloud's metadata service. List the ranges that are needed, or for HTTPS set egress.https to public.`;
+    return [message, 'warning'];
   }
   if (direction === 'ingress' || !AddressSet.ofBlock({ cidr, except }).overlaps(CLOUD_METADATA)) return undefined;
-  return `${cidr} with these exceptions still takes in the cloud's metadata service, which hands out credentials. Add 169.254.0.0/16 to except.`;
+  // Whoever lists exceptions means to close the private addresses. The service answers on port 80.
+  const message = `${cidr} with these exceptions still takes in the cloud's metadata service, which hands out credentials. Add 169.254.0.0/16 to except.`;
+  return [message, opensHttp ? 'error' : 'warning'];
 }
 
 const checkLists = eachInstance((instance, flag) => {
   for (const [path, direction] of isPolicyEnabled(instance.spec) ? LISTS : []) {
     listAt(instance, path).forEach((entry, index) => {
-      const message = whyTooWide(entry, direction);
-      if (message) flag([...path, index], message);
+      const why = whyTooWide(entry, direction, false);
+      if (why) flag([...path, index], ...why);
     });
   }
 });
 
 const checkPeers = eachAuthoredRule((rule, flag) => {
   selectorPeers(rule).forEach((peer, index) => {
-    const message = whyTooWide(peer, rule.direction);
-    if (message) flag([PEERS_KEY[rule.direction], index], message);
+    const why = whyTooWide(peer, rule.direction, compilePorts(rule.ports).ports.has(tcpPort(80)));
+    if (why) flag([PEERS_KEY[rule.direction], index], ...why);
   });
 });
 
@@ -92,8 +104,6 @@ const FIXES: Readonly<Record<Direction, string>> = {
   egress:
     "To narrow, use the instance's egress.https or egress.dns, or shorten allowedEgressCIDRs, with policy: static.",
 };
-
-const DNS = PortSet.of('TCP', 53).union(PortSet.of('UDP', 53));
 
 /** What an instance's own settings allow: its base and metrics policies, and the operator's. */
 function ownRegions(network: Network, pod: ClusterInstance, direction: Direction): Region[] {
@@ -166,6 +176,38 @@ const checkDenials = eachIncludedPolicy((policy, flag, context) => {
   }
 });
 
+const hasSharedPolicies = oncePer((context: CheckContext) =>
+  [...includedPolicies(context), ...includedForeignPolicies(context)].some(isNamespaceWide),
+);
+
+/** A rule for all pods is written with others in mind. One that is aimed at an agent says what it means. */
+const checkSharedRules = eachInstance((instance, flag, context) => {
+  if (!hasSharedPolicies(context)) return;
+  // not-isolated and host-list-bypassed report these.
+  if (!hasIntactBase(instance, context) || isLimitedToHosts(instance)) return;
+  const [network, pod] = [context.network, context.workloadOf(instance)];
+  const isShared = (policy: Policy): boolean =>
+    isNamespaceWide(policy) && context.renderedAs(policy.object)?.role === 'included';
+  if (!network.policiesSelecting(pod).some(isShared)) return;
+  const rules = network.rulesAllowing(pod, 'egress');
+  const own = regionsOf(
+    rules.filter(({ policy }) => !isShared(policy)),
+    'egress',
+    pod,
+  );
+  for (const each of rules.filter(({ policy, peers }) => isShared(policy) && holdsHosts(addressesIn(peers)))) {
+    const added = subtractRegions([{ peer: addressesIn(each.peers), ports: each.ports }], own);
+    const keys = Object.entries({ 'egress.dns': DNS, 'egress.https': HTTPS }).flatMap(([key, narrowed]) =>
+      added.some(({ ports }) => ports.overlaps(narrowed)) ? key : [],
+    );
+    if (keys.length === 0) continue;
+    flag(
+      each.rule.origin(),
+      `The rule ${each.name} of ${nameOfPolicy(each.policy)} is for all pods, and opens the internet more widely than the agent's ${series(keys, 'and')}, so that limit is lost. Narrow the rule, or keep it from selecting the pods labelled ${NAME_LABEL}: openclaw.`,
+    );
+  }
+});
+
 export const TOO_WIDE_RULES: readonly Rule[] = [
   instanceRule({
     id: 'not-isolated',
@@ -192,7 +234,7 @@ export const TOO_WIDE_RULES: readonly Rule[] = [
   }),
   {
     id: 'empty-list-allows-all',
-    severity: 'warning',
+    severity: 'error',
     description:
       'In an included policy or in `additionalEgress`, `from: []`, `to: []`, `ports: []` and a rule with nothing in it all mean "everything".',
     misses: ['from', 'to', 'ports'],
@@ -213,12 +255,12 @@ export const TOO_WIDE_RULES: readonly Rule[] = [
     id: 'every-address',
     severity: 'warning',
     description:
-      '`0.0.0.0/0` or `::/0` in an allowlist or a peer. With exceptions, it is reported only for egress that still reaches the cloud metadata address.',
+      '`0.0.0.0/0` or `::/0` in an allowlist or a peer. With exceptions, it is reported only for egress that still reaches the cloud metadata address, and is an error if that is on port 80.',
     check: inTurn(checkLists, checkPeers),
   },
   {
     id: 'stray-dash',
-    severity: 'warning',
+    severity: 'error',
     description:
       "A namespace and a pod selector are separate peers, so either is enough, and no pod of the policy's own namespace has those labels. One peer with both was probably meant.",
     check: eachAuthoredRule((rule, flag, context) => {
@@ -240,9 +282,9 @@ export const TOO_WIDE_RULES: readonly Rule[] = [
   },
   instanceRule({
     id: 'terminal-without-login',
-    severity: 'warning',
+    severity: 'error',
     description:
-      "A writable web terminal has no `credential`, and a policy admits others to it, so they get a shell on the agent's data. It is a notice where only the instance's own namespace is admitted, and the render has no other pod there.",
+      "A writable web terminal has no `credential`, and a policy admits others to it, so they get a shell on the agent's data.",
     misses: ['credential', 'readOnly'],
     check(instance, flag, context) {
       const { webTerminal } = instance.spec;
@@ -253,15 +295,10 @@ export const TOO_WIDE_RULES: readonly Rule[] = [
         .filter((rule) => portsOn(rule, pod).has(tcpPort(terminal.podPort)))
         .flatMap((rule) => rule.peers);
       if (peers.length === 0) return;
-      const isItself = (peer: PeerSet): boolean =>
-        peer instanceof PodSet &&
-        peer.namespace === pod.namespace &&
-        network.workloadsIn(peer).every((each) => each === pod);
       const names = peers.map(peerText);
       flag(
         ['spec', 'webTerminal'],
         `The web terminal has no login, and is open to ${shortSeries([...new Set(names)], MAX_NAMED)}: they get a shell on the agent's data. Set spec.webTerminal.credential to a Secret with a username and a password.`,
-        peers.every(isItself) ? 'info' : 'warning',
       );
     },
   }),
@@ -299,6 +336,13 @@ export const TOO_WIDE_RULES: readonly Rule[] = [
       );
     },
   }),
+  {
+    id: 'narrowing-undone',
+    severity: 'error',
+    description:
+      "An included policy for all pods of a namespace or of the cluster opens DNS or port 443 to the internet, beyond what an agent's `egress` allows. Policies only add, so the agent gets the wider access.",
+    check: checkSharedRules,
+  },
   {
     id: 'cannot-narrow',
     severity: 'warning',

@@ -2,7 +2,7 @@ import type { EnvVar } from '../../../../imports/k8s';
 import type { AgentConfig } from '../../../config/agent-config';
 import type { ResolvedInstance } from '../../../config/model';
 import { within, type Located, type Origin, type Path } from '../../../data/findings/place';
-import { valueAt } from '../../../data/values';
+import { isData, valueAt } from '../../../data/values';
 import { INCLUDE_KEY } from '../../../operator/agent';
 import { eachInstance, type CheckContext, type Flag, type Rule } from '../../rule';
 
@@ -48,4 +48,17 @@ export function variablesOf({ spec, origin }: ResolvedInstance, { cluster }: Che
 export function mayComeFromElsewhere({ instance, config }: Agent, path: Path): boolean {
   const includes = path.some((_, depth) => valueAt(config.value, [...path.slice(0, depth), INCLUDE_KEY]) !== undefined);
   return includes || instance.spec.config?.mergeMode === 'merge';
+}
+
+export function keysAt(root: unknown, path: Path): string[] {
+  const map = valueAt(root, path);
+  return isData(map) ? Object.keys(map).filter((key) => key !== INCLUDE_KEY) : [];
+}
+
+/** The keys of the blocks in a map of the config, less those that are switched off. */
+export function switchedOn({ config }: Agent, path: Path): string[] {
+  return keysAt(config.value, path).filter((key) => {
+    const block = valueAt(config.value, [...path, key]);
+    return isData(block) && block.enabled !== false;
+  });
 }

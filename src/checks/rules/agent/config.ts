@@ -2,6 +2,7 @@ import { configTextIn } from '../../../config/agent-config';
 import { errorMessage } from '../../../data/findings/command-error';
 import { formatPath, isWithin, type Path } from '../../../data/findings/place';
 import { closest, didYouMean, series } from '../../../data/findings/wording';
+import { distinct } from '../../../data/groups';
 import { oncePer } from '../../../data/memoize';
 import { isData, valueAt, type Data } from '../../../data/values';
 import { enumMessage } from '../../../kube/schema/constraints';
@@ -10,16 +11,16 @@ import type { Schema } from '../../../kube/schema/schema';
 import { unknownFieldFix } from '../../../kube/schema/unknown-field';
 import {
   agentVersionOf,
-  INCLUDE_KEY,
   isReferenceWithoutProvider,
   MIGRATES_SINCE,
   NEWEST_TRIED_AGENT,
   TOKEN_PATH,
   withAdditions,
 } from '../../../operator/agent';
+import { AGENT_RELEASES, agentReleaseOf, BUILT_IN_PROVIDERS } from '../../../operator/agent-releases';
 import { compareVersions } from '../../../operator/versions';
 import { instanceRule, type Rule } from '../../rule';
-import { agentRule, mayComeFromElsewhere, type Agent } from './agent-config';
+import { agentRule, keysAt, mayComeFromElsewhere, type Agent } from './agent-config';
 import { BIND_PATH, isTokenReplaced, RETIRED_BINDS } from './gateway';
 import { schemaMismatches, type Mismatch } from './schema-mismatches';
 
@@ -96,11 +97,6 @@ function checkAdditions(mismatches: readonly Mismatch[], { instance, flagAt }: A
   }
 }
 
-const keysAt = (root: unknown, path: readonly string[]): string[] => {
-  const map = valueAt(root, path);
-  return isData(map) ? Object.keys(map).filter((key) => key !== INCLUDE_KEY) : [];
-};
-
 function checkChannels({ instance, config, flag }: Agent, known: readonly string[]): void {
   for (const channel of keysAt(config.value, ['channels']).filter((key) => !known.includes(key))) {
     const guess = didYouMean(channel, known);
@@ -112,20 +108,29 @@ function checkChannels({ instance, config, flag }: Agent, known: readonly string
   }
 }
 
-/** The schema lists no providers. Many are named for the plugin that brings them, as `google-vertex` is for `google`. */
-function checkProviders(agent: Agent, plugins: readonly string[]): void {
+function checkProviders(agent: Agent): void {
   for (const provider of keysAt(agent.config.value, ['models', 'providers'])) {
     const path = ['models', 'providers', provider];
     const missing = ['baseUrl', 'models'].filter(
       (key) =>
         valueAt(agent.config.value, [...path, key]) === undefined && !mayComeFromElsewhere(agent, [...path, key]),
     );
-    if (missing.length === 0 || plugins.some((plugin) => `${provider}-`.startsWith(`${plugin}-`))) continue;
+    if (missing.length === 0 || BUILT_IN_PROVIDERS.includes(provider.toLowerCase())) continue;
     agent.flag(
       path,
-      `has no ${series(missing, 'or')}. That is fine for a provider that the agent knows by name. For one of your own, the agent exits: add what is missing.`,
-      'info',
+      `is not a provider that the agent knows by name, and has no ${series(missing, 'or')}, so the agent exits.${didYouMean(provider, BUILT_IN_PROVIDERS) || ' Add what is missing.'}`,
     );
+  }
+}
+
+/** A key of any release passes, since the agent migrates those that it has retired. */
+const TOP_LEVEL_KEYS = distinct(AGENT_RELEASES.flatMap(({ keys }) => keys));
+
+/** What can be told with no `agentSchema`. A release that is not known here may have more keys. */
+function checkTopLevel({ instance, config, flag }: Agent): void {
+  for (const key of keysAt(config.value, []).filter((each) => !TOP_LEVEL_KEYS.includes(each))) {
+    const words = wordsFor({ kind: 'unknown', path: [key], value: config.value[key], known: TOP_LEVEL_KEYS }, {});
+    flag([key], words, agentReleaseOf(instance.spec) ? 'error' : 'warning');
   }
 }
 
@@ -150,11 +155,14 @@ export const CONFIG_RULES: readonly Rule[] = [
     id: 'agent-config',
     severity: 'error',
     description:
-      "The agent's config, in `raw` or in a ConfigMap of the render, does not fit the schema that `agentSchema` names, so the agent exits as it starts. A key that is missing is a warning where it may come from the volume or an included file. Waive it for a retired key that the agent migrates.",
+      "The agent's config, in `raw` or in a ConfigMap of the render, does not fit the schema that `agentSchema` names, so the agent exits as it starts. With no schema only the top-level keys are checked, and that is a warning unless the tag names a release that is known here. A key that is missing is a warning where it may come from the volume or an included file. Waive it for a retired key that the agent migrates.",
     check(agent) {
       const { instance, config, flag, flagAt } = agent;
       const schema = instance.configSchema && withAgentList(instance.configSchema);
-      if (!schema) return;
+      if (!schema) {
+        checkTopLevel(agent);
+        return;
+      }
       const { spec, operator } = instance;
       const complete = config.isJson ? withAdditions(config.value, spec, operator.release.changes) : config.value;
       let mismatches: Mismatch[];
@@ -191,14 +199,13 @@ export const CONFIG_RULES: readonly Rule[] = [
     id: 'unknown-integration',
     severity: 'warning',
     description:
-      'The schema that `agentSchema` names passes two things that the agent refuses: a channel that no plugin brings, and a model provider of your own without `baseUrl` and `models`. The second is an info, since the schema does not say which providers the agent knows by name.',
+      'The agent refuses a model provider of your own without `baseUrl` and `models`, and a channel that no plugin brings. Channels are checked only against an `agentSchema`.',
     check(agent) {
       const schema = agent.instance.configSchema;
-      if (!schema) return;
       // A schema that is closed here has reported them already.
       if (valueAt(schema, ['properties', 'channels', 'additionalProperties']) === true)
         checkChannels(agent, keysAt(schema, ['properties', 'channels', 'properties']));
-      checkProviders(agent, keysAt(schema, ['properties', 'plugins', 'properties', 'entries', 'properties']));
+      checkProviders(agent);
     },
   }),
 ];

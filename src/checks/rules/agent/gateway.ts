@@ -1,14 +1,13 @@
 import type { AgentConfig } from '../../../config/agent-config';
 import type { ResolvedInstance } from '../../../config/model';
-import { isWithin, type Located } from '../../../data/findings/place';
+import type { Located } from '../../../data/findings/place';
 import { quote, series } from '../../../data/findings/wording';
-import { describeType, isData, pathsWhere, textAt, valueAt } from '../../../data/values';
+import { describeType, isData, textAt, valueAt } from '../../../data/values';
 import {
   agentVersionOf,
   AUTH_MODE_PATH,
   getsOperatorToken,
   holdsVariable,
-  isReferenceWithoutProvider,
   MIGRATES_SINCE,
   TOKEN_PATH,
 } from '../../../operator/agent';
@@ -207,7 +206,7 @@ export const GATEWAY_RULES: readonly Rule[] = [
   }),
   agentRule({
     id: 'gateway-without-login',
-    severity: 'warning',
+    severity: 'error',
     description:
       "`gateway.auth.mode` is `none`, which the agent allows because it listens on loopback. But the operator's proxy passes connections from the network on to that address. Waive it if only a proxy of your own, with a login, is admitted.",
     check(agent) {
@@ -233,19 +232,18 @@ export const GATEWAY_RULES: readonly Rule[] = [
     },
   }),
   agentRule({
-    id: 'secret-reference',
+    id: 'hooks-without-token',
     severity: 'error',
     description:
-      "A secret reference in the agent's config has no `provider`, so the agent exits as it starts. It is a warning in the `config` of a plugin or a skill, which may mean something else by those keys.",
-    check({ config, flag }) {
-      for (const path of pathsWhere(config.value, isReferenceWithoutProvider)) {
-        if (isWithin(path, TOKEN_PATH) && isTokenReplaced(config)) continue;
-        flag(
-          path,
-          'is a secret reference with no provider, which the agent refuses. Add provider: default, or the name of one of secrets.providers.',
-          path[1] === 'entries' && path[3] === 'config' ? 'warning' : 'error',
-        );
-      }
+      "`hooks.enabled` is true and there is no `hooks.token`. The agent's validator passes that, and the agent exits as it starts.",
+    check(agent) {
+      const [{ value }, token] = [agent.config, ['hooks', 'token']];
+      if (valueAt(value, ['hooks', 'enabled']) !== true || valueAt(value, token) || mayComeFromElsewhere(agent, token))
+        return;
+      agent.flag(
+        token,
+        'is missing while hooks are on, so the agent exits. Set it to a variable from a Secret, as in ${HOOKS_TOKEN}.',
+      );
     },
   }),
 ];

@@ -1,6 +1,5 @@
 import {
   canEnforceHosts,
-  enforcesHosts,
   hostSupplementals,
   httpsListsHosts,
   usesProxy,
@@ -16,10 +15,14 @@ import { listAt, textAt, valueAt } from '../../../data/values';
 import { hostSetsIn } from '../../../network/allowance';
 import { HostSet, isPrivateHost } from '../../../network/sets/host-set';
 import { PortSet } from '../../../network/sets/port-set';
-import type { Call } from '../../../operator/calls';
+import { agentReleaseOf } from '../../../operator/agent-releases';
+import { mayFetch } from '../../../operator/agent-tools';
+import { FETCH_FIX, type Call } from '../../../operator/calls';
 import { customContainers } from '../../../operator/pod/containers';
 import { allowsDns, isPolicyEnabled } from '../../../operator/policy';
 import { eachInstance, instanceRule, inTurn, wholeEnvironment, type CheckContext, type Rule } from '../../rule';
+import { eachAgent, mayComeFromElsewhere, switchedOn } from '../agent/agent-config';
+import { accountsOf, settingOf } from '../agent/channels';
 
 // Settings under which a list of hosts does not work, is not used, or lacks a host.
 
@@ -89,6 +92,59 @@ function whyNotPassedOn(host: HostSet, ports: PortSet): string | undefined {
     : undefined;
 }
 
+const checkDirectCalls = eachInstance((instance, flag, context) => {
+  if (!usesProxy(instance)) return;
+  const url = proxyUrl(instance);
+  const direct = callsIn(context)(instance).filter(({ neverProxied, proxyFix }) => neverProxied ?? proxyFix);
+  for (const [setting, group] of groupBy(direct, (each) => each.setting)) {
+    const [call] = group;
+    if (!call) continue;
+    const services = group.map(({ service }) => service);
+    const calls = `For ${setting} the pod calls ${series(services, 'and')}`;
+    const message = call.neverProxied
+      ? `${calls}, and ${call.neverProxied}. That call cannot use the proxy${inCaseOfFailure(call)}. Open its addresses with a cidr peer and waive this, or use another cluster.hostEgress.`
+      : `${calls} without regard to HTTPS_PROXY, and is refused. ${call.proxyFix?.(url) ?? ''}`;
+    flag(call.place, message);
+  }
+  for (const [path, { name, env }] of customContainers(instance.spec)) {
+    if (env?.some(isProxyVariable)) continue;
+    const message = `The container ${name} does not get spec.env, so it reaches no host. If it needs one, give it HTTPS_PROXY=${url}.`;
+    flag(path, message, 'info');
+  }
+  const rules = context.network.rulesAllowing(context.workloadOf(instance), 'egress');
+  for (const { peers, ports, rule } of rules.filter(({ policy }) => policy.tier === 'bypass')) {
+    for (const host of hostSetsIn(peers)) {
+      const why = whyNotPassedOn(host, ports);
+      if (why) flag(rule.origin(), `${String(host)} ${why}`);
+    }
+  }
+});
+
+/** What is on by default, or fails in one release. `callsIn` has only what the settings ask for. */
+const checkAgentsOwnCalls = eachAgent((agent) => {
+  const { instance, config, context, flag } = agent;
+  if (!usesProxy(instance)) return;
+  const fetch = ['tools', 'web', 'fetch'];
+  // The tool has nothing to read unless the list has a host that no setting calls.
+  const needsFetch = hasSpareEntry(instance, callsIn(context)(instance)) && mayFetch(config.value);
+  if (needsFetch && valueAt(config.value, fetch) === undefined && !mayComeFromElsewhere(agent, fetch)) {
+    flag(
+      fetch,
+      `is on by default, and disregards HTTPS_PROXY, so it cannot read even the listed hosts. ${FETCH_FIX} Or set its enabled to false.`,
+    );
+  }
+  const release = agentReleaseOf(instance.spec);
+  if (!release?.hasNoProxiedSlackSocket || !switchedOn(agent, ['channels']).includes('slack')) return;
+  for (const account of accountsOf(agent, 'slack')) {
+    const { path, value = 'socket' } = settingOf(agent, account, ['mode']);
+    if (value !== 'socket') continue;
+    flag(
+      path,
+      `is socket, by default or as written, and behind a proxy agent ${release.version} never opens Slack's socket. Set it to http, or use another cluster.hostEgress.`,
+    );
+  }
+});
+
 export const HOST_SETTING_RULES: readonly Rule[] = [
   {
     id: 'hosts-not-enforced',
@@ -138,40 +194,14 @@ export const HOST_SETTING_RULES: readonly Rule[] = [
       flag(['spec', backup], message, 'info');
     },
   }),
-  instanceRule({
+  {
     id: 'ignores-proxy',
     severity: 'warning',
     description:
-      'Under `hostEgress: proxy`, a feature does not use `HTTPS_PROXY`, so it reaches no host. Discord, Matrix, Chromium and the fetch tool each have a setting for it. IRC, plain HTTP, the meshes, `runtimeDeps`, `config.format: json5` and the pull of Ollama models have none, and the proxy refuses a private name. It is a notice for a container of your own.',
+      "Under `hostEgress: proxy`, a feature does not use `HTTPS_PROXY`, so it reaches no host. Discord, Matrix, Chromium and the fetch tool each have a setting for it. That tool is on by default, and is reported once the list has a host of your own. IRC, Slack's socket in agent 2026.9.6, plain HTTP, the meshes, `runtimeDeps`, `config.format: json5` and the pull of Ollama models have none, and the proxy refuses a private name. It is a notice for a container of your own.",
     misses: ['config', 'extraArgs'],
-    check(instance, flag, context) {
-      if (!usesProxy(instance)) return;
-      const url = proxyUrl(instance);
-      const direct = callsIn(context)(instance).filter(({ neverProxied, proxyFix }) => neverProxied ?? proxyFix);
-      for (const [setting, group] of groupBy(direct, (each) => each.setting)) {
-        const [call] = group;
-        if (!call) continue;
-        const services = group.map(({ service }) => service);
-        const calls = `For ${setting} the pod calls ${series(services, 'and')}`;
-        const message = call.neverProxied
-          ? `${calls}, and ${call.neverProxied}. That call cannot use the proxy${inCaseOfFailure(call)}. Open its addresses with a cidr peer and waive this, or use another cluster.hostEgress.`
-          : `${calls} without regard to HTTPS_PROXY, and is refused. ${call.proxyFix?.(url) ?? ''}`;
-        flag(call.place, message);
-      }
-      for (const [path, { name, env }] of customContainers(instance.spec)) {
-        if (env?.some(isProxyVariable)) continue;
-        const message = `The container ${name} does not get spec.env, so it reaches no host. If it needs one, give it HTTPS_PROXY=${url}.`;
-        flag(path, message, 'info');
-      }
-      const rules = context.network.rulesAllowing(context.workloadOf(instance), 'egress');
-      for (const { peers, ports, rule } of rules.filter(({ policy }) => policy.tier === 'bypass')) {
-        for (const host of hostSetsIn(peers)) {
-          const why = whyNotPassedOn(host, ports);
-          if (why) flag(rule.origin(), `${String(host)} ${why}`);
-        }
-      }
-    },
-  }),
+    check: inTurn(checkDirectCalls, checkAgentsOwnCalls),
+  },
   instanceRule({
     id: 'proxy-variable',
     severity: 'warning',

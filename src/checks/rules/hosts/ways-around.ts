@@ -16,12 +16,11 @@ import { HostSet, isEveryHost, isPrivateHost } from '../../../network/sets/host-
 import { PodSet } from '../../../network/sets/pod-set';
 import { PortSet } from '../../../network/sets/port-set';
 import { instanceRule, oncePerPlace, type Rule } from '../../rule';
-import { tcpPort } from '../access/openings';
+import { DNS, HTTPS, tcpPort } from '../access/openings';
 
 // Ways around a list of hosts, by which data can leave all the same.
 
 const API_SERVER = PortSet.of('TCP', 6443);
-const HTTPS = PortSet.of('TCP', 443);
 
 const MAX_NAMED = 3;
 
@@ -84,7 +83,7 @@ export const WAY_AROUND_RULES: readonly Rule[] = [
     id: 'host-list-bypassed',
     severity: 'error',
     description:
-      'An instance names hosts, and another rule lets it reach the whole internet. On a port of the list, that makes the list pointless, and is an error if `egress.https` is meant to limit it. On any other port, DNS included, it is a warning: data leaves there just as well. So is a policy that could not be evaluated.',
+      'An instance names hosts, and another rule lets it reach the whole internet. That is an error on DNS, on 443 and on a port of the list, and for a policy that could not be evaluated. Another port is open only where you asked for it, and is a warning.',
     check(instance, flag, context) {
       if (!enforcesHosts(instance)) return;
       const [network, pod] = [context.network, context.workloadOf(instance)];
@@ -104,7 +103,7 @@ export const WAY_AROUND_RULES: readonly Rule[] = [
         const effect = undone.isEmpty
           ? `${opens} on ${String(each.ports)}, which is a way around its list of hosts.`
           : `${opens} on ${String(undone)}, so its list of hosts limits nothing there.`;
-        const severity = isLimited && !undone.isEmpty ? 'error' : 'warning';
+        const severity = undone.isEmpty && !each.ports.overlaps(DNS) ? 'warning' : 'error';
         flagOnce(each.rule.origin(), `${effect} ${fixFor(each, instance)}`, severity);
       }
       const unevaluated = leftOutIn(network, new Set([instance.namespace]), true).flatMap((each) =>
@@ -114,13 +113,12 @@ export const WAY_AROUND_RULES: readonly Rule[] = [
       flag(
         ['egress', 'https'],
         `${shortSeries(unevaluated, MAX_NAMED)} could not be evaluated, and may open a way around the agent's list of hosts. Check that by hand, and waive this.`,
-        'warning',
       );
     },
   }),
   instanceRule({
     id: 'lookups-not-limited',
-    severity: 'warning',
+    severity: 'error',
     description:
       "Under `hostEgress: cilium` an agent may look up only its own hosts and the cluster's names. Another rule that opens the same DNS server plainly, or to every name, lifts that limit, and data can then leave in lookups.",
     check(instance, flag, context) {
@@ -140,9 +138,9 @@ export const WAY_AROUND_RULES: readonly Rule[] = [
   }),
   instanceRule({
     id: 'shared-domain',
-    severity: 'warning',
+    severity: 'error',
     description:
-      'A wildcard covers a domain in which anyone can have a name, such as `*.s3.amazonaws.com` or `**.amazonaws.com`, so the agent can send data to a stranger. It knows the best-known such domains. It is a notice where `needed` gave the wildcard.',
+      'A wildcard covers a domain in which anyone can have a name, such as `*.s3.amazonaws.com` or `**.amazonaws.com`, so the agent can send data to a stranger. It knows the best-known such domains.',
     check(instance, flag, context) {
       if (!enforcesHosts(instance)) return;
       const rules = context.network.rulesAllowing(context.workloadOf(instance), 'egress');
@@ -153,8 +151,7 @@ export const WAY_AROUND_RULES: readonly Rule[] = [
           const isNeeded = sourceOf(policy, name)?.endsWith(THROUGH_NEEDED);
           flag(
             rule.origin(),
-            `Anyone can have a name in ${shared}, so ${String(hosts)} lets the agent send data to a stranger. ${isNeeded ? 'This setting needs it. Remove the setting once it has done its work.' : 'List the names that are yours.'}`,
-            isNeeded ? 'info' : 'warning',
+            `Anyone can have a name in ${shared}, so ${String(hosts)} lets the agent send data to a stranger. ${isNeeded ? 'This setting needs it. Waive this until the setting has done its work, and then remove both.' : 'List the names that are yours.'}`,
           );
         }
       }
@@ -162,7 +159,7 @@ export const WAY_AROUND_RULES: readonly Rule[] = [
   }),
   instanceRule({
     id: 'proxy-shared',
-    severity: 'warning',
+    severity: 'error',
     description:
       "Another policy admits peers to an instance's proxy, as one that opens a whole namespace does. The proxy's own policy is all that tells its agent from others, so they get that agent's hosts.",
     check(instance, flag, context) {

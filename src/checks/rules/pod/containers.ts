@@ -9,6 +9,7 @@ import { keepsRunning, type PodContainer } from '../../../kube/pod';
 import { amountOf } from '../../../kube/schema/formats';
 import type { Schema } from '../../../kube/schema/schema';
 import { validate } from '../../../kube/schema/validate';
+import { IDLE_MEMORY } from '../../../operator/agent-releases';
 import { CLUSTER_DEFAULTS_KIND, INSTANCE_KIND } from '../../../operator/kinds';
 import {
   AGENT_CONTAINER,
@@ -191,17 +192,24 @@ export const CONTAINER_RULES: readonly Rule[] = [
   fieldRule({
     id: 'memory-too-small',
     severity: 'warning',
-    description:
-      "A container's memory limit is below 1Mi, as `512m` and `512` are. The cluster takes it, and the container cannot start.",
+    description: `A container's memory limit is below 1Mi, as \`512m\` and \`512\` are, or the agent's is below the ${IDLE_MEMORY} that it uses while idle. The cluster takes it, and the container is killed as it starts.`,
     check({ spec }, flag) {
-      for (const { path, resources } of containersSetting(spec, 'resources')) {
+      for (const { name, path, resources } of containersSetting(spec, 'resources')) {
         const limit = resources?.limits?.memory;
         // Zero means no limit.
-        if (!path || limit === undefined || !(amountOf(limit) > 0 && amountOf(limit) < MEBIBYTE)) continue;
-        flag(
-          [...path, 'resources', 'limits', 'memory'],
-          `is ${limit}, which is less than 1Mi, so the container cannot start. A number alone counts bytes, and m is a thousandth of one. Write Mi or Gi.`,
-        );
+        if (!path || limit === undefined || !(amountOf(limit) > 0)) continue;
+        const at = [...path, 'resources', 'limits', 'memory'];
+        if (amountOf(limit) < MEBIBYTE) {
+          flag(
+            at,
+            `is ${limit}, which is less than 1Mi, so the container cannot start. A number alone counts bytes, and m is a thousandth of one. Write Mi or Gi.`,
+          );
+        } else if (name === AGENT_CONTAINER && amountOf(limit) < amountOf(IDLE_MEMORY)) {
+          flag(
+            at,
+            `is ${limit}, and the agent uses over ${IDLE_MEMORY} while idle, so it would be killed. Write 1Gi or more.`,
+          );
+        }
       }
     },
   }),

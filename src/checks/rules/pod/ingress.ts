@@ -78,17 +78,20 @@ export const INGRESS_RULES: readonly Rule[] = [
   }),
   fieldRule({
     id: 'ingress-without-tls',
-    severity: 'warning',
+    severity: 'error',
     description:
-      'An Ingress has no `tls`, or has `forceHTTPS: false`, so the gateway token can travel in the clear. Waive it where a load balancer ends TLS.',
+      'An Ingress has no `tls`, so the gateway token travels in the clear. Waive it where a load balancer ends TLS. `forceHTTPS: false` is a warning.',
     misses: ['tls'],
     check({ spec }, flag) {
       const ingress = spec.networking?.ingress;
       if (!ingress?.enabled) return;
       if (!ingress.tls?.length)
-        flag([...INGRESS, 'tls'], 'lists no certificate, so the traffic is not encrypted. Add one.');
+        flag(
+          [...INGRESS, 'tls'],
+          'lists no certificate, so the gateway token travels in the clear. Add one, or waive this if a load balancer ends TLS.',
+        );
       if (ingress.security?.forceHTTPS === false)
-        flag([...INGRESS, 'security', 'forceHTTPS'], 'is false, so plain HTTP is served too. Remove it.');
+        flag([...INGRESS, 'security', 'forceHTTPS'], 'is false, so plain HTTP is served too. Remove it.', 'warning');
     },
   }),
   fieldRule({

@@ -4,7 +4,7 @@ import { accountAnnotations } from '../../../build/policies/identity';
 import type { ResolvedInstance } from '../../../config/model';
 import type { Path } from '../../../data/findings/place';
 import { didYouMean, quote } from '../../../data/findings/wording';
-import { orElse, textAt, valueAt } from '../../../data/values';
+import { isData, orElse, textAt, valueAt } from '../../../data/values';
 import type { KubeObject } from '../../../kube/object';
 import { CLOUD_IDENTITIES, PLATFORMS } from '../../../network/platforms';
 import { AGENT_CONFIG_FILE, PROVIDER_VARIABLE } from '../../../operator/admission';
@@ -84,6 +84,12 @@ function usesCloudModel(instance: ResolvedInstance, context: CheckContext): bool
   return PLATFORMS.some(({ identity }) => identity?.models?.test(name));
 }
 
+/** A server of the user's own often takes a stand-in, which the config holds as text. */
+function hasKeyInConfig(instance: ResolvedInstance, context: CheckContext): boolean {
+  const providers = valueAt(context.agentConfigOf(instance)?.value, ['models', 'providers']);
+  return isData(providers) && Object.values(providers).some((provider) => valueAt(provider, ['apiKey']));
+}
+
 export const KEY_RULES: readonly Rule[] = [
   fieldRule({
     id: 'missing-key',
@@ -106,12 +112,13 @@ export const KEY_RULES: readonly Rule[] = [
     id: 'no-provider-key',
     severity: 'warning',
     description:
-      "An instance has no `envFrom`, and no secret reference or provider key in its `env` or the cluster defaults'. It needs none if it runs Ollama, if its default model is on Bedrock or Vertex, or if its ServiceAccount has a cloud workload identity or is made elsewhere. Waive it for another model server that needs no key.",
+      "An instance has no `envFrom`, and no secret reference or provider key in its `env` or the cluster defaults'. It needs none if it runs Ollama, if a provider in its config has an `apiKey`, if its default model is on Bedrock or Vertex, or if its ServiceAccount has a cloud workload identity or is made elsewhere. Waive it for another model server that needs no key.",
     misses: ['env', 'envFrom', 'serviceAccountAnnotations'],
     check(instance, flag, context) {
       const { envFrom, ollama } = instance.spec;
       if (envFrom?.length || ollama?.enabled || context.workloadOf(instance).spec.env?.some(mayBeKey)) return;
-      if (mayHaveIdentity(instance, context) || usesCloudModel(instance, context)) return;
+      if (mayHaveIdentity(instance, context) || usesCloudModel(instance, context) || hasKeyInConfig(instance, context))
+        return;
       flag(
         ['spec', 'envFrom'],
         'Nothing gives the agent a key for a model provider. Name a Secret that holds one: spec.envFrom: [{secretRef: {name: NAME}}].',

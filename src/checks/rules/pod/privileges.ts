@@ -11,10 +11,10 @@ import type { RbacRule } from '../../../operator/chart/permissions';
 import { managerPermissions } from '../../../operator/chart/rbac';
 import { createsRole } from '../../../operator/derived-names';
 import type { ClusterInstance } from '../../../operator/instance';
-import { customVolumes } from '../../../operator/pod/containers';
+import { AGENT_CONTAINER, customVolumes } from '../../../operator/pod/containers';
 import { podOf, serviceAccountOf } from '../../../operator/pod/pod';
 import { apiServerUsers } from '../../../operator/policy';
-import { fieldRule, instanceRule, type CheckContext, type Flag, type Rule } from '../../rule';
+import { eachInstance, fieldRule, instanceRule, type CheckContext, type Flag, type Rule } from '../../rule';
 
 // What an agent's pod and its ServiceAccount may do: more than is safe, or more than the cluster allows.
 
@@ -38,6 +38,36 @@ function flagGranted({ security }: InstanceSpec, fields: readonly string[], flag
       flag(
         [...SECURITY, key, field],
         `is ${JSON.stringify(valueAt(security, [key, field]))}, so the agent ${text}. ${fix}`,
+      );
+    }
+  }
+}
+
+/** Flags what lets the agent's own container, or else each of the user's, out to the node. */
+function flagWaysOut(instance: ClusterInstance, isAgent: boolean, flag: Flag, fix: string): void {
+  const { security, extraVolumeMounts, initContainers, sidecars } = instance.spec;
+  if (!(isAgent ? (security?.containerSecurityContext ?? extraVolumeMounts) : (initContainers ?? sidecars))) return;
+  const pod = podOf(instance);
+  for (const container of pod.containers) {
+    const { name, isCustom, path = [] } = container;
+    if (isAgent ? isCustom || name !== AGENT_CONTAINER : !isCustom) continue;
+    const waysOut = privilegesOf(container, pod).filter(
+      ({ field, forbiddenBy }) => forbiddenBy === 'baseline' || field === 'volumeMounts',
+    );
+    for (const [field, privileges] of groupBy(waysOut, (each) => each.field)) {
+      const [mounts, context] = isAgent
+        ? [
+            ['spec', 'extraVolumeMounts'],
+            [...SECURITY, 'containerSecurityContext'],
+          ]
+        : [
+            [...path, 'volumeMounts'],
+            [...path, 'securityContext'],
+          ];
+      const texts = privileges.map(({ text }) => text);
+      flag(
+        field === 'volumeMounts' ? mounts : [...context, field],
+        `The container ${name} ${series(texts, 'and')}, ${fix}`,
       );
     }
   }
@@ -121,21 +151,43 @@ export const PRIVILEGE_RULES: readonly Rule[] = [
     description: "The pod or the agent's container has `runAsUser: 0`. An agent runs code that a model wrote.",
     check: ({ spec }, flag) => flagGranted(spec, ['runAsUser'], flag, 'Remove it, or use another user ID.'),
   }),
-  fieldRule({
+  instanceRule({
+    id: 'agent-reaches-node',
+    severity: 'error',
+    description:
+      "The agent's container mounts a folder of the node, or has a capability that the Pod Security level `baseline` forbids. Code that a model wrote can use either to leave the pod, or to get round its policies.",
+    check: (instance, flag, context) =>
+      flagWaysOut(
+        context.workloadOf(instance),
+        true,
+        flag,
+        'so code that a model wrote can leave the pod. Remove that.',
+      ),
+  }),
+  {
     id: 'weakened-security',
     formerly: ['ollama-as-root'],
     severity: 'warning',
     description:
-      "`runAsNonRoot: false`, `allowPrivilegeEscalation: true` or `readOnlyRootFilesystem: false` undoes one of the operator's safe defaults. So does the Ollama sidecar, which always runs as root. Give a waiver a `path`, such as `spec.ollama`, to accept only one of these.",
-    check({ spec }, flag) {
-      flagGranted(spec, ['runAsNonRoot', 'allowPrivilegeEscalation', 'readOnlyRootFilesystem'], flag, 'Remove it.');
+      "`runAsNonRoot: false`, `allowPrivilegeEscalation: true` or `readOnlyRootFilesystem: false` undoes one of the operator's safe defaults. So does the Ollama sidecar, which always runs as root, and a container of your own that is privileged, mounts a folder of the node, or has another right that the Pod Security level `baseline` forbids. Give a waiver a `path`, such as `spec.ollama`, to accept only one of these.",
+    check: eachInstance((instance, flag, context) => {
+      const { spec } = instance;
+      const flagField: Flag<Path> = (path, text) => flag(path, `${formatPath(path)} ${text}`);
+      flagGranted(
+        spec,
+        ['runAsNonRoot', 'allowPrivilegeEscalation', 'readOnlyRootFilesystem'],
+        flagField,
+        'Remove it.',
+      );
+      const fix = 'and shares a pod with the agent. Remove that, or run it in a pod of its own.';
+      flagWaysOut(context.workloadOf(instance), false, flag, fix);
       if (!spec.ollama?.enabled) return;
-      flag(
+      flagField(
         ['spec', 'ollama', 'enabled'],
         "adds a container that runs as root in the agent's pod, as its image demands. Run the model server in a pod of its own, or waive this.",
       );
-    },
-  }),
+    }),
+  },
   instanceRule({
     id: 'privilege-refused',
     formerly: ['root-not-allowed', 'pod-security-level'],
@@ -168,7 +220,7 @@ export const PRIVILEGE_RULES: readonly Rule[] = [
   }),
   fieldRule({
     id: 'service-account-taken-over',
-    severity: 'warning',
+    severity: 'error',
     description:
       '`security.rbac.serviceAccountName` is set without `createServiceAccount: false`. The operator then makes the instance the owner of that account, even of one that exists, and Kubernetes deletes it with the instance. An account has one owner, so a second instance that names it never starts. Waive it if you only meant to name the account that the operator makes.',
     misses: ['createServiceAccount'],

@@ -13,6 +13,7 @@ import {
   MAX_WORKSPACE_PATH_LENGTH,
   PACKAGE_NAME,
   PACKAGE_PREFIXES,
+  SKILL_PACK,
 } from '../../../operator/admission';
 import { whyWrittenOver } from '../../../operator/fields/instance';
 import { instanceSpec } from '../../../operator/schema/instance-spec';
@@ -211,13 +212,21 @@ export const SETTING_RULES: readonly Rule[] = [
   fieldRule({
     id: 'package-name',
     severity: 'error',
-    description: 'A skill or plugin is empty, over 128 characters, or has a character that a package name cannot have.',
+    description:
+      'A skill or plugin is empty, over 128 characters, or has a character that a package name cannot have. Or a skill pack is not `pack:OWNER/REPO/PATH`.',
     check({ spec }, flag) {
       const checkNames = (parent: Path, key: 'skills' | 'plugins', names: readonly string[] = []): void => {
         const prefixes = PACKAGE_PREFIXES[key];
         for (const [index, name] of names.entries()) {
           const bare = name.slice(prefixes.find((prefix) => name.startsWith(prefix))?.length);
-          if (name.length <= MAX_PACKAGE_NAME_LENGTH && PACKAGE_NAME.test(bare)) continue;
+          if (name.length <= MAX_PACKAGE_NAME_LENGTH && PACKAGE_NAME.test(bare)) {
+            if (name.startsWith('pack:') && !SKILL_PACK.test(bare))
+              flag(
+                [...parent, key, index],
+                'names no folder, so the operator cannot fetch it. Write pack:OWNER/REPO/PATH.',
+              );
+            continue;
+          }
           flag(
             [...parent, key, index],
             `is not a name that the operator can install. Use 1 to ${MAX_PACKAGE_NAME_LENGTH} letters, digits and _ . / @ -, after an optional ${series(prefixes, 'or')}`,
