@@ -341,6 +341,7 @@ export const TOO_WIDE_RULES: readonly Rule[] = [
     severity: 'error',
     description:
       "An included policy for all pods of a namespace or of the cluster opens DNS or port 443 to the internet, beyond what an agent's `egress` allows. Policies only add, so the agent gets the wider access.",
+    misses: ['to', 'ports', 'podSelector', 'egress'],
     check: checkSharedRules,
   },
   {
