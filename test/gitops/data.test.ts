@@ -7,6 +7,7 @@ import {
   claimsOf,
   claimUid,
   finishJob,
+  lossesIn,
   PORTAL,
   WITH_BROWSER_PROFILE,
 } from './support/fixtures';
@@ -147,7 +148,8 @@ describe('a commit that needs no consent', () => {
 
   it('deletes no claim if its effects are only notices', async () => {
     const before = await claims();
-    await stack.push(having([changed, ephemeral('2026.7.0'), agent('agents/exposed', UNRELEASED, PRUNE)]));
+    const left = [changed, ephemeral('2026.7.0'), agent('agents/exposed', UNRELEASED, PRUNE)];
+    expect(lossesIn(await stack.push(having(left)))).toEqual([]);
     expect(stack.dataEffects()).toEqual([
       'data-at-risk agents/exposed',
       'data-erased agents/ephemeral',

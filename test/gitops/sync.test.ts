@@ -7,6 +7,7 @@ import {
   claimUid,
   finishJob,
   jobStarted,
+  lossesIn,
   PORTAL,
   WITH_BROWSER_PROFILE,
 } from './support/fixtures';
@@ -278,9 +279,7 @@ describe('data', () => {
     const before = await uids();
     expect(before).not.toContain(undefined);
 
-    expect(rules(await stack.push(beside(agent(to, spec, { ...PORTAL, movedFrom: from }))))).not.toContain(
-      'instance-removed',
-    );
+    expect(lossesIn(await stack.push(beside(agent(to, spec, { ...PORTAL, movedFrom: from }))))).toEqual([]);
 
     const stopped = await stack.get('StatefulSet', from);
     expect(stopped.spec.replicas).toBe(0);

@@ -33,6 +33,9 @@ export async function finishJob(cluster: OperatedCluster, id: string) {
   await cluster.api.patch(ref('Job', id), { status }, '/status');
 }
 
+/** The findings that `synth` would have stopped at without consent. */
+export const lossesIn = (findings: any[]) => findings.filter(({ message }) => message.includes('loss is accepted'));
+
 /** The claims that an instance's pod mounts. */
 export async function claimsOf(cluster: OperatedCluster, id: string) {
   const { volumes } = (await cluster.get('StatefulSet', id)).spec.template.spec;

@@ -40,9 +40,9 @@ export class Stack extends OperatedCluster {
     await this.history.record(this.api);
   }
 
-  /** Runs `synth` over the last render, and commits. Gives the findings. */
+  /** Runs `synth` over the last render, and commits. Gives the findings. Tests swap their agents, which reads as a rename. */
   commit(environment: object): any[] {
-    const { status, json } = this.synth({ prod: environment });
+    const { status, json } = this.synth({ prod: environment }, '--accept-data-loss');
     if (status !== 0) throw new Error(`synth failed:\n${JSON.stringify(json.findings, null, 2)}`);
     this.revision = this.repository.commit();
     return json.findings;
