@@ -47,7 +47,7 @@ function forbiddenIn(container: PodContainer, pod: PodSpec, level: PodSecurityLe
   const privilege = privilegesOf(container, pod).find(({ forbiddenBy }) =>
     [level, 'baseline'].includes(forbiddenBy ?? ''),
   );
-  if (privilege) return `${privilege.text}, by its ${privilege.field}`;
+  if (privilege) return `${privilege.text} (securityContext.${privilege.field})`;
   if (ports?.some(({ hostPort }) => hostPort)) return 'has a hostPort';
   const handlers = [livenessProbe, readinessProbe, startupProbe, lifecycle?.postStart, lifecycle?.preStop];
   const callsHost = handlers.some((handler) => [handler?.httpGet?.host, handler?.tcpSocket?.host].some(Boolean));
