@@ -102,6 +102,12 @@ const REFUSED: Record<string, [route: string, file: object][]> = {
       'a deny that may not be enforced',
       { ...egress([{ cidr: METADATA }]), objects: [cilium({ egressDeny: [{ toCIDR: [METADATA] }] })] },
     ],
+    [
+      'a host on the port of metadata',
+      objects(
+        cilium({ egress: [{ toFQDNs: [{ matchName: 'metadata.goog' }], toPorts: [{ ports: [{ port: '80' }] }] }] }),
+      ),
+    ],
     ['every host', objects(cilium({ egress: [{ toFQDNs: [{ matchPattern: '*' }] }] }))],
     ['a local host', objects(cilium({ egress: [{ toFQDNs: [{ matchName: 'metadata.google.internal' }] }] }))],
   ],
@@ -172,6 +178,45 @@ it("refuses a pod that wears the labels of the operator's backup Jobs, which may
 it("refuses a policy that opens the platform's agent in the team's namespace", () => {
   const platform = { instances: [{ name: 'watcher', namespace: 'support' }] };
   expect(renderTeam({ objects: [networkPolicy({ ingress: [{}] })] }, {}, platform).of('team-ceiling')).toHaveLength(1);
+});
+
+describe('a cloud identity, which opens a token endpoint', () => {
+  const cluster = { platform: 'gke', plugin: 'calico' };
+  const identity = { security: { rbac: { serviceAccountAnnotations: { 'iam.gke.io/gcp-service-account': 'a@b.c' } } } };
+  const ceiling = (file, more = {}) => renderTeam(file, {}, { cluster, ...more }).of('team-ceiling');
+
+  it("is refused for a team's agent, unless the environment's defaults give one", () => {
+    const instanceDefaults = { spec: { ...PLATFORM.instanceDefaults.spec, ...identity } };
+    expect(ceiling(spec(identity))).toContainEqual(
+      expect.objectContaining({ path: 'instances[0].spec.security.rbac.serviceAccountAnnotations' }),
+    );
+    expect(ceiling(spec(identity), { instanceDefaults })).toEqual([]);
+  });
+
+  it("is refused for a team's backups in a closed namespace", () => {
+    const file = spec({ backup: { serviceAccountName: 'backups' } });
+    expect(ceiling(file, { namespaces: { support: { defaultDeny: true } } })).toEqual([
+      expect.objectContaining({ path: 'instances[0].spec.backup.serviceAccountName' }),
+    ]);
+  });
+});
+
+it.each([
+  { platform: 'gke', plugin: 'gke', hostEgress: 'gke' },
+  { platform: 'gke', plugin: 'cilium', hostEgress: 'cilium' },
+  { platform: 'eks', plugin: 'aws' },
+  { platform: 'aks', plugin: 'azure' },
+  { platform: 'openshift' },
+  { platform: 'k3s' },
+  { plugin: 'cilium', ingressController: { namespace: 'gateway', className: 'cilium' } },
+])('finds nothing in a sound team on %j', (cluster) => {
+  const clients = cluster.ingressController ? ['ingressController'] : [{ namespace: 'portal' }];
+  const file = helpdesk({
+    spec: { selfConfigure: { enabled: true, allowedActions: ['skills'] } },
+    ...opening({ ingress: [{ from: clients, ports: ['gateway'] }] }),
+  });
+  const platform = { cluster, instanceDefaults: { spec: PLATFORM.instanceDefaults.spec } };
+  expect(renderTeam(file, {}, platform).of('team-ceiling')).toEqual([]);
 });
 
 describe('a team may', () => {
@@ -287,9 +332,9 @@ describe("a team's namespace", () => {
     ).toHaveLength(1);
   });
 
-  it('is a warning where it is made elsewhere', () => {
+  it('is a notice where it is made elsewhere', () => {
     expect(renderTeam({}, {}, { namespaces: { support: { create: false } } }).of('team-ceiling')).toEqual([
-      expect.objectContaining({ severity: 'warning', message: expect.stringContaining(`${LEVEL}: baseline`) }),
+      expect.objectContaining({ severity: 'info', message: expect.stringContaining(`${LEVEL}: baseline`) }),
     ]);
   });
 });

@@ -16,9 +16,9 @@ import { instanceVariables } from './variables';
 
 /**
  * Ends the source of each rule that opens a token endpoint. These are the only rules to a link-local address, beside
- * DNS, that nobody wrote as such. A team's file can cause one, so a check of teams must look at them.
+ * DNS, that nobody wrote as such.
  */
-export const FOR_IDENTITY = ', for its cloud identity';
+const FOR_IDENTITY = ', for its cloud identity';
 
 /** A setting for which a pod asks a platform's token endpoint. */
 export interface TokenUse extends Cause {

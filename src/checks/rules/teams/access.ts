@@ -10,12 +10,14 @@ import { NAMESPACE_NAME_LABEL } from '../../../kube/names';
 import { addressesIn, compileRule, EVERYTHING, type Allowance, type CompiledRule } from '../../../network/allowance';
 import { DIRECTIONS, namespaceOf, type Direction, type Workload } from '../../../network/model';
 import type { Network } from '../../../network/network';
+import { PLATFORMS } from '../../../network/platforms';
 import { allows, isolates, isPlain, nameOfPolicy, selectorOf, type Policy } from '../../../network/policy';
 import { readWorkloads, REPLICA_LABELS } from '../../../network/read-parts';
 import { regionsOf, subtractRegions, type Region } from '../../../network/region';
 import { AddressSet, PUBLIC_ADDRESSES } from '../../../network/sets/address-set';
 import { HostSet, isEveryHost, isPrivateHost } from '../../../network/sets/host-set';
 import { PodSet } from '../../../network/sets/pod-set';
+import { PortSet } from '../../../network/sets/port-set';
 import { Cluster, isInstanceWorkload } from '../../../query/cluster';
 import { describeAddresses } from '../../../query/links';
 import { oncePerPlace, type CheckContext, type Flag } from '../../rule';
@@ -67,15 +69,22 @@ function ungrantedIn(pods: PodSet, team: ResolvedTeam, { environment, network }:
 
 const LINK_LOCAL = AddressSet.ofCidrs(['169.254.0.0/16', 'fe80::/10']);
 
+const isLinkLocal = ({ peer }: Region): boolean => peer instanceof AddressSet && peer.overlaps(LINK_LOCAL);
+
+/** Whoever owns a name can point it at a link-local address, so a host is safe only off the ports that serve tokens. */
+const TOKEN_PORTS = PortSet.unionOf(
+  PLATFORMS.flatMap(({ identity }) => identity?.endpoints ?? []).map(({ port }) => PortSet.of('TCP', port)),
+);
+
 /** Completes "... opens egress to", and gives the fix. Undefined for what a team may open. */
 function whyTooFar({ peer, ports }: Region, team: ResolvedTeam, context: CheckContext): string | undefined {
   if (peer instanceof AddressSet) {
-    const note = peer.overlaps(LINK_LOCAL) ? ' Clouds serve credentials at link-local addresses.' : '';
+    const note = isLinkLocal({ peer, ports }) ? ' Clouds serve credentials at link-local addresses.' : '';
     return `${describeAddresses(peer)} on ${String(ports)}, which the environment's defaults do not.${note} Remove that, or name a host or pods.`;
   }
   if (peer instanceof HostSet)
-    return isEveryHost(peer) || isPrivateHost(peer)
-      ? `${String(peer)}, which may stand for a link-local address. Name a public host.`
+    return isEveryHost(peer) || isPrivateHost(peer) || ports.overlaps(TOKEN_PORTS)
+      ? `${String(peer)} on ${String(ports)}, which may lead to the cloud's metadata service. Name a public host, and a port such as 443.`
       : undefined;
   const namespace = ungrantedIn(peer, team, context);
   return (
@@ -144,15 +153,13 @@ function checkEgress(
   context: CheckContext,
 ): void {
   for (const rule of allowing(policies, 'egress', context)) {
-    const regions = excess(rule).sort(
-      (a, b) => Number(b.peer instanceof AddressSet) - Number(a.peer instanceof AddressSet),
-    );
+    const regions = excess(rule).sort((a, b) => Number(isLinkLocal(b)) - Number(isLinkLocal(a)));
     const why = regions.map((region) => whyTooFar(region, team, context)).find(Boolean);
     if (!why) continue;
     // A rule that no field of the team's spells out follows from who makes the policy, or from its egress.
     const place = rule.rule.origin();
     flag(
-      teamAt(context.environment, place) ? place : [rule.policy.object ? 'egress' : 'policy'],
+      place.source === context.environment.origin().source ? [rule.policy.object ? 'egress' : 'policy'] : place,
       `${ruleText(rule)} opens egress to ${why}`,
     );
   }

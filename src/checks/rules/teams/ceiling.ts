@@ -18,7 +18,7 @@ const checkNamespaces: Rule['check'] = (context, report) => {
         flag(['metadata', 'labels', POD_SECURITY_LABEL], message);
       } else {
         const message = `This namespace of the team ${team} is not rendered here, so it may not enforce the Pod Security level baseline. Label it ${POD_SECURITY_LABEL}: baseline where it is made, and waive this with object: ${name}.`;
-        flag(['namespaces', index], message, 'warning');
+        flag(['namespaces', index], message, 'info');
       }
     });
   }
@@ -42,7 +42,7 @@ export const teamCeiling: Rule = {
   severity: 'error',
   waivable: 'byPlatform',
   description:
-    "A team's file reaches the node, another team or more addresses than the environment's `instanceDefaults` allow, admits anyone to an agent, or gives a pod a way round its policies. [The guide](../guides/add-a-team.md#the-ceiling) lists each limit. A team's namespace that enforces less than Pod Security `baseline` is an error too, and one that is not rendered here is a warning.",
+    "A team's file reaches the node, another team or more addresses than the environment's `instanceDefaults` allow, admits anyone to an agent, or gives a pod a way round its policies. [The guide](../guides/add-a-team.md#the-ceiling) lists each limit. A team's namespace that enforces less than Pod Security `baseline` is an error too, and one that is not rendered here is a notice.",
   check(context, report) {
     if (!context.environment.teams?.length) return;
     checkNamespaces(context, report);

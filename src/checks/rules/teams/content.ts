@@ -1,3 +1,4 @@
+import { backupTokenUses, tokenRules } from '../../../build/policies/identity';
 import type { RenderedObject, ResolvedInstance, ResolvedTeam } from '../../../config/model';
 import { teamAt } from '../../../config/teams';
 import type { Path } from '../../../data/findings/place';
@@ -134,13 +135,17 @@ function checkPod({ object, origin }: RenderedObject, flag: Flag, context: Check
   }
 }
 
-/** Every team's backups are in one bucket. */
+/** Every team's backups are in one bucket, and their Jobs are in no manifest. */
 function checkBackups(
-  { labels, spec, origin }: ResolvedInstance,
+  instance: ResolvedInstance,
   team: ResolvedTeam,
   flag: Flag,
-  { environment }: CheckContext,
+  { environment, findOwn }: CheckContext,
 ): void {
+  const { namespace: own, labels, spec, cluster, origin } = instance;
+  const [token] = tokenRules(cluster, backupTokenUses(instance, findOwn));
+  if (token && environment.closedNamespaces?.includes(own) && teamAt(environment, token.origin()))
+    flag(token.origin(), "This opens the cloud's token endpoint, at a link-local address, to backup Jobs. Remove it.");
   const folders = team.namespaces.map((namespace) => backupFolderOf(namespace));
   const tenant = labels?.[TENANT_LABEL];
   const paths: [Path, string | undefined][] = [
