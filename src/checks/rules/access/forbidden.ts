@@ -3,6 +3,7 @@ import { isProxyVariable, proxyUrl } from '../../../build/policies/hosts/proxy';
 import type { ResolvedInstance } from '../../../config/model';
 import { oncePer } from '../../../data/memoize';
 import { textAt } from '../../../data/values';
+import { qualifiedName } from '../../../kube/object';
 import {
   addressesIn,
   compilePeers,
@@ -12,7 +13,7 @@ import {
   type AddressAccess,
 } from '../../../network/allowance';
 import { isNotInForce } from '../../../network/caveats';
-import type { Direction, Endpoint, Flow } from '../../../network/model';
+import type { Direction, Endpoint, Flow, Workload } from '../../../network/model';
 import { platformOf } from '../../../network/platforms';
 import type { PolicyRule } from '../../../network/policy';
 import { API_SERVER_PORT, apiServerOf, apiServerPorts, serverPeers } from '../../../network/servers';
@@ -24,6 +25,7 @@ import { answerTo, connectionText, doubtsOf } from '../../../query/answer';
 import { reasonText } from '../../../query/reasons';
 import { judgeResolved, judgeStrictly, type Judgement } from '../../../query/verdict';
 import type { CheckContext, RuleFinding } from '../../rule';
+import { whyPoliciesMayNotHold } from '../../ways-round';
 
 // The connections that a guardrail forbids: those in its `deny`, and all that leave the cluster but for its `hosts`.
 
@@ -53,6 +55,9 @@ function breach(
   return [{ place: instance.origin('name'), message: [...sentences, ...doubtsOf({ caveats })].join(' ') }];
 }
 
+const inDoubt = ({ origin }: ResolvedInstance, why: string | undefined): RuleFinding[] =>
+  why === undefined ? [] : [{ place: origin('name'), message: `It cannot be decided. ${why}` }];
+
 /** In `expect`, a namespace is one pod with no labels. A guardrail is about every pod there. */
 function everyPodOf(end: ConnectionEnd): ConnectionEnd {
   if (typeof end !== 'object' || !('namespace' in end)) return end;
@@ -66,11 +71,19 @@ export function checkDeny({ deny }: Guardrail, instance: ResolvedInstance, conte
   const { to, from, port } = deny;
   if (!to && typeof port === 'string' && isPortRole(port) && !rolePort(instance.spec, port)) return [];
   const others = [to ?? from ?? []].flat().filter((other) => textAt(other, ['instance']) !== instance.id);
+  const own = { instance: instance.id };
   return others.flatMap((other) => {
-    const [own, peer] = [{ instance: instance.id }, everyPodOf(other)];
+    const [peer, direction] = [everyPodOf(other), to ? 'egress' : 'ingress'] as const;
     const judgement = judgeStrictly(context, to ? { from: own, to: peer, port } : { from: peer, to: own, port });
     if (judgement instanceof Error) return { message: `cannot be checked. ${judgement.message}` };
-    return breach(judgement, instance, to ? 'egress' : 'ingress');
+    if (judgement.verdict !== 'denied') return breach(judgement, instance, direction);
+    const isDeniedTo = (relay: Workload): boolean => {
+      // A relay may listen on any port.
+      const end = { workload: qualifiedName(relay) };
+      const relayed = judgeStrictly(context, to ? { from: end, to: peer, port } : { from: peer, to: end, port: 'all' });
+      return !(relayed instanceof Error) && relayed.verdict === 'denied';
+    };
+    return inDoubt(instance, whyPoliciesMayNotHold(instance, direction, isDeniedTo, context));
   });
 }
 
@@ -107,32 +120,42 @@ const outsideOf = oncePer((cluster: ClusterConfig): Omit<Flow, 'from'>[] =>
 
 const approvedBy = oncePer((hosts: readonly string[]) => anyCovers(hosts.map((host) => HostSet.of(host))));
 
-/** How an instance breaks a guardrail's `hosts`. */
-export function checkHosts({ hosts }: Guardrail, instance: ResolvedInstance, context: CheckContext): RuleFinding[] {
-  if (!hosts) return [];
-  const from = context.workloadOf(instance);
-  const reaching = (name: string, parts: readonly Omit<Flow, 'from'>[]): RuleFinding[] => {
+/** The verdicts on all that a pod may reach outside the cluster but for some hosts, each with its name. */
+function beyondHosts(hosts: readonly string[], from: Workload, context: CheckContext): [string, Judgement][] {
+  const reaching = (name: string, parts: readonly Omit<Flow, 'from'>[]): [string, Judgement] => {
     const ends: readonly Endpoint[] = parts.map(({ to }) => to);
     const flows = parts.map((part) => ({ ...part, from }));
     const question = {
-      source: { name: instance.id, ends: [from] },
+      source: { name: qualifiedName(from), ends: [from] },
       destination: { name, ends },
       port: 'all',
       flows,
       notes: [],
     };
     // Each host is judged by its name, wherever that leads, and nodes are in the cluster.
-    const judgement = judgeResolved(context, () => question, ['host-address', 'nodes']);
-    return breach(judgement, instance, 'egress', `${instance.id} -> ${name}`);
+    return [name, judgeResolved(context, () => question, ['host-address', 'nodes'])];
   };
   const named = context.network.rulesOver(from, 'egress').flatMap(({ peers }) => hostSetsIn(peers));
   const unapproved = new Map(named.filter((to) => !approvedBy(hosts)(to)).map((to) => [String(to), to]));
+  return [
+    reaching('addresses outside the cluster', outsideOf(context.environment.cluster)),
+    ...[...unapproved].map(([name, to]) => reaching(name, [{ to, ports: PortSet.ALL }])),
+  ];
+}
+
+/** How an instance breaks a guardrail's `hosts`. */
+export function checkHosts({ hosts }: Guardrail, instance: ResolvedInstance, context: CheckContext): RuleFinding[] {
+  if (!hosts) return [];
+  const isHeld = (relay: Workload): boolean =>
+    beyondHosts(hosts, relay, context).every(([, { verdict }]) => verdict === 'denied');
   const proxy =
     instance.spec.env?.findIndex((each) => isProxyVariable(each) && each.value !== proxyUrl(instance)) ?? -1;
   const message = 'It cannot be decided which hosts its own proxy passes on. Use cluster.hostEgress in its place.';
   return [
-    ...reaching('addresses outside the cluster', outsideOf(instance.cluster)),
-    ...[...unapproved].flatMap(([name, to]) => reaching(name, [{ to, ports: PortSet.ALL }])),
+    ...beyondHosts(hosts, context.workloadOf(instance), context).flatMap(([name, judgement]) =>
+      breach(judgement, instance, 'egress', `${instance.id} -> ${name}`),
+    ),
+    ...inDoubt(instance, whyPoliciesMayNotHold(instance, 'egress', isHeld, context)),
     ...(proxy < 0 ? [] : [{ place: instance.origin('spec', 'env', proxy), message }]),
   ];
 }

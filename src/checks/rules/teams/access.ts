@@ -15,11 +15,12 @@ import { allows, isolates, isPlain, nameOfPolicy, selectorOf, type Policy } from
 import { readWorkloads, REPLICA_LABELS } from '../../../network/read-parts';
 import { regionsOf, subtractRegions, type Region } from '../../../network/region';
 import { AddressSet, PUBLIC_ADDRESSES } from '../../../network/sets/address-set';
-import { HostSet, isEveryHost, isPrivateHost } from '../../../network/sets/host-set';
+import { HostSet, isPublicHost } from '../../../network/sets/host-set';
 import { PodSet } from '../../../network/sets/pod-set';
 import { PortSet } from '../../../network/sets/port-set';
 import { Cluster, isInstanceWorkload } from '../../../query/cluster';
 import { describeAddresses } from '../../../query/links';
+import { isSurelyIsolated } from '../../../query/verdict';
 import { oncePerPlace, type CheckContext, type Flag } from '../../rule';
 
 // The access that results from a team's files. A deny does not count for the team, since the cluster may not enforce it.
@@ -42,13 +43,6 @@ const defaultAccess = oncePer((environment: ResolvedEnvironment): Record<Directi
 
 const selectsReplicas = (policy: Policy): boolean => REPLICA_LABELS.some((key) => selectorOf(policy).terms.has(key));
 
-/** Whether a policy closes its pods on any cluster, in every replica, and for good. */
-const surelyIsolates = (policy: Policy, direction: Direction): boolean =>
-  isolates(policy, direction) &&
-  isPlain(policy) &&
-  !selectsReplicas(policy) &&
-  HOOKS.every((key) => policy.metadata.annotations?.[key] === undefined);
-
 const teamsByNamespace = oncePer(
   ({ teams = [] }: ResolvedEnvironment) =>
     new Map(teams.flatMap((team) => team.namespaces.map((namespace) => [namespace, team]))),
@@ -58,7 +52,10 @@ const teamsByNamespace = oncePer(
 function ungrantedIn(pods: PodSet, team: ResolvedTeam, { environment, network }: CheckContext): string | undefined {
   const owners = teamsByNamespace(environment);
   const closes = (policy: Policy): boolean =>
-    surelyIsolates(policy, 'ingress') && pods.labels.subtract(selectorOf(policy)).length === 0;
+    isolates(policy, 'ingress') &&
+    isPlain(policy) &&
+    HOOKS.every((key) => policy.metadata.annotations?.[key] === undefined) &&
+    pods.labels.subtract(selectorOf(policy)).length === 0;
   return (pods.namespace === undefined ? [...owners.keys()] : [pods.namespace]).find(
     (name) =>
       (owners.get(name) ?? team) !== team &&
@@ -83,7 +80,7 @@ function whyTooFar({ peer, ports }: Region, team: ResolvedTeam, context: CheckCo
     return `${describeAddresses(peer)} on ${String(ports)}, which the environment's defaults do not.${note} Remove that, or name a host or pods.`;
   }
   if (peer instanceof HostSet)
-    return isEveryHost(peer) || isPrivateHost(peer) || ports.overlaps(TOKEN_PORTS)
+    return !isPublicHost(peer) || ports.overlaps(TOKEN_PORTS)
       ? `${String(peer)} on ${String(ports)}, which may lead to the cloud's metadata service. Name a public host, and a port such as 443.`
       : undefined;
   const namespace = ungrantedIn(peer, team, context);
@@ -187,11 +184,12 @@ function checkPod(pod: Workload, team: ResolvedTeam, flag: Flag, context: CheckC
   const policies = context.network.policiesSelecting(pod);
   for (const direction of isInstanceWorkload(pod) ? DIRECTIONS : (['egress'] as const)) {
     const excess = excessFor(pod, direction, context);
-    if (!policies.some((policy) => surelyIsolates(policy, direction)) && excess(EVERYTHING).length > 0) {
+    const closesEveryReplica = policies.some((policy) => isolates(policy, direction) && !selectsReplicas(policy));
+    if (!(closesEveryReplica && isSurelyIsolated(context, pod, direction)) && excess(EVERYTHING).length > 0) {
       const fix = isInstanceWorkload(pod) ? 'Keep its base policy on' : 'Add a NetworkPolicy for its pods';
       flag(
         isInstanceWorkload(pod) ? ['spec', 'security', 'networkPolicy', 'enabled'] : ['kind'],
-        `No NetworkPolicy is sure to isolate the ${direction} of this ${pod.kind}, so all of it is open. ${fix}.`,
+        `No policy is sure to isolate the ${direction} of this ${pod.kind}, so all of it is open. ${fix}.`,
       );
     }
     if (direction === 'ingress') {
