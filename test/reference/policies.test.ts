@@ -4,12 +4,14 @@ import { allowedProbes } from '../support/probe';
 import { renderEnv } from '../support/render';
 import { sharedLines } from '../support/shared';
 
+const waive = [{ rule: 'terminal-without-login', reason: 'Only the policies are compared.' }];
+
 describe("static mode allows exactly what the operator's builder with metricsIngress allows", () => {
   test.each(sharedLines('reference/policies/metrics-ingress.jsonl'))(
     '$case',
     ({ instance: { metadata, spec }, policy }) => {
       const { objects } = renderEnv(
-        withOperatorAccess({ operator: { install: false }, instances: [{ ...metadata, spec }] }),
+        withOperatorAccess({ operator: { install: false }, instances: [{ ...metadata, spec }], waive }),
       );
       const rendered = objects.filter(({ kind }) => kind === 'NetworkPolicy');
       const both = [policy, ...rendered];
@@ -27,6 +29,7 @@ describe("in operator mode, the mirrored policy adds nothing to the operator's o
     const { objects, find } = renderEnv({
       operator: { install: false },
       instances: [{ ...metadata, spec, policy: 'operator' }],
+      waive,
     });
     const both = [policy, ...objects.filter(({ kind }) => kind === 'NetworkPolicy')];
 

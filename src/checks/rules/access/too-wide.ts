@@ -260,7 +260,7 @@ export const TOO_WIDE_RULES: readonly Rule[] = [
   },
   {
     id: 'stray-dash',
-    severity: 'error',
+    severity: 'warning',
     description:
       "A namespace and a pod selector are separate peers, so either is enough, and no pod of the policy's own namespace has those labels. One peer with both was probably meant.",
     check: eachAuthoredRule((rule, flag, context) => {
