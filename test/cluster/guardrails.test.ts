@@ -1,5 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { readPodSpec } from '../../src/kube/pod';
+import { violationsOf } from '../../src/kube/pod-security';
 import { renderEnv, support } from '../support/render';
 import { Cluster, namespaceObject } from './support/cluster';
 import { program } from './support/programs';
@@ -126,4 +128,39 @@ it("gives each expression of `require` the API server's own verdict", async () =
   }
   expect(ours).toEqual(theirs);
   expect(new Set(theirs.map((line) => line.split(': ').at(-1)))).toEqual(new Set(['true', 'false']));
+});
+
+it("refuses the same pods at Pod Security baseline as a team's Namespace does", async () => {
+  const { objects } = renderEnv({ teams: { a: { namespaces: ['team-a'], files: ['a.yaml'] } } }, { 'a.yaml': {} });
+  const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'default', namespace: 'team-a' } };
+  await cluster.api.put(objects.filter(({ metadata }) => metadata.name === 'team-a'));
+  await cluster.api.put([account]);
+  const container = (more: object) => ({ containers: [{ name: 'main', image: 'a:1', ...more }] });
+  const secured = (securityContext: object) => container({ securityContext });
+  const sysctl = (name: string) => ({ securityContext: { sysctls: [{ name, value: '1' }] } });
+  const specs = [
+    {},
+    { hostNetwork: true },
+    { hostPID: true },
+    { hostIPC: true },
+    { volumes: [{ name: 'a', hostPath: { path: '/' } }] },
+    { volumes: [{ name: 'a', nfs: { server: 'a', path: '/' } }] },
+    sysctl('kernel.msgmax'),
+    sysctl('net.ipv4.tcp_keepalive_time'),
+    container({ ports: [{ containerPort: 80, hostPort: 80 }] }),
+    secured({ runAsUser: 0 }),
+    secured({ capabilities: { add: ['NET_RAW'] } }),
+    secured({ capabilities: { add: ['CHOWN', 'NET_BIND_SERVICE'] } }),
+    secured({ seccompProfile: { type: 'Unconfined' } }),
+    secured({ seLinuxOptions: { role: 'a' } }),
+    secured({ seLinuxOptions: { type: 'container_t' } }),
+    // Older servers allow this one.
+    ...(isBeta ? [] : [container({ readinessProbe: { tcpSocket: { host: '192.0.2.1', port: 80 } } })]),
+  ];
+  for (const spec of specs) {
+    const pod = { ...account, kind: 'Pod', spec: { ...container({}), ...spec } };
+    const { body } = await cluster.api.request('POST', `${await cluster.api.collectionOf(pod)}?dryRun=All`, pod);
+    const isRefused = violationsOf('baseline', readPodSpec(pod), pod).length > 0;
+    expect(body.message ?? 'admitted', JSON.stringify(spec)).toMatch(isRefused ? 'violates PodSecurity' : 'admitted');
+  }
 });
