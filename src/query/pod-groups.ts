@@ -12,7 +12,7 @@ import type { Network } from '../network/network';
 import { selectorOf, subjectsOf } from '../network/policy';
 import { AddressSet } from '../network/sets/address-set';
 import { LabelSet, PodSet, type Term } from '../network/sets/pod-set';
-import { PortSet } from '../network/sets/port-set';
+import type { PortSet } from '../network/sets/port-set';
 import { selectorLabels } from '../operator/pods';
 import { isInstanceWorkload, type QueryContext } from './cluster';
 import { misspeltNamespace, type NamedEndpoint, type Target, type WrittenEndpoint } from './targets';

@@ -8,7 +8,7 @@ import { oncePer, remembering } from '../data/memoize';
 import { parseAddress, parseCidr, type AddressRange } from '../kube/cidr';
 import { isDnsLabel, isLabelKey, isLabelValue, NAMESPACE_NAME_LABEL } from '../kube/names';
 import { qualifiedName, type Labels } from '../kube/object';
-import { isPod, namespaceOf, podSetOf, type Endpoint, type Pod, type Service, type Workload } from '../network/model';
+import { isPod, namespaceOf, podSetOf, type Endpoint, type Service, type Workload } from '../network/model';
 import { hasSelector, type Network } from '../network/network';
 import { AddressSet } from '../network/sets/address-set';
 import { HostSet, isClusterName } from '../network/sets/host-set';

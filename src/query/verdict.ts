@@ -24,7 +24,7 @@ import type { Policy } from '../network/policy';
 import { readingsOf, type Reading, type Setting } from '../network/readings';
 import { componentPeers } from '../network/servers';
 import { AddressSet, PUBLIC_ADDRESSES } from '../network/sets/address-set';
-import { PortSet, PROTOCOLS, type ProtocolPort } from '../network/sets/port-set';
+import { PROTOCOLS, type PortSet, type ProtocolPort } from '../network/sets/port-set';
 import type { QueryContext } from './cluster';
 import { QuestionError, resolveQuestion, type Question, type ResolvedQuestion } from './question';
 import { notSet } from './targets';
