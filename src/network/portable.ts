@@ -3,8 +3,9 @@ import { groupBy } from '../data/groups';
 import { remembering } from '../data/memoize';
 import { unlessEmpty } from '../data/values';
 import { ADDRESS_BITS, parseCidr } from '../kube/cidr';
+import { blocksOf, isIpv6 } from './blocks';
 import { DIRECTIONS, type Direction } from './model';
-import { cidrPeer, isHostPeer, listed, selectorPeers, type Policy, type PolicyPeer, type PolicyRule } from './policy';
+import { cidrPeer, isHostPeer, listed, type Policy, type PolicyPeer, type PolicyRule } from './policy';
 import { AddressSet } from './sets/address-set';
 
 // Says what a NetworkPolicy says, in a form that every plugin reads alike. Three of them misread some address blocks:
@@ -25,17 +26,20 @@ const bitsOf = remembering((cidr): string => {
 
 const blockOf = (peer: PolicyPeer): IPBlock | undefined => (isHostPeer(peer) ? undefined : peer.ipBlock);
 
-const blocksOf = (rule: PolicyRule): readonly IPBlock[] =>
-  rule.peers === 'anywhere' ? ANYWHERE : selectorPeers(rule).flatMap(({ ipBlock }) => ipBlock ?? []);
+function isIpv6Peer(peer: PolicyPeer): boolean {
+  const block = blockOf(peer);
+  return block !== undefined && isIpv6(block);
+}
 
-const isIPv6 = (peer: PolicyPeer): boolean => blockOf(peer)?.cidr.includes(':') ?? false;
-
-const hasIPv6Block = (rule: PolicyRule): boolean => listed(rule.peers)?.some(isIPv6) ?? false;
+const hasIpv6Block = (rule: PolicyRule): boolean => blocksOf(rule).some(isIpv6);
 
 type BlockIndex = ReadonlyMap<string, readonly IPBlock[]>;
 
 const indexOf = (rules: readonly PolicyRule[]): BlockIndex =>
-  groupBy(rules.flatMap(blocksOf), ({ cidr }) => bitsOf(cidr));
+  groupBy(
+    rules.flatMap((rule) => (rule.peers === 'anywhere' ? ANYWHERE : blocksOf(rule))),
+    ({ cidr }) => bitsOf(cidr),
+  );
 
 /** Whether a plugin would apply an exception of this block to another: a wider one on the pod, or an equal one in its rule. */
 function spillsOver({ cidr, except = [] }: IPBlock, inRule: BlockIndex, onPod: BlockIndex): boolean {
@@ -89,12 +93,13 @@ export function portableRules(policy: Policy, others: readonly Policy[]): Portab
   });
   const written = new Set([...(policy.ingress ?? []), ...(policy.egress ?? [])]);
   const rules = [...(ingress ?? []), ...(egress ?? [])];
-  if (rules.every((rule) => written.has(rule) && !hasIPv6Block(rule))) return undefined;
+  if (rules.every((rule) => written.has(rule) && !hasIpv6Block(rule))) return undefined;
   const ipv6Of = (some: readonly PolicyRule[] = []): Rules[Direction] =>
-    unlessEmpty(some.filter(hasIPv6Block).map((rule) => keeping(rule, isIPv6)));
-  const restOf = (rule: PolicyRule): PolicyRule => (hasIPv6Block(rule) ? keeping(rule, (peer) => !isIPv6(peer)) : rule);
+    unlessEmpty(some.filter(hasIpv6Block).map((rule) => keeping(rule, isIpv6Peer)));
+  const restOf = (rule: PolicyRule): PolicyRule =>
+    hasIpv6Block(rule) ? keeping(rule, (peer) => !isIpv6Peer(peer)) : rule;
   return {
     main: { ingress: ingress?.map(restOf), egress: egress?.map(restOf) },
-    ipv6: rules.some(hasIPv6Block) ? { ingress: ipv6Of(ingress), egress: ipv6Of(egress) } : undefined,
+    ipv6: rules.some(hasIpv6Block) ? { ingress: ipv6Of(ingress), egress: ipv6Of(egress) } : undefined,
   };
 }

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { PLATFORMS, pluginOf } from '../../src/network/platforms';
 import { allows } from '../support/access';
-import { messagesOf } from '../support/policies';
+import { messagesOf, policy } from '../support/policies';
 import { renderEnv, support } from '../support/render';
 
 const AGENT = 'agents/support';
@@ -45,7 +45,12 @@ describe('the keys', () => {
 describe.each(PLATFORMS.flatMap(({ name, plugins }) => [undefined, ...plugins].map((plugin) => [name, plugin])))(
   'a sound config on %s with the plugin %s',
   (platform, plugin) => {
-    const cluster = { platform, plugin, apiServer: { cidr: '172.16.0.2/32' }, serviceCIDRs: ['10.96.0.0/16'] };
+    const cluster = {
+      platform,
+      ...(plugin && { plugin }),
+      apiServer: { cidr: '172.16.0.2/32' },
+      serviceCIDRs: ['10.96.0.0/16'],
+    };
     const spec = { image: { tag: '2026.9.6' }, ...withModel('anthropic/claude'), ...SELF_CONFIGURE };
     const hostEgress = pluginOf(cluster)?.hostEgress;
 
@@ -94,8 +99,8 @@ describe('DNS', () => {
 
 describe('the API server', () => {
   test('on EKS is opened by its Service address, with or without its endpoints', () => {
-    for (const apiServer of [undefined, { cidr: '192.168.10.5/32' }]) {
-      const result = on({ platform: 'eks', serviceCIDRs: ['10.100.0.0/16'], apiServer }, support(SELF_CONFIGURE));
+    for (const endpoints of [{}, { apiServer: { cidr: '192.168.10.5/32' } }]) {
+      const result = on({ platform: 'eks', serviceCIDRs: ['10.100.0.0/16'], ...endpoints }, support(SELF_CONFIGURE));
       expect(result.of('no-egress')).toEqual([]);
       expect(allows(result, AGENT, '10.100.0.1/32', 443)).toBe(true);
     }
@@ -211,7 +216,7 @@ describe('a cloud identity', () => {
   });
 
   test.each([
-    ['no platform is named', {}, support(GOOGLE), 'warning', 'Set cluster.platform, to gke'],
+    ['no platform is named', {}, support(GOOGLE), 'warning', 'set cluster.platform to gke'],
     ['the platform is of another cloud', { platform: 'gke' }, keyless(BEDROCK), 'warning', 'give it a key'],
     ['envFrom may hold a key', { platform: 'eks' }, support(BEDROCK), 'info', `{cidr: ${POD_IDENTITY}}`],
   ])('opens nothing on a guess where %s', (_, cluster, instance, severity, text) => {
@@ -234,6 +239,7 @@ describe('a cloud identity', () => {
       expect.stringContaining('gke or eks'),
     ]);
     expect(messagesOf(on({}, instance), 'no-cloud-token')).toEqual([]);
+    expect(messagesOf(on({ platform: 'k3s' }, instance, { namespaces }), 'no-cloud-token')).toEqual([]);
   });
 
   test('that is traded over HTTPS adds that host to needed', () => {
@@ -252,4 +258,22 @@ test('the proxy asks for no user on OpenShift, and for nobody elsewhere', () => 
   const { runAsUser, runAsGroup, ...rest } = contextOn('k3s');
   expect([runAsUser, runAsGroup, rest.runAsNonRoot]).toEqual([65534, 65534, true]);
   expect(contextOn('openshift')).toEqual(rest);
+});
+
+test("a policy that is not rewritten, and that Azure's plugin would drop with its IPv4 rules, is a finding", () => {
+  const to = (...cidrs: string[]) => ({
+    objects: [policy({ policyTypes: ['Egress'], egress: [{ to: cidrs.map((cidr) => ({ ipBlock: { cidr } })) }] })],
+  });
+  const severities = (...input: Parameters<typeof on>) =>
+    on(...input)
+      .of('policy-discarded')
+      .map(({ severity }) => severity);
+  const mixed = to('192.0.2.0/24', '2001:db8::/32');
+  const allowlist = { security: { networkPolicy: { allowedEgressCIDRs: ['2001:db8::/32'] } } };
+
+  expect(severities({ plugin: 'azure' }, support(), mixed)).toEqual(['error']);
+  expect(severities({ platform: 'aks' }, support(), mixed)).toEqual(['warning']);
+  expect(severities({ plugin: 'azure' }, support(allowlist, { policy: 'operator' }))).toEqual(['error']);
+  expect(severities({ plugin: 'azure' }, support(allowlist), to('2001:db8::/32'))).toEqual([]);
+  expect(severities({ platform: 'aks', plugin: 'cilium' }, support(), mixed)).toEqual([]);
 });

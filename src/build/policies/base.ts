@@ -7,6 +7,7 @@ import {
   egress,
   instancePolicy,
   metricsIngress,
+  operatorPolicy,
   type OperatorRule,
   type PolicyInputs,
 } from '../../operator/policy';
@@ -56,6 +57,10 @@ export function basePolicy(scope: PolicyScope): Policy {
     egress: [...(isStatic ? staticEgress(outbound, scope) : outbound.filter(isAllowlist)), ...tokens],
   });
 }
+
+/** The policy that the operator will make for an instance in the cluster. */
+export const policyLeftToOperator = (instance: ResolvedInstance): Policy | undefined =>
+  instance.policy === 'operator' ? operatorPolicy(instance, instance.operator.release.features) : undefined;
 
 /** Whether anybody may reach the metrics port by a policy of ours. */
 export function hasMetricsPolicy(instance: ResolvedInstance): boolean {

@@ -5,7 +5,7 @@ import { oncePer } from '../../data/memoize';
 import { unlessEmpty } from '../../data/values';
 import { cidrPeer, namespacePeer } from '../../network/policy';
 import { apiServerOf, componentPeers, dnsOf } from '../../network/servers';
-import { AddressSet, IPV6_INTERNET, NOT_PUBLIC, PRIVATE } from '../../network/sets/address-set';
+import { AddressSet, IPV6_INTERNET, LINK_LOCAL, NOT_PUBLIC, PRIVATE } from '../../network/sets/address-set';
 
 export type ClusterPeerName = (typeof CLUSTER_PEERS)[number];
 
@@ -29,9 +29,6 @@ export function privateRanges({ podCIDRs = [], serviceCIDRs = [] }: ClusterConfi
 const USUAL_DNS = namespacePeer('kube-system', {
   matchExpressions: [{ key: 'k8s-app', operator: 'In', values: ['kube-dns', 'coredns', 'node-local-dns'] }],
 });
-
-/** Where caches on the node and the resolvers of clouds listen. */
-const LINK_LOCAL = ['169.254.0.0/16', 'fe80::/10'];
 
 /** Wherever a cluster's DNS may run. No public server is among these. */
 export const privateDnsPeers = oncePer((cluster: ClusterConfig): readonly NetworkPolicyPeer[] => {

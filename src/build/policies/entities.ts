@@ -11,7 +11,7 @@ import { DIRECTIONS, type Direction } from '../../network/model';
 import { platformOf, pluginOf, type Entities, type Servers } from '../../network/platforms';
 import { namespacePeer, selectorPeers, tcp, udp, type Policy, type PolicyRule } from '../../network/policy';
 import { API_SERVER_PORT, apiServerOf, apiServerPorts, componentPeers, serverPeers } from '../../network/servers';
-import { AddressSet, NOT_PUBLIC } from '../../network/sets/address-set';
+import { AddressSet, LINK_LOCAL, NOT_PUBLIC } from '../../network/sets/address-set';
 import { PortSet } from '../../network/sets/port-set';
 import { routesOf } from '../../operator/ingress';
 import { applicationPorts } from '../../operator/pods';
@@ -28,11 +28,10 @@ export interface StandIn {
   readonly ports?: PortSet;
 }
 
-const LINK_LOCAL = AddressSet.ofCidrs(['169.254.0.0/16']);
-const OF_NODES = AddressSet.ofCidrs(NOT_PUBLIC);
-
-const blocksWithin = (addresses: AddressSet, component: ClusterComponent = {}): NetworkPolicyPeer[] =>
-  componentPeers(component).filter(({ ipBlock }) => ipBlock && AddressSet.ofBlock(ipBlock).subtract(addresses).isEmpty);
+const blocksWithin = (ranges: readonly string[], component: ClusterComponent = {}): NetworkPolicyPeer[] =>
+  componentPeers(component).filter(
+    ({ ipBlock }) => ipBlock && AddressSet.ofBlock({ ...ipBlock, except: ranges }).isEmpty,
+  );
 
 /** Those that hold for every pod of a cluster. */
 export const standInsOf = oncePer((cluster: ClusterConfig): StandIn[] => {
@@ -65,7 +64,9 @@ export const standInsOf = oncePer((cluster: ClusterConfig): StandIn[] => {
     },
     {
       direction: 'ingress',
-      peers: [cluster.ingressController, cluster.prometheus].flatMap((component) => blocksWithin(OF_NODES, component)),
+      peers: [cluster.ingressController, cluster.prometheus].flatMap((component) =>
+        blocksWithin(NOT_PUBLIC, component),
+      ),
       entities: [ownNode, otherNodes],
     },
   ];

@@ -9,8 +9,8 @@ import { namespaceOf } from '../../network/model';
 import { selectorOf, type Policy } from '../../network/policy';
 import { portableRules } from '../../network/portable';
 import { MANAGED_BY_OPERATOR } from '../../operator/pods';
-import { operatorPolicy } from '../../operator/policy';
 import type { BuiltObject } from '../object';
+import { policyLeftToOperator } from './base';
 import { entityPolicy } from './entities';
 
 // The last step for each NetworkPolicy that is built here: it is written so that the network plugin does what it says.
@@ -31,9 +31,7 @@ function companion({ owner, id, file, instance }: BuiltObject, suffix: string, p
 
 /** Finds the other policies on the pods that a policy selects, the operator's own among them. */
 function neighboursAmong(policies: Iterable<Policy>, { instances }: ResolvedEnvironment): (policy: Policy) => Policy[] {
-  const ofOperator = instances.flatMap(
-    (each) => (each.policy === 'operator' && operatorPolicy(each, each.operator.release.features)) || [],
-  );
+  const ofOperator = instances.flatMap((each) => policyLeftToOperator(each) ?? []);
   const indexIn = perNamespace(
     [...policies, ...ofOperator],
     namespaceOf,

@@ -1,53 +1,48 @@
 import type { ClusterConfig } from '../../../imports/config';
+import { policyLeftToOperator } from '../../build/policies/base';
 import { agentTokenUses, backupTokenUses, type TokenUse } from '../../build/policies/identity';
 import type { ResolvedInstance } from '../../config/model';
 import { series } from '../../data/findings/wording';
-import type { Pod } from '../../network/model';
-import { platformOf, PLATFORMS, pluginForHosts, pluginOf } from '../../network/platforms';
+import { blocksIn, blocksOf, isIpv6 } from '../../network/blocks';
+import { placedName, type Pod } from '../../network/model';
+import { platformOf, PLATFORMS, pluginForHosts, pluginOf, possiblePlugins } from '../../network/platforms';
+import { listed, type Policy } from '../../network/policy';
 import { apiServerOf, dnsOf } from '../../network/servers';
 import { AddressSet } from '../../network/sets/address-set';
 import { apiServerUsers, BACKUP_JOB_LABELS } from '../../operator/policy';
-import { CheckContext, instanceRule, wholeEnvironment, type Rule } from '../rule';
+import { type CheckContext, instanceRule, wholeEnvironment, type Flag, type Rule } from '../rule';
+import { includedPolicies } from './access/authored-rules';
 import { tcpPort } from './access/openings';
 
 // What `cluster` says of the platform, and what it leaves unsaid.
 
-/** The use to report and its message, if the pod reaches the token endpoint of none. */
-function whyNoToken(
-  uses: readonly TokenUse[],
-  pod: Pod,
-  { network, environment }: CheckContext,
-): [TokenUse, string] | undefined {
-  const { cluster } = environment;
-  const own = platformOf(cluster);
-  const reaches = ({ identity }: TokenUse): boolean =>
-    identity.endpoints.some(({ servers, port }) =>
-      AddressSet.ofCidrs(servers.flatMap(({ cidrs = [] }) => cidrs))
-        .ranges()
-        .some((range) => network.portsOfSide(pod, range, 'egress').has(tcpPort(port))),
-    );
+/** The token endpoints of all platforms. Whoever has opened one by hand knows best which the pod asks. */
+const TOKEN_ENDPOINTS = PLATFORMS.flatMap(({ identity }) => identity?.endpoints ?? []).flatMap(({ servers, port }) =>
+  AddressSet.ofCidrs(servers.flatMap(({ cidrs = [] }) => cidrs))
+    .ranges()
+    .map((range) => ({ range, port: tcpPort(port) })),
+);
+
+function checkTokens(uses: readonly TokenUse[], pod: Pod, flag: Flag, { network, environment }: CheckContext): void {
+  const own = platformOf(environment.cluster);
   const use = uses.find(({ platform }) => platform === own) ?? uses[0];
-  if (!use || uses.some(reaches)) return undefined;
-  const [{ servers = [], port = 0 } = {}] = use.identity.endpoints;
-  const cidr = servers[0]?.cidrs?.[0] ?? '';
-  const asks = `For ${use.setting} the pod gets its credentials from ${cidr.replace(/\/.*/, '')} on port ${port}, on ${use.platform.title}, and no policy lets it out.`;
-  if (!use.isCertain)
-    return use.platform === own
-      ? [
-          use,
-          `${asks} That is fine if envFrom gives it a key. If not, add a supplemental policy with egress: [{to: [{cidr: ${cidr}}], ports: [${port}]}].`,
-        ]
-      : undefined;
-  const fix = !own
-    ? `Set cluster.platform, to ${series(
-        uses.map(({ platform }) => platform.name),
-        'or',
-      )} if the cluster is there.`
-    : own === use.platform
-      ? 'Include a policy that opens it, or remove the one that denies it.'
-      : `cluster.platform is ${own.name}, so give it a key instead.`;
-  return [use, `${asks} ${fix}`];
+  if (!use || TOKEN_ENDPOINTS.some(({ range, port }) => network.portsOfSide(pod, range, 'egress').has(port))) return;
+  const [endpoint] = use.identity.endpoints;
+  const [cidr = '', port = 0] = [endpoint?.servers[0]?.cidrs?.[0], endpoint?.port];
+  const asks = `For ${use.setting} a pod on ${use.platform.title} gets its credentials from ${cidr} on port ${port}, and no policy lets it out.`;
+  const byHand = `add a supplemental policy with egress: [{to: [{cidr: ${cidr}}], ports: [${port}]}].`;
+  const names = uses.map(({ platform }) => platform.name);
+  if (!use.isCertain) {
+    if (use.platform === own) flag(use.place, `${asks} If envFrom gives it no key, ${byHand}`, 'info');
+  } else if (!own) flag(use.place, `${asks} If the cluster is there, set cluster.platform to ${series(names, 'or')}.`);
+  else if (own === use.platform)
+    flag(use.place, `${asks} Include a policy that opens it, or remove one that denies it.`);
+  else flag(use.place, `${asks} cluster.platform is ${own.name}, so give it a key instead.`);
 }
+
+/** Dropping such a policy takes away only access that the cluster does not have. */
+const hasOnlyIpv6 = ({ ingress = [], egress = [] }: Policy): boolean =>
+  [...ingress, ...egress].every((rule) => blocksOf(rule).filter(isIpv6).length === listed(rule.peers)?.length);
 
 export const PLATFORM_RULES: readonly Rule[] = [
   {
@@ -98,6 +93,28 @@ export const PLATFORM_RULES: readonly Rule[] = [
       );
     }),
   },
+  {
+    id: 'policy-discarded',
+    severity: 'error',
+    description:
+      "An included NetworkPolicy, or the operator's own, has an IPv6 block, and the plugin drops such a policy whole. It is a warning if the platform's plugin is not named. Rendered policies keep such blocks apart.",
+    check(context, report) {
+      const { cluster, instances } = context.environment;
+      const plugin = possiblePlugins(cluster).find(({ discardsIpv6 }) => discardsIpv6);
+      if (!plugin || !(cluster.platform ?? cluster.plugin)) return;
+      const ofOperator = instances.flatMap((each) => policyLeftToOperator(each) ?? []);
+      for (const policy of [...includedPolicies(context), ...ofOperator]) {
+        const block = blocksIn(policy).find(isIpv6);
+        if (!block || hasOnlyIpv6(policy)) continue;
+        report({
+          subject: placedName(policy),
+          place: policy.origin(),
+          severity: pluginOf(cluster) ? 'error' : 'warning',
+          message: `The policy has the IPv6 block ${block.cidr}, so ${plugin.title} drops all of it, with its isolation. Move that block to a policy of its own${pluginOf(cluster) ? '' : ', or name another cluster.plugin'}.`,
+        });
+      }
+    },
+  },
   instanceRule({
     id: 'no-cloud-token',
     severity: 'warning',
@@ -106,15 +123,11 @@ export const PLATFORM_RULES: readonly Rule[] = [
     misses: ['platform', 'env', 'envFrom', 'serviceAccountAnnotations'],
     check(instance, flag, context) {
       const { findOwn } = context;
-      const job = { namespace: instance.namespace, labels: BACKUP_JOB_LABELS };
-      const askers = [
-        [agentTokenUses(instance, findOwn), context.workloadOf(instance)],
-        [backupTokenUses(instance, findOwn), job],
-      ] as const;
-      for (const [uses, pod] of askers) {
-        const [use, message = ''] = (uses.length > 0 && whyNoToken(uses, pod, context)) || [];
-        if (use) flag(use.place, message, use.isCertain ? 'warning' : 'info');
-      }
+      checkTokens(agentTokenUses(instance, findOwn), context.workloadOf(instance), flag, context);
+      // On a platform with no such endpoint, the account of a backup is there for another reason.
+      const own = platformOf(instance.cluster);
+      const ofBackups = backupTokenUses(instance, findOwn).filter(({ platform }) => !own || platform === own);
+      checkTokens(ofBackups, { namespace: instance.namespace, labels: BACKUP_JOB_LABELS }, flag, context);
     },
   }),
 ];

@@ -78,6 +78,9 @@ export class AddressSet extends RangeSet<bigint> {
 /** Private ranges and carrier-grade NAT, from which clusters take their addresses. */
 export const PRIVATE = ['10.0.0.0/8', '100.64.0.0/10', '172.16.0.0/12', '192.168.0.0/16', 'fc00::/7'];
 
+/** Where caches on the node listen, and where clouds serve DNS and credentials. */
+export const LINK_LOCAL = ['169.254.0.0/16', 'fe80::/10'];
+
 /** Private ranges, carrier-grade NAT, and link-local addresses, where clouds serve credentials. */
 export const NOT_PUBLIC = [
   '10.0.0.0/8',

@@ -14,7 +14,7 @@ import { PLATFORMS } from '../../../network/platforms';
 import { allows, isolates, isPlain, nameOfPolicy, selectorOf, type Policy } from '../../../network/policy';
 import { readWorkloads, REPLICA_LABELS } from '../../../network/read-parts';
 import { regionsOf, subtractRegions, type Region } from '../../../network/region';
-import { AddressSet, PUBLIC_ADDRESSES } from '../../../network/sets/address-set';
+import { AddressSet, LINK_LOCAL, PUBLIC_ADDRESSES } from '../../../network/sets/address-set';
 import { HostSet, isPublicHost } from '../../../network/sets/host-set';
 import { PodSet } from '../../../network/sets/pod-set';
 import { PortSet } from '../../../network/sets/port-set';
@@ -64,9 +64,8 @@ function ungrantedIn(pods: PodSet, team: ResolvedTeam, { environment, network }:
   );
 }
 
-const LINK_LOCAL = AddressSet.ofCidrs(['169.254.0.0/16', 'fe80::/10']);
-
-const isLinkLocal = ({ peer }: Region): boolean => peer instanceof AddressSet && peer.overlaps(LINK_LOCAL);
+const isLinkLocal = ({ peer }: Region): boolean =>
+  peer instanceof AddressSet && peer.overlaps(AddressSet.ofCidrs(LINK_LOCAL));
 
 /** Whoever owns a name can point it at a link-local address, so a host is safe only off the ports that serve tokens. */
 const TOKEN_PORTS = PortSet.unionOf(
