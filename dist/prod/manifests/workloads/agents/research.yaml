@@ -173,11 +173,19 @@ metadata:
 spec:
   config:
     raw:
+      agents:
+        defaults:
+          model:
+            primary: local/default
       models:
         providers:
           local:
+            api: openai-completions
             apiKey: "${VLLM_API_KEY}"
             baseUrl: http://vllm.models.svc.cluster.local:8000/v1
+            models:
+              - name: default
+                id: default
   envFrom:
     - secretRef:
         name: model-keys
