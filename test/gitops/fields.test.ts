@@ -14,6 +14,17 @@ import { valuesOf } from './support/random-specs';
 
 // The table of fields against the real operator: a field changes the object that it names, and an unread one changes none.
 
+/** Errors about a spec that is unsafe, and that the cluster takes all the same. */
+const UNSAFE = [
+  'not-isolated',
+  'ingress-without-tls',
+  'ignored-ingress-protection',
+  'terminal-without-login',
+  'service-account-taken-over',
+  'empty-list-allows-all',
+  'agent-reaches-node',
+];
+
 const COLLECTIONS: Partial<Record<FieldReader, string>> = {
   ConfigMap: 'api/v1/configmaps',
   CronJob: 'apis/batch/v1/cronjobs',
@@ -136,7 +147,7 @@ function pairFor({ name, path, schema }: Row): [object, object] {
   const afters = fresh.filter((value) => !isDeepStrictEqual(value, was)).map((value) => withValue(before, path, value));
   const sound = checkEach(afters).findIndex((findings) =>
     findings.every(
-      ({ severity, rule }) => rule !== 'invalid-derived-object' && (severity !== 'error' || rule === 'not-isolated'),
+      ({ severity, rule }) => rule !== 'invalid-derived-object' && (severity !== 'error' || UNSAFE.includes(rule)),
     ),
   );
   return [before, afters[sound] ?? before];
