@@ -1,5 +1,5 @@
 import type { ResolvedEnvironment } from '../config/model';
-import { isBrokenInput, type DraftFinding } from '../data/findings/finding';
+import { isWaivableInput, type DraftFinding } from '../data/findings/finding';
 import { closest } from '../data/findings/wording';
 import { remembering } from '../data/memoize';
 import { CheckContext, type CheckInput } from './rule';
@@ -52,7 +52,7 @@ export function withoutFollowOns(
   inputFindings: readonly DraftFinding[],
   { instances }: ResolvedEnvironment,
 ): DraftFinding[] {
-  const errors = inputFindings.filter(isBrokenInput);
+  const errors = inputFindings.filter((finding) => finding.severity === 'error' && !isWaivableInput(finding));
   if (errors.length === 0) return [...findings];
   const ids = new Set(instances.map(({ id }) => id));
   const brokenFor = remembering((rule) => {
