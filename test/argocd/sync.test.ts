@@ -19,7 +19,7 @@ describe('order', () => {
   test.each([undefined, '-7', '3'])('policies come before an instance whose wave is %s', (wave) => {
     const result = withPortal(wave && { annotations: { 'argocd.argoproj.io/sync-wave': wave } });
     const policies = result.objects.filter(({ metadata }) => metadata.name.startsWith('support.'));
-    expect(policies).toHaveLength(2);
+    expect(policies).toHaveLength(3);
     for (const policy of policies) expect(waveOf(policy)).toBeLessThan(waveOf(result.find('OpenClawInstance')));
   });
 
@@ -58,7 +58,7 @@ describe('order', () => {
     const result = withPortal({ prune: true });
     const instance = result.find('OpenClawInstance');
     const policies = result.objects.filter(({ metadata }) => metadata.name.startsWith('support.'));
-    expect([instance, ...policies].map(isKept)).toEqual([false, false, false]);
+    expect([instance, ...policies].map(isKept)).toEqual([false, false, false, false]);
     // Argo CD prunes the highest wave first, unless PruneLast puts everything in one.
     for (const policy of policies) expect(waveOf(instance)).toBeGreaterThan(waveOf(policy));
     const { syncOptions } = result.applicationOf('OpenClawInstance', 'support').spec.syncPolicy;

@@ -153,9 +153,11 @@ describe('a ClusterDefaults', () => {
 
 describe('a committed policy', () => {
   it('that is missing is said to leave the pods open', () => {
-    expect(examine(STATIC, (live) => live.remove(baseOf(live)))).toEqual(
-      only(/nothing restricts the ingress of agents\/support and the egress of agents\/support\./),
-    );
+    const remove = (live: Live) => live.remove(baseOf(live), live.find('NetworkPolicy', 'support.base.ipv6'));
+    expect(examine(STATIC, remove)).toEqual([
+      expect.stringMatching(/nothing restricts the ingress of agents\/support and the egress of agents\/support\./),
+      expect.stringMatching(/^error policy-missing agents\/support\.base\.ipv6/),
+    ]);
   });
 
   it('may be rewritten to allow the same', () => {
