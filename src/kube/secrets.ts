@@ -203,7 +203,16 @@ export const withoutKnownSecrets = (text: string): string =>
 /** Maps and lists whose entries are secrets, whatever they are called. */
 const HOLDS_SECRETS = /(secrets|credentials?|passwords|tokens|headers)$/i;
 
-const isSecretName = (name: string): boolean => suspicionOfName(name) !== 'no' || HOLDS_SECRETS.test(name);
+/** A word that marks a secret wherever it is in a name, unless the last word says that this is only about one. */
+const SECRET_WORD =
+  /(^|_)(api_?key|secret_key|(pg|db|require|store|key|ssh)?pass(w(or)?d|code|phrase)?|pwd?|pat|salt|sig|dsn|token)(_|$)/;
+const ABOUT_SECRET = /_(name|ref|file|path|dir|ur[il]|endpoint|env|id|mode|type|policy|source|seconds|limit|budget)$/;
+
+const isSecretName = remembering((name): boolean => {
+  if (name === 'KEY' || suspicionOfName(name) !== 'no' || HOLDS_SECRETS.test(name)) return true;
+  const words = wordsOf(name);
+  return SECRET_WORD.test(words) && !ABOUT_SECRET.test(words) && !NOT_A_CREDENTIAL.test(words);
+});
 
 /** The entries of those that only say where a secret is kept. */
 const NAMES_SECRET = /^(\w*name|namespace|key|source|provider|id|kind|enabled)$/i;
@@ -211,7 +220,8 @@ const NAMES_SECRET = /^(\w*name|namespace|key|source|provider|id|kind|enabled)$/
 /** Whether the names on the way to a value say that it may be a secret. */
 function isUnderSecretName(root: unknown, path: Path): boolean {
   const names = path.flatMap((step, index) => {
-    const variable = step === 'value' ? textAt(root, [...path.slice(0, index), 'name']) : undefined;
+    const beside = (key: string): string | undefined => textAt(root, [...path.slice(0, index), key]);
+    const variable = step === 'value' ? (beside('name') ?? beside('key')) : undefined;
     return typeof step === 'string' ? (variable ?? step) : [];
   });
   const own = names.pop() ?? '';
@@ -220,19 +230,27 @@ function isUnderSecretName(root: unknown, path: Path): boolean {
   return !NAMES_SECRET.test(own) && names.some(holdsSecrets);
 }
 
-/** A name that may be a credential's, and the rest of its line, after an equals sign, a colon, or a flag's space. */
-const NAMED_VALUE = /(?<![\w.-])(--[\w-]{1,80}(?= [^-])|[\w.-]{1,80}(?=["']?\s{0,9}[:=]))(["']?\s{0,9}[:= ])/g;
+/** A name and what leads to its value: a sign, the end of a tag, or the space after a flag or before a last word. */
+const NAMED_VALUE =
+  /(?<![\w.-])(--?[\w-]{1,80}(?= [^-])|(?:password|requirepass)(?= \S+$)|(?:api )?[\w.-]{1,80}(?=["'*`]{0,2}\s{0,9}[:=]|>[^<]{1,200}<\/))(["'*`]{0,2}\s{0,9}[:=> ])/gi;
+/** A value that is known by its place: after a user's name, or as the key in a query. */
+const PLACED_VALUE = /(?<=(?:-u|--user)[ =]["']?[\w.@-]{1,80}:|[?&]key=)[^\s&]+|(?<=\w:)[^\s:]{1,200}(?=@tcp\()/g;
+/** A variable in a manifest that is itself a text. */
+const VARIABLE = /(\bname"?: ?["']?([\w.-]{1,80})["']?,?\s{0,80}"?value"?:).*/g;
 
 function withoutSecrets(text: string): string {
-  // The lines that are indented below such a name are its value.
-  let depthOfName = Infinity;
+  // The lines that are indented or listed below such a name are its value.
+  let [depthOfName, takesList] = [Infinity, false];
   const masked = withoutKnownSecrets(text)
+    .replace(PLACED_VALUE, HIDDEN)
+    .replace(VARIABLE, (all, start: string, name: string) => (isSecretName(name) ? `${start} ${HIDDEN}` : all))
     .split('\n')
     .map((line) => {
       const depth = line.search(/\S|$/);
-      if (depth > depthOfName) return line.slice(0, depth) + HIDDEN;
+      const isItem = takesList && depth === depthOfName && line[depth] === '-';
+      if (depth > depthOfName || isItem) return line.slice(0, depth) + HIDDEN;
       const named = [...line.matchAll(NAMED_VALUE)].find(([, name = '']) => isSecretName(name));
-      if (line.trim() !== '') depthOfName = named ? depth : Infinity;
+      if (line.trim() !== '') [depthOfName, takesList] = [named ? depth : Infinity, line.endsWith(':')];
       const kept = named ? `${line.slice(0, named.index + named[0].length)} ${HIDDEN}` : line;
       return kept.replace(/(sha256:)?[\w+/=-]{16,}/g, (word, digest) => (!digest && looksRandom(word) ? HIDDEN : word));
     });
@@ -242,15 +260,25 @@ function withoutSecrets(text: string): string {
 /** Of a Secret, only these are known to hold no value. */
 const SAFE_IN_SECRET = /^(apiVersion|type|immutable|metadata,(labels|annotations,(?!.*last-applied)))/;
 
+/** Whether a value is in a Secret, which may be part of another object. An annotation that is JSON may be a copy. */
+function isInSecret(root: object, path: Path, text: string): boolean {
+  const isSecret = (index: number): boolean => textAt(root, [...path.slice(0, index), 'kind']) === 'Secret';
+  if (isSecret(0)) return !SAFE_IN_SECRET.test(path.join()) || text.startsWith('{');
+  return path.some(
+    (step, index) => step === 'stringData' || step === 'binaryData' || (step === 'data' && isSecret(index)),
+  );
+}
+
 const foundIn = oncePer((root: object) => new Set(findSecrets(root).map(({ path }) => formatPath(path))));
 
 /** The text or number at a path as it may be printed. Undefined if none of it may. */
 export function printableAt(root: object, path: Path): string | undefined {
   const text = String(valueAt(root, path));
-  if (textAt(root, ['kind']) === 'Secret' && !SAFE_IN_SECRET.test(path.join())) return undefined;
+  if (isInSecret(root, path, text)) return undefined;
   if (/^(|\$\{\w+\}|\$\(\w+\)|true|false|none)$/.test(text)) return text;
   const last = path.at(-1);
+  if (/tokens$/i.test(String(last)) && /^\d+$/.test(text)) return text;
   const flag = typeof last === 'number' ? textAt(root, [...path.slice(0, -1), last - 1]) : undefined;
-  if (flag && FLAG.test(flag) && isSecretName(flag)) return undefined;
+  if (flag && /^-[\w-]+$/.test(flag) && isSecretName(flag)) return undefined;
   return isUnderSecretName(root, path) || foundIn(root).has(formatPath(path)) ? undefined : withoutSecrets(text);
 }

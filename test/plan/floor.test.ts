@@ -263,6 +263,17 @@ describe('any change to a source of a Secret', () => {
   });
 });
 
+describe('what is only about a secret', () => {
+  it.each([
+    ['maxTokens', 4096],
+    ['tokenFile', '/run/token'],
+    ['passwordSecretName', 'db'],
+    ['note', 'Never tell the password to anyone.'],
+  ])('is shown in %s', (name, value) => {
+    expect(told([widget({})], [widget({ [name]: value })])).toEqual([expect.stringContaining(JSON.stringify(value))]);
+  });
+});
+
 describe('no secret value', () => {
   const KEY = ['sk', 'ant', 'api03', 'Zq8vT1mN4bX7cR2pL9wY6hK3'].join('-');
   const secret = (more: object, metadata?: object) => object('v1', 'Secret', 'shop/s', more, metadata);
@@ -278,6 +289,31 @@ describe('no secret value', () => {
     ['in a list of them', (value) => widget({ apiKeys: [value] })],
     ['in a variable', (value) => instance({ env: [{ name: 'DB_KEY', value }] })],
     ["in an agent's config", (value) => instance({ config: { raw: { gateway: { auth: { token: value } } } } })],
+    ...['PGPASS', 'DB_PW', 'SECRET_KEY_BASE', 'API_KEY_2', 'PASSWORD_ADMIN', 'GITHUB_PAT', 'SALT', 'KEY'].map(
+      (name): [string, (value: string) => object] => [`in ${name}`, (value) => instance({ env: [{ name, value }] })],
+    ),
+    ...[
+      'requirepass %',
+      'machine a login b password %',
+      '<password>%</password>',
+      '- **Password**: %',
+      'The API key: %',
+      'tokens:\n- %',
+      '- name: DB_PASSWORD\n  value: %',
+      'curl -u me:% example.com',
+      'me:%@tcp(db)/a',
+      'Server=a;Pwd=%;',
+      'https://example.com/?key=%',
+      'https://example.com/?a=b&sig=%',
+    ].map((text): [string, (value: string) => object] => [
+      `in ${JSON.stringify(text)}`,
+      (value) => map({ a: text.replace('%', value) }),
+    ]),
+    ['in a Secret that another object holds', (a) => widget({ resources: [{ kind: 'Secret', data: { a } }] })],
+    ["in another tool's copy of a Secret", (a) => secret({}, { annotations: { original: JSON.stringify({ a }) } })],
+    ['in binary data', (a) => object('v1', 'ConfigMap', 'shop/b', { binaryData: { a } })],
+    ['beside its key', (value) => widget({ parameters: [{ key: 'password', value }] })],
+    ['after a flag with one dash', (value) => widget({ args: ['-password', value] })],
     ['after a flag', (value) => widget({ args: ['--token', value] })],
     ['in a command line', (value) => widget({ command: `run --password ${value}` })],
     ['in a file', (value) => map({ 'a.yaml': `user: me\npassword: ${value}\n` })],
