@@ -159,6 +159,13 @@ describe("a team's file cannot reach outside its namespaces", () => {
   });
 });
 
+it('is told of the addresses that a rule to anywhere opens, not of the other teams among them', () => {
+  const defaults = { instanceDefaults: { spec: PLATFORM.instanceDefaults.spec } };
+  expect(errorsIn(renderTeam(helpdesk({ egress: { dns: 'anywhere' } }), {}, defaults))).toMatchObject([
+    { rule: 'team-ceiling', message: expect.stringMatching(/opens egress to any .*address.* on 53/) },
+  ]);
+});
+
 it("can ask for another team's agent, which only that team can grant", () => {
   const asking = helpdesk({
     supplementalPolicies: [{ name: 'ask', egress: [{ to: [{ instance: 'research/librarian' }], ports: ['gateway'] }] }],

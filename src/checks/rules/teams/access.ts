@@ -67,6 +67,9 @@ function ungrantedIn(pods: PodSet, team: ResolvedTeam, { environment, network }:
 const isLinkLocal = ({ peer }: Region): boolean =>
   peer instanceof AddressSet && peer.overlaps(AddressSet.ofCidrs(LINK_LOCAL));
 
+/** A rule to anywhere takes in other teams' pods too, but its addresses say best what is wrong with it. */
+const gravityOf = (region: Region): number => Number(isLinkLocal(region)) + Number(region.peer instanceof AddressSet);
+
 /** Whoever owns a name can point it at a link-local address, so a host is safe only off the ports that serve tokens. */
 const TOKEN_PORTS = PortSet.unionOf(
   PLATFORMS.flatMap(({ identity }) => identity?.endpoints ?? []).map(({ port }) => PortSet.of('TCP', port)),
@@ -149,7 +152,7 @@ function checkEgress(
   context: CheckContext,
 ): void {
   for (const rule of allowing(policies, 'egress', context)) {
-    const regions = excess(rule).sort((a, b) => Number(isLinkLocal(b)) - Number(isLinkLocal(a)));
+    const regions = excess(rule).sort((a, b) => gravityOf(b) - gravityOf(a));
     const why = regions.map((region) => whyTooFar(region, team, context)).find(Boolean);
     if (!why) continue;
     // A rule that no field of the team's spells out follows from who makes the policy, or from its egress.
