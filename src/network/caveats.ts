@@ -97,7 +97,7 @@ const SENTENCES = {
   'layer-7': (policies: string) =>
     `A rule of ${policies} also asks for certain requests, server names or authentication. Only its peers and ports were evaluated.`,
   'host-address': (policies: string) =>
-    `The answer may rest on which addresses a host has, since ${policies} could match by the one and not the other.`,
+    `The answer may rest on which addresses a host has, since ${policies} could match by the one and not the other. Name hosts on both sides, or addresses on both, or keep their ports apart.`,
   'partly-compared': (policies: string) =>
     `Changed, and compared only in part: ${policies}. Review by hand its DNS and HTTP rules, and the peers that only the cluster knows.`,
   'other-pods': (policies: string) =>

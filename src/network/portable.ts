@@ -77,6 +77,9 @@ const keeping = (rule: PolicyRule, isKept: (peer: PolicyPeer) => boolean): Polic
 
 type Rules = Pick<Policy, Direction>;
 
+/** No supplemental policy can have such a name, since theirs hold one dot. */
+export const companionName = (policy: string, suffix: 'ipv6' | 'entities'): string => `${policy}.${suffix}`;
+
 /** The rules of a policy in two parts, each for a NetworkPolicy of its own. */
 export interface PortableRules {
   /** It isolates as the policy does, and has no IPv6 block. */

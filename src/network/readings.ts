@@ -8,6 +8,7 @@ import { API_SERVER_ADDRESSES } from './kinds/kind';
 import { Network } from './network';
 import { PLUGINS, type PluginFacts } from './platforms';
 import { allows, cidrPeer, isPlain, listed, tierOf, type Policy, type PolicyRule } from './policy';
+import { companionName } from './portable';
 import { AddressSet } from './sets/address-set';
 
 // The same manifests allow different things on different clusters. A reading is what they come to on one of them.
@@ -119,7 +120,16 @@ function readingBy(plugins: readonly [PluginFacts, ...PluginFacts[]], written: N
     return parts.throughProxies?.(network) ?? network;
   };
   const bounds = doubtful.size > 0 ? [onlyOpening, onlyClosing].map(networkOf) : [];
-  return { plugins, network: networkOf((policy) => policy), doubtful, bounds, dropped };
+  // The policy that was split off for its IPv6 blocks is meant to be dropped, so that needs no word.
+  const isNews = ([{ metadata }, { kind }]: [Policy, Caveat]): boolean =>
+    kind !== 'has-ipv6' || !metadata.name.endsWith(companionName('', 'ipv6'));
+  return {
+    plugins,
+    network: networkOf((policy) => policy),
+    doubtful,
+    bounds,
+    dropped: new Map([...dropped].filter(isNews)),
+  };
 }
 
 /** With no config, the plugins that know the kinds among the manifests, as far as any does. */

@@ -203,6 +203,11 @@ describe('a block is read as the plugin reads it', () => {
     expect(asked(undefined, '2001:db8::1')).toBe('allowed');
   });
 
+  test.each(['azure', undefined])('under %s, the policy that holds only IPv6 blocks is no caveat', (plugin) => {
+    const prod = environment({ plugin }, { ...calling({ cidr: '10.0.0.0/8' }, [80]), egress: { https: 'public' } });
+    expect(answer(prod, AGENT, 'payments', 80).caveats.map(({ kind }) => kind)).not.toContain('has-ipv6');
+  });
+
   test("a Service's address is no outside host, and is offered no rule", () => {
     const byAddress = { egress: { dns: [{ cidr: '10.96.0.10/32' }], https: 'none' } };
     const asked = (plugin: string, more = {}) =>
@@ -315,6 +320,16 @@ describe('a host against a range', () => {
 });
 
 describe('a guardrail', () => {
+  test.each([undefined, 'gke', 'aks'])('that the default DNS breaks on %s gives the lines that mend it', (platform) => {
+    const under = (cluster: object) => environment({ platform, ...cluster }, { egress: undefined });
+    expect(breaches(under({}), METADATA)).toEqual([
+      expect.stringContaining('set cluster.dns: {namespace: kube-system, podLabels: {k8s-app: kube-dns}}'),
+    ]);
+    const dns = { namespace: 'kube-system', podLabels: { 'k8s-app': 'kube-dns' } };
+    expect(breaches(under({ dns }), METADATA)).toEqual([]);
+    expect(breaches(under({}), { deny: { ...METADATA.deny, port: 80 } })).toEqual([]);
+  });
+
   test('denies each peer of a list', () => {
     const prod = environment({}, calling({ namespace: 'payments' }, [5432]));
     const to = [{ namespace: 'vault' }, { namespace: 'payments' }];

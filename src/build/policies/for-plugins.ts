@@ -7,16 +7,13 @@ import { readRendered, writeNetworkPolicy } from '../../network/kinds/network-po
 import { perNamespace, SelectorIndex } from '../../network/label-indexes';
 import { namespaceOf } from '../../network/model';
 import { selectorOf, type Policy } from '../../network/policy';
-import { portableRules } from '../../network/portable';
+import { companionName, portableRules } from '../../network/portable';
 import { MANAGED_BY_OPERATOR } from '../../operator/pods';
 import type { BuiltObject } from '../object';
 import { policyLeftToOperator } from './base';
 import { entityPolicy } from './entities';
 
 // The last step for each NetworkPolicy that is built here: it is written so that the network plugin does what it says.
-
-/** No supplemental policy can have such a name, since theirs hold one dot. */
-export const companionName = (policy: string, suffix: 'ipv6' | 'entities'): string => `${policy}.${suffix}`;
 
 /** A companion only adds access, so it is pruned even where the policy that it comes from is kept. */
 function asCompanion(policy: Policy, suffix: 'ipv6' | 'entities'): Policy {

@@ -13,11 +13,11 @@ import {
   type AddressAccess,
 } from '../../../network/allowance';
 import { isNotInForce } from '../../../network/caveats';
-import type { Direction, Endpoint, Flow, Workload } from '../../../network/model';
+import { isRange, type Direction, type Endpoint, type Flow, type Workload } from '../../../network/model';
 import { platformOf } from '../../../network/platforms';
 import type { PolicyRule } from '../../../network/policy';
 import { API_SERVER_PORT, apiServerOf, apiServerPorts, serverPeers } from '../../../network/servers';
-import { AddressSet, PRIVATE, PUBLIC_ADDRESSES } from '../../../network/sets/address-set';
+import { AddressSet, LINK_LOCAL, PRIVATE, PUBLIC_ADDRESSES } from '../../../network/sets/address-set';
 import { anyCovers, HostSet } from '../../../network/sets/host-set';
 import { PortSet } from '../../../network/sets/port-set';
 import { isPortRole, rolePort } from '../../../operator/pods';
@@ -30,6 +30,18 @@ import { whyPoliciesMayNotHold } from '../../ways-round';
 // The connections that a guardrail forbids: those in its `deny`, and all that leave the cluster but for its `hosts`.
 
 const MAX_RULES_TO_NAME = 3;
+
+const WHERE_DNS_IS = [
+  'Unless egress.dns is set, it opens each place where DNS may run.',
+  'If the pods of kube-dns answer yours, set cluster.dns: {namespace: kube-system, podLabels: {k8s-app: kube-dns}}.',
+  'If Cloud DNS or a cache on the node does, deny port 80 in place of all.',
+];
+
+/** Whether a link-local address is asked about, and the config leaves it open that DNS has one. */
+const mayBeDns = ({ widest }: Judgement, { cluster, egress }: ResolvedInstance): boolean =>
+  !cluster.dns &&
+  (egress.dns === 'private' || egress.dns === 'cluster') &&
+  widest.resolved.flows.some(({ to }) => isRange(to) && AddressSet.of(to).overlaps(AddressSet.ofCidrs(LINK_LOCAL)));
 
 /** The finding for a forbidden connection that is not denied. `subject` names the connection, if its ends do not. */
 function breach(
@@ -50,6 +62,8 @@ function breach(
         `It cannot be decided whether ${connection} is denied.`,
         ...(answer.open.length > 0 ? [`It may be allowed ${cause}.`] : []),
       ];
+  if (side?.allowedBy.some(({ field }) => field === 'egress.dns') && mayBeDns(judgement, instance))
+    sentences.push(...WHERE_DNS_IS);
   // What is in doubt does not matter once a part is open for certain.
   const caveats = judgement.isOpen ? answer.caveats.filter(isNotInForce) : answer.caveats;
   return [{ place: instance.origin('name'), message: [...sentences, ...doubtsOf({ caveats })].join(' ') }];

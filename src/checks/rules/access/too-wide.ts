@@ -1,5 +1,4 @@
 import { policyName } from '../../../build/policies/base';
-import { companionName } from '../../../build/policies/for-plugins';
 import { isLimitedToHosts } from '../../../build/policies/hosts/host-lists';
 import type { ResolvedInstance } from '../../../config/model';
 import type { Severity } from '../../../data/findings/finding';
@@ -13,6 +12,7 @@ import { PEERS_KEY } from '../../../network/kinds/network-policy';
 import { DIRECTIONS, namespaceOf, type Direction } from '../../../network/model';
 import type { Network } from '../../../network/network';
 import { listed, nameOfPolicy, selectorOf, selectorPeers, type Policy } from '../../../network/policy';
+import { companionName } from '../../../network/portable';
 import { regionsOf, subtractRegions, type Region } from '../../../network/region';
 import { AddressSet, holdsHosts } from '../../../network/sets/address-set';
 import { LabelSet, PodSet } from '../../../network/sets/pod-set';
