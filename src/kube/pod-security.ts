@@ -16,6 +16,12 @@ const HOST_NAMESPACES = { hostNetwork: 'network', hostPID: 'processes', hostIPC:
 
 export const APP_ARMOR_PREFIX = 'container.apparmor.security.beta.kubernetes.io/';
 
+/** The annotations that take AppArmor off a container. */
+export const unconfiningAnnotations = ({ annotations }: PodSpec): string[] =>
+  Object.entries(annotations)
+    .filter(([key, value]) => key.startsWith(APP_ARMOR_PREFIX) && !/^$|^runtime\/default$|^localhost\//.test(value))
+    .map(([key]) => key);
+
 /** Something that a pod must not have. */
 export interface Violation {
   /** A sentence, less its full stop. */
@@ -73,9 +79,7 @@ export function violationsOf(level: PodSecurityLevel, pod: PodSpec, object: Kube
     ...(pod.securityContext.sysctls ?? [])
       .filter(({ name }) => !SAFE_SYSCTL.test(name))
       .map(({ name }) => at('sysctls', `The pod sets the sysctl ${name}`)),
-    ...Object.entries(pod.annotations)
-      .filter(([key, value]) => key.startsWith(APP_ARMOR_PREFIX) && !/^$|^runtime\/default$|^localhost\//.test(value))
-      .map(([key]) => at(key, 'A container runs without an AppArmor profile')),
+    ...unconfiningAnnotations(pod).map((key) => at(key, 'A container runs without an AppArmor profile')),
     ...containers,
     ...volumesOutside(isAllowed, pod, object),
   ];

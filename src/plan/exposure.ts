@@ -14,8 +14,17 @@ import { isInstanceObject } from '../operator/kinds';
 import { rolePort, servicePorts } from '../operator/pods';
 import { runsNetbird } from '../operator/releases/0.39.0';
 import { idOf } from '../query/cluster';
-import { perObject, perOwner, type Change, type EffectReader, type ObjectChange, type PodOwner } from './change';
-import { onlyIf, type DraftEffect } from './effect';
+import {
+  newlySet,
+  perObject,
+  perOwner,
+  type Change,
+  type EffectReader,
+  type ObjectChange,
+  type OwnerChange,
+  type PodOwner,
+} from './change';
+import { onlyIf, type DraftEffect, type Outcome } from './effect';
 import type { FieldChange } from './fields';
 
 /** A way in from outside the cluster. */
@@ -266,6 +275,15 @@ function widenings(now: readonly ExternalEndpoint[], earlier: readonly ExternalE
   });
 }
 
+/** The fields of an instance whose value is a word of such a sentence, or that switch its Ingress on. */
+const TOLD = /^spec\.networking\.(service\.type|ingress\.(enabled|className|hosts\[\d+\]\.host))$/;
+
+const ownerWidenings = (each: OwnerChange): Outcome[] =>
+  widenings(podEndpoints(each.owner), podEndpoints(each.earlier)).map((message) => ({
+    message,
+    paths: newlySet(each, TOLD, [...message.split(/[ /]/), ...onlyIf(message.startsWith('An Ingress'), true)]),
+  }));
+
 /** Where a Service now leads, if that is somewhere new. */
 function newTarget({ object, earlier }: ObjectChange): string {
   const [was, is] = [earlier, object].map((each) => textAt(each, ['spec', 'externalName']));
@@ -316,7 +334,7 @@ export const EXPOSURE: EffectReader = {
   causes:
     /networking|tailscale|netbird|hostPort|^metadata\.annotations|^spec\.(type|ports|selector|external|loadBalancer|ingressClass|defaultBackend|rules|routes|tls|host|path|parentRefs|listeners|gateway)/,
   reads: [
-    perOwner(({ owner, earlier }) => widenings(podEndpoints(owner), podEndpoints(earlier))),
+    perOwner(ownerWidenings),
     perObject(({ object, earlier }) => widenings(endpointsOf(object), earlier ? endpointsOf(earlier) : [])),
     throughServices,
   ],

@@ -3,6 +3,7 @@ import { grouped } from '../data/findings/wording';
 import { isList, valueAt } from '../data/values';
 import { HIDDEN, printableAt } from '../kube/secrets';
 import { textDiff } from './agent/text-diff';
+import { newAmong } from './effect';
 import { sharedEnds, type FieldChange } from './fields';
 
 // A changed field in words. No secret is shown, and a long value is cut to the part that differs.
@@ -56,15 +57,33 @@ export function fieldText(earlier: object | undefined, object: object | undefine
   return `${formatPath(path)} was ${old} and is now ${now}`;
 }
 
-/** The lines that differ in a text of several, where `fieldText` has room for only some of it. */
+const PIECE = new RegExp(`.{1,${MAX_LENGTH}}`, 'gu');
+
+const isLong = (text: string): boolean => text.length > MAX_LENGTH;
+
+/** A long line goes on in further ones, under the same sign. */
+const piecesOf = (line: string): string[] =>
+  isLong(line) ? (line.slice(2).match(PIECE) ?? []).map((piece) => line.slice(0, 2) + piece) : [line];
+
+/** The items that leave a list and those that enter it. */
+function itemLines(was: readonly string[], is: readonly string[]): string[] {
+  return [...newAmong(was, is).map((item) => `- ${item}`), ...newAmong(is, was).map((item) => `+ ${item}`)];
+}
+
+/** All that differs in a prompt, and in a text or list of which `fieldText` has room for only some. */
 export function fieldLines(earlier: object | undefined, object: object | undefined, field: FieldChange): string[] {
   const { path, before = '', after = '' } = field;
-  if (typeof before !== 'string' || typeof after !== 'string') return [];
-  const isCut = [before, after].some((text) => text.length > MAX_LENGTH && text.includes('\n'));
+  const itemsOf = (root: object | undefined, list: unknown): string[] =>
+    root && isList(list) ? list.map((_, index) => printableAt(root, [...path, index]) ?? HIDDEN) : [];
+  if (typeof before !== 'string' || typeof after !== 'string') {
+    const [was, is] = [itemsOf(earlier, before), itemsOf(object, after)];
+    const isCut = [was, is].some((items) => items.length > MAX_ITEMS || items.some(isLong));
+    return isCut ? itemLines(was, is).flatMap(piecesOf) : [];
+  }
   const isShown = (root: object | undefined, text: string): boolean =>
     !root || text === '' || printableAt(root, path) !== undefined;
-  if (!isCut || !isShown(earlier, before) || !isShown(object, after)) return [];
-  return textDiff('text', before, after).map((line) =>
-    line.length > MAX_LENGTH ? `${line.slice(0, MAX_LENGTH)}...` : line,
-  );
+  const isDiffed = (text: string): boolean =>
+    isLong(text) || (/prompt/i.test(String(path.at(-1))) && text.includes('\n'));
+  if (![before, after].some(isDiffed) || !isShown(earlier, before) || !isShown(object, after)) return [];
+  return textDiff('text', before, after).flatMap(piecesOf);
 }

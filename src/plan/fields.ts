@@ -22,8 +22,15 @@ export function sharedEnds(a: ArrayLike<unknown>, b: ArrayLike<unknown>): [start
 function changedItems(before: readonly unknown[], after: readonly unknown[], path: Path): FieldChange[] {
   const [start, end] = sharedEnds(before, after);
   const [was = [], is = []] = [before, after].map((list) => list.slice(start, list.length - end));
-  const longer = was.length > is.length ? was : is;
-  return longer.flatMap((_, index) => changedFields(was[index], is[index], [...path, start + index]));
+  const [longer, shorter] = was.length > is.length ? [was, is] : [is, was];
+  let kept = 0;
+  const extra = longer.map((item) => {
+    if (!isDeepStrictEqual(item, shorter[kept])) return item;
+    kept++;
+    return undefined;
+  });
+  const [old, now] = kept < shorter.length ? [was, is] : longer === was ? [extra, []] : [[], extra];
+  return longer.flatMap((_, index) => changedFields(old[index], now[index], [...path, start + index]));
 }
 
 const isNested = (value: unknown): boolean => isData(value) || isList(value);

@@ -33,7 +33,9 @@ interface Pair {
 }
 
 function pairsIn({ objects, removed, deletes, previous, next }: Change): Pair[] {
-  const [was, is] = [previous, next].map(({ argocd }) => new Map(argocd.map((each) => [identityOf(each), each])));
+  // The marker of a project gets a new name whenever that changes, and is the same in all else.
+  const keyOf = (object: KubeObject): string => identityOf(object).replace(/(\.prune-order)\.[\da-f]{8}\b/, '$1');
+  const [was, is] = [previous, next].map(({ argocd }) => new Map(argocd.map((each) => [keyOf(each), each])));
   const argocd = [...new Map([...(was ?? []), ...(is ?? [])])].map(([id, about]) => ({
     earlier: was?.get(id),
     object: is?.get(id),

@@ -4,6 +4,7 @@ import { distinct, groupBy } from '../data/groups';
 import { textAt, valueAt } from '../data/values';
 import { isNamespace, POD_SECURITY_LABEL } from '../kube/object';
 import { claimsOf, keepsRunning, privilegesOf, securityOf } from '../kube/pod';
+import { APP_ARMOR_PREFIX, unconfiningAnnotations } from '../kube/pod-security';
 import { CLOUD_IDENTITIES } from '../network/platforms';
 import { createsRole } from '../operator/derived-names';
 import { VOLUMES } from '../operator/volumes';
@@ -74,6 +75,9 @@ function podPrivileges({ pod, instance, namespace }: PodOwner, cluster: Cluster)
     ...onlyIf(pod.hostPID, "Shares the node's processes."),
     ...onlyIf(pod.hostIPC, "Shares the node's IPC namespace."),
     ...onlyIf(pod.shareProcessNamespace, "Its containers see each other's processes."),
+    ...unconfiningAnnotations(pod).map(
+      (key) => `Runs without an AppArmor profile, in the container ${key.slice(APP_ARMOR_PREFIX.length)}.`,
+    ),
     ...pod.volumes.flatMap(({ name, hostPath }) =>
       hostPath && !mounted.has(name) ? `Has the node's ${hostPath.path} as a volume.` : [],
     ),

@@ -1,7 +1,8 @@
+import type { Path } from '../data/findings/place';
 import { series, shortSeries } from '../data/findings/wording';
 import { append, collate, distinct, groupBy } from '../data/groups';
 import { cached, oncePer } from '../data/memoize';
-import { listAt, textAt, textsAt, unlessEmpty } from '../data/values';
+import { listAt, textAt, textsAt, unlessEmpty, valueAt } from '../data/values';
 import { groupOf, type KubeObject } from '../kube/object';
 import { namespaceOf } from '../network/model';
 import { labelsAt } from '../network/read-parts';
@@ -11,7 +12,8 @@ import { INSTANCE_KIND, RBAC_GROUP } from '../operator/kinds';
 import { roleRules } from '../operator/pod/credentials';
 import type { Cluster } from '../query/cluster';
 import { ownersIn, perOwner, type Change, type EffectReader, type OwnerChange, type PodOwner } from './change';
-import { effectsOn, type DraftEffect } from './effect';
+import { effectsOn, type DraftEffect, type Outcome } from './effect';
+import { changedFields } from './fields';
 
 // Who may do what at the API server, by the roles and bindings in the manifests and those that the operator makes.
 
@@ -238,6 +240,19 @@ const clausesOf = oncePer((grants: readonly Grant[]): [string, (string | undefin
 const sentences = (start: string, grants: readonly Grant[], ownNamespace?: string): string[] =>
   clausesOf(grants).map(([text, namespaces]) => `${start} now ${text} ${scopeOf(namespaces, ownNamespace)}.`);
 
+/** The fields of the rules that are new in a list, and all of whose permissions the sentences about `gained` tell. */
+function toldRules(earlier: unknown, object: KubeObject, list: Path, gained: readonly Grant[]): Path[] {
+  const told = new Set(gained.flatMap(({ permissions }) => permissions.map(keyOf)));
+  const fields = changedFields(valueAt(earlier, list), valueAt(object, list), list);
+  return [...groupBy(fields, ({ path }) => path[list.length] ?? '')].flatMap(([index, group]) => {
+    const rule = valueAt(object, [...list, index]);
+    const permissions = permissionsIn([rule]);
+    const isNew = group.every(({ before }) => before === undefined) && group.length === changedFields({}, rule).length;
+    const isTold = permissions.every((each) => each.name === undefined && told.has(keyOf(each)));
+    return isNew && isTold && permissions.length > 0 ? group.map(({ path }) => path) : [];
+  });
+}
+
 /** An account that the manifests neither make nor bind may be bound to anything in the cluster. */
 function borrowedAccount({ owner, earlier }: OwnerChange, { after }: Change): string[] {
   const name = owner.pod.serviceAccountName;
@@ -273,14 +288,19 @@ function otherRoles({ before, after }: Change): DraftEffect[] {
     const reachesMore = wholes.some((whole) => !joined(earlier).includes(whole));
     const gained = grantsGained(grantOf(role, after), reachesMore ? [] : grantOf(earlier, before));
     const holder = `Whoever has this ${role.kind}${wholes.length > 0 ? `, or the role ${series(wholes, 'or')},` : ''}`;
-    return clausesOf(gained).map(([text]) => ({ about: role, message: `${holder} may now ${text}.` }));
+    const paths = toldRules(earlier, role, ['rules'], gained);
+    return clausesOf(gained).map(([text]) => ({ about: role, message: `${holder} may now ${text}.`, paths }));
   });
 }
 
-const ownerGains = (each: OwnerChange, change: Change): string[] => [
-  ...sentences('May', grantsGainedBy(each, change), each.owner.namespace),
-  ...borrowedAccount(each, change),
-];
+function ownerGains(each: OwnerChange, change: Change): (Outcome | string)[] {
+  const [{ owner, earlier }, gained] = [each, grantsGainedBy(each, change)];
+  const paths = toldRules(earlier?.object, owner.object, ['spec', 'security', 'rbac', 'additionalRules'], gained);
+  return [
+    ...sentences('May', gained, owner.namespace).map((message) => ({ message, paths })),
+    ...borrowedAccount(each, change),
+  ];
+}
 
 export const RBAC: EffectReader = {
   id: 'permission-gained',

@@ -61,6 +61,7 @@ describe('effects', () => {
       image: { repository: 'stranger.example.com/agent' },
       storage: { persistence: { existingClaim: 'other' } },
       networking: { service: { type: 'LoadBalancer' } },
+      backup: { timeout: '1h' },
       ...withRules(rule(['get'], ['secrets'])),
     };
     const { changed, effects } = diffOfObjects([instance()], [instance(spec)]);

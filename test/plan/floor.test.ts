@@ -140,6 +140,13 @@ describe('a field that no reader explains', () => {
     const parts = (...names: string[]) => [widget({ parts: names.map((name) => ({ name })) })];
     expect(told(parts('a', 'b'), parts('z', 'a', 'b'))).toEqual([expect.stringContaining('parts[0].name was not set')]);
     expect(told(parts('a', 'b'), parts('b', 'a'))).toHaveLength(2);
+    const [few, more] = [parts('a', 'b'), parts('y', 'a', 'b', 'z')];
+    expect([...told(few, more), ...told(more, few)].map((line) => line.split('spec.')[1])).toEqual([
+      'parts[0].name was not set and is now "y".',
+      'parts[3].name was not set and is now "z".',
+      'parts[0].name was "y" and is now not set.',
+      'parts[3].name was "z" and is now not set.',
+    ]);
   });
 
   it('is cut to the part that differs', () => {
@@ -155,6 +162,52 @@ describe('a field that no reader explains', () => {
     const script = (first: string, last: string) => [map({ 'run.sh': `${first}\n${'echo a\n'.repeat(99)}${last}` })];
     const [effect] = diffOfObjects(script('ls', 'du'), script('ls -l', 'rm')).effects;
     expect(effect!.details).toEqual(['@@ line 1', '- ls', '+ ls -l', '@@ line 101', '- du', '+ rm']);
+  });
+
+  it('has a second difference that lies far along a line or a list', () => {
+    const detailsOf = (before: object, after: object) =>
+      diffOfObjects([before], [after]).effects.flatMap(({ details = [] }) => details);
+    const line = (first: string, last: string) => map({ a: `${first} ${'and '.repeat(99)}${last}` });
+    expect(detailsOf(line('ls', 'du'), line('cd', 'rm')).at(-1)).toMatch(/^\+ .* rm$/);
+    const names = Array.from({ length: 20 }, (_, n) => `u${n}`);
+    const bot = (allowFrom: string[]) => instance({ config: { raw: { channels: { telegram: { allowFrom } } } } });
+    for (const write of [bot, (users: string[]) => widget({ users })])
+      expect(detailsOf(write(names), write(['first', ...names, 'last']))).toEqual(['+ first', '+ last']);
+  });
+
+  it("is nothing for the new name of a project's marker", () => {
+    const render = (...objects: object[]) => ({
+      objects: Object.entries(
+        renderEnv({ argocd: { repoURL: 'https://git.example.com/a.git' }, instances: [agent('a')], objects }).files,
+      ).flatMap(([path, text]) =>
+        objectsIn(text).flatMap((each) => (each ? { object: each, file: path.slice(path.indexOf('/') + 1) } : [])),
+      ),
+    });
+    const { effects = [] } = plan(render(), render(widget({}))).review();
+    const names = effects.map((each) => each.object).join();
+    expect(names).toContain('argocd/');
+    expect(names).not.toContain('prune-order');
+  });
+
+  it('is not told again after a reader has told all of it', () => {
+    const kinds = (before: object, after: object) =>
+      diffOfObjects([instance(before)], [instance(after)]).effects.map(({ kind }) => kind);
+    const rules = (...verbs: string[]) => ({
+      security: { rbac: { additionalRules: [{ apiGroups: [''], resources: ['pods'], verbs }] } },
+    });
+    expect(kinds({}, rules('get'))).toEqual(['rbac']);
+    expect(kinds(rules('get'), rules('list'))).toEqual(['rbac', 'other']);
+    expect(kinds({}, { networking: { service: { type: 'LoadBalancer' } } })).toEqual(['exposure']);
+    const ingress = (host: string) => ({ networking: { ingress: { enabled: true, hosts: [{ host }] } } });
+    expect(kinds({}, ingress('a.example.com'))).toEqual(['exposure', 'restart']);
+    expect(kinds(ingress('a.example.com'), ingress('b.example.com'))).toEqual(['exposure', 'restart', 'other']);
+  });
+
+  it('is a privilege where an annotation takes AppArmor off', () => {
+    const podAnnotations = { 'container.apparmor.security.beta.kubernetes.io/openclaw': 'unconfined' };
+    expect(told([instance({})], [instance({ podAnnotations })])[0]).toBe(
+      'privilege agents/support: Runs without an AppArmor profile, in the container openclaw.',
+    );
   });
 
   it('shares one effect with its like, where they are many', () => {

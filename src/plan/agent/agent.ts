@@ -2,17 +2,17 @@ import { isDeepStrictEqual } from 'node:util';
 import { isWithin } from '../../data/findings/place';
 import { counted } from '../../data/findings/wording';
 import { groupBy } from '../../data/groups';
+import { unlessEmpty } from '../../data/values';
 import { agentVersionOf } from '../../operator/agent';
 import type { ClusterInstance } from '../../operator/instance';
 import { compareVersions } from '../../operator/versions';
 import type { Change, EffectReader } from '../change';
 import { effectsOn, onlyIf, type DraftEffect, type Outcome } from '../effect';
-import { fieldText } from '../field-text';
+import { fieldLines, fieldText } from '../field-text';
 import type { FieldChange } from '../fields';
 import { configMapEffects } from './config-maps';
 import { filePairs, promptChange } from './prompts';
 import { agentChangeOf, configSourceOf, placeOfConfig, type AgentChange, type SettingChange } from './settings';
-import { textDiff } from './text-diff';
 import { TOPICS, under } from './topics';
 
 // What an agent does: its config key by key, its version and its prompts.
@@ -31,18 +31,17 @@ function settingEffects({ settings, now, isNew }: AgentChange): Outcome[] {
   const textOf = (setting: SettingChange): string =>
     fieldText(...setting.roots, setting) +
     (staysOnVolume(setting, now) ? ', but mergeMode: merge keeps the old value on the volume' : '');
-  const linesOf = ({ path, before = '', after = '' }: SettingChange): string[] | undefined =>
-    typeof before === 'string' &&
-    typeof after === 'string' &&
-    /prompt/i.test(String(path.at(-1))) &&
-    (before + after).includes('\n')
-      ? textDiff(String(path.at(-1)), before, after)
-      : undefined;
+  const linesOf = (setting: SettingChange): string[] => fieldLines(...setting.roots, setting);
   return [...groupBy(settings, ({ topic }) => topic)].flatMap(([topic, all]): Outcome[] => {
     if (all.length <= (isNew ? 1 : MAX_EFFECTS))
-      return all.map((each) => ({ ...under(topic, textOf(each)), paths: each.paths, details: linesOf(each) }));
+      return all.map((each) => ({
+        ...under(topic, textOf(each)),
+        paths: each.paths,
+        details: unlessEmpty(linesOf(each)),
+      }));
     const sentence = `${counted(all.length, 'key')} ${isNew ? 'are set' : 'change'}`;
-    return [{ ...under(topic, sentence), paths: all.flatMap(({ paths }) => paths), details: all.map(textOf) }];
+    const details = all.flatMap((each) => [textOf(each), ...linesOf(each)]);
+    return [{ ...under(topic, sentence), paths: all.flatMap(({ paths }) => paths), details }];
   });
 }
 
