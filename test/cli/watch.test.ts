@@ -11,6 +11,12 @@ const instance = (name: string) => ({
   metadata: { name, namespace: 'agents' },
 });
 
+/** These tests rename agents, which would abandon their volumes if they had any. */
+const NO_VOLUME = {
+  operator: { install: false },
+  instanceDefaults: { spec: { storage: { persistence: { enabled: false } } } },
+};
+
 /** Starts `synth --watch` in infra/, with its output in a file there. */
 async function watching(files: Record<string, unknown>) {
   const folder = tempFolder(files);
@@ -37,7 +43,7 @@ async function watching(files: Record<string, unknown>) {
 
 test('--watch renders on each save, outlives a broken one, and takes its own output for no change', async () => {
   const { save, said, rendered } = await watching({
-    'infra/openclaw.config.json': { environments: { prod: { operator: { install: false }, include: ['agents'] } } },
+    'infra/openclaw.config.json': { environments: { prod: { ...NO_VOLUME, include: ['agents'] } } },
     'infra/agents/a.json': instance('first'),
   });
 
@@ -54,7 +60,7 @@ test("--watch sees inputs outside the config's folder", async () => {
     'infra/openclaw.config.ts': `import { name } from '../shared/name';
       import other from '../shared/other.json';
       const instances = [name, other.name].map((name) => ({ name, namespace: 'agents' }));
-      export default { environments: { prod: { operator: { install: false }, instances, include: ['../.teams/**/*.json'] } } };`,
+      export default { environments: { prod: { ...${JSON.stringify(NO_VOLUME)}, instances, include: ['../.teams/**/*.json'] } } };`,
     'shared/name.ts': "export const name = 'a';",
     'shared/other.json': { name: 'b' },
     '.teams/c.json': instance('c'),
@@ -76,7 +82,7 @@ test.each(['infra', 'shared'])('--watch sees a save in %s/ during the render tha
     'infra/openclaw.config.ts': `import { writeFileSync } from 'node:fs';
       import { name } from '../${place}/name';
       if (name === 'before') writeFileSync('../${place}/name.ts', "export const name = 'after';");
-      export default { environments: { prod: { operator: { install: false }, instances: [{ name, namespace: 'agents' }] } } };`,
+      export default { environments: { prod: { ...${JSON.stringify(NO_VOLUME)}, instances: [{ name, namespace: 'agents' }] } } };`,
     [`${place}/name.ts`]: "export const name = 'before';",
   });
 
