@@ -23,10 +23,11 @@ const TOKEN_ENDPOINTS = PLATFORMS.flatMap(({ identity }) => identity?.endpoints 
     .map((range) => ({ range, port: tcpPort(port) })),
 );
 
-function checkTokens(uses: readonly TokenUse[], pod: Pod, flag: Flag, { network, environment }: CheckContext): void {
-  const own = platformOf(environment.cluster);
+function checkTokens(uses: readonly TokenUse[], pod: Pod, flag: Flag, context: CheckContext): void {
+  const own = platformOf(context.environment.cluster);
   const use = uses.find(({ platform }) => platform === own) ?? uses[0];
-  if (!use || TOKEN_ENDPOINTS.some(({ range, port }) => network.portsOfSide(pod, range, 'egress').has(port))) return;
+  if (!use || TOKEN_ENDPOINTS.some(({ range, port }) => context.network.portsOfSide(pod, range, 'egress').has(port)))
+    return;
   const [endpoint] = use.identity.endpoints;
   const [cidr = '', port = 0] = [endpoint?.servers[0]?.cidrs?.[0], endpoint?.port];
   const asks = `For ${use.setting} a pod on ${use.platform.title} gets its credentials from ${cidr} on port ${port}, and no policy lets it out.`;
