@@ -182,13 +182,13 @@ function claimNoLongerReleased({ name, spec: before }: ClusterInstance, { spec: 
 }
 
 function changedStatefulSet(earlier: PodOwner, owner: PodOwner): Outcome[] {
-  if (!hasReplicaClaims(owner)) {
-    const message = leavesBehind('the claims of its replicas');
-    return onlyIf(
-      hasReplicaClaims(earlier),
-      loss('volume-replaced', message, COPY_FIRST, ['spec', 'volumeClaimTemplates']),
-    );
-  }
+  // A replica's claim is named after its template.
+  const templates = ['spec', 'volumeClaimTemplates'];
+  const namesIn = ({ object }: PodOwner): string[] =>
+    listAt(object, templates).map((each) => textAt(each, ['metadata', 'name']) ?? '');
+  if (newAmong(namesIn(earlier), namesIn(owner)).length > 0)
+    return [loss('volume-replaced', leavesBehind('the claims of its replicas'), COPY_FIRST, templates)];
+  if (!hasReplicaClaims(owner)) return [];
   const [was = 1, is = 1] = [earlier, owner].map(({ object }) => Number(valueAt(object, ['spec', 'replicas']) ?? 1));
   const ifNew = (when: 'whenDeleted' | 'whenScaled', message: string): Outcome[] =>
     onlyIf(deletesClaims(owner.object, when) && !deletesClaims(earlier.object, when), {

@@ -1,7 +1,7 @@
 import { textAt } from '../data/values';
 import { fluxPruning, isKeptBy } from '../kube/argocd';
 import { applicationFolder } from '../kube/layout';
-import type { KubeObject } from '../kube/object';
+import { qualifiedName, type KubeObject } from '../kube/object';
 import type { Cluster } from '../query/cluster';
 
 // Which objects a sync deletes.
@@ -34,8 +34,8 @@ export function deletionsBetween(previous: Synced, next: Synced): (object: KubeO
   if (!pathsOf(previous.argocd).some((path) => paths.has(path)))
     return (object) => !next.cluster.counterpart(object) && !isProtected(object, previous);
   const [was, is] = [foldersIn(previous), foldersIn(next)];
-  const names = new Set(next.argocd.map(({ metadata }) => metadata.name));
-  const leaving = previous.argocd.filter(({ metadata }) => metadata.finalizers && !names.has(metadata.name));
+  const names = new Set(next.argocd.map(({ metadata }) => qualifiedName(metadata)));
+  const leaving = previous.argocd.filter(({ metadata }) => metadata.finalizers && !names.has(qualifiedName(metadata)));
   // An Application's path ends with its folder, which for workloads has three parts.
   const dropped = new Set(pathsOf(leaving).map((path) => path.split('/').slice(-3).join('/')));
   return (object) => {

@@ -3,7 +3,15 @@ import { shortSeries } from '../data/findings/wording';
 import { distinct, groupBy } from '../data/groups';
 import { oncePer } from '../data/memoize';
 import { textAt } from '../data/values';
-import { FLUX_PRUNE, fluxPruning, isKeptBy, plainServer, OWN_CLUSTER, SYNC_OPTIONS } from '../kube/argocd';
+import {
+  FLUX_PRUNE,
+  fluxPruning,
+  isKeptBy,
+  listedOptions,
+  plainServer,
+  OWN_CLUSTER,
+  SYNC_OPTIONS,
+} from '../kube/argocd';
 import { ARGOCD_FOLDER } from '../kube/layout';
 import { groupOf, qualifiedName, type KubeObject } from '../kube/object';
 import { claimsOf } from '../kube/pod';
@@ -26,6 +34,7 @@ import {
 } from './change';
 import { deletesClaims, hasReplicaClaims, theClaims, usersOf } from './data';
 import { effectsOn, loss, newAmong, onlyIf, type DraftEffect, type Outcome } from './effect';
+import { changedPaths } from './fields';
 import { isProtected } from './pruning';
 
 // What becomes of data when its object leaves the manifests, its Application or its cluster.
@@ -221,6 +230,16 @@ function movesBetweenClusters(change: Change): DraftEffect[] {
     );
 }
 
+/** Under these two options, Argo CD applies a change by deleting the object and creating it again. */
+function recreation({ object, earlier }: ObjectChange, change: Change): Outcome[] {
+  const path = ['metadata', 'annotations', SYNC_OPTIONS];
+  const options = listedOptions(textAt(object, path));
+  if (!earlier || !options.includes('Force=true') || !options.includes('Replace=true')) return [];
+  const contents = changedPaths(earlier, object).length > 0 ? contentsOf(earlier, change) : undefined;
+  const message = `Argo CD deletes the ${object.kind}, with ${contents ?? ''}, and creates it again.`;
+  return onlyIf(contents, loss('volume-deleted', message, `To keep it, remove Force=true from ${SYNC_OPTIONS}.`));
+}
+
 function lostProtection({ object, earlier }: ObjectChange, { previous, next }: Change): Outcome[] {
   const matters = !isStateless(object) || isInstanceObject(object);
   return onlyIf(matters && earlier && isProtected(earlier, previous) && !isProtected(object, next), {
@@ -248,5 +267,11 @@ export function renamedTo(gone: readonly Render[], added: readonly Render[]): Re
 export const REMOVALS: EffectReader = {
   id: 'data-left',
   kind: 'data',
-  reads: [perRemoved(removal), movesBetweenApplications, movesBetweenClusters, perObject(lostProtection)],
+  reads: [
+    perRemoved(removal),
+    movesBetweenApplications,
+    movesBetweenClusters,
+    perObject(recreation),
+    perObject(lostProtection),
+  ],
 };

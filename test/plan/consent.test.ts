@@ -67,6 +67,24 @@ describe('a loss of data is written only with consent, and diff shows it first',
       prod(),
       /claim support-data with it/,
     ],
+    [
+      "another namespace for Argo CD's Applications",
+      one(UNRELEASED, PRUNE),
+      one(UNRELEASED, PRUNE, { argocd: { ...argocd, namespace: 'cd' } }),
+      /another Application.*support-data/,
+    ],
+    [
+      'a renamed template of claims',
+      holding(statefulSet),
+      holding(JSON.parse(JSON.stringify(statefulSet).replace('"data"', '"files"'))),
+      /the claims of its replicas behind/,
+    ],
+    [
+      'a database that is replaced by force',
+      holding(database()),
+      holding(database({ [OPTIONS]: 'Force=true,Replace=true' })),
+      /deletes the Cluster, with any data that it holds, and creates it again/,
+    ],
     ['another prefix', one(UNRELEASED, PRUNE), one(UNRELEASED, PRUNE, PREFIXED), /another Application.*support-data/],
     [
       'another application',
@@ -164,6 +182,7 @@ describe('a change that loses nothing needs no consent', () => {
   it.each<[string, object, object]>([
     ['a retired instance', one(UNRELEASED), prod()],
     ['a retired instance without Argo CD', one(UNRELEASED, {}, BY_HAND), prod([], BY_HAND)],
+    ['a removed policy of Gatekeeper', holding(object('constraints.gatekeeper.sh/v1beta1', 'Labels')), prod()],
     ['prune turned on', one(), one({}, PRUNE)],
     ['a pruned instance whose claim is released', one({}, PRUNE), prod()],
     [

@@ -492,9 +492,9 @@ describe('an included volume', () => {
     expect(told('data')([volume({})], [volume({ persistentVolumeReclaimPolicy: 'Delete' })])).toEqual([
       'a: The PersistentVolume now loses its data when its claim is deleted.',
     ]);
-    expect(
-      told('data')([claim({})], [claim({ 'argocd.argoproj.io/sync-options': 'Force=true,Replace=true' })]),
-    ).toEqual(['shop/a: Argo CD may now delete the PersistentVolumeClaim and create it again, without its data.']);
+    expect(told('data')([claim({})], [claim({ 'argocd.argoproj.io/sync-options': 'Force=true' })])).toEqual([
+      'shop/a: Argo CD may now delete the PersistentVolumeClaim and create it again, without its data.',
+    ]);
   });
 });
 
