@@ -227,14 +227,16 @@ function isUnderSecretName(root: unknown, path: Path): boolean {
   const own = names.pop() ?? '';
   if (isSecretName(own)) return true;
   const holdsSecrets = (name: string): boolean => suspicionOf(name, true) === 'always' || HOLDS_SECRETS.test(name);
-  return !NAMES_SECRET.test(own) && names.some(holdsSecrets);
+  const isReference = NAMES_SECRET.test(own) && !/^(data|headers)$/.test(String(path.at(-2)));
+  return !isReference && names.some(holdsSecrets);
 }
 
 /** A name and what leads to its value: a sign, the end of a tag, or the space after a flag or before a last word. */
 const NAMED_VALUE =
   /(?<![\w.-])(--?[\w-]{1,80}(?= [^-])|(?:password|requirepass)(?= \S+$)|(?:api )?[\w.-]{1,80}(?=["'*`]{0,2}\s{0,9}[:=]|>[^<]{1,200}<\/))(["'*`]{0,2}\s{0,9}[:=> ])/gi;
 /** A value that is known by its place: after a user's name, or as the key in a query. */
-const PLACED_VALUE = /(?<=(?:-u|--user)[ =]["']?[\w.@-]{1,80}:|[?&]key=)[^\s&]+|(?<=\w:)[^\s:]{1,200}(?=@tcp\()/g;
+const PLACED_VALUE =
+  /(?<=(?:-u|--user)[ =]["']?[\w.@-]{1,80}:|[?&]key=)[^\s&]+|(?<=\w:)[^\s:]{1,200}(?=@tcp\()|(?<=:\/\/[\w.-]{0,80}:)(?!\d+\/)\S{1,200}(?=@)/g;
 /** A variable in a manifest that is itself a text. */
 const VARIABLE = /(\bname"?: ?["']?([\w.-]{1,80})["']?,?\s{0,80}"?value"?:).*/g;
 
@@ -263,6 +265,7 @@ const SAFE_IN_SECRET = /^(apiVersion|type|immutable|metadata,(labels|annotations
 /** Whether a value is in a Secret, which may be part of another object. An annotation that is JSON may be a copy. */
 function isInSecret(root: object, path: Path, text: string): boolean {
   const isSecret = (index: number): boolean => textAt(root, [...path.slice(0, index), 'kind']) === 'Secret';
+  if (path.at(-1) === 'value' && textAt(root, ['kind'])?.endsWith('SecretStore')) return true;
   if (isSecret(0)) return !SAFE_IN_SECRET.test(path.join()) || text.startsWith('{');
   return path.some(
     (step, index) => step === 'stringData' || step === 'binaryData' || (step === 'data' && isSecret(index)),
