@@ -13,6 +13,10 @@ export function ingressControllerOf({ networking }: InstanceSpec): IngressContro
 export const NGINX = 'nginx.ingress.kubernetes.io';
 export const TRAEFIK = 'traefik.ingress.kubernetes.io';
 
+/** The annotations by which ingress controllers ask for a login, and by which they or a cloud limit who can connect. */
+export const LOGIN = /\/(auth-type|auth-url|auth-tls-secret|router\.middlewares)$/;
+export const LIMIT = /(source-ranges?|inbound-cidrs)$/;
+
 /** An annotation that the operator sets on the Ingress, over the user's own. */
 interface IngressAnnotation {
   /** The field of `ingress.security` that turns it on. Left out if it is always set. */

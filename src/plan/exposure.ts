@@ -9,7 +9,7 @@ import { groupOf, type KubeObject, type Labels } from '../kube/object';
 import { namespaceOf } from '../network/model';
 import { labelsAt } from '../network/read-parts';
 import { AddressSet } from '../network/sets/address-set';
-import { NGINX, operatorAnnotations, TRAEFIK } from '../operator/ingress';
+import { LIMIT, LOGIN, NGINX, operatorAnnotations, TRAEFIK } from '../operator/ingress';
 import { isInstanceObject } from '../operator/kinds';
 import { rolePort, servicePorts } from '../operator/pods';
 import { runsNetbird } from '../operator/releases/0.39.0';
@@ -51,10 +51,6 @@ const shownAt = (value: unknown, ...paths: Path[]): string[] =>
 const leadingTo = (target: readonly string[]): string => (target.length > 0 ? ` (to ${target.join(':')})` : '');
 
 const ANY_HOST = '*';
-
-/** The annotations by which ingress controllers ask for a login, and by which they or a cloud limit who can connect. */
-const LOGIN = /\/(auth-type|auth-url|auth-tls-secret|router\.middlewares)$/;
-const LIMIT = /(source-ranges?|inbound-cidrs)$/;
 
 const INTERNAL = 'an internal address';
 const LIMIT_TO = 'the limit to ';

@@ -209,6 +209,15 @@ describe('ignored-ingress-protection', () => {
   finds('a rate limit that is on by default', under('alb', { rateLimiting: {} }), 'error', 'rateLimiting');
   finds('going without what is not there, as a notice', under('alb', { enableHSTS: false }), 'info', 'enableHSTS');
   accepts('all of them behind nginx', under('nginx', { ...realm, enableHSTS: true, forceHTTPS: true }));
+  const annotated = (className: string, key: string) =>
+    withInstance(served(className, { annotations: { [key]: 'a' } }));
+  const [login, middlewares] = [
+    'nginx.ingress.kubernetes.io/auth-url',
+    'traefik.ingress.kubernetes.io/router.middlewares',
+  ];
+  finds("nginx's login behind Traefik", annotated('traefik', login), 'error', 'auth-url"]', 'served without it');
+  finds("Traefik's login behind nginx", annotated('nginx', middlewares), 'error', 'middlewares"]');
+  accepts("nginx's login behind nginx", annotated('nginx', login));
   accepts('a class that is asked for nothing', under('alb', {}));
 });
 

@@ -5,7 +5,15 @@ import { durationSeconds } from '../../kube/schema/formats';
 import { fieldOf } from '../../kube/schema/schema';
 import { AUTH_MODE_PATH } from '../agent';
 import { createsRole } from '../derived-names';
-import { ingressControllerOf, operatorAnnotations, type IngressController } from '../ingress';
+import {
+  ingressControllerOf,
+  LIMIT,
+  LOGIN,
+  NGINX,
+  operatorAnnotations,
+  TRAEFIK,
+  type IngressController,
+} from '../ingress';
 import type { ClusterInstance } from '../instance';
 import { CLUSTER_DEFAULTS_KIND, INSTANCE_KIND } from '../kinds';
 import { servicePorts } from '../pods';
@@ -234,6 +242,15 @@ const overwrittenAnnotation: Condition<ClusterInstance> = ({ spec }, { path, val
     : { reason: `because the operator always sets it to ${set.value ?? ''}`, fix: 'Remove it.' };
 };
 
+/** A login or a limit that is written for one controller, on an Ingress of the other's class. */
+const foreignProtection: Condition<ClusterInstance> = ({ spec }, { path }) => {
+  const [key, controller] = [String(path.at(-1)), ingressControllerOf(spec)];
+  const isForeign = controller && key.startsWith(controller === 'nginx' ? TRAEFIK : NGINX);
+  if (!isForeign || !(LOGIN.test(key) || LIMIT.test(key))) return undefined;
+  const reason = `under a class of ${controller}, so the Ingress is served without it`;
+  return { rule: PROTECTION_RULE, reason, fix: `Correct className, or use the annotations of ${controller}.` };
+};
+
 /** A protection that the operator sets up only for these controllers. It is a flag, or a map with an `enabled`. */
 function onlyFor(...controllers: IngressController[]): Condition<ClusterInstance> {
   const [rule, reason] = [PROTECTION_RULE, `unless className contains ${series(controllers, 'or')}`];
@@ -253,6 +270,7 @@ const NETWORKING: Ignored = [
   ignored(`${INGRESS}.{hosts,tls}`, (settings) => lacksIngress(settings) && hasOwnOrigins(settings), INGRESS_OFF),
   ignored(`${INGRESS}.{hosts.paths,tls.secretName}`, lacksIngress, INGRESS_OFF),
   [`${INGRESS}.annotations.*`, overwrittenAnnotation],
+  [`${INGRESS}.annotations.*`, foreignProtection],
   [`${INGRESS}.security.{forceHTTPS,basicAuth}`, onlyFor('nginx', 'traefik')],
   ignored(
     `${INGRESS}.security.basicAuth`,
