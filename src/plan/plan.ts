@@ -45,6 +45,11 @@ const READERS = [
   NOT_PRUNED,
 ];
 
+/** The readers whose effects have the id of a rule. `synth` runs only these, since the others work out every pod. */
+export const RULE_READERS = [REMOVALS, DATA, SECRET_SOURCES, UNAPPLIED, NOT_PRUNED];
+
+export const DATA_READERS = READERS.filter(({ kind }) => kind === 'data');
+
 /** An effect, with what a finding needs to lead to the user's line. */
 export interface PlannedEffect {
   readonly effect: Effect;
@@ -55,7 +60,7 @@ export interface PlannedEffect {
 export interface Plan extends Change {
   readonly access: () => EnvironmentChanges;
   /** What the readers say that it means, most dangerous first. */
-  readonly effects: (kinds?: readonly EffectKind[]) => PlannedEffect[];
+  readonly effects: (readers?: readonly EffectReader[]) => PlannedEffect[];
   /** All of it: the access, those effects, and one for each change that neither explains. */
   readonly review: () => Review;
 }
@@ -89,15 +94,16 @@ export function plan(before: Render, after: Render, renamed?: Render): Plan {
       ...(draft.losesData && { losesData: true }),
     };
   };
-  const ofKind = (kind: EffectKind): PlannedEffect[] =>
-    READERS.filter((reader) => reader.kind === kind)
+  const ofKind = (kind: EffectKind, readers: readonly EffectReader[]): PlannedEffect[] =>
+    readers
+      .filter((reader) => reader.kind === kind)
       .flatMap((reader) =>
         reader.reads
           .flatMap((read) => read(kind === 'data' ? ofData : change))
           .map((draft) => ({ draft, effect: effectOf(draft, reader) })),
       )
       .sort((a, b) => (a.draft.rank ?? 0) - (b.draft.rank ?? 0) || compareText(a.effect.object, b.effect.object));
-  const effects: Plan['effects'] = (kinds = EFFECT_KINDS) => kinds.flatMap(ofKind);
+  const effects: Plan['effects'] = (readers = READERS) => EFFECT_KINDS.flatMap((kind) => ofKind(kind, readers));
   const review = (): Review => {
     const [access, read] = [accessChanges(change), effects()];
     const drafts = read.map(({ draft }) => draft);

@@ -34,5 +34,11 @@ function lostSources({ owner }: OwnerChange, { before, after }: Change): Outcome
 export const SECRET_SOURCES: EffectReader = {
   id: 'secret-source-removed',
   kind: 'secret',
-  reads: [perOwner(lostSources)],
+  reads: [
+    (change) => {
+      const { before, after } = change;
+      const isAnyLost = before.secrets.some(({ namespace, name }) => !after.secretOrSource(namespace, name));
+      return isAnyLost ? perOwner(lostSources)(change) : [];
+    },
+  ],
 };

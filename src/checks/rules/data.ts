@@ -7,7 +7,7 @@ import { constraintMessage } from '../../kube/schema/constraints';
 import { isInstanceObject } from '../../operator/kinds';
 import { isScaled } from '../../operator/volumes';
 import type { Render } from '../../plan/change';
-import { plan, type PlannedEffect } from '../../plan/plan';
+import { DATA_READERS, plan, RULE_READERS, type PlannedEffect } from '../../plan/plan';
 import { MOVE_BY_BACKUP } from '../../plan/removals';
 import { eachInstance, inTurn, type CheckContext, type Rule, type RuleFinding } from '../rule';
 
@@ -22,9 +22,7 @@ export const asksConsent = ({ message }: Pick<DraftFinding, 'message'>): boolean
 const effectsById = oncePer(({ objects, output, findings, cluster: { facts } }: CheckContext) => {
   const previous = output?.previous ?? [];
   const planned =
-    previous === objects
-      ? []
-      : plan({ objects: previous, facts }, { objects, facts }).effects(['data', 'secret', 'other']);
+    previous === objects ? [] : plan({ objects: previous, facts }, { objects, facts }).effects(RULE_READERS);
   // What validation left out only looks lost, and nobody should be asked to consent to that.
   const real = hasInputErrors(findings) ? planned.filter(({ effect }) => !effect.losesData) : planned;
   return groupBy(real, ({ effect }) => effect.id);
@@ -42,7 +40,7 @@ function verdictOn({ effect, draft }: PlannedEffect, acceptsLoss = false): RuleF
 /** The findings about an environment that the config no longer has, and that so has no rules run on it. */
 export function findingsOfGone(gone: Render, renamed: Render | undefined, acceptsLoss?: boolean): DraftFinding[] {
   return plan(gone, { objects: [] }, renamed)
-    .effects(['data'])
+    .effects(DATA_READERS)
     .flatMap((planned) => {
       const [rule, finding] = [DATA_RULES.find(({ id }) => id === planned.effect.id), verdictOn(planned, acceptsLoss)];
       return rule ? { ...finding, rule: rule.id, severity: finding.severity ?? rule.severity } : [];

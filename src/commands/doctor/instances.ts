@@ -10,7 +10,8 @@ import { CLUSTER_DEFAULTS_KIND, INSTANCE_KIND, isInstanceObject } from '../../op
 import { describeRelease, specWithEveryField } from '../../operator/release';
 import { NEWEST_KNOWN_VERSION } from '../../operator/versions';
 import { writeBacks } from '../../operator/write-backs';
-import { eachOf, type Examination, failureMessage, someOf, type Diagnosis } from './examination';
+import { DATA_READERS } from '../../plan/plan';
+import { eachOf, failureMessage, someOf, type Diagnosis, type Examination } from './examination';
 import { covers } from './snapshot';
 import { differingPaths, prunedPaths } from './spec-differences';
 
@@ -18,7 +19,7 @@ import { differingPaths, prunedPaths } from './spec-differences';
 
 const specOf = (instance: KubeObject): InstanceSpec => instance.spec ?? {};
 
-const dataEffects = oncePer(({ sync }: Examination) => groupBy(sync.effects(['data']), ({ draft }) => draft.about));
+const dataEffects = oncePer(({ sync }: Examination) => groupBy(sync.effects(DATA_READERS), ({ draft }) => draft.about));
 
 function causeOf(instance: KubeObject): string | undefined {
   const observed = Number(valueAt(instance, ['status', 'observedGeneration']) ?? 0);
