@@ -59,7 +59,8 @@ describe.each(APPLY_MODES)('a strict %s apply keeps every field, and a second on
 
   async function storedSpecs(instances: object[]) {
     await cluster.install(CRDS);
-    const stored = await expectToConverge(renderedFiles({ operator: { install: false }, instances }), mode);
+    const waive = [{ rule: 'terminal-without-login', reason: 'Only what the server stores is compared.' }];
+    const stored = await expectToConverge(renderedFiles({ operator: { install: false }, instances, waive }), mode);
     return stored.filter(isInstance).map(({ spec }) => spec);
   }
 

@@ -59,9 +59,10 @@ describe.each(RENDERS)('%s', (_, load) => {
     expect(written.flatMap((object, index) => lostFields(object, live[index], nameOf(object)))).toEqual([]);
   });
 
-  it('has each file in exactly one Application, and no Application without a file', () => {
+  it('has each manifest in exactly one Application, and no Application without a file', () => {
     const paths = Object.keys(files);
-    expect(paths.filter((path) => applications.filter((each) => reads(each, path)).length !== 1)).toEqual([]);
+    const readers = (path: string) => applications.filter((each) => reads(each, path)).length;
+    expect(paths.filter((path) => readers(path) !== (path.endsWith('/waivers.yaml') ? 0 : 1))).toEqual([]);
     expect(applications.filter((each) => !paths.some((path) => reads(each, path))).map(nameOf)).toEqual([]);
   });
 });

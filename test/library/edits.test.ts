@@ -43,7 +43,12 @@ describe('a JSON patch', () => {
     ],
     ['another name', 'apiObject', JsonPatch.replace('/metadata/name', 'other'), 'invalid-value'],
     ['a path that is not there', 'apiObject', JsonPatch.replace('/spec/a/b', 1), 'construct-error'],
-    ['a misspelt peer list', 'basePolicy', JsonPatch.add('/spec/ingress', [{ form: [], ports: [{ port: 80 }] }]), 'unknown-field'],
+    [
+      'a misspelt peer list',
+      'basePolicy',
+      JsonPatch.add('/spec/ingress', [{ form: [], ports: [{ port: 80 }] }]),
+      'unknown-field',
+    ],
   ])('that brings %s is an error', (_what, child, patch, rule) => {
     expect(errorsOf(patched(child, patch))).toEqual([expect.stringMatching(`^${rule}: agents/support: `)]);
   });

@@ -45,7 +45,7 @@ function objectsIn(texts: readonly string[], known: readonly RenderedObject[]): 
  */
 export function previousRender(
   objects: readonly RenderedObject[],
-  { files, added, changed, replacedTexts }: FolderPlan,
+  { added, changed, replacedTexts }: FolderPlan,
 ): readonly ObjectInFile[] {
   if (added.length === 0 && replacedTexts.length === 0) return objects;
   const [isNew, isChanged] = [new Set(added), new Set(changed)];
