@@ -17,6 +17,15 @@ export const TRAEFIK = 'traefik.ingress.kubernetes.io';
 export const LOGIN = /\/(auth-type|auth-url|auth-tls-secret|router\.middlewares)$/;
 export const LIMIT = /(source-ranges?|inbound-cidrs)$/;
 
+/** The controllers whose name starts their annotations, and is taken to be in the name of their classes. */
+const ANNOTATED_CONTROLLERS = ['nginx', 'traefik', 'alb', 'haproxy'];
+
+/** Whether the class is known to read an annotation. With no class, the cluster's default decides, which is not known. */
+export function classReads({ networking }: InstanceSpec, key: string): boolean {
+  const { annotations, className = annotations?.['kubernetes.io/ingress.class'] } = networking?.ingress ?? {};
+  return ANNOTATED_CONTROLLERS.some((word) => key.startsWith(word) && className?.toLowerCase().includes(word));
+}
+
 /** An annotation that the operator sets on the Ingress, over the user's own. */
 interface IngressAnnotation {
   /** The field of `ingress.security` that turns it on. Left out if it is always set. */

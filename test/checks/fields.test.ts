@@ -209,7 +209,7 @@ describe('ignored-ingress-protection', () => {
   finds('a rate limit that is on by default', under('alb', { rateLimiting: {} }), 'error', 'rateLimiting');
   finds('going without what is not there, as a notice', under('alb', { enableHSTS: false }), 'info', 'enableHSTS');
   accepts('all of them behind nginx', under('nginx', { ...realm, enableHSTS: true, forceHTTPS: true }));
-  const annotated = (className: string, key: string) =>
+  const annotated = (className: string | undefined, key: string) =>
     withInstance(served(className, { annotations: { [key]: 'a' } }));
   const [login, middlewares] = [
     'nginx.ingress.kubernetes.io/auth-url',
@@ -217,6 +217,15 @@ describe('ignored-ingress-protection', () => {
   ];
   finds("nginx's login behind Traefik", annotated('traefik', login), 'error', 'auth-url"]', 'served without it');
   finds("Traefik's login behind nginx", annotated('nginx', middlewares), 'error', 'middlewares"]');
+  const range = 'alb.ingress.kubernetes.io/inbound-cidrs';
+  finds("nginx's login behind an ALB", annotated('alb', login), 'error', 'auth-url"]', 'waive');
+  finds("nginx's login with no class", annotated(undefined, login), 'error', 'auth-url"]', 'Set className');
+  finds("an ALB's source range behind nginx", annotated('nginx', range), 'error', 'inbound-cidrs"]');
+  accepts("an ALB's source range behind an ALB", annotated('alb', range));
+  accepts(
+    'a class that is named by the older annotation',
+    withInstance(served(undefined, { annotations: { [login]: 'a', 'kubernetes.io/ingress.class': 'nginx' } })),
+  );
   accepts("nginx's login behind nginx", annotated('nginx', login));
   accepts('a class that is asked for nothing', under('alb', {}));
 });

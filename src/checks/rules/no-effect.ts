@@ -104,7 +104,7 @@ export const NO_EFFECT_RULES: readonly Rule[] = [
     id: 'ignored-ingress-protection',
     severity: 'error',
     description:
-      "An Ingress asks for a protection that the operator does not apply under its `className`. `basicAuth` and `forceHTTPS` need a class whose name contains nginx or traefik. `enableHSTS` and `rateLimiting` need nginx. A `basicAuth` also needs `enabled: true`. Neither controller reads the other's annotations for a login or a source range. A `realm` under Traefik is only a warning, and turning off a protection that the class lacks is an info.",
+      'An Ingress asks for a protection that the operator does not apply under its `className`. `basicAuth` and `forceHTTPS` need a class whose name contains nginx or traefik. `enableHSTS` and `rateLimiting` need nginx. A `basicAuth` also needs `enabled: true`. An annotation for a login or a source range needs a class that names its controller: nginx, traefik, alb or haproxy. Waive this for another class that reads it. A `realm` under Traefik is only a warning, and turning off a protection that the class lacks is an info.',
     misses: ['className'],
   }),
   tableRule({

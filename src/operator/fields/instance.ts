@@ -5,15 +5,7 @@ import { durationSeconds } from '../../kube/schema/formats';
 import { fieldOf } from '../../kube/schema/schema';
 import { AUTH_MODE_PATH } from '../agent';
 import { createsRole } from '../derived-names';
-import {
-  ingressControllerOf,
-  LIMIT,
-  LOGIN,
-  NGINX,
-  operatorAnnotations,
-  TRAEFIK,
-  type IngressController,
-} from '../ingress';
+import { classReads, ingressControllerOf, LIMIT, LOGIN, operatorAnnotations, type IngressController } from '../ingress';
 import type { ClusterInstance } from '../instance';
 import { CLUSTER_DEFAULTS_KIND, INSTANCE_KIND } from '../kinds';
 import { servicePorts } from '../pods';
@@ -242,13 +234,12 @@ const overwrittenAnnotation: Condition<ClusterInstance> = ({ spec }, { path, val
     : { reason: `because the operator always sets it to ${set.value ?? ''}`, fix: 'Remove it.' };
 };
 
-/** A login or a limit that is written for one controller, on an Ingress of the other's class. */
 const foreignProtection: Condition<ClusterInstance> = ({ spec }, { path }) => {
-  const [key, controller] = [String(path.at(-1)), ingressControllerOf(spec)];
-  const isForeign = controller && key.startsWith(controller === 'nginx' ? TRAEFIK : NGINX);
-  if (!isForeign || !(LOGIN.test(key) || LIMIT.test(key))) return undefined;
-  const reason = `under a class of ${controller}, so the Ingress is served without it`;
-  return { rule: PROTECTION_RULE, reason, fix: `Correct className, or use the annotations of ${controller}.` };
+  const key = String(path.at(-1));
+  if (!(LOGIN.test(key) || LIMIT.test(key)) || classReads(spec, key)) return undefined;
+  const reason = 'unless className names the controller that reads it, so the Ingress may be served without it';
+  const fix = "Set className, or use your controller's own annotations. If it does read this one, waive the rule.";
+  return { rule: PROTECTION_RULE, reason, fix };
 };
 
 /** A protection that the operator sets up only for these controllers. It is a flag, or a map with an `enabled`. */
