@@ -31,6 +31,11 @@ export const SQUID = {
   digestAnnotation: 'cdk8s-openclaw/config-sha256',
 } as const;
 
+export const proxyNameOf = (instance: string): string => `${instance}-egress`;
+
+export const proxyUrl = ({ name, namespace }: Pick<Workload, 'name' | 'namespace'>): string =>
+  `http://${proxyNameOf(name)}.${namespace}.svc:${SQUID.port}`;
+
 interface SquidConfig {
   readonly port: number;
   /** Their ports are TCP. */

@@ -5,6 +5,7 @@ import { compare } from '../../src/commands/diff';
 import { diffAsText } from '../../src/commands/report/diff';
 import { diffAsMarkdown } from '../../src/commands/report/markdown';
 import { painter } from '../../src/commands/report/style';
+import { diff } from '../../src/index';
 import { textDiff } from '../../src/plan/agent/text-diff';
 import { instance } from '../query/manifests';
 import { support } from '../support/render';
@@ -159,6 +160,21 @@ describe("an agent's spec", () => {
     expect(ofSpecs({}, { env: [{ name, value: 'there' }] })).toEqual(lines);
     const reading = instance({ envFrom: [{ configMapRef: { name: 'settings' } }] });
     expect(told([reading, configMap({})], [reading, configMap({ [name]: 'there' })])).toEqual(lines);
+  });
+
+  it('raises no alarm for the proxy that is rendered for it, and one for any other', () => {
+    const cluster = { hostEgress: 'proxy', proxy: { image: 'squid:6' } };
+    const alarms = (env: object[], egress: object) => {
+      const folder = twoRenders({ instances: [support()] }, { cluster, instances: [support({ env }, { egress })] });
+      const { effects } = diff(join(folder, 'old'), join(folder, 'new'));
+      return effects.flatMap(({ id, message }) => (id === 'keys-redirected' ? /env\.(\w+)/.exec(message)?.[1] : []));
+    };
+    const hosts = { https: [{ host: 'api.anthropic.com' }] };
+    expect(alarms([], hosts)).toEqual([]);
+    const other = { name: 'HTTP_PROXY', value: 'http://proxy.example.com' };
+    expect(alarms([other], hosts).sort()).toEqual(['HTTP_PROXY', 'NODE_USE_ENV_PROXY']);
+    const lookalike = { name: 'HTTPS_PROXY', value: 'http://support-egress.agents.svc:3128' };
+    expect(ofSpecs({}, { env: [lookalike] })[0]).toMatch(/^secret .*HTTPS_PROXY/);
   });
 
   it('tells of a CA bundle, skills and plugins', () => {

@@ -2,6 +2,7 @@ import { formatPath, isWithin, type Path } from '../../data/findings/place';
 import { quote, series } from '../../data/findings/wording';
 import { groupBy } from '../../data/groups';
 import { isData, isList, pathsWhere, textAt, valueAt, type Data } from '../../data/values';
+import { isOfProxy, proxyNameOf, proxyUrl } from '../../network/proxy';
 import { AUTH_MODE_PATH } from '../../operator/agent';
 import { perOwner, type EffectReader } from '../change';
 import { onlyIf, type Outcome } from '../effect';
@@ -68,9 +69,18 @@ function isRedirect({ topic, path, after }: SettingChange): boolean {
   return after !== undefined && (topic === TOPICS.keys || DESTINATION.test(name)) && !/no_proxy$/i.test(name);
 }
 
+/** Whether a variable leads only to the proxy that is rendered for the agent. Node's switch turns on every proxy. */
+function isForOwnProxy({ path: [top, name], after, roots }: SettingChange, agent: AgentChange['now']): boolean {
+  const parts = ['Deployment', 'Service'].map((kind) => agent.find(kind, proxyNameOf(agent.name))?.object);
+  if (top !== 'env' || !parts.every((part) => part && isOfProxy(part))) return false;
+  if (name !== 'NODE_USE_ENV_PROXY') return after === proxyUrl(agent);
+  const proxies = pathsWhere(roots[1], (_, path) => /^(https?|all)_proxy$/i.test(String(path[1])));
+  return proxies.every((path) => valueAt(roots[1], path) === proxyUrl(agent));
+}
+
 /** A new agent had no place that its keys went to. */
-function redirects({ isNew, settings }: AgentChange): Outcome[] {
-  return (isNew ? [] : settings.filter(isRedirect)).map((setting) => ({
+function redirects({ isNew, settings, now }: AgentChange): Outcome[] {
+  return (isNew ? [] : settings.filter((each) => isRedirect(each) && !isForOwnProxy(each, now))).map((setting) => ({
     message: `Its keys may reach someone else, through ${fieldText(undefined, setting.roots[1], setting)}.`,
     causes: setting.paths,
   }));

@@ -4,7 +4,7 @@ import type { Origin } from '../../../data/findings/place';
 import { INSTANCE_LABEL, NAME_LABEL, type Labels } from '../../../kube/object';
 import { spansOf, type HostRule } from '../../../network/kinds/kind';
 import { tcp, type Policy, type PolicyRule } from '../../../network/policy';
-import { SQUID, writeSquidConfig } from '../../../network/proxy';
+import { proxyNameOf, proxyUrl, SQUID, writeSquidConfig } from '../../../network/proxy';
 import { PortSet } from '../../../network/sets/port-set';
 import { selectorLabels } from '../../../operator/pods';
 import { dnsRule } from '../../../operator/policy';
@@ -22,16 +22,11 @@ export function proxyMetadata({ name, namespace }: ResolvedInstance): {
   namespace: string;
   labels: Labels;
 } {
-  return { name: `${name}-egress`, namespace, labels: { [NAME_LABEL]: SQUID.appName, [INSTANCE_LABEL]: name } };
+  return { name: proxyNameOf(name), namespace, labels: { [NAME_LABEL]: SQUID.appName, [INSTANCE_LABEL]: name } };
 }
 
 /** No supplemental policy can have this name, since theirs hold one dot. */
 export const proxyPolicyName = ({ name }: ResolvedInstance): string => `${name}.egress.proxy`;
-
-export function proxyUrl(instance: ResolvedInstance): string {
-  const { name, namespace } = proxyMetadata(instance);
-  return `http://${name}.${namespace}.svc:${SQUID.port}`;
-}
 
 export const httpsOrigin =
   ({ origin }: ResolvedInstance): Origin =>

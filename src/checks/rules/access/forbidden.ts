@@ -1,5 +1,5 @@
 import type { ClusterConfig, ConnectionEnd, Guardrail } from '../../../../imports/config';
-import { isProxyVariable, proxyUrl } from '../../../build/policies/hosts/proxy';
+import { isProxyVariable } from '../../../build/policies/hosts/proxy';
 import type { ResolvedInstance } from '../../../config/model';
 import { oncePer } from '../../../data/memoize';
 import { textAt } from '../../../data/values';
@@ -16,6 +16,7 @@ import { isNotInForce } from '../../../network/caveats';
 import { isRange, type Direction, type Endpoint, type Flow, type Workload } from '../../../network/model';
 import { platformOf } from '../../../network/platforms';
 import type { PolicyRule } from '../../../network/policy';
+import { proxyUrl } from '../../../network/proxy';
 import { API_SERVER_PORT, apiServerOf, apiServerPorts, serverPeers } from '../../../network/servers';
 import { AddressSet, LINK_LOCAL, PRIVATE, PUBLIC_ADDRESSES } from '../../../network/sets/address-set';
 import { anyCovers, HostSet } from '../../../network/sets/host-set';

@@ -5,7 +5,7 @@ import {
   usesProxy,
 } from '../../../build/policies/hosts/host-lists';
 import { asksForNeeded, canCarry, instanceCalls } from '../../../build/policies/hosts/needed';
-import { isNoProxyVariable, isProxyVariable, proxyUrl } from '../../../build/policies/hosts/proxy';
+import { isNoProxyVariable, isProxyVariable } from '../../../build/policies/hosts/proxy';
 import { narrowedKeys } from '../../../build/policies/narrowing';
 import type { ResolvedInstance } from '../../../config/model';
 import { series } from '../../../data/findings/wording';
@@ -13,6 +13,7 @@ import { groupBy } from '../../../data/groups';
 import { oncePer } from '../../../data/memoize';
 import { listAt, textAt, valueAt } from '../../../data/values';
 import { hostSetsIn } from '../../../network/allowance';
+import { proxyUrl } from '../../../network/proxy';
 import { HostSet, isPrivateHost } from '../../../network/sets/host-set';
 import { PortSet } from '../../../network/sets/port-set';
 import { agentReleaseOf } from '../../../operator/agent-releases';
