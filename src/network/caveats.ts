@@ -51,6 +51,8 @@ const SENTENCES = {
   plugin: (difference: string) => `Network plugins differ here: it is ${difference}. Name yours in cluster.plugin.`,
   'ip-block': (policies: string) =>
     `An ipBlock in ${policies} may cover pod addresses, which Calico would match and Cilium would not. That turns on cluster.plugin and cluster.podCIDRs. A selector means the same everywhere.`,
+  'pod-block': (policies: string) =>
+    `An ipBlock in ${policies} may cover pod addresses, which this cluster's plugin matches. That turns on cluster.podCIDRs, and on which pod has which address. A selector leaves no doubt.`,
   'pod-address': (range: string) =>
     `${range} is among the addresses of pods, and no manifest says which pod has which. Ask about the pods.`,
   'private-range': (range: string) =>
@@ -158,6 +160,8 @@ function mayCoverPods({ parts, podAddresses }: Network, { policy, rule, peers }:
   if (parts.readRules) return rule.unknownPeers !== undefined;
   return rule.peers !== 'anywhere' && addressesIn(peers).overlaps(podAddresses);
 }
+
+const blockCaveatIn = ({ parts }: Network): CaveatKind => (parts.isPluginKnown ? 'pod-block' : 'ip-block');
 
 /** The ports of a rule that a plugin without `endPort` would not open. */
 function portsByEndPort({ policy, rule, ports }: CompiledRule): PortSet {
@@ -267,7 +271,7 @@ export function accessCaveats(network: Network, workloads: readonly Workload[] =
       pod.hostNetwork && ((asked.has(pod) && network.policiesSelecting(pod).length > 0) || network.admits(sets, pod)),
   );
   return Caveat.merge([
-    ...about('ip-block', (rule) => mayCoverPods(network, rule)),
+    ...about(blockCaveatIn(network), (rule) => mayCoverPods(network, rule)),
     ...onHost.flatMap((workload) => hostNetworkCaveats(network, workload)),
     ...about('sctp', namesSctp),
     ...about('end-port', (rule) => !portsByEndPort(rule).isEmpty),
@@ -418,9 +422,9 @@ function mayMatchByAddress({ peers }: CompiledRule, other: Exclude<Endpoint, Pod
   return addressesIn(peers).overlaps(isPrivateHost(other) ? AddressSet.ALL : PUBLIC_ADDRESSES);
 }
 
-function unknownPeersCaveat({ policy, rule }: CompiledRule): Caveat {
+function unknownPeersCaveat(network: Network, { policy, rule }: CompiledRule): Caveat {
   const isNode = (peer: PolicyPeer): boolean => NODE_ADDRESSES.includes(peer) || API_SERVER_ADDRESSES.includes(peer);
-  if (isPlain(policy)) return aboutPolicy('ip-block', policy);
+  if (isPlain(policy)) return aboutPolicy(blockCaveatIn(network), policy);
   return aboutPolicy(listed(rule.unknownPeers ?? 'anywhere')?.every(isNode) ? 'nodes' : 'unknown-peers', policy);
 }
 
@@ -437,7 +441,7 @@ function caveatsOfOrder(network: Network, { subject, other, direction, to, port 
   const caveats = missed.flatMap((rule): Caveat[] => {
     // A rule for every host may match any address, since any name could resolve to it.
     if (network.admits(unknownPeersOf(rule), other) || (isRange(other) && hostSetsIn(rule.peers).some(isEveryHost)))
-      return [unknownPeersCaveat(rule)];
+      return [unknownPeersCaveat(network, rule)];
     if (isPod(other)) return allows(rule.rule) ? [] : labelCaveats(network, rule.peers, other);
     const mayMatch = rule.policy.tier !== 'bypass' && mayMatchByAddress(rule, other, port);
     return mayMatch ? [aboutPolicy('host-address', rule.policy)] : [];

@@ -56,6 +56,8 @@ export interface NetworkParts {
   readonly podCidrs?: readonly string[] | undefined;
   /** The rules on one side of a pod, as one plugin reads them. Without it, they mean what Kubernetes says. */
   readonly readRules?: (rules: readonly CompiledRule[]) => CompiledRule[];
+  /** Whether the config leaves only that plugin possible. */
+  readonly isPluginKnown?: boolean;
   /** Addresses that may be those of nodes, if that plugin matches no `ipBlock` to a node. */
   readonly unmatchedNodes?: AddressSet | undefined;
   /** Adds what the proxies among the manifests pass on, to a network that lacks it. */

@@ -111,6 +111,7 @@ function readingBy(plugins: readonly [PluginFacts, ...PluginFacts[]], written: N
       ...parts,
       policies: kept.map((policy) => (doubtful.has(policy) ? change(policy) : policy)),
       foreignPolicies: parts.foreignPolicies.filter(({ object }) => !setting || !isIgnoredBy(plugin, object)),
+      isPluginKnown: setting?.plugins.length === 1,
       unmatchedNodes: plugin.blockMatches.nodes === false ? setting?.nodes : undefined,
       readRules: (rules) =>
         readBlocks(rules, plugin, written.podAddresses).map((rule) =>

@@ -121,3 +121,23 @@ it.each(['reach', 'explain', 'access', 'diff'])('%s --help has examples', (name)
   command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
   expect(help).toMatch(new RegExp(`Examples:\\n.*\\n  cdk8s-openclaw ${name} `));
 });
+
+describe.each([[['explain', 'agents/support']], [['access']]])('%s, of a block that may cover pods', (command) => {
+  const printed = (cluster: object) => {
+    const instances = [
+      agent('support', { spec: { security: { networkPolicy: { allowedEgressCIDRs: ['10.1.0.0/16'] } } } }),
+    ];
+    const { status, stdout } = run(
+      tempFolder({ 'openclaw.config.yaml': { environments: { prod: { cluster, instances } } } }),
+      command,
+    );
+    expect(status).toBe(0);
+    return stdout.replace(/\s+/g, ' ');
+  };
+
+  it('compares plugins only while none is named', () => {
+    expect(printed({})).toContain('Calico would match and Cilium would not');
+    expect(printed({ plugin: 'calico' })).toContain("which this cluster's plugin matches");
+    expect(printed({ plugin: 'cilium' })).not.toContain('may cover pod addresses');
+  });
+});

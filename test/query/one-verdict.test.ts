@@ -160,7 +160,9 @@ describe('a block is read as the plugin reads it', () => {
   ])('under %j, a pod that only a private block admits is %s', (cluster, wanted) => {
     const said = answer(environment(cluster, admitting({ cidr: '10.0.0.0/8' })), 'portal', AGENT, 'gateway');
     expect(said.verdict).toBe(wanted);
-    expect(said.caveats.some(({ message }) => message.includes('cluster.plugin'))).toBe(wanted === 'undecided');
+    const asksFor = (key: string) => said.caveats.some(({ message }) => message.includes(key));
+    expect(asksFor('cluster.podCIDRs')).toBe(!('podCIDRs' in cluster));
+    expect(asksFor('cluster.plugin')).toBe(cluster === RANGES);
   });
 
   const under = (objects: object[], to: string, port: number, spec = {}) =>
