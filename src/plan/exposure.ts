@@ -25,6 +25,7 @@ import {
   type PodOwner,
 } from './change';
 import { onlyIf, type DraftEffect, type Outcome } from './effect';
+import { entityGains } from './entities';
 import type { FieldChange } from './fields';
 
 /** A way in from outside the cluster. */
@@ -333,5 +334,6 @@ export const EXPOSURE: EffectReader = {
     perOwner(ownerWidenings),
     perObject(({ object, earlier }) => widenings(endpointsOf(object), earlier ? endpointsOf(earlier) : [])),
     throughServices,
+    entityGains,
   ],
 };
