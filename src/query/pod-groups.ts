@@ -15,6 +15,7 @@ import { LabelSet, PodSet, type Term } from '../network/sets/pod-set';
 import type { PortSet } from '../network/sets/port-set';
 import { selectorLabels } from '../operator/pods';
 import { isInstanceWorkload, type QueryContext } from './cluster';
+import { misspeltLabels } from './misspelt-labels';
 import { misspeltNamespace, type NamedEndpoint, type Target, type WrittenEndpoint } from './targets';
 
 // A question may be about every pod that could exist in some namespaces. There are endlessly many, but policies tell
@@ -199,7 +200,10 @@ export function podGroupTarget(
     namespace === undefined ? [] : misspeltNamespace(context, namespace),
   );
   const notes = sets.some(({ namespaceLabels }) => namespaceLabels.terms.size > 0) ? unknownLabelsNote(pods) : [];
-  return { name: shortSeries(sets.map(String), MAX_NAMED), ends: pods, isPodGroup: true, misspelt, notes };
+  const labels = 'podLabels' in podGroup ? podGroup.podLabels : undefined;
+  const slips = sets.flatMap(({ namespace }) => misspeltLabels(context.network, namespace, labels));
+  const name = shortSeries(sets.map(String), MAX_NAMED);
+  return { name, ends: pods, isPodGroup: true, misspelt, misspeltLabels: [...new Set(slips)], notes };
 }
 
 /** An example pod declares no ports, but a real one may give an asked port the name in a rule. This is the flow to such a pod. */

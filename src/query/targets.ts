@@ -14,6 +14,7 @@ import { AddressSet } from '../network/sets/address-set';
 import { HostSet, isClusterName } from '../network/sets/host-set';
 import { isInstanceWorkload, type QueryContext } from './cluster';
 import { describeAddresses } from './links';
+import { misspeltLabels } from './misspelt-labels';
 
 /** Validation has turned each cdk8s-plus peer into a raw one. */
 export type WrittenEndpoint = Exclude<ConnectionEnd, PlusPeer>;
@@ -38,6 +39,8 @@ export interface Target {
   readonly mayBe?: 'service' | 'pod' | 'unknown';
   /** A message for each namespace of it that looks like a typo. */
   readonly misspelt?: readonly string[];
+  /** The same for its labels, which matter only to a denial. */
+  readonly misspeltLabels?: readonly string[];
   /** Why else it may not be what was meant. */
   readonly warnings?: readonly string[];
   readonly notes?: readonly string[];
@@ -82,7 +85,12 @@ export function misspeltNamespace({ network, environment }: QueryContext, namesp
 
 function podsTarget(context: QueryContext, namespace: string, labels: Labels = {}): Target {
   const pod = { namespace, labels };
-  return { name: String(podSetOf(pod)), ends: [pod], misspelt: misspeltNamespace(context, namespace) };
+  return {
+    name: String(podSetOf(pod)),
+    ends: [pod],
+    misspelt: misspeltNamespace(context, namespace),
+    misspeltLabels: misspeltLabels(context.network, namespace, labels),
+  };
 }
 
 function unknownName(network: Network, name: string, noun: string, known: readonly Workload[]): string {

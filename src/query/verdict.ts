@@ -257,14 +257,15 @@ function labelsLeftOut({ context: { network }, resolved: { flows } }: Case): Que
 }
 
 /** What `reach` only notes about the names in a question. */
-function slipIn({ source, destination }: ResolvedQuestion): QuestionError | undefined {
-  for (const [field, { unsetName, misspelt = [] }] of [
+function slipIn({ source, destination }: ResolvedQuestion, isDenial: boolean): QuestionError | undefined {
+  for (const [field, { unsetName, misspelt = [], misspeltLabels = [] }] of [
     ['from', source],
     ['to', destination],
   ] as const) {
     const fix = `Set it, or write {namespace: ${unsetName}} for the namespace of that name.`;
     if (unsetName) return new QuestionError(field, `${notSet(unsetName)} ${fix}`);
     if (misspelt.length > 0) return new QuestionError(field, misspelt.join(' '));
+    if (isDenial && misspeltLabels.length > 0) return new QuestionError(field, misspeltLabels.join(' '));
   }
   return undefined;
 }
@@ -278,7 +279,9 @@ export function judgeStrictly(context: QueryContext, question: Question, wanted?
     const judgement = judge(context, question);
     const isTrusted = judgement.verdict === 'denied' && wanted !== 'allowed';
     return (
-      slipIn(judgement.narrowest.resolved) ?? (isTrusted ? labelsLeftOut(judgement.widest) : undefined) ?? judgement
+      slipIn(judgement.narrowest.resolved, isTrusted) ??
+      (isTrusted ? labelsLeftOut(judgement.widest) : undefined) ??
+      judgement
     );
   } catch (error) {
     if (error instanceof QuestionError) return error;

@@ -47,6 +47,27 @@ test('a misspelt namespace is an error, unless the config says that it is made e
   expect(all.filter(({ message }) => message.includes('portl'))).toEqual([]);
 });
 
+test.each([
+  [{ namespace: 'portal', podLabels: { ap: 'web' } }, 'app'],
+  [{ namespaces: ['portal'], podLabels: { app: 'wbe' } }, 'web'],
+])('a misspelt label is an error in a denial: %j', (from, meant) => {
+  const message = new RegExp(`Did you mean ${meant}\\?`);
+  expect(findings(from, agent, 'gateway', false)).toMatchObject(error(message, '.from'));
+  const guardrails = [{ name: 'no-web', reason: 'It is public.', deny: { from, port: 'metrics' } }];
+  expect(renderEnv({ instances: [instance], guardrails }).of('guardrail')).toMatchObject([
+    { severity: 'error', message: expect.stringMatching(message) },
+  ]);
+});
+
+test('a label is no typo in another namespace, for its prefix alone, or in a selector', () => {
+  const selectors = {
+    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'portal' } },
+    podSelector: { matchLabels: { app: 'web2' } },
+  };
+  for (const from of ['shop:app=wbe', 'agents:app.kubernetes.io/part-of=shop', selectors])
+    expect(findings(from, agent, 'gateway', false)).toEqual([]);
+});
+
 test('a denial that holds only for pods without labels is an error', () => {
   expect(findings({ namespace: 'portal' }, agent, 'gateway', false)).toMatchObject(
     error(/app=web.*namespaces: \[portal]/, '.from'),

@@ -48,7 +48,7 @@ export const GUARDRAIL_RULES: readonly Rule[] = [
     severity: 'error',
     waivable: false,
     description:
-      'An instance has a connection that a guardrail denies, reaches more outside the cluster than its `hosts`, or is not what it requires. A guardrail that cannot be decided is broken too. Only its own `except` lifts it. It is also an error if `deny` names a namespace that looks misspelt, or `require` reads a field that no instance can have.',
+      'An instance has a connection that a guardrail denies, reaches more outside the cluster than its `hosts`, or is not what it requires. A guardrail that cannot be decided is broken too. Only its own `except` lifts it. It is also an error if `deny` names a namespace or a label that looks misspelt, or `require` reads a field that no instance can have.',
     check(context, report) {
       const names = new Set<string>();
       for (const { value: guardrail, origin } of context.environment.guardrails ?? []) {
