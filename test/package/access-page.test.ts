@@ -72,7 +72,10 @@ it('stays small for a fleet of 1,000, in which the odd one stands out', async ()
   const fleet = Array.from({ length: 1000 }, (_, index) =>
     agent(`agent-${index}`, { namespace: `team-${index % 100}`, ...admitting(index === 7 ? 'odd' : 'portal') }),
   );
-  const { page, trouble, rows, boxes } = await open(configOf({ prod: fleet }, withOperatorAccess()));
+  const instanceDefaults = { spec: { networking: { metricsIngress: { from: 'SameNamespace' } } } };
+  const { page, trouble, rows, boxes } = await open(
+    configOf({ prod: fleet }, withOperatorAccess({ instanceDefaults })),
+  );
   expect(await boxes()).toEqual(
     expect.arrayContaining(['999 instances in 100 namespaces', 'team-7/agent-7', 'their own namespace (100)']),
   );

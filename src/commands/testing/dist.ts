@@ -1,7 +1,6 @@
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { name as COMMAND_NAME } from '../../../package.json';
 import { ACCEPT_DATA_LOSS, asksConsent } from '../../checks/rules/data';
 import { displayPath } from '../../config/load/files';
 import { counted } from '../../data/findings/wording';
@@ -42,7 +41,7 @@ function diffsOf(drift: library.SynthResult, options: library.SynthOptions, { ut
 function howToAccept(config: string, { env, out }: DistOptions): string {
   const words = [displayPath(config), ...(env ? ['--env', env] : []), ...(out ? ['--out', displayPath(out)] : [])];
   const quoted = words.map((word) => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`));
-  return `\n-u does not accept a loss of data. To accept it, run: npx ${COMMAND_NAME} synth ${quoted.join(' ')} ${ACCEPT_DATA_LOSS}`;
+  return `\n-u does not accept a loss of data. To accept it, run: npx cdk8s-openclaw synth ${quoted.join(' ')} ${ACCEPT_DATA_LOSS}`;
 }
 
 /** A snapshot test whose snapshots are the files of the output folder. Under `--update` it is `synth`. */
