@@ -26,7 +26,12 @@ interface Instance {
 }
 
 const LABEL_KEYS = ['app', 'tier', 'role', 'component', 'team', 'env', 'version', 'app.kubernetes.io/name'];
-const SPEC = { image: { tag: '2026.2.3' }, envFrom: [{ secretRef: { name: 'keys' } }] };
+const SPEC = {
+  image: { tag: '2026.2.3' },
+  envFrom: [{ secretRef: { name: 'keys' } }],
+  // The costly case, in which every pair of instances in a namespace has an answer to work out.
+  security: { networkPolicy: { allowSameNamespaceIngress: true } },
+};
 
 const times = <T>(size: number, make: (index: number) => T): T[] =>
   Array.from({ length: size }, (_, index) => make(index));

@@ -88,10 +88,12 @@ export interface PortableRules {
   readonly ipv6: Rules | undefined;
 }
 
-/** `others` are the other policies on the same pods. Undefined if every plugin reads the policy alike as it is. */
-export function portableRules(policy: Policy, others: readonly Policy[]): PortableRules | undefined {
+/** `others` finds the other policies on the same pods. Undefined if every plugin reads the policy alike as it is. */
+export function portableRules(policy: Policy, others: () => readonly Policy[]): PortableRules | undefined {
   const [ingress, egress] = DIRECTIONS.map((direction) => {
-    const onPod = indexOf([policy, ...others].flatMap((each) => each[direction] ?? []));
+    // Only an exception can affect the others, and to look at them for every policy of a pod would take quadratic time.
+    const hasException = policy[direction]?.some((rule) => blocksOf(rule).some(({ except }) => except?.length));
+    const onPod = indexOf((hasException ? [policy, ...others()] : []).flatMap((each) => each[direction] ?? []));
     return policy[direction]?.map((rule) => withSafeBlocks(rule, onPod));
   });
   const written = new Set([...(policy.ingress ?? []), ...(policy.egress ?? [])]);

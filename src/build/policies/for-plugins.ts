@@ -57,7 +57,7 @@ export function forPlugins(
     const policy = built.role !== 'included' && policies.get(built);
     if (!policy) return built;
     const { object, origin } = built;
-    const { main, ipv6 } = portableRules(policy, neighboursOf(policy)) ?? {};
+    const { main, ipv6 } = portableRules(policy, () => neighboursOf(policy)) ?? {};
     return [
       main ? { ...built, ...writeNetworkPolicy({ ...policy, ...main }), authored: { object, origin } } : built,
       ...companion(built, 'IPv6', ipv6 && writeNetworkPolicy({ ...asCompanion(policy, 'ipv6'), ...ipv6 })),
