@@ -2,7 +2,7 @@ import { withConfigApart } from '../config/load/config-file';
 import { filesAt, sortByEnvironment } from '../config/load/manifest-files';
 import { ManifestReader } from '../config/load/manifest-reader';
 import { CommandError, findingsOrStop } from '../data/findings/command-error';
-import { isWaivableInput, type DraftFinding, type Finding, type Report } from '../data/findings/finding';
+import { collecting, isWaivableInput, type Finding, type Report } from '../data/findings/finding';
 import { series } from '../data/findings/wording';
 import type { LocatedObject } from '../kube/validate';
 import { Cluster, type QueryContext } from '../query/cluster';
@@ -71,10 +71,10 @@ function fromPaths(paths: readonly string[], options: ManifestSetOptions, report
 /** Reads the manifests that a question is about. Throws InvalidInput if they have errors. */
 export function loadManifestSet(given: ManifestSetOptions = {}): ManifestSet {
   const options = withConfigApart(given);
-  const drafts: DraftFinding[] = [];
-  const report: Report = (draft) => drafts.push(draft);
   const { paths = [] } = options;
-  const contents = paths.length > 0 ? fromPaths(paths, options, report) : fromConfig(options, report);
+  const [contents, drafts] = collecting((report) =>
+    paths.length > 0 ? fromPaths(paths, options, report) : fromConfig(options, report),
+  );
   const findings = findingsOrStop(drafts);
   const { objects, environment } = contents;
   if (objects.length === 0 && paths.length > 0) {

@@ -10,7 +10,7 @@ import type { FileScope } from '../config/load/files';
 import { environmentsInApp } from '../constructs/app';
 import type { Environment } from '../constructs/environment';
 import { CommandError } from '../data/findings/command-error';
-import type { DraftFinding, Report } from '../data/findings/finding';
+import { collecting, type DraftFinding, type Report } from '../data/findings/finding';
 import type { Located } from '../data/findings/place';
 import { announce } from '../data/findings/progress';
 import { didYouMean, series } from '../data/findings/wording';
@@ -55,9 +55,9 @@ export interface BuiltEnvironment extends Build {
 export function buildEnvironment(name: string, source: EnvironmentSource, scope: FileScope): BuiltEnvironment {
   announce(`${name}: building the objects`);
   if (Construct.isConstruct(source)) return source._synthesize();
-  const findings: DraftFinding[] = [];
-  const report: Report = (finding) => findings.push(finding);
-  return { ...build(resolveEnvironment({ ...source, name, filesAt: () => scope }, report), report), findings };
+  const written = { ...source, name, filesAt: () => scope };
+  const [built, findings] = collecting((report) => build(resolveEnvironment(written, report), report));
+  return { ...built, findings };
 }
 
 export interface RenderedEnvironment extends BuiltEnvironment {

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { App } from 'cdk8s';
 import type { Config } from '../../imports/config';
-import { hasErrors, toFindings, type DraftFinding, type Finding } from '../data/findings/finding';
+import { collecting, hasErrors, toFindings, type Finding } from '../data/findings/finding';
 import { originIn } from '../data/findings/place';
 import { OUTPUT_FOLDER } from '../kube/layout';
 import { environmentsOf, renderEnvironments, selectEnvironments } from './project';
@@ -33,8 +33,9 @@ export const ENVIRONMENT = Symbol.for('cdk8s-openclaw.environment');
  * The other functions cannot wait for a config that has a top-level `await`, so import that one and pass it here.
  */
 export function render(config: Config | App, { env, directory = '.' }: RenderOptions = {}): RenderResult {
-  const drafts: DraftFinding[] = [];
-  const environments = environmentsOf({ value: config, origin: originIn(undefined) }, (draft) => drafts.push(draft));
+  const [environments, drafts] = collecting((report) =>
+    environmentsOf({ value: config, origin: originIn(undefined) }, report),
+  );
   const scope = { directory: resolve(directory), excluded: [resolve(directory, OUTPUT_FOLDER)] };
   const rendered = [...renderEnvironments(selectEnvironments(environments, env), scope)];
   const findings = toFindings([...drafts, ...rendered.flatMap((each) => each.check({}))]);

@@ -7,7 +7,7 @@ import { sortByEnvironment, type ManifestFile } from '../../config/load/manifest
 import { ManifestReader } from '../../config/load/manifest-reader';
 import { environmentOf, isEnvironment } from '../../constructs/records';
 import { findingsOrStop } from '../../data/findings/command-error';
-import type { DraftFinding, Report } from '../../data/findings/finding';
+import { collecting } from '../../data/findings/finding';
 import { series } from '../../data/findings/wording';
 import { oncePer } from '../../data/memoize';
 import { isData, isList } from '../../data/values';
@@ -24,9 +24,7 @@ const fileOf = (path: string, text: string): ManifestFile => ({ path, bytes: Buf
 
 /** Objects go the way of any manifest, so that a misspelt field in a policy fails the test and does not widen it. */
 function contextOfFiles(files: readonly ManifestFile[], environment?: QueryContext['environment']): QueryContext {
-  const drafts: DraftFinding[] = [];
-  const report: Report = (draft) => drafts.push(draft);
-  const objects = new ManifestReader(report).read(files);
+  const [objects, drafts] = collecting((report) => new ManifestReader(report).read(files));
   findingsOrStop(drafts);
   if (objects.length === 0) throw new Error('There is no Kubernetes object to ask about.');
   return { network: Cluster.of(objects, environment).network, environment };
